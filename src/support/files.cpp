@@ -1,0 +1,127 @@
+#include "support/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <random>
+#include <system_error>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace quantc {
+namespace {
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(static_cast<size_t>(written));
+  }
+  return ::fsync(descriptor) == 0;
+}
+
+/// A rename would replace a symbolic link itself; the user means the file behind it.
+fs::path behind_links(const fs::path& path) {
+  std::error_code error;
+  fs::path resolved = fs::weakly_canonical(fs::absolute(path), error);
+  return error ? fs::absolute(path) : resolved;
+}
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+}  // namespace
+
+std::string read_file(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(path, error)) fail_input("{}: is a folder, not a file", path.string());
+  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rbe"));
+  if (!file) fail_input("{}: cannot open it: {}; check the path", path.string(), last_error());
+  const auto size = fs::file_size(path, error);
+  if (error) fail_input("{}: is not a regular file", path.string());
+  std::string bytes(size, '\0');
+  if (std::fread(bytes.data(), 1, size, file.get()) != size) {
+    fail_input("{}: cannot read it: {}", path.string(), last_error());
+  }
+  return bytes;
+}
+
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
+
+void check_output_path(const fs::path& path, const std::vector<fs::path>& inputs) {
+  const fs::path destination = behind_links(path);
+  std::error_code error;
+  if (!path.has_filename() ||
+      (fs::exists(destination, error) && !fs::is_regular_file(destination, error))) {
+    fail_usage("{}: the output must be a regular file; give a file name", path.string());
+  }
+  for (const fs::path& input : inputs) {
+    if (!input.empty() && behind_links(input) == destination) {
+      fail_usage("{}: the output would replace another file of this command; choose another name",
+                 path.string());
+    }
+  }
+  fs::path folder = destination.parent_path();
+  while (!fs::exists(folder, error) && folder.has_relative_path()) folder = folder.parent_path();
+  if (!fs::is_directory(folder, error) || ::access(folder.c_str(), W_OK) != 0) {
+    fail_system("{}: cannot write in {}; choose another folder", path.string(), folder.string());
+  }
+}
+
+OutputFiles::~OutputFiles() {
+  for (const Staged& file : staged_) ::unlink(file.temporary.c_str());
+}
+
+void OutputFiles::add(const fs::path& path, std::string_view bytes, bool executable) {
+  check_output_path(path);
+  const fs::path destination = behind_links(path);
+  std::error_code ignored;  // open() reports it
+  fs::create_directories(destination.parent_path(), ignored);
+  const fs::path temporary =
+      destination.parent_path() / fmt::format(".quantc-{}-{:08x}", ::getpid(), std::random_device()());
+  const int descriptor =
+      ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666);
+  if (descriptor < 0) fail_system("{}: cannot write it: {}", path.string(), last_error());
+  staged_.push_back({temporary, destination});
+  const std::string problem = write_all(descriptor, bytes) ? "" : last_error();
+  ::close(descriptor);
+  if (!problem.empty()) fail_system("{}: cannot write it: {}", path.string(), problem);
+}
+
+void OutputFiles::commit() {
+  for (const Staged& file : staged_) {
+    if (::rename(file.temporary.c_str(), file.destination.c_str()) != 0) {
+      fail_system("{}: cannot replace it: {}", file.destination.string(), last_error());
+    }
+  }
+  staged_.clear();
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  OutputFiles files;
+  files.add(path, bytes);
+  files.commit();
+}
+
+TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
+  std::string pattern = fs::absolute(parent / "quantc-XXXXXX").string();
+  if (::mkdtemp(pattern.data()) == nullptr) {
+    fail_system("{}: cannot make a temporary folder there: {}", parent.string(), last_error());
+  }
+  path_ = pattern;
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace quantc

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace quantc {
+
+/// A 128-bit fingerprint of a sequence of byte strings. Calibration caches store these, so the
+/// recipe is part of their format. It tells changed files apart; it does not resist forgery.
+class Fingerprint {
+ public:
+  Fingerprint& add(std::string_view bytes);
+  const std::string& hex() const { return hex_; }
+
+ private:
+  std::string hex_;
+};
+
+}  // namespace quantc

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace quantc {
+
+struct ProcessResult {
+  int status = 0;  ///< The exit status, or 128 plus the signal that ended it.
+  std::string output;
+  std::string errors;
+};
+
+/// The absolute path of an executable, searching PATH for a bare name.
+std::optional<std::filesystem::path> find_program(const std::string& name);
+
+/// Runs a program to its end, in `directory` if one is given. No shell sees the arguments.
+ProcessResult run_process(const std::vector<std::string>& arguments,
+                          const std::filesystem::path& directory = {});
+
+}  // namespace quantc

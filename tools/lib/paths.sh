@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# Where the scripts keep things. Everything that can be rebuilt, bar the build, is outside the checkout.
+QUANTC_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+export QUANTC_ROOT
+export QUANTC_BUILD_DIR="${QUANTC_BUILD_DIR:-$QUANTC_ROOT/build}"
+export QUANTC_TOOLS_DIR="${QUANTC_TOOLS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/quantc-tools}"
+export QUANTC_MODELS_DIR="$QUANTC_TOOLS_DIR/models"
+export QUANTC_PYTHON_DIR="$QUANTC_TOOLS_DIR/python"
+export QUANTC_PYTHON="$QUANTC_PYTHON_DIR/bin/python"
+# Photographs for the real models: calib/, val/ and val.txt (docs/development.md).
+export QUANTC_IMAGES_DIR="${QUANTC_IMAGES_DIR:-$QUANTC_ROOT/../shared/images}"

@@ -1,0 +1,36 @@
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(PNG REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+# Newer protobufs need their own package file, which lists Abseil; older ones have none.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf REQUIRED)
+endif()
+find_package(ONNX REQUIRED)
+
+function(quantc_import_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(imported::${name} UNKNOWN IMPORTED)
+  set_target_properties(imported::${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+
+# Debian's package file for oneDNN demands OpenCL, which only its GPU half uses.
+quantc_import_library(dnnl oneapi/dnnl/dnnl.hpp)
+quantc_import_library(exif libexif/exif-data.h)
+quantc_import_library(xxhash xxhash.h)
+
+# ONNX's targets gained a namespace in 1.18.
+if(TARGET ONNX::onnx)
+  set(QUANTC_ONNX_TARGET ONNX::onnx)
+else()
+  set(QUANTC_ONNX_TARGET onnx)
+endif()

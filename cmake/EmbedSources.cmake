@@ -1,0 +1,18 @@
+# Script: writes OUTPUT, a C++ file that holds the text of every header below ROOT/kernels.
+file(GLOB_RECURSE paths RELATIVE ${ROOT} ${ROOT}/kernels/*.h)
+set(entries "")
+foreach(path IN LISTS paths)
+  file(READ ${ROOT}/${path} text)
+  string(APPEND entries "      {\"${path}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"codegen/source_files.h\"
+
+namespace quantc {
+
+SourceFiles kernel_sources() {
+  return {
+${entries}  };
+}
+
+}  // namespace quantc
+")

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+// Options that several commands share. Each is named after its command-line flag and takes the
+// same words; docs/commands.md describes them. An empty string means "not given".
+
+namespace quantc {
+
+/// Refines the preset, or else the model's `quantc.preprocess` metadata.
+struct PreprocessOptions {
+  std::string preset;
+  std::optional<int> resize;
+  std::vector<int> crop;  ///< A side, or height and width.
+  std::string fit;
+  std::string interpolation;
+  std::optional<double> scale;
+  std::vector<double> mean;
+  std::vector<double> std;
+  std::string channel_order;
+  std::string layout;
+};
+
+/// How to feed a model.
+struct InputOptions {
+  std::optional<int64_t> batch;
+  /// By input name. An empty name stands for a model's only input.
+  std::map<std::string, std::vector<int64_t>> shapes;
+  PreprocessOptions preprocess;
+};
+
+struct ToolchainOptions {
+  std::string target = "host";
+  std::string cxx;  ///< Otherwise $CXX, g++ or clang++.
+};
+
+/// How to run a model.
+struct EngineOptions {
+  std::string engine;
+  ToolchainOptions toolchain;
+};
+
+/// How to quantize. What is not given comes from `scheme`, and then from the defaults.
+struct QuantizationOptions {
+  std::filesystem::path calib;
+  std::filesystem::path calib_cache;
+  int calib_samples = 256;
+  uint64_t seed = 0;
+  std::string calib_method;
+  std::optional<double> global_scale;
+
+  std::string scheme;
+  std::string activations;
+  std::string weights;
+  std::string weight_scale;
+  bool power_of_2 = false;
+  bool float_outputs = true;
+  std::vector<std::string> keep_float;
+};
+
+}  // namespace quantc

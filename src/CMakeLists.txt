@@ -1,0 +1,23 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS kernels/*.h)
+
+# quantc carries its kernels' text, so that `compile` needs no files beside the program.
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/kernel_sources.cpp)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=${embedded}
+          -P ${PROJECT_SOURCE_DIR}/cmake/EmbedSources.cmake
+  DEPENDS ${kernel_headers} ${PROJECT_SOURCE_DIR}/cmake/EmbedSources.cmake
+  VERBATIM)
+
+add_library(quantc_core STATIC ${sources} ${embedded})
+set_target_properties(quantc_core PROPERTIES OUTPUT_NAME quantc)
+target_include_directories(quantc_core
+  PUBLIC ${PROJECT_SOURCE_DIR}/include
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+set_source_files_properties(support/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS QUANTC_VERSION="${PROJECT_VERSION}")
+target_link_libraries(quantc_core PRIVATE
+  ${QUANTC_ONNX_TARGET} ${CMAKE_DL_LIBS} Eigen3::Eigen fmt::fmt imported::dnnl imported::exif
+  imported::xxhash JPEG::JPEG nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PNG::PNG
+  spdlog::spdlog Threads::Threads)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+namespace quantc {
+
+struct Sample {
+  std::filesystem::path path;
+  std::optional<int64_t> label;
+};
+
+/// The files of a data set. Nothing is decoded until a Feeder asks for it.
+struct Dataset {
+  std::filesystem::path source;
+  std::vector<Sample> samples;  ///< Never empty; all images or all tensors; all labelled or none.
+
+  /// A folder, a list file, or a single image or tensor.
+  static Dataset open(const std::filesystem::path& source);
+
+  bool holds_tensors() const;
+  bool is_labelled() const { return samples.front().label.has_value(); }
+  /// The same order for the same seed, on every machine.
+  void shuffle(uint64_t seed);
+};
+
+/// By its extension. It includes formats that we cannot decode, so that they get a warning.
+bool is_image_file(const std::filesystem::path& path);
+
+}  // namespace quantc

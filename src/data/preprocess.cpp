@@ -1,0 +1,83 @@
+#include "data/preprocess.h"
+
+#include <cmath>
+
+#include "data/resize.h"
+#include "support/choice.h"
+
+namespace quantc {
+namespace {
+
+/// Half of `excess`, ties to even, as torchvision centres a crop.
+int64_t centred_offset(int64_t excess) { return std::llrint(static_cast<double>(excess) / 2); }
+
+Image resize_and_crop(const Image& image, int shorter_side, ImageSize crop, const Filter& filter) {
+  // The scale is the fraction target / source: the largest that any of the three demands asks for.
+  int64_t target = shorter_side;
+  int64_t source = std::min(image.height, image.width);
+  for (const auto& [wanted, side] : {std::pair{crop.height, image.height}, {crop.width, image.width}}) {
+    if (wanted * source > target * side) {
+      target = wanted;
+      source = side;
+    }
+  }
+  const auto window = [&](int side, int wanted) {
+    const int64_t size = side * target / source;
+    return AxisWindow{size, centred_offset(size - wanted), wanted};
+  };
+  return resize(image, window(image.height, crop.height), window(image.width, crop.width), filter);
+}
+
+Image stretch(const Image& image, ImageSize size, const Filter& filter) {
+  return resize(image, {size.height, 0, size.height}, {size.width, 0, size.width}, filter);
+}
+
+Image letterbox(const Image& image, ImageSize box, int pad, const Filter& filter) {
+  const double ratio = std::min(static_cast<double>(box.height) / image.height, static_cast<double>(box.width) / image.width);
+  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lrint(side * ratio))); };
+  const Image inner = stretch(image, {scaled(image.height), scaled(image.width)}, filter);
+  Image result(box.height, box.width, image.channels);
+  std::ranges::fill(result.pixels, pad);
+  for (int y = 0; y < inner.height; ++y) {
+    std::copy_n(inner.row(y), inner.width * inner.channels,
+                result.row(y + (box.height - inner.height) / 2) + (box.width - inner.width) / 2 * inner.channels);
+  }
+  return result;
+}
+
+Image fit_image(const Preprocess& steps, Image image) {
+  if (!steps.crop) return image;
+  const auto filters = resize_filters();
+  const Filter& filter = choose(filters, "--interpolation", steps.interpolation);
+  if (steps.fit == "stretch") return stretch(image, *steps.crop, filter);
+  if (steps.fit == "letterbox") return letterbox(image, *steps.crop, steps.pad, filter);
+  return resize_and_crop(image, steps.resize, *steps.crop, filter);
+}
+
+Shape image_shape(const Preprocess& steps, int64_t height, int64_t width) {
+  const int64_t channels = std::ssize(steps.mean);
+  return steps.layout == "nhwc" ? Shape{1, height, width, channels} : Shape{1, channels, height, width};
+}
+
+}  // namespace
+
+Shape Preprocess::tensor_shape() const { return crop ? image_shape(*this, crop->height, crop->width) : image_shape(*this, kUnknown, kUnknown); }
+
+Tensor Preprocess::apply(Image image, DType dtype) const {
+  const size_t channels = mean.size();
+  image = fit_image(*this, with_channels(std::move(image), static_cast<int>(channels)));
+  const size_t pixels = image.pixels.size() / channels;
+  const bool interleaved = layout == "nhwc";
+  Tensor tensor({dtype, image_shape(*this, image.height, image.width)});
+  with_dtype(dtype, [&]<class T>(T) {
+    for (size_t c = 0; c < channels; ++c) {
+      const uint8_t* source = &image.pixels[channel_order == "bgr" ? channels - 1 - c : c];
+      T* target = &tensor.mutable_values<T>()[interleaved ? c : c * pixels];
+      const size_t step = interleaved ? channels : 1;
+      for (size_t i = 0; i < pixels; ++i) target[i * step] = static_cast<T>((source[i * channels] * scale - mean[c]) / std[c]);
+    }
+  });
+  return tensor;
+}
+
+}  // namespace quantc

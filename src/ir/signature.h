@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/graph.h"
+
+namespace quantc {
+
+struct NamedType {
+  std::string name;
+  TensorType type;
+};
+
+/// A model's inputs or outputs, in order.
+using Signature = std::vector<NamedType>;
+
+inline Signature signature_of(const std::vector<Port>& ports) {
+  Signature signature;
+  for (const Port& port : ports) signature.push_back({port.name, port.value->type});
+  return signature;
+}
+
+}  // namespace quantc

@@ -1,0 +1,150 @@
+#include "onnx/export.h"
+
+#include <onnx/checker.h>
+
+#include <unordered_set>
+
+#include "onnx/tensor_proto.h"
+#include "ops/operator.h"
+#include "quantc/version.h"
+
+namespace quantc {
+namespace {
+
+constexpr int kIrVersion = 8;  // the one that goes with kGraphOpset
+
+class UniqueNames {
+ public:
+  std::string take(const std::string& wanted) {
+    std::string name = wanted;
+    while (name.empty() || !taken_.insert(name).second) name = fmt::format("{}_{}", wanted, ++suffixes_[wanted]);
+    return name;
+  }
+
+ private:
+  std::unordered_set<std::string> taken_;
+  std::unordered_map<std::string, int> suffixes_;
+};
+
+struct AttributeWriter {
+  onnx::AttributeProto& proto;
+
+  void operator()(int64_t value) const {
+    proto.set_type(onnx::AttributeProto::INT);
+    proto.set_i(value);
+  }
+  void operator()(float value) const {
+    proto.set_type(onnx::AttributeProto::FLOAT);
+    proto.set_f(value);
+  }
+  void operator()(const std::string& value) const {
+    proto.set_type(onnx::AttributeProto::STRING);
+    proto.set_s(value);
+  }
+  void operator()(const Ints& values) const {
+    proto.set_type(onnx::AttributeProto::INTS);
+    proto.mutable_ints()->Add(values.begin(), values.end());
+  }
+  void operator()(const std::vector<float>& values) const {
+    proto.set_type(onnx::AttributeProto::FLOATS);
+    proto.mutable_floats()->Add(values.begin(), values.end());
+  }
+  void operator()(const Tensor& value) const {
+    proto.set_type(onnx::AttributeProto::TENSOR);
+    to_proto(value, *proto.mutable_t());
+  }
+};
+
+void write_port(const Port& port, onnx::ValueInfoProto& proto) {
+  proto.set_name(port.name);
+  auto& tensor = *proto.mutable_type()->mutable_tensor_type();
+  tensor.set_elem_type(info(port.value->dtype()).onnx_code);
+  auto& dimensions = *tensor.mutable_shape();
+  const Shape& shape = port.value->shape();
+  for (size_t i = 0; i < shape.size(); ++i) {
+    auto& dimension = *dimensions.add_dim();
+    if (shape[i] != kUnknown) {
+      dimension.set_dim_value(shape[i]);
+    } else if (port.dimension_names.size() == shape.size() && !port.dimension_names[i].empty()) {
+      dimension.set_dim_param(port.dimension_names[i]);
+    }
+  }
+}
+
+/// Ports keep their names; other values make way for them.
+std::unordered_map<const Value*, std::string> name_values(const Graph& graph) {
+  std::unordered_map<const Value*, std::string> names{{nullptr, ""}};
+  UniqueNames unique;
+  for (const auto* ports : {&graph.inputs(), &graph.outputs()}) {
+    for (const Port& port : *ports) {
+      unique.take(port.name);
+      if (port.value->constant() == nullptr) names.try_emplace(port.value, port.name);
+    }
+  }
+  for (const Value& value : graph.values()) {
+    if (!names.contains(&value)) names[&value] = unique.take(value.name());
+  }
+  return names;
+}
+
+void write_graph(const Graph& graph, onnx::GraphProto& proto) {
+  proto.set_name(graph.name.empty() ? "model" : graph.name);
+  const auto names = name_values(graph);
+  for (const Port& port : graph.inputs()) write_port(port, *proto.add_input());
+  for (const Value& value : graph.values()) {
+    if (value.constant() == nullptr) continue;
+    onnx::TensorProto& initializer = *proto.add_initializer();
+    initializer.set_name(names.at(&value));
+    to_proto(*value.constant(), initializer);
+  }
+  UniqueNames node_names;
+  const auto add_node = [&](const std::string& op, const std::string& name) -> onnx::NodeProto& {
+    onnx::NodeProto& node = *proto.add_node();
+    node.set_op_type(op);
+    node.set_name(node_names.take(name));
+    return node;
+  };
+  for (const Node& node : graph.nodes()) {
+    onnx::NodeProto& written = add_node(node.op, node.name);
+    for (const Value* input : node.inputs()) written.add_input(names.at(input));
+    for (const Value* output : node.outputs()) written.add_output(names.at(output));
+    for (const auto& [name, value] : node.attributes.entries()) {
+      onnx::AttributeProto& attribute = *written.add_attribute();
+      attribute.set_name(name);
+      std::visit(AttributeWriter{attribute}, value);
+    }
+  }
+  std::unordered_set<std::string> copied;
+  for (const Port& port : graph.outputs()) {
+    write_port(port, *proto.add_output());
+    if (names.at(port.value) == port.name || !copied.insert(port.name).second) continue;
+    onnx::NodeProto& copy = add_node("Identity", port.name);
+    copy.add_input(names.at(port.value));
+    copy.add_output(port.name);
+  }
+}
+
+}  // namespace
+
+std::string export_onnx(const Graph& graph) {
+  onnx::ModelProto model;
+  model.set_ir_version(kIrVersion);
+  model.set_producer_name("quantc");
+  model.set_producer_version(std::string(version()));
+  model.add_opset_import()->set_version(kGraphOpset);
+  for (const auto& [key, value] : graph.metadata) {
+    auto& entry = *model.add_metadata_props();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
+  write_graph(graph, *model.mutable_graph());
+  if (model.ByteSizeLong() > INT32_MAX) fail_input("the quantized model is over the limit of 2 GB for one ONNX file");
+  try {
+    onnx::checker::check_model(model);
+  } catch (const std::exception& error) {
+    fail_internal("the ONNX checker refuses our file: {}", error.what());
+  }
+  return model.SerializeAsString();
+}
+
+}  // namespace quantc

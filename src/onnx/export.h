@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "ir/graph.h"
+
+namespace quantc {
+
+/// The bytes of an ONNX file for a graph of standard operators, passed by ONNX's own checker. The
+/// same graph always gives the same bytes.
+std::string export_onnx(const Graph& graph);
+
+}  // namespace quantc

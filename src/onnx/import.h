@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "ir/graph.h"
+
+namespace quantc {
+
+struct ImportedModel {
+  Graph graph;
+  std::string fingerprint;  ///< Of the file and its external data.
+};
+
+/// Reads an ONNX file into a checked, typed graph. Whatever we could not run right is refused
+/// here, so later stages may trust the graph.
+ImportedModel import_onnx(const std::filesystem::path& path);
+
+}  // namespace quantc

@@ -1,0 +1,70 @@
+#include "kernels/generic/pool.h"
+
+#include "ops/families.h"
+#include "ops/shape_rules.h"
+#include "ops/window.h"
+
+namespace quantc {
+namespace {
+
+Types pooled_type(const Node& node) {
+  const kernels::Window window = pool_window(node);
+  return {{node.input(0)->dtype(), window_output_shape(node, window, window.channels)}};
+}
+
+Types infer_max_pool(const Node& node) {
+  expect_dtype(node.input(0), {DType::kF32, DType::kU8, DType::kS8});
+  node.attributes.get<Ints>("kernel_shape");
+  return pooled_type(node);
+}
+
+Types infer_average_pool(const Node& node) {
+  expect_float_inputs(node);
+  node.attributes.get<Ints>("kernel_shape");
+  return pooled_type(node);
+}
+
+Types infer_global_pool(const Node& node) {
+  expect_float_inputs(node);
+  Types types = pooled_type(node);
+  std::fill(types[0].shape.begin() + 2, types[0].shape.end(), 1);
+  return types;
+}
+
+/// Opset 19 added dilations, which kGraphOpset cannot express.
+void upgrade_average_pool(Graph& /*graph*/, Node& node, int /*opset*/) {
+  const Ints dilations = node.attributes.get_or("dilations", Ints{});
+  if (std::ranges::count(dilations, 1) == std::ssize(dilations)) node.attributes.erase("dilations");
+}
+
+template <auto Kernel>
+KernelCall pool_call(const Node& node, const std::string& name) {
+  const kernels::Window window = pool_window(node);
+  const kernels::PoolParams params{window, node.attributes.flag("count_include_pad") ? 1 : 0};
+  return portable_kernel<Kernel>("pool.h", name, params,
+      task_count(node.output()->type.count() * window.taps(), int64_t{window.batch} * window.channels));
+}
+
+KernelCall max_pool_kernel(const Node& node) {
+  const DType dtype = node.output()->dtype();
+  const std::string name = fmt::format("max_pool<{}>", info(dtype).cpp);
+  if (dtype == DType::kU8) return pool_call<kernels::max_pool<uint8_t>>(node, name);
+  if (dtype == DType::kS8) return pool_call<kernels::max_pool<int8_t>>(node, name);
+  return pool_call<kernels::max_pool<float>>(node, name);
+}
+
+KernelCall average_pool_kernel(const Node& node) { return pool_call<kernels::average_pool>(node, "average_pool"); }
+
+}  // namespace
+
+Operators pool_operators() {
+  return {
+      {.name = "AveragePool", .attributes = {"auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads", "strides"},
+       .infer = infer_average_pool, .kernel = average_pool_kernel, .upgrade = upgrade_average_pool},
+      {.name = "GlobalAveragePool", .infer = infer_global_pool, .kernel = average_pool_kernel},
+      {.name = "MaxPool", .attributes = {"auto_pad", "ceil_mode", "dilations", "kernel_shape", "pads", "storage_order", "strides"},
+       .infer = infer_max_pool, .kernel = max_pool_kernel},
+  };
+}
+
+}  // namespace quantc

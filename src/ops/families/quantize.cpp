@@ -1,0 +1,99 @@
+#include "kernels/generic/quantize.h"
+
+#include <cmath>
+
+#include "ops/families.h"
+#include "ops/shape_rules.h"
+
+namespace quantc {
+namespace {
+
+/// The axis that has a scale per entry; none if there is one scale.
+std::optional<size_t> scale_axis(const Node& node) {
+  if (node.input(1)->type.count() == 1) return std::nullopt;
+  return normalize_axis(node.attributes.integer("axis", 1), node.input(0)->rank());
+}
+
+void check_scales(const Node& node) {
+  const Value* scales = node.input(1);
+  const Value* zero_points = node.input(2);
+  expect_dtype(scales, {DType::kF32});
+  const auto axis = scale_axis(node);
+  if (axis && !may_equal(scales->shape(), {node.input(0)->shape()[*axis]})) {
+    fail_input("scales of shape {} do not suit axis {} of {}", to_string(scales->shape()), *axis, to_string(node.input(0)->shape()));
+  }
+  if (zero_points != nullptr && zero_points->type.count() != scales->type.count()) fail_input("it needs as many zero points as scales");
+  if (scales->constant() == nullptr) return;
+  for (const float scale : scales->constant()->values<float>()) {
+    if (!std::isfinite(scale) || scale <= 0) fail_input("its scale {} is not a positive number", scale);
+  }
+}
+
+Types infer_quantize(const Node& node) {
+  expect_dtype(node.input(0), {DType::kF32});
+  expect_dtype(node.input(2), {DType::kU8, DType::kS8});
+  check_scales(node);
+  return {{node.input(2) != nullptr ? node.input(2)->dtype() : DType::kU8, node.input(0)->shape()}};
+}
+
+Types infer_dequantize(const Node& node) {
+  expect_dtype(node.input(0), {DType::kU8, DType::kS8, DType::kS32});
+  expect_dtype(node.input(2), {node.input(0)->dtype()});
+  check_scales(node);
+  return {{DType::kF32, node.input(0)->shape()}};
+}
+
+/// Drops what later opsets added, where it leaves the meaning alone.
+void upgrade_quantize(Graph& graph, Node& node, int /*opset*/) {
+  node.attributes.erase("saturate");  // concerns only float8
+  const int64_t code = node.attributes.integer("output_dtype", 0);
+  if (code != 0 && node.op == "QuantizeLinear" && node.input(1) != nullptr && is_static(node.input(1)->shape())) {
+    if (node.input(2) == nullptr) {
+      const Tensor zeros({dtype_from_onnx(code), node.input(1)->shape()});
+      Graph::set_input(node, 2, graph.add_constant(node.name + "/zero_point", zeros));
+    }
+    node.attributes.erase("output_dtype");
+  }
+  for (const char* name : {"block_size", "output_dtype", "precision"}) {
+    if (!node.attributes.flag(name)) node.attributes.erase(name);
+  }
+}
+
+template <auto Kernel>
+KernelCall quantize_call(const Node& node, const std::string& name) {
+  const Shape& shape = node.input(0)->shape();
+  const int count = extent_of(shape);
+  kernels::QuantizeParams params{1, 1, count};
+  if (const auto axis = scale_axis(node)) {
+    params = {extent_of(shape, 0, *axis), extent_of(shape, *axis, *axis + 1), extent_of(shape, *axis + 1, shape.size())};
+  }
+  return portable_kernel<Kernel>("quantize.h", name, params, task_count(count, count));
+}
+
+KernelCall quantize_kernel(const Node& node) {
+  const DType dtype = node.output()->dtype();
+  const std::string name = fmt::format("quantize_linear<{}>", info(dtype).cpp);
+  if (dtype == DType::kU8) return quantize_call<kernels::quantize_linear<uint8_t>>(node, name);
+  return quantize_call<kernels::quantize_linear<int8_t>>(node, name);
+}
+
+KernelCall dequantize_kernel(const Node& node) {
+  const DType dtype = node.input(0)->dtype();
+  const std::string name = fmt::format("dequantize_linear<{}>", info(dtype).cpp);
+  if (dtype == DType::kU8) return quantize_call<kernels::dequantize_linear<uint8_t>>(node, name);
+  if (dtype == DType::kS8) return quantize_call<kernels::dequantize_linear<int8_t>>(node, name);
+  return quantize_call<kernels::dequantize_linear<int32_t>>(node, name);
+}
+
+}  // namespace
+
+Operators quantize_operators() {
+  return {
+      {.name = "DequantizeLinear", .min_inputs = 2, .max_inputs = 3, .attributes = {"axis"}, .infer = infer_dequantize,
+       .kernel = dequantize_kernel, .upgrade = upgrade_quantize},
+      {.name = "QuantizeLinear", .min_inputs = 2, .max_inputs = 3, .attributes = {"axis"}, .infer = infer_quantize,
+       .kernel = quantize_kernel, .upgrade = upgrade_quantize},
+  };
+}
+
+}  // namespace quantc

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/graph.h"
+
+namespace quantc {
+
+/// Replaces the node's results by constants if they can be computed now, and returns those.
+/// The node stays behind, unused.
+Values try_fold(Graph& graph, Node& node);
+
+}  // namespace quantc

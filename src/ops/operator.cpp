@@ -1,0 +1,99 @@
+#include "ops/operator.h"
+
+#include <algorithm>
+
+#include "ir/verify.h"
+#include "ops/families.h"
+#include "support/text.h"
+
+namespace quantc {
+namespace {
+
+void check_signature(const Operator& op, const Node& node) {
+  if (node.inputs().size() > op.max_inputs) fail_input("it has {}, more than {}", counted(node.inputs().size(), "input"), op.max_inputs);
+  for (size_t i = 0; i < op.min_inputs; ++i) {
+    if (node.input(i) == nullptr) fail_input("input {} is missing", i);
+  }
+  for (const auto& entry : node.attributes.entries()) {
+    if (std::ranges::count(op.attributes, entry.first) == 0) fail_input("the attribute {} is not supported", quote(entry.first));
+  }
+}
+
+}  // namespace
+
+const Operators& all_operators() {
+  static const Operators all = [] {
+    Operators list;
+    for (const auto family : {conv_operators, elementwise_operators, integer_operators, matmul_operators, movement_operators,
+                              normalization_operators, pool_operators, quantize_operators, reduce_operators, view_operators}) {
+      std::ranges::move(family(), std::back_inserter(list));
+    }
+    std::ranges::sort(list, {}, &Operator::name);
+    return list;
+  }();
+  return all;
+}
+
+const Operator* find_operator(std::string_view name) {
+  const auto found = std::ranges::lower_bound(all_operators(), name, {}, &Operator::name);
+  return found != all_operators().end() && found->name == name ? &*found : nullptr;
+}
+
+const Operator& operator_of(const Node& node) {
+  const Operator* op = find_operator(node.op);
+  if (op == nullptr) fail_internal("{} has no operator", describe(node));
+  return *op;
+}
+
+Types infer_types(const Node& node) {
+  return concerning(describe(node), [&] {
+    const Operator& op = operator_of(node);
+    check_signature(op, node);
+    Types types = op.infer(node);
+    if (node.outputs().size() > types.size()) fail_input("its output {} is not supported", types.size());
+    types.resize(node.outputs().size());
+    for (const TensorType& type : types) {
+      if (type.rank() > kernels::kMaxRank) fail_input("its result has rank {}; the limit is {}", type.rank(), kernels::kMaxRank);
+      element_count(type.shape);  // refuses what is too large
+    }
+    return types;
+  });
+}
+
+void assign_types(Node& node) {
+  Types types = infer_types(node);
+  for (size_t i = 0; i < types.size(); ++i) node.output(i)->type = std::move(types[i]);
+}
+
+void verify_types(const Graph& graph) {
+  verify_structure(graph);
+  for (const Node& node : graph.nodes()) {
+    const Types types = infer_types(node);
+    for (size_t i = 0; i < types.size(); ++i) {
+      const TensorType& held = node.output(i)->type;
+      if (held.dtype != types[i].dtype || !may_equal(held.shape, types[i].shape)) {
+        fail_internal("{} gives {}, but is marked {}", describe(node), to_string(types[i]), to_string(held));
+      }
+    }
+  }
+}
+
+int64_t multiply_adds(const Node& node) {
+  const Operator& op = operator_of(node);
+  return op.depth != nullptr ? op.depth(node) * node.output()->type.count() : 0;
+}
+
+Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs) {
+  const Operator& op = operator_of(node);
+  if (op.is_view) return {inputs.at(0)->reshaped(node.output()->shape())};
+  if (op.kernel == nullptr) fail_internal("{} has no kernel", describe(node));
+  Tensors results;
+  std::vector<void*> targets;
+  for (const Value* output : node.outputs()) targets.push_back(results.emplace_back(output->type).data());
+  std::vector<const void*> sources(inputs.size());
+  std::ranges::transform(inputs, sources.begin(), [](const Tensor* input) { return input != nullptr ? input->data() : nullptr; });
+  run_kernel(op.kernel(node), std::move(sources), targets);
+  return results;
+}
+
+}  // namespace quantc

@@ -1,0 +1,96 @@
+#include "ops/shape_rules.h"
+
+#include "support/text.h"
+
+namespace quantc {
+
+void expect_dtype(const Value* value, std::initializer_list<DType> allowed) {
+  if (value == nullptr || std::ranges::count(allowed, value->dtype()) > 0) return;
+  std::vector<std::string> names;
+  for (const DType dtype : allowed) names.emplace_back(info(dtype).name);
+  fail_input("{} is {}, but only {} is supported here", quote(value->name()), info(value->dtype()).name, join(names, " or "));
+}
+
+void expect_float_inputs(const Node& node) {
+  for (const Value* input : node.inputs()) expect_dtype(input, {DType::kF32});
+}
+
+void expect_rank_at_least(const Value* value, int rank) {
+  if (value->rank() < rank) fail_input("{} is {}, but needs {} or more dimensions", quote(value->name()), to_string(value->type), rank);
+}
+
+Types infer_float_map(const Node& node) {
+  expect_float_inputs(node);
+  return {node.input(0)->type};
+}
+
+size_t normalize_axis(int64_t axis, int rank) {
+  if (axis < -rank || axis >= rank) fail_input("axis {} is out of range for rank {}", axis, rank);
+  return static_cast<size_t>(axis < 0 ? axis + rank : axis);
+}
+
+std::vector<bool> axis_mask(const Ints& axes, int rank) {
+  std::vector<bool> mask(static_cast<size_t>(rank));
+  for (const int64_t axis : axes) {
+    const size_t index = normalize_axis(axis, rank);
+    if (mask[index]) fail_input("axis {} is given twice", axis);
+    mask[index] = true;
+  }
+  return mask;
+}
+
+Ints constant_integers(const Value* value, std::string_view role) {
+  expect_dtype(value, {DType::kS64, DType::kS32});
+  if (value->constant() == nullptr) fail_input("its {} must be constant", role);
+  return value->constant()->as_vector<int64_t>();
+}
+
+Shape broadcast(const Shape& a, const Shape& b) {
+  Shape result(std::max(a.size(), b.size()));
+  for (size_t i = 1; i <= result.size(); ++i) {
+    const int64_t x = i <= a.size() ? a[a.size() - i] : 1;
+    const int64_t y = i <= b.size() ? b[b.size() - i] : 1;
+    if (x != 1 && y != 1 && !may_equal(x, y)) fail_input("the shapes {} and {} do not broadcast", to_string(a), to_string(b));
+    result[result.size() - i] = x == 1 || (x == kUnknown && y != 1) ? y : x;
+  }
+  return result;
+}
+
+Ints dense_steps(const Shape& shape) {
+  Ints steps(shape.size(), 1);
+  for (size_t i = shape.size(); i > 1; --i) steps[i - 2] = steps[i - 1] * shape[i - 1];
+  return steps;
+}
+
+Ints broadcast_steps(const Shape& shape, size_t rank) {
+  Ints steps = dense_steps(shape);
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (shape[i] == 1) steps[i] = 0;
+  }
+  steps.insert(steps.begin(), rank - shape.size(), 0);
+  return steps;
+}
+
+kernels::Strides make_strides(const Shape& extents, const Ints& steps) {
+  kernels::Strides strides;
+  strides.rank = static_cast<int>(extents.size());
+  for (size_t i = 0; i < extents.size(); ++i) {
+    strides.extents[i] = static_cast<int>(extents[i]);
+    strides.steps[i] = static_cast<int>(steps[i]);
+  }
+  return strides;
+}
+
+int extent_of(const Shape& shape, size_t begin, size_t end) {
+  return static_cast<int>(element_count(std::span(shape).subspan(begin, end - begin)));
+}
+
+void attribute_to_input(Graph& graph, Node& node, const std::string& name, size_t position) {
+  if (!node.attributes.has(name)) return;
+  const bool is_real = std::holds_alternative<float>(node.attributes.entries().at(name));
+  Tensor tensor = is_real ? Tensor::scalar(node.attributes.get<float>(name)) : Tensor::list(node.attributes.get<Ints>(name));
+  Graph::set_input(node, position, graph.add_constant(node.name + "/" + name, std::move(tensor)));
+  node.attributes.erase(name);
+}
+
+}  // namespace quantc

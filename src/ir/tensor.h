@@ -80,4 +80,10 @@ class Tensor {
 
 using Tensors = std::vector<Tensor>;
 
+inline std::vector<Shape> shapes_of(const Tensors& tensors) {
+  std::vector<Shape> shapes(tensors.size());
+  std::ranges::transform(tensors, shapes.begin(), &Tensor::shape);
+  return shapes;
+}
+
 }  // namespace quantc

@@ -112,7 +112,7 @@ bool plan_forward(Value* start, const Tensor& factors, Edits& edits) {
 }
 
 /// Constants may be shared, so each edit gets a new one.
-void apply(Graph& graph, const Edits& edits) {
+void apply_edits(Graph& graph, const Edits& edits) {
   for (const Edit& edit : edits) {
     const Value* old = edit.node->input(edit.position);
     Graph::set_input(*edit.node, edit.position, graph.add_constant(old != nullptr ? old->name() : edit.node->name + "/bias", edit.tensor));
@@ -154,7 +154,7 @@ void fold_scale_axis(Graph& graph) {
     for (Node* node : graph.node_list()) {
       Edits edits;
       if (!plan(*node, direction, edits) || !std::ranges::all_of(edits, all_finite, &Edit::tensor)) continue;
-      apply(graph, edits);
+      apply_edits(graph, edits);
       if (direction == Direction::kBackward) {
         graph.supersede(node->output(), node->input(0));
       } else {

@@ -49,4 +49,13 @@ struct Window {
   constexpr int output_pixels() const { return y.output * x.output; }
 };
 
+/// Calls `body(pixel, image, y, x)` for each output pixel of `rows`. Rows and pixels are counted
+/// through the whole batch.
+template <class Body>
+QUANTC_INLINE void for_each_output_pixel(const Window& w, Range rows, Body body) {
+  for (int row = rows.begin; row < rows.end; ++row) {
+    for (int x = 0; x < w.x.output; ++x) body(row * w.x.output + x, row / w.y.output, row % w.y.output, x);
+  }
+}
+
 }  // namespace QUANTC_KERNELS

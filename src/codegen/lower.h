@@ -1,0 +1,13 @@
+#pragma once
+
+#include "codegen/plan.h"
+#include "codegen/target.h"
+#include "ir/graph.h"
+
+namespace quantc {
+
+/// Lays out a realized graph of known shapes, picks a kernel for each node, packs the weights and
+/// plans the memory. None of these choices changes a bit of the result.
+Plan lower(const Graph& graph, const Target& target);
+
+}  // namespace quantc

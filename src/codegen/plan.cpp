@@ -1,0 +1,50 @@
+#include "codegen/plan.h"
+
+namespace quantc {
+
+using kernels::Space;
+
+Plan::Buffer Plan::add_constant(std::string_view bytes) {
+  const size_t offset = kernels::round_up(blob_.size(), kernels::kCacheLine);
+  blob_.resize(offset);
+  blob_ += bytes;
+  return {Space::kBlob, offset};
+}
+
+Plan::Buffer Plan::add_prepared(size_t bytes) {
+  const size_t offset = prepared_bytes_;
+  prepared_bytes_ += kernels::round_up(bytes, kernels::kCacheLine);
+  return {Space::kPrepared, offset};
+}
+
+Plan::Buffer Plan::add_activation(size_t bytes) {
+  lifetimes_.push_back({bytes + kernels::kReadSlack, steps_.size(), steps_.size()});
+  return {Space::kArena, lifetimes_.size() - 1};
+}
+
+void Plan::extend_life(Buffer buffer, size_t step) {
+  if (buffer.space == Space::kArena) lifetimes_[buffer.index].last = std::max(lifetimes_[buffer.index].last, step);
+}
+
+void Plan::add_step(std::string label, KernelCall call, Buffers inputs, Buffers outputs) {
+  for (const Tensor& table : call.tables) inputs.push_back(add_constant(table.bytes()));
+  for (const Buffer input : inputs) extend_life(input, steps_.size());
+  for (const Buffer output : outputs) extend_life(output, steps_.size());
+  scratch_bytes_ = std::max(scratch_bytes_, call.scratch_bytes);
+  const size_t params_offset = add_constant(call.params).index;
+  std::vector<Step>& list = outputs.at(0).space == Space::kPrepared ? setup_ : steps_;
+  list.push_back({std::move(label), std::move(call), params_offset, std::move(inputs), std::move(outputs)});
+}
+
+Plan::Buffer Plan::add_input(size_t bytes) { return inputs_.emplace_back(Transfer{add_activation(bytes), bytes}).buffer; }
+
+void Plan::add_output(Buffer buffer, size_t bytes) {
+  extend_life(buffer, SIZE_MAX);
+  outputs_.push_back({buffer, bytes});
+}
+
+kernels::Place Plan::place(Buffer buffer) const {
+  return {buffer.space, buffer.space == Space::kArena ? arena_.offsets.at(buffer.index) : buffer.index};
+}
+
+}  // namespace quantc

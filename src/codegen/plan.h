@@ -1,0 +1,77 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/runtime/program.h"
+#include "ops/kernel_call.h"
+#include "support/arena_plan.h"
+
+namespace quantc {
+
+/// A library's program in the making: its steps, its stored data and its memory.
+class Plan {
+ public:
+  /// In the arena, `index` numbers the buffer until place_buffers(); elsewhere it is an offset.
+  struct Buffer {
+    kernels::Space space = kernels::Space::kAbsent;
+    size_t index = 0;
+  };
+  using Buffers = std::vector<Buffer>;
+
+  struct Step {
+    std::string label;  ///< The node's name.
+    KernelCall call;
+    size_t params_offset;
+    Buffers inputs;
+    Buffers outputs;
+  };
+
+  struct Transfer {
+    Buffer buffer;
+    size_t bytes;
+  };
+
+  /// Stored in the order of these calls, which is the order in which a run reads them.
+  Buffer add_constant(std::string_view bytes);
+  template <class T>
+  Buffer add_constant(const std::vector<T>& values) {
+    return add_constant({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
+  }
+  Buffer add_prepared(size_t bytes);
+  /// Lives from the next step to the last one that names it.
+  Buffer add_activation(size_t bytes);
+
+  /// A step that writes prepared memory runs once, at set-up.
+  void add_step(std::string label, KernelCall call, Buffers inputs, Buffers outputs);
+  Buffer add_input(size_t bytes);
+  void add_output(Buffer buffer, size_t bytes);
+
+  /// After the last step is added.
+  void place_buffers() { arena_ = plan_arena(lifetimes_); }
+  kernels::Place place(Buffer buffer) const;
+
+  const std::string& blob() const { return blob_; }
+  const std::vector<Step>& setup() const { return setup_; }
+  const std::vector<Step>& steps() const { return steps_; }
+  const std::vector<Transfer>& inputs() const { return inputs_; }
+  const std::vector<Transfer>& outputs() const { return outputs_; }
+  size_t prepared_bytes() const { return prepared_bytes_; }
+  size_t arena_bytes() const { return arena_.bytes; }
+  size_t scratch_bytes() const { return scratch_bytes_; }
+
+ private:
+  void extend_life(Buffer buffer, size_t step);
+
+  std::string blob_;
+  std::vector<Step> setup_;
+  std::vector<Step> steps_;
+  std::vector<Transfer> inputs_;
+  std::vector<Transfer> outputs_;
+  std::vector<Lifetime> lifetimes_;
+  ArenaPlan arena_;
+  size_t prepared_bytes_ = 0;
+  size_t scratch_bytes_ = 0;
+};
+
+}  // namespace quantc

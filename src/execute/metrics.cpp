@@ -1,0 +1,39 @@
+#include "execute/metrics.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace quantc {
+
+std::vector<size_t> top_classes(std::span<const float> scores, size_t count) {
+  std::vector<size_t> order(scores.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto rank = [&](size_t i) { return std::pair(std::isnan(scores[i]) ? INFINITY : -scores[i], i); };
+  const auto end = order.begin() + static_cast<ptrdiff_t>(std::min(count, order.size()));
+  std::ranges::partial_sort(order, end, {}, rank);
+  order.erase(end, order.end());
+  return order;
+}
+
+size_t class_count(const TensorType& output) {
+  if (output.rank() < 2 || output.count() <= 0) return 0;
+  const int64_t classes = output.count() / output.shape[0];
+  const bool one_axis = std::ranges::count(std::span(output.shape).subspan(1), classes) == 1;
+  return one_axis && classes > 1 ? static_cast<size_t>(classes) : 0;
+}
+
+void SignalToNoise::add(std::span<const float> baseline, std::span<const float> result) {
+  for (size_t i = 0; i < baseline.size(); ++i) {
+    if (!std::isfinite(baseline[i])) continue;
+    const double error = double{result[i]} - baseline[i];
+    signal_ += double{baseline[i]} * baseline[i];
+    noise_ += error * error;
+  }
+}
+
+double SignalToNoise::decibels() const {
+  if (!std::isfinite(noise_)) return -kLimitDb;
+  return noise_ == 0 ? kLimitDb : std::clamp(10 * std::log10(signal_ / noise_), -kLimitDb, kLimitDb);
+}
+
+}  // namespace quantc

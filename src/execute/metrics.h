@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ir/tensor.h"
+
+namespace quantc {
+
+/// The positions of the `count` highest scores, best first. Ties go to the lower position, and
+/// NaN comes last.
+std::vector<size_t> top_classes(std::span<const float> scores, size_t count);
+
+/// How many classes a classifier's output has: [batch, classes], with any further axes of size 1.
+/// 0 for any other output.
+size_t class_count(const TensorType& output);
+
+/// The signal-to-noise ratio of many results against their baselines, taken together.
+class SignalToNoise {
+ public:
+  /// Identical results would be infinitely good, which JSON cannot say.
+  static constexpr double kLimitDb = 200;
+
+  void add(std::span<const float> baseline, std::span<const float> result);
+  /// Within plus and minus kLimitDb; a result that is not finite gives the lower limit.
+  double decibels() const;
+
+ private:
+  double signal_ = 0;
+  double noise_ = 0;
+};
+
+}  // namespace quantc

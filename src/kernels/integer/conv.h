@@ -1,0 +1,127 @@
+#pragma once
+
+#include "kernels/integer/epilogue.h"
+#include "kernels/integer/multiply.h"
+#include "kernels/integer/staging.h"
+
+namespace QUANTC_KERNELS {
+
+enum class Staging : int {
+  kNone,    ///< The input is already a matrix of operands.
+  kPixels,  ///< stage_pixels()
+  kRows,    ///< stage_rows()
+};
+
+/// A convolution or dense layer as a matrix product. The output is cut into bands of pixels and
+/// blocks of channels; a task is one band by some of the blocks.
+///
+/// A window's operands lie in `segments` runs of adjacent values: a run per kernel row where the
+/// taps adjoin, otherwise a run per tap. Weights are [block][segment] and then as multiply_tile()
+/// reads them, with zeros where a run or a block is padded.
+struct ConvParams {
+  Window window;
+  EpilogueParams epilogue;
+  int input_zero_point;
+  int groups;
+  int blocks_per_group;
+  int segments;
+  int segment_steps;
+  Staging staging;
+  int pixel_step;  ///< Between staged pixels, for kPixels.
+  int bands;       ///< For kRows, in each image; otherwise in the whole batch.
+  int tasks_per_band;
+
+  constexpr Range band_rows(int band) const { return part_of(window.y.output, band % bands, bands); }
+
+  /// Counted through the whole batch. `tile_rows` keeps bands to whole tiles where it can.
+  constexpr Range band_pixels(int band, int tile_rows) const {
+    if (staging == Staging::kRows) {
+      const int first = band / bands * window.output_pixels();
+      return {first + band_rows(band).begin * window.x.output, first + band_rows(band).end * window.x.output};
+    }
+    const int pixels = window.batch * window.output_pixels();
+    const Range tiles = part_of(ceil_div(pixels, tile_rows), band, bands);
+    return {tiles.begin * tile_rows, std::min(tiles.end * tile_rows, pixels)};
+  }
+};
+
+/// Where each pixel of a band has its window, and each segment lies in a window, in operands.
+enum ConvTable { kPixelOffsets = kFirstTable, kSegmentOffsets };
+
+template <class Tail>
+struct ConvBlock {
+  const typename Tail::Isa::Operand* operands;
+  const int* pixel_offsets;
+  const int* segment_offsets;
+  const int8_t* weights;
+  int segments;
+  int segment_steps;
+  int first_pixel;
+  ChannelBlock channels;
+  Tail tail;
+};
+
+template <class Tail, int Rows, int Vectors>
+__attribute__((noinline)) void conv_tile(const ConvBlock<Tail>& block, int first_row, Prefetcher& shared_prefetcher) {
+  using Isa = typename Tail::Isa;
+  typename Isa::Int sums[Rows][Vectors];
+  const typename Isa::Operand* rows[Rows];
+  QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+    rows[r] = block.operands + block.pixel_offsets[first_row + r];
+    QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] = block.tail.bias(block.channels, v);
+  }
+  Prefetcher prefetcher = shared_prefetcher;
+  const int8_t* weights = block.weights;
+  for (int segment = 0; segment < block.segments; ++segment) {
+    weights = multiply_tile<Isa>(sums, rows, block.segment_offsets[segment], weights, block.segment_steps, prefetcher);
+  }
+  shared_prefetcher = prefetcher;
+  // Local copies: a store of bytes could otherwise alias these, and force them to be read again.
+  const Tail tail = block.tail;
+  const ChannelBlock channels = block.channels;
+  const int first_pixel = block.first_pixel + first_row;
+  QUANTC_UNROLL for (int r = 0; r < Rows; ++r) tail.finish(sums[r], channels, first_pixel + r);
+}
+
+template <class Isa>
+const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task, int band) {
+  const Window& w = p.window;
+  const auto* input = task.input<uint8_t>(kData);
+  const Range pixels = p.band_pixels(band, Isa::kTile.rows);
+  if constexpr (!Isa::kTile.widens()) {
+    if (p.staging == Staging::kNone) return input + pixels.begin * w.channels;
+  }
+  auto* staged = task.scratch_as<typename Isa::Operand>();
+  if (task.previous >= 0 && task.previous / p.tasks_per_band == band) return staged;
+  if (p.staging == Staging::kPixels) {
+    stage_pixels<Isa>(w, input, pixels, p.pixel_step, staged);
+  } else {
+    stage_rows<Isa>(w, input + band / p.bands * w.input_pixels() * w.channels, p.band_rows(band), p.input_zero_point, staged);
+  }
+  return staged;
+}
+
+template <class Tail, int Vectors>
+void conv(const ConvParams& p, const Task& task) {
+  using Isa = typename Tail::Isa;
+  constexpr int kWidth = Vectors * Isa::kLanes;
+  constexpr int kStepBytes = kWidth * Isa::kTile.depth;
+  const int band = task.index / p.tasks_per_band;
+  const Range pixels = p.band_pixels(band, Isa::kTile.rows);
+  const Range blocks = part_of(p.groups * p.blocks_per_group, task.index % p.tasks_per_band, p.tasks_per_band);
+  const int filters = p.epilogue.channels / p.groups;
+  const ptrdiff_t block_bytes = ptrdiff_t{p.segments} * p.segment_steps * kStepBytes;
+  const auto* operands = band_operands<Isa>(p, task, band);
+  for (int index = blocks.begin; index < blocks.end; ++index) {
+    const int group = index / p.blocks_per_group;
+    const int first = index % p.blocks_per_group * kWidth;
+    const ConvBlock<Tail> block{operands + group * (p.window.channels / p.groups),
+                                task.input<int>(kPixelOffsets), task.input<int>(kSegmentOffsets),
+                                task.input<int8_t>(kWeights) + index * block_bytes, p.segments, p.segment_steps, pixels.begin,
+                                {index * kWidth, group * filters + first, filters - first}, Tail(p.epilogue, task)};
+    Prefetcher prefetcher(block.weights + block_bytes, kStepBytes, ceil_div(pixels.size(), Isa::kTile.rows));
+    for_each_tile<Isa::kTile.rows>(pixels.size(), [&](auto rows, int first_row) { conv_tile<Tail, rows(), Vectors>(block, first_row, prefetcher); });
+  }
+}
+
+}  // namespace QUANTC_KERNELS

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <type_traits>
+
+#include "kernels/common/vector.h"
+#include "kernels/common/window.h"
+
+// Copies part of a convolution's input to scratch memory in the form that the multiply loop reads.
+
+namespace QUANTC_KERNELS {
+
+/// May write up to a vector past the end, so copies must go in rising order.
+template <class Isa>
+QUANTC_INLINE void copy_operands(typename Isa::Operand* to, const uint8_t* from, int count) {
+  constexpr int kPerVector = Isa::kLanes * Isa::kTile.depth;
+  for (int i = 0; i < count; i += kPerVector) {
+    if constexpr (Isa::kTile.widens()) {
+      store(to + i, Isa::load_widened(from + i));
+    } else {
+      store(to + i, load<typename Isa::Bytes>(from + i));
+    }
+  }
+}
+
+/// For a 1x1 window with no padding: the input pixel under each of `pixels`, `step` apart.
+template <class Isa>
+void stage_pixels(const Window& w, const uint8_t* input, Range pixels, int step, typename Isa::Operand* staged) {
+  const bool strided = w.y.stride > 1 || w.x.stride > 1;
+  for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, staged += step) {
+    int source = pixel;
+    if (strided) {
+      const int row = pixel / w.x.output;
+      source = (row / w.y.output * w.y.input + row % w.y.output * w.y.stride) * w.x.input + pixel % w.x.output * w.x.stride;
+    }
+    copy_operands<Isa>(staged, input + source * w.channels, w.channels);
+  }
+}
+
+/// The rows of `image` under the output `rows`, inside a border of zero points. Every tap is then
+/// at a constant offset from its window's corner.
+template <class Isa>
+void stage_rows(const Window& w, const uint8_t* image, Range rows, int zero_point, typename Isa::Operand* staged) {
+  const auto border = static_cast<typename Isa::Operand>(zero_point);
+  const int width = w.x.extent(w.x.output);
+  const int left = std::min(w.x.pad_begin, width);
+  const int inside = std::min(w.x.input, width - left);
+  for (int i = 0; i < w.y.extent(rows.size()); ++i, staged += width * w.channels) {
+    const int y = w.y.source(rows.begin, 0) + i;
+    const int copied = w.y.inside(y) ? inside : 0;
+    std::fill_n(staged, left * w.channels, border);
+    if (copied > 0) copy_operands<Isa>(staged + left * w.channels, image + y * w.x.input * w.channels, copied * w.channels);
+    std::fill_n(staged + (left + copied) * w.channels, (width - left - copied) * w.channels, border);
+  }
+}
+
+}  // namespace QUANTC_KERNELS

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "kernels/runtime/program.h"
+#include "kernels/runtime/thread_pool.h"
+
+namespace QUANTC_KERNELS {
+
+/// The memory and threads for running a program, one call at a time.
+class Context {
+ public:
+  Context(const Program& program, int threads) : program_(program), arena_(program.arena_bytes), prepared_(shared_weights(threads)),
+        addresses_(resolve(prepared_->data())), pool_(jobs(program.steps, addresses_), threads, program.scratch_bytes) {}
+
+  /// Copying through the arena frees the kernels from the caller's alignment and buffer ends.
+  void run(const void* const* inputs, void* const* outputs) {
+    for (const Transfer& input : program_.inputs) std::memcpy(address(input.place, nullptr), *inputs++, input.bytes);
+    pool_.run();
+    for (const Transfer& output : program_.outputs) std::memcpy(*outputs++, address(output.place, nullptr), output.bytes);
+  }
+
+  const Program& program() const { return program_; }
+
+ private:
+  void* address(Place place, std::byte* prepared) const {
+    if (place.space == Space::kAbsent) return nullptr;
+    if (place.space == Space::kBlob) return const_cast<std::byte*>(program_.blob) + place.offset;  // only ever an input
+    return (place.space == Space::kPrepared ? prepared : arena_.data()) + place.offset;
+  }
+
+  std::vector<void*> resolve(std::byte* prepared) const {
+    std::vector<void*> addresses;
+    for (const Place& place : program_.places) addresses.push_back(address(place, prepared));
+    return addresses;
+  }
+
+  std::vector<Job> jobs(std::span<const Step> steps, const std::vector<void*>& addresses) const {
+    std::vector<Job> list;
+    for (const Step& step : steps) {
+      list.push_back({step.kernel, program_.blob + step.params, step.tasks, &addresses[step.first_input], &addresses[step.first_output]});
+    }
+    return list;
+  }
+
+  /// Expanded by the first context, and freed with the last. A library holds one program.
+  std::shared_ptr<const Memory> shared_weights(int threads) const {
+    static std::mutex mutex;
+    static std::weak_ptr<const Memory> shared;
+    const std::lock_guard lock(mutex);
+    if (auto existing = shared.lock()) return existing;
+    auto memory = std::make_shared<const Memory>(program_.prepared_bytes);
+    const std::vector<void*> addresses = resolve(memory->data());
+    if (!program_.setup.empty()) ThreadPool(jobs(program_.setup, addresses), threads, program_.scratch_bytes).run();
+    shared = memory;
+    return memory;
+  }
+
+  const Program& program_;
+  Memory arena_;
+  std::shared_ptr<const Memory> prepared_;
+  std::vector<void*> addresses_;
+  ThreadPool pool_;
+};
+
+}  // namespace QUANTC_KERNELS

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/common/task.h"
+
+// What code generation writes: a model as a table of kernel calls over planned memory.
+
+namespace QUANTC_KERNELS {
+
+enum class Space {
+  kAbsent,
+  kBlob,      ///< Weights and parameters, as stored in the library.
+  kPrepared,  ///< Weights that the set-up steps expand; shared by all contexts.
+  kArena,     ///< Activations; one per context.
+};
+
+struct Place {
+  Space space;
+  size_t offset;
+};
+
+struct Step {
+  KernelFunction kernel;
+  size_t params;  ///< In the blob.
+  int tasks;
+  int first_input;   ///< In Program::places.
+  int first_output;
+};
+
+/// An input or output of the model.
+struct Transfer {
+  Place place;
+  size_t bytes;
+};
+
+struct Program {
+  const std::byte* blob;
+  std::span<const Step> setup;
+  std::span<const Step> steps;
+  std::span<const Place> places;
+  std::span<const Transfer> inputs;
+  std::span<const Transfer> outputs;
+  size_t prepared_bytes;
+  size_t arena_bytes;
+  size_t scratch_bytes;  ///< For each thread.
+};
+
+}  // namespace QUANTC_KERNELS

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "ir/print.h"
+#include "quantize/scheme.h"
+
+namespace quantc {
+
+/// A tensor that is rounded to 8 bits.
+struct Point {
+  Value* value;
+  /// The index of the first point with the same scale; its own, if it starts a group.
+  size_t group;
+  /// Whether its values bear on the scale. Those that only pass into a max pool, say, do not.
+  bool observed;
+  /// The nodes that read it rounded. Other readers get the float value, unless `for_all_readers`.
+  std::vector<Node*> readers;
+  bool for_all_readers;
+};
+
+struct AnnotatedLayer {
+  Node* node;
+  Node* bias_add;  ///< Holds the bias of a MatMul; may be null.
+};
+
+/// Which tensors become 8-bit and which share a scale. It points into the graph it was made from.
+struct Annotation {
+  std::vector<Point> points;  ///< In the graph's order.
+  std::vector<AnnotatedLayer> layers;
+  std::map<std::string, std::string> kept_float;  ///< Node name -> why.
+
+  /// The names of the observed points, which calibration must give ranges for.
+  std::vector<std::string> observed_names() const;
+  ValueNotes notes() const;
+};
+
+/// Every layer with constant weights reads 8-bit data. Its bias, a residual Add and any clamps are
+/// its epilogue, with no rounding in between. Pools and reshapes between layers stay in 8 bits.
+Annotation annotate(Graph& graph, const Scheme& scheme);
+
+}  // namespace quantc

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "quantize/calibrate.h"
+
+namespace quantc {
+
+/// What --calib-cache stores: the ranges, and all that they depend on. docs/formats.md has the JSON.
+struct CalibrationCache {
+  std::string model;  ///< Fingerprint.
+  std::string method;
+  std::string grid;        ///< The activation type and scale rule, which `mse` optimizes for.
+  std::string preprocess;  ///< JSON; empty for tensors.
+  std::string data;        ///< Fingerprint of the samples drawn, in order.
+  Calibration calibration;
+
+  static CalibrationCache read(const std::filesystem::path& path);
+  std::string to_json() const;
+
+  /// Refuses this cache unless it was made as `wanted` says and covers `tensors`. An empty field
+  /// of `wanted` matches anything.
+  void check_fresh(const std::filesystem::path& path, const CalibrationCache& wanted, const std::vector<std::string>& tensors) const;
+};
+
+std::string fingerprint_of(const CalibrationData& data);
+
+}  // namespace quantc

@@ -1,0 +1,26 @@
+#include "quantize/methods.h"
+
+#include <array>
+
+#include "support/choice.h"
+
+namespace quantc {
+namespace {
+
+ValueRange minmax_range(const TensorStatistics& statistics, const Scheme& /*scheme*/) { return statistics.extremes; }
+
+}  // namespace
+
+const Method& find_method(std::string_view name) {
+  static constexpr std::array<Method, 6> kMethods{{
+      {"auto", true, mse_range},  // the best of the others in docs/results.md
+      {"kl", true, kl_range},
+      {"minmax", false, minmax_range},
+      {"percentile", true, percentile_range},
+      {"mse", true, mse_range},
+      {kGlobalScaleMethod, false, nullptr},
+  }};
+  return choose(kMethods, "--calib-method", name);
+}
+
+}  // namespace quantc

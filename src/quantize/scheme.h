@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/type.h"
+#include "quantc/options.h"
+
+namespace quantc {
+
+inline constexpr std::string_view kGlobalScaleMethod = "global-scale";
+
+struct KeepFloatRule {
+  std::string pattern;
+  bool must_match;  ///< A preset's rules need not.
+};
+
+/// QuantizationOptions with the preset and the defaults filled in, and checked.
+struct Scheme {
+  std::string method = "auto";
+  float global_scale = 8;
+  DType activations = DType::kU8;
+  bool per_channel = true;
+  bool power2_weights = false;
+  bool power_of_2 = false;
+  bool float_outputs = true;
+  std::vector<KeepFloatRule> keep_float;
+
+  static Scheme from(const QuantizationOptions& options);
+  bool needs_data() const { return method != kGlobalScaleMethod; }
+  std::string to_json() const;
+};
+
+/// An interval of real values.
+struct ValueRange {
+  float low = 0;
+  float high = 0;
+};
+
+/// real = (code - zero_point) * scale
+struct Quantization {
+  DType dtype;
+  float scale;
+  int zero_point;
+  bool operator==(const Quantization&) const = default;
+};
+
+/// The grid for activations in `range`. Zero is always on it, and the scale is a normal number.
+Quantization activation_quantization(ValueRange range, const Scheme& scheme);
+
+/// The least power of two that is at least `value`.
+float power_of_two_above(float value);
+
+}  // namespace quantc

@@ -1,0 +1,62 @@
+#include "quantize/statistics.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+namespace quantc {
+namespace {
+
+constexpr size_t kWorthThreads = 1 << 16;
+
+bool is_finite(float value) { return std::abs(value) <= std::numeric_limits<float>::max(); }
+
+}  // namespace
+
+void TensorStatistics::add_extremes(std::span<const float> values) {
+  float low = extremes.low;
+  float high = extremes.high;
+  int skipped = 0;
+  const float* data = values.data();
+#pragma omp parallel for simd reduction(min : low) reduction(max : high) reduction(+ : skipped) if (parallel : values.size() > kWorthThreads)
+  for (size_t i = 0; i < values.size(); ++i) {
+    const bool finite = is_finite(data[i]);
+    const float value = finite ? data[i] : 0.0F;
+    skipped += finite ? 0 : 1;
+    low = value < low ? value : low;
+    high = value > high ? value : high;
+  }
+  extremes = {low, high};
+  non_finite += skipped;
+}
+
+void Histogram::add(std::span<const float> values) {
+  constexpr int kZero = kBins;
+  constexpr int kSkipped = kBins + 1;
+  constexpr size_t kChunk = 1024;
+  // Neighbours often share a bin; counting them apart keeps one increment from waiting on the last.
+  constexpr size_t kCopies = 4;
+  counts.resize(kBins);
+  const float bins_per_unit = kBins / 2.0F / std::max(limit, 1e-30F);
+#pragma omp parallel if (values.size() > kWorthThreads)
+  {
+    std::vector<std::array<int32_t, kCopies>> local(kBins + 2);
+    std::array<int, kChunk> bins{};
+#pragma omp for nowait
+    for (size_t first = 0; first < values.size(); first += kChunk) {
+      const size_t size = std::min(kChunk, values.size() - first);
+      for (size_t i = 0; i < size; ++i) {
+        const float value = values[first + i];
+        const float position = std::clamp(value * bins_per_unit + kBins / 2.0F, 0.0F, kBins - 1.0F);
+        bins[i] = static_cast<int>(is_finite(value) ? (value == 0 ? kZero : position) : kSkipped);
+      }
+      for (size_t i = 0; i < size; ++i) ++local[bins[i]][i % kCopies];
+    }
+#pragma omp critical
+    for (int bin = 0; bin <= kZero; ++bin) {
+      for (const int32_t count : local[bin]) (bin == kZero ? zeros : counts[bin]) += count;
+    }
+  }
+}
+
+}  // namespace quantc

@@ -24,6 +24,8 @@ struct PreprocessOptions {
   std::vector<double> std;
   std::string channel_order;
   std::string layout;
+
+  bool operator==(const PreprocessOptions&) const = default;
 };
 
 /// How to feed a model.

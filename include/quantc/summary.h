@@ -23,6 +23,11 @@ struct Coverage {
   bool exact() const { return float_nodes.empty(); }
 };
 
+struct EngineInfo {
+  std::string name;
+  std::string target;  ///< Empty unless the engine is native.
+};
+
 struct TensorInfo {
   std::string name;
   std::string dtype;           ///< As NumPy spells it.

@@ -164,7 +164,8 @@ class Importer {
     if (node == nullptr) return;
     assign_types(*node);
     // Shape rules need their axes and sizes as constants, and exporters often compute them.
-    if (node->output()->dtype() != DType::kS64) return;
+    // Those that follow from an input's shape must wait, since --shape may yet change it.
+    if (node->output()->dtype() != DType::kS64 || operator_of(*node).fold != nullptr) return;
     const Values constants = try_fold(graph_, *node);
     for (size_t i = 0; i < constants.size(); ++i) values_[proto.output(static_cast<int>(i))] = constants[i];
   }
@@ -180,8 +181,9 @@ class Importer {
 
 }  // namespace
 
-ImportedModel import_onnx(const fs::path& path) {
-  std::string bytes = read_file(path);
+ImportedModel import_onnx(const fs::path& path) { return import_onnx(read_file(path), path); }
+
+ImportedModel import_onnx(std::string bytes, const fs::path& path) {
   return concerning(path.string(), [&] {
     const Fingerprint fingerprint = Fingerprint().add(bytes);
     onnx::ModelProto model = parse_model(std::exchange(bytes, {}));

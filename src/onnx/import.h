@@ -16,4 +16,7 @@ struct ImportedModel {
 /// here, so later stages may trust the graph.
 ImportedModel import_onnx(const std::filesystem::path& path);
 
+/// The same for the `bytes` that are, or will be, at `path`.
+ImportedModel import_onnx(std::string bytes, const std::filesystem::path& path);
+
 }  // namespace quantc

@@ -29,14 +29,12 @@ std::span<const Pass> float_passes() {
   return kPasses;
 }
 
-void run_float_passes(Graph& graph, std::string_view last) {
-  for (const Pass& pass : float_passes()) {
+void run_and_verify(const Pass& pass, Graph& graph) {
     const Stopwatch clock;
     pass.run(graph);
     verify_types(graph);
     log_debug("{}: {} nodes, {:.2f} s", pass.name, graph.nodes().size(), clock.seconds());
-    if (pass.name == last) return;
-  }
+    
 }
 
 }  // namespace quantc

@@ -15,7 +15,6 @@ struct Pass {
 /// The passes that every model goes through after import, in order.
 std::span<const Pass> float_passes();
 
-/// Runs them up to and including `last`, or all of them, and verifies the graph after each.
-void run_float_passes(Graph& graph, std::string_view last = {});
+void run_and_verify(const Pass& pass, Graph& graph);
 
 }  // namespace quantc

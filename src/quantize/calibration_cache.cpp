@@ -34,7 +34,8 @@ CalibrationCache from_json(const Json& json) {
   if (!json.at("preprocess").is_null()) cache.preprocess = Preprocess::from_json(to_text(json["preprocess"])).to_json();
   json.at("samples").get_to(cache.calibration.samples);
   json.at("input_shapes").get_to(cache.calibration.input_shapes);
-  for (const auto& [name, range] : json.at("ranges").get<Json::object_t>()) cache.calibration.ranges[name] = read_range(name, range);
+  const Json& ranges = json.at("ranges");
+  for (auto entry = ranges.begin(); entry != ranges.end(); ++entry) cache.calibration.ranges[entry.key()] = read_range(entry.key(), *entry);
   return cache;
 }
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "quantc/compile.h"
+
+namespace quantc {
+
+struct QuantizeOptions {
+  std::filesystem::path model;
+  std::filesystem::path output;
+  QuantizationOptions quantization;
+  InputOptions input;
+
+  std::filesystem::path lib;  ///< If given, the result is compiled too.
+  std::string name = "model";
+  ToolchainOptions toolchain;
+};
+
+struct QuantizeResult {
+  std::filesystem::path output;
+  size_t model_bytes = 0;
+  size_t output_bytes = 0;
+  std::string calib_method;
+  size_t calib_samples = 0;
+  bool from_cache = false;
+  std::string preprocess;  ///< JSON; empty if the model is not fed images.
+  Coverage coverage;
+  std::optional<CompileResult> library;
+  double seconds = 0;
+};
+
+/// Turns a float ONNX file into a standard QDQ one. Outputs appear together, or not at all.
+QuantizeResult quantize(const QuantizeOptions& options);
+
+std::string to_text(const QuantizeResult& result);
+std::string to_json(const QuantizeResult& result);
+
+}  // namespace quantc

@@ -1,0 +1,77 @@
+#include "quantc/bench.h"
+
+#include <cmath>
+#include <thread>
+
+#include "data/random_tensor.h"
+#include "driver/runner.h"
+#include "support/progress.h"
+#include "support/threads.h"
+
+namespace quantc {
+namespace {
+
+constexpr int kMostRounds = 10;
+/// Long enough for the last contestant's idle threads to stop spinning.
+constexpr std::chrono::milliseconds kPauseBetweenModels{50};
+
+struct Contestant {
+  Runner runner;
+  Tensors inputs;
+  std::vector<double> milliseconds;
+
+  double time_one_run() {
+    const Stopwatch clock;
+    runner.run(inputs);
+    return 1e3 * clock.seconds();
+  }
+};
+
+/// Of sorted values, interpolating between neighbours.
+double quantile(const std::vector<double>& values, double share) {
+  const double position = share * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<size_t>(position);
+  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], position - static_cast<double>(below));
+}
+
+}  // namespace
+
+BenchResult bench(const BenchOptions& options) {
+  if (options.models.empty()) fail_usage("give at least one model to time");
+  if (options.runs < 1 || options.warmup < 0) fail_usage("--runs must be at least 1, and --warmup at least 0");
+  std::vector<Contestant> contestants;
+  for (const std::filesystem::path& path : options.models) {
+    Contestant& contestant = contestants.emplace_back(Contestant{Runner(path, options.input, options.engine), {}, {}});
+    const ModelInputs& inputs = contestant.runner.inputs();
+    for (const Shape& shape : inputs.fixed_shapes()) {
+      const size_t index = contestant.inputs.size();
+      contestant.inputs.push_back(random_tensor({inputs.signature()[index].type.dtype, shape}, index));
+    }
+    for (int i = 0; i <= options.warmup; ++i) contestant.time_one_run();  // the first builds the engine
+  }
+
+  const int rounds = contestants.size() > 1 ? std::min(options.runs, kMostRounds) : 1;
+  ProgressBar progress("timing", contestants.size() * static_cast<size_t>(options.runs));
+  for (int round = 0; round < rounds; ++round) {
+    for (Contestant& contestant : contestants) {
+      if (contestants.size() > 1) {
+        std::this_thread::sleep_for(kPauseBetweenModels);
+        contestant.time_one_run();  // takes the caches back
+      }
+      const int runs = kernels::part_of(options.runs, round, rounds).size();
+      for (int i = 0; i < runs; ++i) contestant.milliseconds.push_back(contestant.time_one_run());
+      progress.advance(static_cast<size_t>(runs));
+    }
+  }
+
+  BenchResult result{thread_count(), options.runs, {}};
+  for (size_t i = 0; i < contestants.size(); ++i) {
+    std::vector<double>& times = contestants[i].milliseconds;
+    std::ranges::sort(times);
+    Timing& timing = result.models.emplace_back(Timing{options.models[i], contestants[i].runner.engine(), quantile(times, 0.5), quantile(times, 0.9), times.front()});
+    timing.speedup = result.models[0].median_ms / timing.median_ms;
+  }
+  return result;
+}
+
+}  // namespace quantc

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "data/feeder.h"
+#include "quantc/options.h"
+#include "quantc/summary.h"
+
+namespace quantc {
+
+/// A model's inputs as the user wants to feed them.
+class ModelInputs {
+ public:
+  /// Applies --batch and --shape. `metadata` is the model's quantc.preprocess, or empty.
+  ModelInputs(Signature declared, std::string metadata, InputOptions options);
+
+  /// Dimensions that nothing has fixed are still open.
+  const Signature& signature() const { return signature_; }
+  const std::string& metadata() const { return metadata_; }
+  void set_metadata(std::string metadata) { metadata_ = std::move(metadata); }
+
+  /// Whether the user gave any preprocessing flag.
+  bool has_preprocess_flags() const;
+  /// The preprocessing that the model or the user states; none if neither does.
+  std::optional<Preprocess> stated_preprocess() const;
+  /// For feeding `data`. Images get the default preprocessing if none is stated.
+  FeedFormat format_for(const Dataset& data) const;
+
+  /// Known shapes with no data to go by: an open batch is 1, and an open size is the stated crop.
+  /// Any other open dimension is `fallback`, or else wrong usage.
+  std::vector<Shape> fixed_shapes(std::optional<int64_t> fallback = std::nullopt) const;
+  Shape fixed_shape(size_t input, std::optional<int64_t> fallback = std::nullopt) const;
+
+ private:
+  void set_shape(const std::string& name, const Shape& shape);
+
+  Signature signature_;
+  std::string metadata_;
+  InputOptions options_;
+};
+
+std::vector<TensorInfo> tensor_infos(const Signature& signature);
+
+}  // namespace quantc

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+
+#include "driver/inputs.h"
+#include "onnx/import.h"
+#include "passes/pipeline.h"
+
+namespace quantc {
+
+/// An ONNX model on its way through the compiler.
+struct Model {
+  std::filesystem::path path;
+  Graph graph;  ///< Fixed dimensions are changed as the user asked; open ones stay open.
+  std::string fingerprint;
+  ModelInputs inputs;
+
+  /// Ahead of any pass, since passes build on the dimensions that they see.
+  static Model from(ImportedModel imported, std::filesystem::path path, const InputOptions& options);
+  /// Imports the file and runs the float passes.
+  static Model load(const std::filesystem::path& path, const InputOptions& options);
+
+  void run_pass(const Pass& pass);
+  void run_passes();
+  Graph bind(const std::vector<Shape>& shapes) const;
+};
+
+struct RealizedGraph {
+  Graph graph;
+  Coverage coverage;
+};
+
+/// The int8 graph for inputs of these shapes.
+RealizedGraph realize_for(const Model& model, const std::vector<Shape>& shapes);
+
+/// Whether MODEL names a compiled library rather than an ONNX file.
+bool is_library(const std::filesystem::path& path);
+
+}  // namespace quantc

@@ -1,0 +1,132 @@
+#include "quantc/run.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "data/npy.h"
+#include "data/text_file.h"
+#include "driver/runner.h"
+#include "driver/tensor_arguments.h"
+#include "execute/metrics.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "support/threads.h"
+
+namespace quantc {
+namespace {
+
+/// The scores themselves if the model ends in a softmax, otherwise their softmax.
+std::vector<float> probabilities(std::vector<float> scores) {
+  const auto total = [&] { return std::accumulate(scores.begin(), scores.end(), 0.0F); };
+  const auto [least, most] = std::ranges::minmax(scores);
+  if (least >= 0 && std::abs(total() - 1) < 0.02F) return scores;
+  for (float& score : scores) score = std::exp(score - most);
+  const float sum = total();
+  for (float& score : scores) score /= sum;
+  return scores;
+}
+
+/// The part of a batch's output that belongs to one of its images.
+Tensor row_of(const Tensor& output, size_t row, int64_t batch) {
+  if (output.shape().empty() || output.shape()[0] != batch) return output;
+  TensorType type = output.type();
+  type.shape[0] = 1;
+  return {type, output.bytes().substr(row * type.bytes(), type.bytes())};
+}
+
+class Answers {
+ public:
+  Answers(const RunOptions& options, std::vector<std::string> output_names)
+      : options_(options), output_names_(std::move(output_names)),
+        class_names_(options.labels.empty() ? std::vector<std::string>() : read_class_names(options.labels)) {}
+
+  /// Writes into `folder`, unless that is empty.
+  void add(const fs::path& image, const Tensors& outputs, const fs::path& folder) {
+    RunAnswer& answer = answers_.emplace_back(RunAnswer{image, predictions(outputs[0]), {}});
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      RunOutput& output = answer.outputs.emplace_back();
+      output.tensor = tensor_infos({{output_names_[i], outputs[i].type()}})[0];
+      if (outputs[i].count() > 0) {
+        const auto extremes = std::ranges::minmax(outputs[i].as_vector<double>());
+        output.min = extremes.min;
+        output.max = extremes.max;
+      }
+      if (folder.empty()) continue;
+      output.file = folder / fmt::format("output_{}.npy", i);
+      files_.add(output.file, to_npy(outputs[i]));
+    }
+  }
+
+  std::vector<RunAnswer> commit() {
+    files_.commit();
+    return std::move(answers_);
+  }
+
+ private:
+  std::vector<Prediction> predictions(const Tensor& output) const {
+    const size_t classes = class_count(output.type());
+    if (classes == 0 || classes != output.count()) return {};
+    if (!class_names_.empty() && class_names_.size() != classes) {
+      fail_input("{}: it has {}, but the model has {} classes; give one name to a line, and nothing else", options_.labels.string(),
+                 counted(class_names_.size(), "line"), classes);
+    }
+    const std::vector<float> scores = output.as_vector<float>();
+    const std::vector<float> shares = probabilities(scores);
+    std::vector<Prediction> top;
+    for (const size_t index : top_classes(scores, static_cast<size_t>(options_.top))) {
+      top.push_back({index, class_names_.empty() ? "" : class_names_[index], scores[index], shares[index]});
+    }
+    return top;
+  }
+
+  const RunOptions& options_;
+  std::vector<std::string> output_names_;
+  std::vector<std::string> class_names_;
+  std::vector<RunAnswer> answers_;
+  OutputFiles files_;
+};
+
+Dataset gather_images(const std::vector<fs::path>& arguments) {
+  Dataset data{"the command line", {}};
+  for (const fs::path& path : arguments) {
+    const std::vector<Sample> found = fs::is_directory(path) ? Dataset::open(path).samples : std::vector<Sample>{{path, {}}};
+    if (is_tensor_file(found[0].path)) fail_usage("{} is a tensor, not an image; give it after --input", found[0].path.string());
+    data.samples.insert(data.samples.end(), found.begin(), found.end());
+  }
+  // Each label numbers its image, so that an unreadable one leaves a gap in the output folders.
+  for (size_t i = 0; i < data.samples.size(); ++i) data.samples[i].label = i;
+  return data;
+}
+
+void run_images(const RunOptions& options, Runner& runner, Answers& answers) {
+  const Dataset data = gather_images(options.images);
+  Feeder feeder(data, runner.inputs().format_for(data), thread_count());
+  while (const auto feed = feeder.next()) {
+    const Tensors outputs = runner.run(feed->inputs);
+    for (size_t row = 0; row < feed->samples.size(); ++row) {
+      const Sample& sample = feed->samples[row];
+      Tensors own;
+      for (const Tensor& output : outputs) own.push_back(row_of(output, row, feed->inputs[0].shape()[0]));
+      const bool numbered = data.samples.size() > 1 && !options.output_folder.empty();
+      answers.add(sample.path, own, numbered ? options.output_folder / fmt::format("image_{}", sample.label.value()) : options.output_folder);
+    }
+  }
+}
+
+}  // namespace
+
+RunResult run(const RunOptions& options) {
+  if (options.images.empty() == options.tensors.empty()) fail_usage("give either images, or tensors with --input");
+  if (options.top < 1) fail_usage("--top must be at least 1");
+  if (!options.output_folder.empty()) check_output_path(options.output_folder / "output_0.npy");
+  Runner runner(options.model, options.input, options.engine);
+  Answers answers(options, runner.output_names());
+  if (options.images.empty()) {
+    answers.add({}, runner.run(read_tensor_arguments(options.tensors, runner.inputs(), options.seed)), options.output_folder);
+  } else {
+    run_images(options, runner, answers);
+  }
+  return {runner.engine(), answers.commit()};
+}
+
+}  // namespace quantc

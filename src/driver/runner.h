@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "codegen/native_engine.h"
+#include "driver/model.h"
+
+namespace quantc {
+
+/// A MODEL argument, ONNX or compiled, ready to run in the engine that the options choose. The
+/// engine is built for the shapes that it is given, and again if they change.
+class Runner {
+ public:
+  Runner(const std::filesystem::path& path, const InputOptions& input, const EngineOptions& options);
+
+  ModelInputs& inputs() { return model_ ? model_->inputs : library_inputs_.value(); }
+  const std::vector<std::string>& output_names() const { return output_names_; }
+  const EngineInfo& engine() const { return info_; }
+
+  Tensors run(const Tensors& tensors);
+
+ private:
+  void open_library(const InputOptions& input, const EngineOptions& options);
+  void open_onnx(const InputOptions& input, const EngineOptions& options);
+  std::unique_ptr<Engine> build_engine(const Model& model, const std::vector<Shape>& shapes) const;
+
+  std::filesystem::path path_;
+  std::optional<Model> model_;
+  std::optional<ModelInputs> library_inputs_;
+  std::optional<LibrarySettings> settings_;  ///< For the native engine.
+  std::vector<std::string> output_names_;
+  EngineInfo info_;
+  std::unique_ptr<Engine> engine_;
+  std::vector<Shape> shapes_;
+};
+
+}  // namespace quantc

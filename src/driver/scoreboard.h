@@ -1,0 +1,36 @@
+#pragma once
+
+#include "data/feeder.h"
+#include "execute/metrics.h"
+#include "quantc/eval.h"
+
+namespace quantc {
+
+/// Gathers eval's figures, feed by feed.
+class Scoreboard {
+ public:
+  /// `baseline` is empty if there is none. `padded` says that the feed's batch may have rows that
+  /// only repeat its samples.
+  void add(const Feed& feed, bool padded, const Tensors& outputs, const Tensors& baseline);
+  EvalResult result() const;
+
+ private:
+  struct Accuracy {
+    size_t top1 = 0;
+    size_t top5 = 0;
+
+    void add(const std::vector<size_t>& best, size_t label);
+  };
+
+  void add_class_scores(const Feed& feed, size_t rows, const Tensor& output, const Tensor* baseline);
+
+  size_t samples_ = 0;
+  size_t labelled_rows_ = 0;
+  size_t compared_rows_ = 0;
+  size_t agreeing_rows_ = 0;
+  Accuracy own_;
+  Accuracy baseline_;
+  std::vector<SignalToNoise> noise_;  ///< One per output.
+};
+
+}  // namespace quantc

@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include "quantc/inspect.h"
+#include "quantc/quantize.h"
+#include "report/format.h"
+#include "support/text.h"
+
+// The results of the commands that make or describe a model.
+
+namespace quantc {
+namespace {
+
+constexpr size_t kFloatNodesInSummary = 8;
+
+void add_library(Table& table, const CompileResult& result) {
+  table.add({"library", fmt::format("{} ({}, {})", result.library.string(), size_text(result.library_bytes), result.target)});
+  table.add({"header", result.header.string()});
+}
+
+Json library_json(const CompileResult& result) {
+  return {{"library", result.library.string()}, {"header", result.header.string()}, {"library_bytes", result.library_bytes},
+          {"target", result.target}, {"inputs", json_of(result.inputs)}, {"outputs", json_of(result.outputs)}};
+}
+
+}  // namespace
+
+std::string to_text(const CompileResult& result) {
+  Table table;
+  add_library(table, result);
+  add_tensors(table, "input", result.inputs);
+  add_tensors(table, "output", result.outputs);
+  add_coverage(table, result.coverage, kFloatNodesInSummary);
+  table.add({"time", fmt::format("{:.1f} s", result.seconds)});
+  return table.text();
+}
+
+std::string to_json(const CompileResult& result) {
+  Json json = library_json(result);
+  json.update(json_of(result.coverage));
+  json["seconds"] = result.seconds;
+  return to_text(json, 2);
+}
+
+std::string to_text(const QuantizeResult& result) {
+  Table table;
+  table.add({"model", fmt::format("{} ({}, from {})", result.output.string(), size_text(result.output_bytes), size_text(result.model_bytes))});
+  if (result.library) add_library(table, *result.library);
+  const std::string samples = result.calib_samples > 0 ? ", " + counted(result.calib_samples, "sample") : "";
+  table.add({"calibration", result.calib_method + samples + (result.from_cache ? ", from the cache" : "")});
+  if (!result.preprocess.empty()) table.add({"preprocess", result.preprocess});
+  add_coverage(table, result.coverage, kFloatNodesInSummary);
+  table.add({"time", fmt::format("{:.1f} s", result.seconds)});
+  return table.text();
+}
+
+std::string to_json(const QuantizeResult& result) {
+  Json json{{"output", result.output.string()}, {"model_bytes", result.model_bytes}, {"output_bytes", result.output_bytes},
+            {"calib_method", result.calib_method}, {"calib_samples", result.calib_samples}, {"from_cache", result.from_cache},
+            {"preprocess", parsed_or_null(result.preprocess)}};
+  json.update(json_of(result.coverage));
+  if (result.library) json.update(library_json(*result.library));
+  json["seconds"] = result.seconds;
+  return to_text(json, 2);
+}
+
+std::string to_text(const InspectResult& result) {
+  if (result.ir) return *result.ir;
+  Table table;
+  add_tensors(table, "input", result.inputs);
+  add_tensors(table, "output", result.outputs);
+  std::vector<std::string> operators;
+  for (const auto& [op, count] : result.operators) operators.push_back(fmt::format("{} {}", count, op));
+  table.add({"nodes", join(operators, ", ")});
+  table.add({"weights", size_text(result.weight_bytes)});
+  table.add({"preprocess", result.preprocess.empty() ? "none stored" : result.preprocess});
+  add_tensors(table, "counted at", result.counted_inputs);
+  add_coverage(table, result.coverage, SIZE_MAX);
+  return table.text();
+}
+
+std::string to_json(const InspectResult& result) {
+  Json json{{"inputs", json_of(result.inputs)}, {"outputs", json_of(result.outputs)}, {"operators", result.operators},
+            {"weight_bytes", result.weight_bytes}, {"quantized", result.quantized}, {"preprocess", parsed_or_null(result.preprocess)},
+            {"counted_inputs", json_of(result.counted_inputs)}};
+  json.update(json_of(result.coverage));
+  if (result.ir) json["ir"] = *result.ir;
+  return to_text(json, 2);
+}
+
+}  // namespace quantc

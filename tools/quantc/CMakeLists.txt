@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(quantc ${sources})
+set_target_properties(quantc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+                                        INSTALL_RPATH_USE_LINK_PATH ON)
+target_link_libraries(quantc PRIVATE quantc_core CLI11::CLI11)
+
+install(TARGETS quantc)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "flags.h"
+#include "quantc/options.h"
+
+namespace quantc::cli {
+
+void declare_input_flags(Flags& flags, InputOptions& options);
+void declare_toolchain_flags(Flags& flags, ToolchainOptions& options);
+/// With the toolchain's.
+void declare_engine_flags(Flags& flags, EngineOptions& options);
+void declare_quantization_flags(Flags& flags, QuantizationOptions& options);
+
+}  // namespace quantc::cli

@@ -17,6 +17,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(tools/quantc)
+add_subdirectory(tools/fashion_mnist)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -12,7 +12,7 @@ find_package(Protobuf CONFIG QUIET)
 if(NOT Protobuf_FOUND)
   find_package(Protobuf REQUIRED)
 endif()
-find_package(ONNX REQUIRED)
+find_package(ZLIB REQUIRED)
 
 function(quantc_import_library name header)
   find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
@@ -28,9 +28,8 @@ quantc_import_library(dnnl oneapi/dnnl/dnnl.hpp)
 quantc_import_library(exif libexif/exif-data.h)
 quantc_import_library(xxhash xxhash.h)
 
-# ONNX's targets gained a namespace in 1.18.
-if(TARGET ONNX::onnx)
-  set(QUANTC_ONNX_TARGET ONNX::onnx)
-else()
-  set(QUANTC_ONNX_TARGET onnx)
-endif()
+# ONNX's package file and target names differ from release to release; its libraries do not.
+quantc_import_library(onnx_proto onnx/onnx_pb.h)
+quantc_import_library(onnx onnx/checker.h)
+target_compile_definitions(imported::onnx INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+target_link_libraries(imported::onnx INTERFACE imported::onnx_proto protobuf::libprotobuf)

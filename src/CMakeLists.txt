@@ -18,6 +18,6 @@ target_include_directories(quantc_core
 set_source_files_properties(support/version.cpp PROPERTIES
   COMPILE_DEFINITIONS QUANTC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(quantc_core PRIVATE
-  ${QUANTC_ONNX_TARGET} ${CMAKE_DL_LIBS} Eigen3::Eigen fmt::fmt imported::dnnl imported::exif
+  imported::onnx ${CMAKE_DL_LIBS} Eigen3::Eigen fmt::fmt imported::dnnl imported::exif
   imported::xxhash JPEG::JPEG nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PNG::PNG
   spdlog::spdlog Threads::Threads)

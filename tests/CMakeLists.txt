@@ -1,1 +1,22 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp testing/*.cpp)
+add_executable(quantc_tests ${sources})
+target_include_directories(quantc_tests PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(quantc_tests PRIVATE
+  quantc_core fmt::fmt GTest::gmock imported::onnx JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG)
+add_dependencies(quantc_tests quantc unpack-fashion-mnist)
+set_source_files_properties(testing/environment.cpp PROPERTIES COMPILE_DEFINITIONS
+  "QUANTC_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";QUANTC_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+
+# Suites whose names start with Slow run only in `tools/test --full`.
+gtest_discover_tests(quantc_tests TEST_FILTER "-Slow*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                     PROPERTIES LABELS quick)
+gtest_discover_tests(quantc_tests TEST_FILTER "Slow*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                     PROPERTIES LABELS slow)
+
+add_test(NAME Install.WorksAwayFromTheCheckout
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
+                 ${PROJECT_SOURCE_DIR}/models/demo.onnx)
+set_tests_properties(Install.WorksAwayFromTheCheckout PROPERTIES LABELS quick)

@@ -7,7 +7,7 @@ namespace quantc {
 
 struct InspectOptions {
   std::filesystem::path model;
-  std::string after;  ///< A stage whose result to print.
+  std::string after;                 ///< A stage whose result to print.
   QuantizationOptions quantization;  ///< For the stages that quantize a float model.
   InputOptions input;
   std::string target = "host";
@@ -19,7 +19,7 @@ struct InspectResult {
   std::map<std::string, size_t> operators;  ///< How many of each the file has.
   size_t weight_bytes = 0;
   bool quantized = false;
-  std::string preprocess;  ///< JSON, or empty.
+  std::string preprocess;                  ///< JSON, or empty.
   std::vector<TensorInfo> counted_inputs;  ///< The shapes at which `coverage` was counted.
   Coverage coverage;
   std::optional<std::string> ir;  ///< The text of the stage asked for.

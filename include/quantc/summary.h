@@ -18,7 +18,9 @@ struct Coverage {
   int64_t int8_macs = 0;
   std::vector<FloatNode> float_nodes;
 
-  double int8_macs_percent() const { return macs == 0 ? 0 : 100.0 * static_cast<double>(int8_macs) / static_cast<double>(macs); }
+  double int8_macs_percent() const {
+    return macs == 0 ? 0 : 100.0 * static_cast<double>(int8_macs) / static_cast<double>(macs);
+  }
   /// With no float layer, every target gives the same bits.
   bool exact() const { return float_nodes.empty(); }
 };

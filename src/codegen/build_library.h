@@ -25,7 +25,8 @@ struct BuiltLibrary {
 /// Refuses a --name that cannot start C identifiers.
 void check_prefix(const std::string& prefix);
 
-/// Generates and compiles the library for a realized graph of known shapes, or finds it in the cache.
+/// Generates and compiles the library for a realized graph of known shapes, or finds it in the
+/// cache.
 BuiltLibrary build_library(const Graph& graph, const LibrarySettings& settings);
 
 }  // namespace quantc

@@ -20,9 +20,11 @@ fs::path from_environment(const char* name) {
 /// The cache holds code that we load, so nobody else may own it.
 bool prepare(const fs::path& folder) {
   std::error_code ignored;  // stat() tells
-  if (fs::create_directories(folder, ignored)) fs::permissions(folder, fs::perms::owner_all, ignored);
+  if (fs::create_directories(folder, ignored))
+    fs::permissions(folder, fs::perms::owner_all, ignored);
   struct stat status {};
-  return ::stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == ::geteuid() && ::access(folder.c_str(), W_OK) == 0;
+  return ::stat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+         status.st_uid == ::geteuid() && ::access(folder.c_str(), W_OK) == 0;
 }
 
 /// An entry is its contents followed by their fingerprint. Returns false if they disagree.
@@ -38,9 +40,11 @@ bool strip_fingerprint(std::string& entry) {
 
 fs::path cache_directory() {
   if (fs::path chosen = from_environment("QUANTC_CACHE_DIR"); !chosen.empty()) return chosen;
-  if (const fs::path base = from_environment("XDG_CACHE_HOME"); !base.empty()) return base / "quantc";
+  if (const fs::path base = from_environment("XDG_CACHE_HOME"); !base.empty())
+    return base / "quantc";
   const fs::path home = from_environment("HOME");
-  return home.empty() ? fs::temp_directory_path() / fmt::format("quantc-{}", ::geteuid()) : home / ".cache" / "quantc";
+  return home.empty() ? fs::temp_directory_path() / fmt::format("quantc-{}", ::geteuid())
+                      : home / ".cache" / "quantc";
 }
 
 std::string cached(const std::string& key, const CacheBuilder& build) {
@@ -59,7 +63,9 @@ std::string cached(const std::string& key, const CacheBuilder& build) {
   if (usable) {
     write_file(entry, bytes + Fingerprint().add(bytes).hex());
   } else {
-    log_warning("{}: the cache is not a folder that you own and can write; set QUANTC_CACHE_DIR to one", folder.string());
+    log_warning(
+        "{}: the cache is not a folder that you own and can write; set QUANTC_CACHE_DIR to one",
+        folder.string());
   }
   return bytes;
 }

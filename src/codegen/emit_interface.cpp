@@ -90,8 +90,9 @@ std::string size_macros(const std::string& stem, const Signature& signature) {
   std::string text = fmt::format("#define {}_COUNT {}\n", stem, signature.size());
   for (size_t i = 0; i < signature.size(); ++i) {
     const TensorType& type = signature[i].type;
-    text += fmt::format("/* {2}: {3} */\n#define {0}_{1}_ELEMENTS {4}\n#define {0}_{1}_BYTES {5}\n", stem, i, c_string_literal(signature[i].name),
-                        to_string(type), type.count(), type.bytes());
+    text += fmt::format("/* {2}: {3} */\n#define {0}_{1}_ELEMENTS {4}\n#define {0}_{1}_BYTES {5}\n",
+                        stem, i, c_string_literal(signature[i].name), to_string(type), type.count(),
+                        type.bytes());
   }
   return text;
 }
@@ -101,18 +102,26 @@ std::string size_macros(const std::string& stem, const Signature& signature) {
 std::string emit_header(const std::string& prefix, const Description& description) {
   std::string macro = prefix;
   for (char& c : macro) c = static_cast<char>(std::toupper(c));
-  const std::string sizes = size_macros(macro + "_INPUT", description.inputs) + size_macros(macro + "_OUTPUT", description.outputs);
-  return fmt::format(fmt::runtime(kHeaderText), arg("mark", kGeneratedMark), arg("target", description.target), arg("prefix", prefix),
-                     arg("MACRO", macro), arg("sizes", sizes));
+  const std::string sizes = size_macros(macro + "_INPUT", description.inputs) +
+                            size_macros(macro + "_OUTPUT", description.outputs);
+  return fmt::format(fmt::runtime(kHeaderText), arg("mark", kGeneratedMark),
+                     arg("target", description.target), arg("prefix", prefix), arg("MACRO", macro),
+                     arg("sizes", sizes));
 }
 
-std::string emit_interface(const std::string& prefix, const Description& description, const Target& target) {
-  return fmt::format(fmt::runtime(kInterfaceText), arg("target", target.name), arg("header", kHeaderFile), arg("check_header", target.check_header),
-                     arg("check", target.check), arg("prefix", prefix), arg("description", c_string_literal(description.to_json())), arg("abi", kAbiVersion));
+std::string emit_interface(const std::string& prefix, const Description& description,
+                           const Target& target) {
+  return fmt::format(
+      fmt::runtime(kInterfaceText), arg("target", target.name), arg("header", kHeaderFile),
+      arg("check_header", target.check_header), arg("check", target.check), arg("prefix", prefix),
+      arg("description", c_string_literal(description.to_json())), arg("abi", kAbiVersion));
 }
 
 std::string emit_exports(const std::string& prefix) {
-  return fmt::format("{{\n  global: {0}_create; {0}_run; {0}_destroy; {0}_describe; {0}_error; quantc_entry;\n  local: *;\n}};\n", prefix);
+  return fmt::format(
+      "{{\n  global: {0}_create; {0}_run; {0}_destroy; {0}_describe; {0}_error; quantc_entry;\n  "
+      "local: *;\n}};\n",
+      prefix);
 }
 
 }  // namespace quantc

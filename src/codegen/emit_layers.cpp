@@ -12,7 +12,8 @@ std::string text_of(kernels::Place place) {
   return fmt::format("{{{}, {}}}", kSpaces.at(static_cast<size_t>(place.space)), place.offset);
 }
 
-std::string table(std::string_view type, std::string_view name, size_t size, const std::string& rows) {
+std::string table(std::string_view type, std::string_view name, size_t size,
+                  const std::string& rows) {
   return fmt::format("constexpr std::array<{}, {}> {}{{{{\n{}}}}};\n\n", type, size, name, rows);
 }
 
@@ -28,15 +29,18 @@ class Tables {
       const size_t first_input = add_places(step.inputs);
       const size_t first_output = add_places(step.outputs);
       place_rows_ += '\n';
-      rows += fmt::format("    {{erased<{}>, {}, {}, {}, {}}},  // {}\n", step.call.name, step.params_offset, step.call.tasks, first_input,
-                          first_output, c_string_literal(step.label));
+      rows += fmt::format("    {{erased<{}>, {}, {}, {}, {}}},  // {}\n", step.call.name,
+                          step.params_offset, step.call.tasks, first_input, first_output,
+                          c_string_literal(step.label));
     }
     return table("Step", name, list.size(), rows);
   }
 
   std::string transfers(std::string_view name, const std::vector<Plan::Transfer>& list) const {
     std::string rows;
-    for (const Plan::Transfer& transfer : list) rows += fmt::format("    {{{}, {}}},\n", text_of(plan_.place(transfer.buffer)), transfer.bytes);
+    for (const Plan::Transfer& transfer : list)
+      rows +=
+          fmt::format("    {{{}, {}}},\n", text_of(plan_.place(transfer.buffer)), transfer.bytes);
     return table("Transfer", name, list.size(), rows);
   }
 
@@ -44,13 +48,15 @@ class Tables {
   std::string places() const { return table("Place", "kPlaces", place_count_, place_rows_); }
   std::string includes() const {
     std::string lines;
-    for (const std::string& header : headers_) lines += fmt::format("#include \"kernels/{}\"\n", header);
+    for (const std::string& header : headers_)
+      lines += fmt::format("#include \"kernels/{}\"\n", header);
     return lines;
   }
 
  private:
   size_t add_places(const Plan::Buffers& buffers) {
-    for (const Plan::Buffer buffer : buffers) place_rows_ += fmt::format(" {},", text_of(plan_.place(buffer)));
+    for (const Plan::Buffer buffer : buffers)
+      place_rows_ += fmt::format(" {},", text_of(plan_.place(buffer)));
     return std::exchange(place_count_, place_count_ + buffers.size());
   }
 
@@ -89,11 +95,14 @@ std::string emit_layers(const Plan& plan, const Target& target) {
   Tables tables(plan);
   std::string text = tables.steps("kSetup", plan.setup());
   text += tables.steps("kSteps", plan.steps());
-  text += tables.places() + tables.transfers("kInputs", plan.inputs()) + tables.transfers("kOutputs", plan.outputs());
+  text += tables.places() + tables.transfers("kInputs", plan.inputs()) +
+          tables.transfers("kOutputs", plan.outputs());
   using fmt::arg;
-  return fmt::format(fmt::runtime(kLayersFile), arg("target", target.name), arg("isa_header", target.isa_header), arg("includes", tables.includes()),
-                     arg("blob", kBlobFile), arg("slack", kernels::kReadSlack), arg("isa", target.isa_type), arg("tables", text),
-                     arg("prepared", plan.prepared_bytes()), arg("arena", plan.arena_bytes()), arg("scratch", plan.scratch_bytes()));
+  return fmt::format(
+      fmt::runtime(kLayersFile), arg("target", target.name), arg("isa_header", target.isa_header),
+      arg("includes", tables.includes()), arg("blob", kBlobFile), arg("slack", kernels::kReadSlack),
+      arg("isa", target.isa_type), arg("tables", text), arg("prepared", plan.prepared_bytes()),
+      arg("arena", plan.arena_bytes()), arg("scratch", plan.scratch_bytes()));
 }
 
 }  // namespace quantc

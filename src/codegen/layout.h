@@ -24,8 +24,12 @@ class Layouts {
   Plan::Buffer get(const Value* value, Form form);
   /// A new buffer, for the next step to fill.
   Plan::Buffer define(const Value* value, Form form);
-  void define_as(const Value* value, Form form, Plan::Buffer buffer) { held_[value][form] = buffer; }
-  bool holds(const Value* value, Form form) const { return held_.contains(value) && held_.at(value).contains(form); }
+  void define_as(const Value* value, Form form, Plan::Buffer buffer) {
+    held_[value][form] = buffer;
+  }
+  bool holds(const Value* value, Form form) const {
+    return held_.contains(value) && held_.at(value).contains(form);
+  }
 
   /// What turns `from` into `to`. It has a single row where no element moves.
   static kernels::Transposition transposition(const Shape& shape, Form from, Form to);
@@ -36,12 +40,21 @@ class Layouts {
 };
 
 /// A zero point as the integer kernels hold it.
-inline int stored_zero_point(DType dtype, int zero_point) { return dtype == DType::kS8 ? zero_point + 128 : zero_point; }
+inline int stored_zero_point(DType dtype, int zero_point) {
+  return dtype == DType::kS8 ? zero_point + 128 : zero_point;
+}
 
 /// A call of a kernel below src/kernels/integer/.
 template <class Params>
-KernelCall integer_kernel(const std::string& header, std::string name, const Params& params, int tasks, size_t scratch_bytes = 0) {
-  return {"integer/" + header, std::move(name), nullptr, params_as_bytes(params), tasks, scratch_bytes, {}};
+KernelCall integer_kernel(const std::string& header, std::string name, const Params& params,
+                          int tasks, size_t scratch_bytes = 0) {
+  return {"integer/" + header,
+          std::move(name),
+          nullptr,
+          params_as_bytes(params),
+          tasks,
+          scratch_bytes,
+          {}};
 }
 
 }  // namespace quantc

@@ -23,7 +23,8 @@ Plan::Buffer Plan::add_activation(size_t bytes) {
 }
 
 void Plan::extend_life(Buffer buffer, size_t step) {
-  if (buffer.space == Space::kArena) lifetimes_[buffer.index].last = std::max(lifetimes_[buffer.index].last, step);
+  if (buffer.space == Space::kArena)
+    lifetimes_[buffer.index].last = std::max(lifetimes_[buffer.index].last, step);
 }
 
 void Plan::add_step(std::string label, KernelCall call, Buffers inputs, Buffers outputs) {
@@ -33,10 +34,13 @@ void Plan::add_step(std::string label, KernelCall call, Buffers inputs, Buffers 
   scratch_bytes_ = std::max(scratch_bytes_, call.scratch_bytes);
   const size_t params_offset = add_constant(call.params).index;
   std::vector<Step>& list = outputs.at(0).space == Space::kPrepared ? setup_ : steps_;
-  list.push_back({std::move(label), std::move(call), params_offset, std::move(inputs), std::move(outputs)});
+  list.push_back(
+      {std::move(label), std::move(call), params_offset, std::move(inputs), std::move(outputs)});
 }
 
-Plan::Buffer Plan::add_input(size_t bytes) { return inputs_.emplace_back(Transfer{add_activation(bytes), bytes}).buffer; }
+Plan::Buffer Plan::add_input(size_t bytes) {
+  return inputs_.emplace_back(Transfer{add_activation(bytes), bytes}).buffer;
+}
 
 void Plan::add_output(Buffer buffer, size_t bytes) {
   extend_life(buffer, SIZE_MAX);
@@ -44,7 +48,8 @@ void Plan::add_output(Buffer buffer, size_t bytes) {
 }
 
 kernels::Place Plan::place(Buffer buffer) const {
-  return {buffer.space, buffer.space == Space::kArena ? arena_.offsets.at(buffer.index) : buffer.index};
+  return {buffer.space,
+          buffer.space == Space::kArena ? arena_.offsets.at(buffer.index) : buffer.index};
 }
 
 }  // namespace quantc

@@ -11,7 +11,8 @@ Target Target::twin() const {
   twin.name = name + "-twin";
   twin.tile = tile;
   twin.uses_winograd = uses_winograd;
-  twin.isa_type = fmt::format("Twin<Tile{{{}, {}, {}, {}}}>", tile.lanes, tile.rows, tile.vectors, tile.depth);
+  twin.isa_type =
+      fmt::format("Twin<Tile{{{}, {}, {}, {}}}>", tile.lanes, tile.rows, tile.vectors, tile.depth);
   return twin;
 }
 
@@ -27,7 +28,8 @@ std::span<const Target> all_targets() {
 const Target& find_target(std::string_view name) {
   const auto targets = all_targets();
   if (name != "host") return choose(targets, "--target", name);
-  return *std::find_if(targets.rbegin(), targets.rend(), [](const Target& target) { return target.runs_here(); });
+  return *std::find_if(targets.rbegin(), targets.rend(),
+                       [](const Target& target) { return target.runs_here(); });
 }
 
 }  // namespace quantc

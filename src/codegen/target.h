@@ -17,7 +17,7 @@ struct Target {
   std::string isa_type;  ///< Its instruction layer, and the header below src/kernels/ that has it.
   std::string isa_header;
   std::vector<std::string> flags;  ///< For the compiler, on the layers alone.
-  std::string machine = {};             ///< What the compiler's target triple must start with.
+  std::string machine = {};        ///< What the compiler's target triple must start with.
   /// Whether a processor has the instructions: here, and as an expression for the library.
   bool (*runs_here)() = nullptr;
   std::string check;

@@ -39,7 +39,8 @@ Listing list_folder(const fs::path& folder) {
 }
 
 /// Adds all samples below `root`. `visited` stops links that lead back to a folder already read.
-void add_tree(const fs::path& root, std::optional<int64_t> label, std::set<fs::path>& visited, std::vector<Sample>& samples) {
+void add_tree(const fs::path& root, std::optional<int64_t> label, std::set<fs::path>& visited,
+              std::vector<Sample>& samples) {
   for (std::vector<fs::path> pending{root}; !pending.empty();) {
     const fs::path folder = std::move(pending.back());
     pending.pop_back();
@@ -61,7 +62,8 @@ std::vector<Sample> read_folder(const fs::path& folder) {
   visited.insert(fs::canonical(folder));
   int64_t label = 0;
   for (const fs::path& class_folder : top.folders) {
-    if (!visited.contains(fs::canonical(class_folder))) add_tree(class_folder, label++, visited, samples);
+    if (!visited.contains(fs::canonical(class_folder)))
+      add_tree(class_folder, label++, visited, samples);
   }
   return samples;
 }
@@ -69,14 +71,16 @@ std::vector<Sample> read_folder(const fs::path& folder) {
 }  // namespace
 
 bool is_image_file(const fs::path& path) {
-  constexpr std::array<std::string_view, 14> kExtensions{".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif",
-                                                         ".ppm", ".pgm", ".tif", ".tiff", ".webp", ".heic", ".avif"};
+  constexpr std::array<std::string_view, 14> kExtensions{".jpg",  ".jpeg", ".jpe",  ".jfif", ".png",
+                                                         ".bmp",  ".gif",  ".ppm",  ".pgm",  ".tif",
+                                                         ".tiff", ".webp", ".heic", ".avif"};
   return std::ranges::count(kExtensions, extension_of(path)) > 0;
 }
 
 Dataset Dataset::open(const fs::path& source) {
   std::error_code error;
-  if (!fs::exists(source, error)) fail_input("{}: there is no such folder or file; check the path", source.string());
+  if (!fs::exists(source, error))
+    fail_input("{}: there is no such folder or file; check the path", source.string());
   Dataset data{source, {}};
   if (fs::is_directory(source)) {
     data.samples = read_folder(source);
@@ -86,11 +90,17 @@ Dataset Dataset::open(const fs::path& source) {
     data.samples = read_list_file(source);
   }
   if (data.samples.empty()) {
-    fail_input("{}: it holds no images; give a folder of JPEG, PNG or .npy files, or a list of `path label`", source.string());
+    fail_input(
+        "{}: it holds no images; give a folder of JPEG, PNG or .npy files, or a list of `path "
+        "label`",
+        source.string());
   }
-  const auto odd = std::ranges::find_if(data.samples, [&](const Sample& sample) { return is_tensor_file(sample.path) != data.holds_tensors(); });
+  const auto odd = std::ranges::find_if(data.samples, [&](const Sample& sample) {
+    return is_tensor_file(sample.path) != data.holds_tensors();
+  });
   if (odd != data.samples.end()) {
-    fail_input("{}: it mixes images and tensors, such as {} and {}; keep one kind", source.string(), data.samples[0].path.string(), odd->path.string());
+    fail_input("{}: it mixes images and tensors, such as {} and {}; keep one kind", source.string(),
+               data.samples[0].path.string(), odd->path.string());
   }
   return data;
 }

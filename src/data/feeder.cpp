@@ -12,7 +12,8 @@ Tensor stack(const Tensors& images, size_t size) {
   if (size == 1) return images[0];
   std::string bytes;
   for (size_t i = 0; i < size; ++i) {
-    if (images[i % images.size()].type() != images[0].type()) fail_usage("images of different sizes cannot share a batch; give --crop");
+    if (images[i % images.size()].type() != images[0].type())
+      fail_usage("images of different sizes cannot share a batch; give --crop");
     bytes += images[i % images.size()].bytes();
   }
   TensorType type = images[0].type();
@@ -23,21 +24,28 @@ Tensor stack(const Tensors& images, size_t size) {
 }  // namespace
 
 void check_feed(const Tensor& tensor, const NamedType& input) {
-  if (tensor.dtype() == input.type.dtype && may_equal(tensor.shape(), input.type.shape) && tensor.count() > 0) return;
-  fail_input("it is {}, but the input {} takes {}; save it in that type and shape, batch included", to_string(tensor.type()),
-             quote(input.name), to_string(input.type));
+  if (tensor.dtype() == input.type.dtype && may_equal(tensor.shape(), input.type.shape) &&
+      tensor.count() > 0)
+    return;
+  fail_input("it is {}, but the input {} takes {}; save it in that type and shape, batch included",
+             to_string(tensor.type()), quote(input.name), to_string(input.type));
 }
 
 Feeder::Feeder(Dataset data, FeedFormat format, int threads, size_t limit)
-    : data_(std::move(data)), format_(std::move(format)), lookahead_(static_cast<size_t>(threads) + 1), limit_(limit) {
+    : data_(std::move(data)),
+      format_(std::move(format)),
+      lookahead_(static_cast<size_t>(threads) + 1),
+      limit_(limit) {
   if (format_.inputs.size() != 1) {
-    fail_input("{}: it can feed one input, but the model has {}", data_.source.string(), format_.inputs.size());
+    fail_input("{}: it can feed one input, but the model has {}", data_.source.string(),
+               format_.inputs.size());
   }
 }
 
 Feeder::Loaded Feeder::load(const Sample& sample) const {
   const NamedType& input = format_.inputs[0];
-  if (format_.preprocess) return {sample, format_.preprocess->apply(read_image(sample.path), input.type.dtype)};
+  if (format_.preprocess)
+    return {sample, format_.preprocess->apply(read_image(sample.path), input.type.dtype)};
   Tensor tensor = read_tensor_file(sample.path);
   concerning(sample.path.string(), [&] { check_feed(tensor, input); });
   return {sample, std::move(tensor)};
@@ -45,8 +53,10 @@ Feeder::Loaded Feeder::load(const Sample& sample) const {
 
 std::optional<Feeder::Loaded> Feeder::next_readable() {
   while (delivered_ < limit_) {
-    while (started_ < data_.samples.size() && loading_.size() < std::min(lookahead_, limit_ - delivered_)) {
-      loading_.push_back(std::async(std::launch::async, [this, index = started_++] { return load(data_.samples[index]); }));
+    while (started_ < data_.samples.size() &&
+           loading_.size() < std::min(lookahead_, limit_ - delivered_)) {
+      loading_.push_back(std::async(
+          std::launch::async, [this, index = started_++] { return load(data_.samples[index]); }));
     }
     if (loading_.empty()) break;
     std::future<Loaded> oldest = std::move(loading_.front());
@@ -56,17 +66,23 @@ std::optional<Feeder::Loaded> Feeder::next_readable() {
       ++delivered_;
       return loaded;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kInput || !format_.preprocess || data_.samples.size() == 1) throw;
+      if (error.kind() != ErrorKind::kInput || !format_.preprocess || data_.samples.size() == 1)
+        throw;
       log_warning("skipping {}", printable(error.what()));
       ++skipped_;
     }
   }
-  if (delivered_ == 0) fail_input("{}: none of its {} could be read", data_.source.string(), counted(data_.samples.size(), "image"));
+  if (delivered_ == 0)
+    fail_input("{}: none of its {} could be read", data_.source.string(),
+               counted(data_.samples.size(), "image"));
   return std::nullopt;
 }
 
 std::optional<Feed> Feeder::next() {
-  const size_t batch = format_.preprocess ? static_cast<size_t>(std::max<int64_t>(1, format_.inputs[0].type.shape[0])) : 1;
+  const size_t batch =
+      format_.preprocess
+          ? static_cast<size_t>(std::max<int64_t>(1, format_.inputs[0].type.shape[0]))
+          : 1;
   Feed feed;
   Tensors parts;
   while (parts.size() < batch) {

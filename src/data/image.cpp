@@ -18,8 +18,11 @@ int exif_orientation(const std::string& tiff) {
   if (tiff.empty()) return 1;
   const std::string segment = std::string(kExifHeader) + tiff;
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
-      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(segment.data()), static_cast<unsigned>(segment.size())), exif_data_unref);
-  const ExifEntry* entry = data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(segment.data()),
+                              static_cast<unsigned>(segment.size())),
+      exif_data_unref);
+  const ExifEntry* entry =
+      data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
   if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
   return exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
 }
@@ -27,14 +30,19 @@ int exif_orientation(const std::string& tiff) {
 Image upright(Image stored, int orientation) {
   if (orientation < 2 || orientation > 8) return stored;
   const bool transposed = orientation >= 5;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Image image(transposed ? stored.width : stored.height, transposed ? stored.height : stored.width, stored.channels);
+  const bool from_right =
+      orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
+  const bool from_bottom =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Image image(transposed ? stored.width : stored.height, transposed ? stored.height : stored.width,
+              stored.channels);
   for (int row = 0; row < stored.height; ++row) {
     const uint8_t* source = stored.row(from_bottom ? stored.height - 1 - row : row);
     for (int column = 0; column < stored.width; ++column) {
-      uint8_t* target = transposed ? image.row(column) + row * image.channels : image.row(row) + column * image.channels;
-      std::copy_n(source + (from_right ? stored.width - 1 - column : column) * image.channels, image.channels, target);
+      uint8_t* target = transposed ? image.row(column) + row * image.channels
+                                   : image.row(row) + column * image.channels;
+      std::copy_n(source + (from_right ? stored.width - 1 - column : column) * image.channels,
+                  image.channels, target);
     }
   }
   return image;
@@ -51,7 +59,8 @@ DecodedImage decode(std::string_view bytes) {
 Image::Image(int64_t height, int64_t width, int channels)
     : height(static_cast<int>(height)), width(static_cast<int>(width)), channels(channels) {
   if (height < 1 || width < 1 || height > kMostPixels / width) {
-    fail_input("an image of {} by {} pixels is outside the limits of 1 to {} pixels", width, height, kMostPixels);
+    fail_input("an image of {} by {} pixels is outside the limits of 1 to {} pixels", width, height,
+               kMostPixels);
   }
   pixels.resize(static_cast<size_t>(height * width * channels));
 }
@@ -72,7 +81,8 @@ Image with_channels(Image image, int channels) {
       converted.pixels[i] = image.pixels[i / 3];
     } else {  // ITU-R 601 luma in 16-bit fixed point
       const uint8_t* rgb = &image.pixels[3 * i];
-      converted.pixels[i] = static_cast<uint8_t>((rgb[0] * 19595 + rgb[1] * 38470 + rgb[2] * 7471 + 0x8000) >> 16);
+      converted.pixels[i] =
+          static_cast<uint8_t>((rgb[0] * 19595 + rgb[1] * 38470 + rgb[2] * 7471 + 0x8000) >> 16);
     }
   }
   return converted;

@@ -3,8 +3,8 @@
 #include <cstdio>
 
 // clang-format off: jerror.h needs jpeglib.h, which needs cstdio
-#include <jpeglib.h>
 #include <jerror.h>
+#include <jpeglib.h>
 // clang-format on
 
 #include "data/decoders.h"
@@ -38,7 +38,8 @@ class JpegReader {
       jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xffff);
       jpeg_read_header(&jpeg_, TRUE);
     });
-    DecodedImage decoded{Image(jpeg_.image_height, jpeg_.image_width, jpeg_.num_components), exif()};
+    DecodedImage decoded{Image(jpeg_.image_height, jpeg_.image_width, jpeg_.num_components),
+                         exif()};
     guarded([&] {
       jpeg_start_decompress(&jpeg_);
       while (jpeg_.output_scanline < jpeg_.output_height) {
@@ -64,7 +65,8 @@ class JpegReader {
 
   std::string exif() const {
     for (const auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
-      const std::string_view segment(reinterpret_cast<const char*>(marker->data), marker->data_length);
+      const std::string_view segment(reinterpret_cast<const char*>(marker->data),
+                                     marker->data_length);
       if (segment.starts_with(kExifHeader)) return std::string(segment.substr(kExifHeader.size()));
     }
     return {};
@@ -91,7 +93,8 @@ Image cmyk_to_rgb(const Image& cmyk) {
 DecodedImage decode_jpeg(std::string_view bytes) {
   DecodedImage decoded = JpegReader().read(bytes);
   if (decoded.image.channels == 4) decoded.image = cmyk_to_rgb(decoded.image);
-  if (decoded.image.channels != 1 && decoded.image.channels != 3) fail_input("a JPEG image of {} channels is not supported", decoded.image.channels);
+  if (decoded.image.channels != 1 && decoded.image.channels != 3)
+    fail_input("a JPEG image of {} channels is not supported", decoded.image.channels);
   return decoded;
 }
 

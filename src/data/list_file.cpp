@@ -17,7 +17,8 @@ std::string_view unquoted(std::string_view text) {
   const size_t first = text.find_first_not_of(kSeparators);
   if (first == std::string_view::npos) return {};
   text = text.substr(first, text.find_last_not_of(kSeparators) - first + 1);
-  const bool quoted = text.size() >= 2 && text.front() == text.back() && (text.front() == '"' || text.front() == '\'');
+  const bool quoted = text.size() >= 2 && text.front() == text.back() &&
+                      (text.front() == '"' || text.front() == '\'');
   return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
@@ -29,7 +30,8 @@ bool names_a_sample(const fs::path& path) {
 fs::path locate(const fs::path& folder, std::string_view text) {
   std::string name(unquoted(text));
   std::error_code error;
-  if (!fs::exists(folder / name, error)) std::ranges::replace(name, '\\', '/');  // written on Windows
+  if (!fs::exists(folder / name, error))
+    std::ranges::replace(name, '\\', '/');  // written on Windows
   return folder / name;
 }
 
@@ -42,7 +44,10 @@ std::optional<Sample> parse_line(const fs::path& folder, std::string_view line) 
     const std::string_view last = unquoted(line.substr(gap + 1));
     if (names_a_sample(path)) {
       const auto label = parse_number<int64_t>(last);
-      if (!label || *label < 0) fail_input("the label {} is not a class number; write `path label`, counting classes from 0", quote(last));
+      if (!label || *label < 0)
+        fail_input(
+            "the label {} is not a class number; write `path label`, counting classes from 0",
+            quote(last));
       return Sample{path, label};
     }
   }
@@ -51,8 +56,11 @@ std::optional<Sample> parse_line(const fs::path& folder, std::string_view line) 
 }
 
 bool mentions_a_sample(std::string line) {
-  std::ranges::replace_if(line, [](char c) { return c == '"' || kSeparators.find(c) != std::string_view::npos; }, ' ');
-  return std::ranges::any_of(split(line, ' '), [](const std::string& word) { return is_image_file(word) || is_tensor_file(word); });
+  std::ranges::replace_if(
+      line, [](char c) { return c == '"' || kSeparators.find(c) != std::string_view::npos; }, ' ');
+  return std::ranges::any_of(split(line, ' '), [](const std::string& word) {
+    return is_image_file(word) || is_tensor_file(word);
+  });
 }
 
 }  // namespace
@@ -67,7 +75,8 @@ std::vector<Sample> read_list_file(const fs::path& list) {
       auto sample = parse_line(list.parent_path(), line);
       if (!sample && samples.empty() && !mentions_a_sample(line)) return;  // a title or a header
       if (!sample) fail_input("{} is not `path label`", quote(line));
-      if (!samples.empty() && sample->label.has_value() != samples[0].label.has_value()) fail_input("give a label on every line or on none");
+      if (!samples.empty() && sample->label.has_value() != samples[0].label.has_value())
+        fail_input("give a label on every line or on none");
       samples.push_back(std::move(*sample));
     });
   }

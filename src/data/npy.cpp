@@ -31,10 +31,12 @@ std::string_view take_header(std::string_view& bytes) {
 }
 
 /// The text between `open` and `close` in the value of `key`.
-std::string_view field(std::string_view header, std::string_view key, char open, std::string_view close) {
+std::string_view field(std::string_view header, std::string_view key, char open,
+                       std::string_view close) {
   const size_t name = header.find(key);
   const size_t begin = header.find(open, name == std::string_view::npos ? name : name + key.size());
-  const size_t end = begin == std::string_view::npos ? begin : header.find_first_of(close, begin + 1);
+  const size_t end =
+      begin == std::string_view::npos ? begin : header.find_first_of(close, begin + 1);
   if (end == std::string_view::npos) fail_header();
   return trim(header.substr(begin + 1, end - begin - 1));
 }
@@ -57,7 +59,8 @@ Tensor parse_elements(std::string_view descr, const Shape& shape, std::string_vi
     return Tensor::of<float>(shape, {doubles.begin(), doubles.end()});
   }
   for (const DTypeInfo& entry : all_dtypes()) {
-    if ((descr.starts_with('<') || descr.starts_with('|')) && descr.substr(1) == entry.numpy) return {{entry.dtype, shape}, bytes};
+    if ((descr.starts_with('<') || descr.starts_with('|')) && descr.substr(1) == entry.numpy)
+      return {{entry.dtype, shape}, bytes};
   }
   fail_input("its element type {} is not supported; save it with astype('float32')", quote(descr));
 }
@@ -74,7 +77,8 @@ Tensor parse_npy(std::string_view bytes) {
   const std::string_view header = take_header(bytes);
   const std::string_view descr = field(header, "'descr'", '\'', "'");
   Shape shape = parse_shape(field(header, "'shape'", '(', ")"));
-  if (field(header, "'fortran_order'", ':', ",}") != "True") return parse_elements(descr, shape, bytes);
+  if (field(header, "'fortran_order'", ':', ",}") != "True")
+    return parse_elements(descr, shape, bytes);
   std::ranges::reverse(shape);
   return with_axes_reversed(parse_elements(descr, shape, bytes));
 }
@@ -84,16 +88,20 @@ std::string to_npy(const Tensor& tensor) {
   const DTypeInfo& dtype = info(tensor.dtype());
   std::string shape;
   for (const int64_t extent : tensor.shape()) shape += fmt::format("{}, ", extent);
-  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}", dtype.size == 1 ? '|' : '<', dtype.numpy, shape);
+  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
+                                   dtype.size == 1 ? '|' : '<', dtype.numpy, shape);
   const size_t before_header = kMagic.size() + kVersionBytes + 2;
-  header.resize(kernels::round_up(before_header + header.size() + 1, kAlignment) - before_header, ' ');
+  header.resize(kernels::round_up(before_header + header.size() + 1, kAlignment) - before_header,
+                ' ');
   header.back() = '\n';
   std::string file(kMagic);
   file += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
   return file.append(header).append(tensor.bytes());
 }
 
-bool is_tensor_file(const fs::path& path) { return extension_of(path) == ".npy" || extension_of(path) == ".pb"; }
+bool is_tensor_file(const fs::path& path) {
+  return extension_of(path) == ".npy" || extension_of(path) == ".pb";
+}
 
 Tensor read_tensor_file(const fs::path& path) {
   if (extension_of(path) == ".pb") return read_tensor_proto(path);

@@ -16,7 +16,8 @@ class PngReader {
  public:
   explicit PngReader(std::string_view bytes)
       : rest_(bytes),
-        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, give_up, [](png_structp, png_const_charp) {})),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, give_up,
+                                    [](png_structp, png_const_charp) {})),
         info_(png_create_info_struct(png_)) {}
   ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
   PngReader(const PngReader&) = delete;
@@ -33,7 +34,8 @@ class PngReader {
       png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
     });
-    Image image(png_get_image_height(png_, info_), png_get_image_width(png_, info_), png_get_channels(png_, info_));
+    Image image(png_get_image_height(png_, info_), png_get_image_width(png_, info_),
+                png_get_channels(png_, info_));
     std::vector<png_bytep> rows(static_cast<size_t>(image.height));
     for (int y = 0; y < image.height; ++y) rows[y] = image.row(y);
     guarded([&] {

@@ -15,7 +15,8 @@ Image resize_and_crop(const Image& image, int shorter_side, ImageSize crop, cons
   // The scale is the fraction target / source: the largest that any of the three demands asks for.
   int64_t target = shorter_side;
   int64_t source = std::min(image.height, image.width);
-  for (const auto& [wanted, side] : {std::pair{crop.height, image.height}, {crop.width, image.width}}) {
+  for (const auto& [wanted, side] :
+       {std::pair{crop.height, image.height}, {crop.width, image.width}}) {
     if (wanted * source > target * side) {
       target = wanted;
       source = side;
@@ -33,14 +34,18 @@ Image stretch(const Image& image, ImageSize size, const Filter& filter) {
 }
 
 Image letterbox(const Image& image, ImageSize box, int pad, const Filter& filter) {
-  const double ratio = std::min(static_cast<double>(box.height) / image.height, static_cast<double>(box.width) / image.width);
-  const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lrint(side * ratio))); };
+  const double ratio = std::min(static_cast<double>(box.height) / image.height,
+                                static_cast<double>(box.width) / image.width);
+  const auto scaled = [&](int side) {
+    return std::max(1, static_cast<int>(std::lrint(side * ratio)));
+  };
   const Image inner = stretch(image, {scaled(image.height), scaled(image.width)}, filter);
   Image result(box.height, box.width, image.channels);
   std::ranges::fill(result.pixels, pad);
   for (int y = 0; y < inner.height; ++y) {
     std::copy_n(inner.row(y), inner.width * inner.channels,
-                result.row(y + (box.height - inner.height) / 2) + (box.width - inner.width) / 2 * inner.channels);
+                result.row(y + (box.height - inner.height) / 2) +
+                    (box.width - inner.width) / 2 * inner.channels);
   }
   return result;
 }
@@ -56,12 +61,16 @@ Image fit_image(const Preprocess& steps, Image image) {
 
 Shape image_shape(const Preprocess& steps, int64_t height, int64_t width) {
   const int64_t channels = std::ssize(steps.mean);
-  return steps.layout == "nhwc" ? Shape{1, height, width, channels} : Shape{1, channels, height, width};
+  return steps.layout == "nhwc" ? Shape{1, height, width, channels}
+                                : Shape{1, channels, height, width};
 }
 
 }  // namespace
 
-Shape Preprocess::tensor_shape() const { return crop ? image_shape(*this, crop->height, crop->width) : image_shape(*this, kUnknown, kUnknown); }
+Shape Preprocess::tensor_shape() const {
+  return crop ? image_shape(*this, crop->height, crop->width)
+              : image_shape(*this, kUnknown, kUnknown);
+}
 
 Tensor Preprocess::apply(Image image, DType dtype) const {
   const size_t channels = mean.size();
@@ -74,7 +83,8 @@ Tensor Preprocess::apply(Image image, DType dtype) const {
       const uint8_t* source = &image.pixels[channel_order == "bgr" ? channels - 1 - c : c];
       T* target = &tensor.mutable_values<T>()[interleaved ? c : c * pixels];
       const size_t step = interleaved ? channels : 1;
-      for (size_t i = 0; i < pixels; ++i) target[i * step] = static_cast<T>((source[i * channels] * scale - mean[c]) / std[c]);
+      for (size_t i = 0; i < pixels; ++i)
+        target[i * step] = static_cast<T>((source[i * channels] * scale - mean[c]) / std[c]);
     }
   });
   return tensor;

@@ -46,6 +46,7 @@ struct Preprocess {
 
 /// The preprocessing in force for a model input: the preset, else the model's `metadata` (empty if
 /// it has none), else "imagenet"; refined by the flags, and fitted to the input's shape.
-Preprocess resolve_preprocess(const PreprocessOptions& options, const std::string& metadata, const TensorType& input);
+Preprocess resolve_preprocess(const PreprocessOptions& options, const std::string& metadata,
+                              const TensorType& input);
 
 }  // namespace quantc

@@ -13,7 +13,8 @@ constexpr int kLongestSide = 16384;
 
 int read_integer(const Json& value) {
   const auto number = value.get<double>();
-  if (number != std::trunc(number) || std::abs(number) > INT32_MAX) fail_input("{} is not a whole number", to_text(value));
+  if (number != std::trunc(number) || std::abs(number) > INT32_MAX)
+    fail_input("{} is not a whole number", to_text(value));
   return static_cast<int>(number);
 }
 
@@ -72,7 +73,8 @@ Preprocess Preprocess::from_json(const std::string& text) {
     try {
       steps.check();
     } catch (const Error& error) {
-      fail_input("{}", std::string_view(error.what()).substr(2));  // the key is the flag less its dashes
+      fail_input("{}",
+                 std::string_view(error.what()).substr(2));  // the key is the flag less its dashes
     }
     return steps;
   });
@@ -95,7 +97,8 @@ void Preprocess::check() const {
   one_of({"rgb", "bgr"}, "--channel-order", channel_order);
   if (!layout.empty()) one_of({"nchw", "nhwc"}, "--layout", layout);
   const auto check_range = [](std::string_view flag, int value, int least, int most) {
-    if (value < least || value > most) fail_usage("{} cannot be {}; give {} to {}", flag, value, least, most);
+    if (value < least || value > most)
+      fail_usage("{} cannot be {}; give {} to {}", flag, value, least, most);
   };
   check_range("--resize", resize, 0, kLongestSide);
   check_range("--pad", pad, 0, 255);
@@ -103,10 +106,13 @@ void Preprocess::check() const {
     for (const int side : {crop->height, crop->width}) check_range("--crop", side, 1, kLongestSide);
   }
   if (!std::isnormal(scale)) fail_usage("--scale must be a number other than 0");
-  const auto check_channels = [](std::string_view flag, const std::vector<double>& values, bool divides) {
-    if (values.size() != 1 && values.size() != 3) fail_usage("{} takes one number, or one for each of three channels", flag);
+  const auto check_channels = [](std::string_view flag, const std::vector<double>& values,
+                                 bool divides) {
+    if (values.size() != 1 && values.size() != 3)
+      fail_usage("{} takes one number, or one for each of three channels", flag);
     for (const double value : values) {
-      if (!std::isfinite(value) || (divides && value == 0)) fail_usage("{} cannot hold {}", flag, value);
+      if (!std::isfinite(value) || (divides && value == 0))
+        fail_usage("{} cannot hold {}", flag, value);
     }
   };
   check_channels("--mean", mean, false);

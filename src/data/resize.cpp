@@ -24,7 +24,9 @@ double cubic(double x) {
   return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
 }
 
-double sinc(double x) { return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x); }
+double sinc(double x) {
+  return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
+}
 
 double lanczos(double x) { return x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0; }
 
@@ -40,10 +42,12 @@ Taps filtered_taps(double centre, double ratio, int source_size, const Filter& f
   const int first = std::max(0, static_cast<int>(centre - radius + 0.5));
   const int end = std::min(source_size, static_cast<int>(centre + radius + 0.5));
   std::vector<double> weights;
-  for (int x = first; x < end; ++x) weights.push_back(filter.weight((x - centre + 0.5) * (1 / stretch)));
+  for (int x = first; x < end; ++x)
+    weights.push_back(filter.weight((x - centre + 0.5) * (1 / stretch)));
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   Taps taps{first, {}};
-  for (const double weight : weights) taps.weights.push_back(static_cast<int>(std::lround(weight / total * kOne)));
+  for (const double weight : weights)
+    taps.weights.push_back(static_cast<int>(std::lround(weight / total * kOne)));
   return taps;
 }
 
@@ -52,14 +56,16 @@ std::vector<Taps> plan_axis(int source_size, AxisWindow window, const Filter& fi
   std::vector<Taps> plan;
   if (filter.weight != nullptr) {
     for (int64_t i = window.first; i < window.first + window.count; ++i) {
-      plan.push_back(filtered_taps((static_cast<double>(i) + 0.5) * ratio, ratio, source_size, filter));
+      plan.push_back(
+          filtered_taps((static_cast<double>(i) + 0.5) * ratio, ratio, source_size, filter));
     }
     return plan;
   }
   // Pillow finds the nearest pixel by repeated addition, whose rounding decides the ties.
   double centre = ratio / 2;
   for (int64_t i = 0; i < window.first + window.count; ++i) {
-    if (i >= window.first) plan.push_back({std::min(static_cast<int>(centre), source_size - 1), {kOne}});
+    if (i >= window.first)
+      plan.push_back({std::min(static_cast<int>(centre), source_size - 1), {kOne}});
     centre += ratio;
   }
   return plan;
@@ -74,8 +80,11 @@ uint8_t blend(const uint8_t* first, size_t step, const std::vector<int>& weights
 }  // namespace
 
 std::span<const Filter> resize_filters() {
-  static constexpr std::array<Filter, 5> kFilters{{
-      {"nearest", 0, nullptr}, {"box", 0.5, box}, {"bilinear", 1, triangle}, {"bicubic", 2, cubic}, {"lanczos", 3, lanczos}}};
+  static constexpr std::array<Filter, 5> kFilters{{{"nearest", 0, nullptr},
+                                                   {"box", 0.5, box},
+                                                   {"bilinear", 1, triangle},
+                                                   {"bicubic", 2, cubic},
+                                                   {"lanczos", 3, lanczos}}};
   return kFilters;
 }
 
@@ -90,14 +99,16 @@ Image resize(const Image& image, AxisWindow rows, AxisWindow columns, const Filt
   for (int y = top; y < bottom; ++y) {
     uint8_t* target = narrowed.row(y - top);
     for (const Taps& taps : across) {
-      for (size_t c = 0; c < channels; ++c) *target++ = blend(image.row(y) + taps.first * channels + c, channels, taps.weights);
+      for (size_t c = 0; c < channels; ++c)
+        *target++ = blend(image.row(y) + taps.first * channels + c, channels, taps.weights);
     }
   }
   Image result(rows.count, columns.count, image.channels);
   const size_t row_size = columns.count * channels;
   for (int y = 0; y < rows.count; ++y) {
     const uint8_t* source = narrowed.row(down[y].first - top);
-    for (size_t i = 0; i < row_size; ++i) result.row(y)[i] = blend(source + i, row_size, down[y].weights);
+    for (size_t i = 0; i < row_size; ++i)
+      result.row(y)[i] = blend(source + i, row_size, down[y].weights);
   }
   return result;
 }

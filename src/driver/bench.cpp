@@ -31,23 +31,28 @@ struct Contestant {
 double quantile(const std::vector<double>& values, double share) {
   const double position = share * static_cast<double>(values.size() - 1);
   const auto below = static_cast<size_t>(position);
-  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], position - static_cast<double>(below));
+  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
+                   position - static_cast<double>(below));
 }
 
 }  // namespace
 
 BenchResult bench(const BenchOptions& options) {
   if (options.models.empty()) fail_usage("give at least one model to time");
-  if (options.runs < 1 || options.warmup < 0) fail_usage("--runs must be at least 1, and --warmup at least 0");
+  if (options.runs < 1 || options.warmup < 0)
+    fail_usage("--runs must be at least 1, and --warmup at least 0");
   std::vector<Contestant> contestants;
   for (const std::filesystem::path& path : options.models) {
-    Contestant& contestant = contestants.emplace_back(Contestant{Runner(path, options.input, options.engine), {}, {}});
+    Contestant& contestant =
+        contestants.emplace_back(Contestant{Runner(path, options.input, options.engine), {}, {}});
     const ModelInputs& inputs = contestant.runner.inputs();
     for (const Shape& shape : inputs.fixed_shapes()) {
       const size_t index = contestant.inputs.size();
-      contestant.inputs.push_back(random_tensor({inputs.signature()[index].type.dtype, shape}, index));
+      contestant.inputs.push_back(
+          random_tensor({inputs.signature()[index].type.dtype, shape}, index));
     }
-    for (int i = 0; i <= options.warmup; ++i) contestant.time_one_run();  // the first builds the engine
+    for (int i = 0; i <= options.warmup; ++i)
+      contestant.time_one_run();  // the first builds the engine
   }
 
   const int rounds = contestants.size() > 1 ? std::min(options.runs, kMostRounds) : 1;
@@ -68,7 +73,9 @@ BenchResult bench(const BenchOptions& options) {
   for (size_t i = 0; i < contestants.size(); ++i) {
     std::vector<double>& times = contestants[i].milliseconds;
     std::ranges::sort(times);
-    Timing& timing = result.models.emplace_back(Timing{options.models[i], contestants[i].runner.engine(), quantile(times, 0.5), quantile(times, 0.9), times.front()});
+    Timing& timing = result.models.emplace_back(
+        Timing{options.models[i], contestants[i].runner.engine(), quantile(times, 0.5),
+               quantile(times, 0.9), times.front()});
     timing.speedup = result.models[0].median_ms / timing.median_ms;
   }
   return result;

@@ -11,10 +11,13 @@ CompileResult compile(const CompileOptions& options) {
   const Stopwatch clock;
   const LibraryJob job(options.output, options.name, options.toolchain, {options.model});
   const Model model = Model::load(options.model, options.input);
-  if (!is_quantized(model.graph)) log_warning("{} is a float model; `quantc quantize` would make it faster", options.model.string());
+  if (!is_quantized(model.graph))
+    log_warning("{} is a float model; `quantc quantize` would make it faster",
+                options.model.string());
   const auto preprocess = model.inputs.stated_preprocess();
   OutputFiles files;
-  CompileResult result = job.build(realize_for(model, model.inputs.fixed_shapes()), preprocess ? preprocess->to_json() : "", files);
+  CompileResult result = job.build(realize_for(model, model.inputs.fixed_shapes()),
+                                   preprocess ? preprocess->to_json() : "", files);
   files.commit();
   result.seconds = clock.seconds();
   return result;

@@ -6,37 +6,48 @@
 namespace quantc {
 
 ModelInputs::ModelInputs(Signature declared, std::string metadata, InputOptions options)
-    : signature_(std::move(declared)), metadata_(std::move(metadata)), options_(std::move(options)) {
+    : signature_(std::move(declared)),
+      metadata_(std::move(metadata)),
+      options_(std::move(options)) {
   for (const auto& [name, shape] : options_.shapes) set_shape(name, shape);
   if (!options_.batch) return;
   if (*options_.batch < 1) fail_usage("--batch must be at least 1");
   for (auto& [name, type] : signature_) {
     if (type.rank() == 0) continue;
     const bool has_shape = options_.shapes.contains(name) || options_.shapes.contains("");
-    if (has_shape && type.shape[0] != *options_.batch) fail_usage("--batch and --shape disagree on the input {}; give one", quote(name));
+    if (has_shape && type.shape[0] != *options_.batch)
+      fail_usage("--batch and --shape disagree on the input {}; give one", quote(name));
     type.shape[0] = *options_.batch;
   }
 }
 
 void ModelInputs::set_shape(const std::string& name, const Shape& shape) {
-  const auto input = name.empty() && signature_.size() == 1 ? signature_.begin() : std::ranges::find(signature_, name, &NamedType::name);
+  const auto input = name.empty() && signature_.size() == 1
+                         ? signature_.begin()
+                         : std::ranges::find(signature_, name, &NamedType::name);
   if (input == signature_.end()) {
     std::vector<std::string> names;
     for (const NamedType& known : signature_) names.push_back(quote(known.name));
     fail_usage("--shape names {}, but the model's inputs are {}", quote(name), join(names, ", "));
   }
-  if (std::ssize(shape) != input->type.rank() || std::ranges::any_of(shape, [](int64_t extent) { return extent < 1; })) {
-    fail_usage("--shape {} does not suit the input {}, which is {}; give {} above 0", to_string(shape), quote(input->name),
-               to_string(input->type), counted(input->type.shape.size(), "dimension"));
+  if (std::ssize(shape) != input->type.rank() ||
+      std::ranges::any_of(shape, [](int64_t extent) { return extent < 1; })) {
+    fail_usage("--shape {} does not suit the input {}, which is {}; give {} above 0",
+               to_string(shape), quote(input->name), to_string(input->type),
+               counted(input->type.shape.size(), "dimension"));
   }
   input->type.shape = shape;
 }
 
-bool ModelInputs::has_preprocess_flags() const { return options_.preprocess != PreprocessOptions(); }
+bool ModelInputs::has_preprocess_flags() const {
+  return options_.preprocess != PreprocessOptions();
+}
 
 std::optional<Preprocess> ModelInputs::stated_preprocess() const {
   if (signature_.size() != 1) {
-    if (has_preprocess_flags()) fail_usage("image preprocessing needs a model with one input, but this one has {}", signature_.size());
+    if (has_preprocess_flags())
+      fail_usage("image preprocessing needs a model with one input, but this one has {}",
+                 signature_.size());
     return std::nullopt;
   }
   if (metadata_.empty() && !has_preprocess_flags()) return std::nullopt;
@@ -58,21 +69,25 @@ std::vector<Shape> ModelInputs::fixed_shapes(std::optional<int64_t> fallback) co
 
 Shape ModelInputs::fixed_shape(size_t input, std::optional<int64_t> fallback) const {
   const auto& [name, type] = signature_.at(input);
-    Shape shape = type.shape;
-    if (!shape.empty() && shape[0] == kUnknown) shape[0] = 1;
-    if (const auto steps = is_static(shape) ? std::nullopt : stated_preprocess()) {
-      std::ranges::transform(shape, steps->tensor_shape(), shape.begin(), [](int64_t own, int64_t image) { return own != kUnknown ? own : image; });
-    }
-    if (!is_static(shape) && !fallback) {
-      fail_usage("the input {} has open dimensions; fix them with --shape {}={}", quote(name), printable(name), to_string(shape));
-    }
-    std::ranges::replace(shape, kUnknown, fallback.value_or(kUnknown));
-    return shape;
+  Shape shape = type.shape;
+  if (!shape.empty() && shape[0] == kUnknown) shape[0] = 1;
+  if (const auto steps = is_static(shape) ? std::nullopt : stated_preprocess()) {
+    std::ranges::transform(
+        shape, steps->tensor_shape(), shape.begin(),
+        [](int64_t own, int64_t image) { return own != kUnknown ? own : image; });
+  }
+  if (!is_static(shape) && !fallback) {
+    fail_usage("the input {} has open dimensions; fix them with --shape {}={}", quote(name),
+               printable(name), to_string(shape));
+  }
+  std::ranges::replace(shape, kUnknown, fallback.value_or(kUnknown));
+  return shape;
 }
 
 std::vector<TensorInfo> tensor_infos(const Signature& signature) {
   std::vector<TensorInfo> infos;
-  for (const auto& [name, type] : signature) infos.push_back({name, std::string(info(type.dtype).name), type.shape});
+  for (const auto& [name, type] : signature)
+    infos.push_back({name, std::string(info(type.dtype).name), type.shape});
   return infos;
 }
 

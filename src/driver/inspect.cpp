@@ -26,10 +26,13 @@ std::vector<Stage> all_stages() {
 /// Takes the model through annotate and calibrate if the stage lies beyond them.
 void quantize_if_float(Model& model, const InspectOptions& options) {
   const std::string& stage = options.after;
-  if (is_quantized(model.graph) || (stage != "calibrate" && stage != "realize" && stage != "codegen")) return;
+  if (is_quantized(model.graph) ||
+      (stage != "calibrate" && stage != "realize" && stage != "codegen"))
+    return;
   const QuantizationOptions& quantization = options.quantization;
   const Scheme scheme = Scheme::from(quantization);
-  if (stage != "calibrate" && scheme.needs_data() && quantization.calib.empty() && quantization.calib_cache.empty()) {
+  if (stage != "calibrate" && scheme.needs_data() && quantization.calib.empty() &&
+      quantization.calib_cache.empty()) {
     log_warning("this is a float model; give --calib to see it quantized");
     return;
   }
@@ -49,9 +52,11 @@ InspectResult inspect(const InspectOptions& options) {
 
   InspectResult result;
   for (const Node& node : graph.nodes()) ++result.operators[node.op];
-  for (const Value& value : graph.values()) result.weight_bytes += value.constant() != nullptr ? value.type.bytes() : 0;
+  for (const Value& value : graph.values())
+    result.weight_bytes += value.constant() != nullptr ? value.type.bytes() : 0;
   result.quantized = is_quantized(graph);
-  if (const auto preprocess = model.inputs.stated_preprocess()) result.preprocess = preprocess->to_json();
+  if (const auto preprocess = model.inputs.stated_preprocess())
+    result.preprocess = preprocess->to_json();
 
   if (stage == "import") result.ir = to_text(graph);
   for (const Pass& pass : float_passes()) {

@@ -1,7 +1,6 @@
 #include "driver/model.h"
 
 #include "passes/bind_shapes.h"
-
 #include "quantize/realize.h"
 #include "support/files.h"
 
@@ -10,13 +9,16 @@ namespace quantc {
 Model Model::from(ImportedModel imported, fs::path path, const InputOptions& options) {
   Graph& graph = imported.graph;
   const auto metadata = graph.metadata.find(kPreprocessKey);
-  ModelInputs inputs(signature_of(graph.inputs()), metadata != graph.metadata.end() ? metadata->second : "", options);
+  ModelInputs inputs(signature_of(graph.inputs()),
+                     metadata != graph.metadata.end() ? metadata->second : "", options);
   std::vector<Shape> shapes;
   bool changed = false;
   for (size_t i = 0; i < graph.inputs().size(); ++i) {
     const Shape& declared = graph.inputs()[i].value->shape();
     Shape& shape = shapes.emplace_back(declared.size());
-    std::ranges::transform(declared, inputs.signature()[i].type.shape, shape.begin(), [](int64_t own, int64_t wanted) { return own == kUnknown ? own : wanted; });
+    std::ranges::transform(
+        declared, inputs.signature()[i].type.shape, shape.begin(),
+        [](int64_t own, int64_t wanted) { return own == kUnknown ? own : wanted; });
     changed = changed || shape != declared;
   }
   if (changed) concerning(path.string(), [&] { set_input_shapes(graph, shapes); });
@@ -47,6 +49,10 @@ RealizedGraph realize_for(const Model& model, const std::vector<Shape>& shapes) 
   return realized;
 }
 
-bool is_library(const fs::path& path) { return extension_of(path) == ".so" || (extension_of(path) != ".onnx" && path.filename().string().find(".so.") != std::string::npos); }
+bool is_library(const fs::path& path) {
+  return extension_of(path) == ".so" ||
+         (extension_of(path) != ".onnx" &&
+          path.filename().string().find(".so.") != std::string::npos);
+}
 
 }  // namespace quantc

@@ -12,11 +12,12 @@ namespace quantc {
 struct Model {
   std::filesystem::path path;
   Graph graph;  ///< Fixed dimensions are changed as the user asked; open ones stay open.
-  std::string fingerprint;
+  Fingerprint fingerprint;
   ModelInputs inputs;
 
   /// Ahead of any pass, since passes build on the dimensions that they see.
-  static Model from(ImportedModel imported, std::filesystem::path path, const InputOptions& options);
+  static Model from(ImportedModel imported, std::filesystem::path path,
+                    const InputOptions& options);
   /// Imports the file and runs the float passes.
   static Model load(const std::filesystem::path& path, const InputOptions& options);
 

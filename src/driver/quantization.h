@@ -12,7 +12,7 @@ struct QuantizationOutcome {
   std::string method;
   size_t samples = 0;
   bool from_cache = false;
-  std::string preprocess;  ///< JSON, or empty.
+  std::string preprocess;            ///< JSON, or empty.
   std::vector<Shape> sample_shapes;  ///< Of the first feed; empty if there was no data.
 };
 

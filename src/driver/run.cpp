@@ -37,8 +37,10 @@ Tensor row_of(const Tensor& output, size_t row, int64_t batch) {
 class Answers {
  public:
   Answers(const RunOptions& options, std::vector<std::string> output_names)
-      : options_(options), output_names_(std::move(output_names)),
-        class_names_(options.labels.empty() ? std::vector<std::string>() : read_class_names(options.labels)) {}
+      : options_(options),
+        output_names_(std::move(output_names)),
+        class_names_(options.labels.empty() ? std::vector<std::string>()
+                                            : read_class_names(options.labels)) {}
 
   /// Writes into `folder`, unless that is empty.
   void add(const fs::path& image, const Tensors& outputs, const fs::path& folder) {
@@ -67,14 +69,16 @@ class Answers {
     const size_t classes = class_count(output.type());
     if (classes == 0 || classes != output.count()) return {};
     if (!class_names_.empty() && class_names_.size() != classes) {
-      fail_input("{}: it has {}, but the model has {} classes; give one name to a line, and nothing else", options_.labels.string(),
-                 counted(class_names_.size(), "line"), classes);
+      fail_input(
+          "{}: it has {}, but the model has {} classes; give one name to a line, and nothing else",
+          options_.labels.string(), counted(class_names_.size(), "line"), classes);
     }
     const std::vector<float> scores = output.as_vector<float>();
     const std::vector<float> shares = probabilities(scores);
     std::vector<Prediction> top;
     for (const size_t index : top_classes(scores, static_cast<size_t>(options_.top))) {
-      top.push_back({index, class_names_.empty() ? "" : class_names_[index], scores[index], shares[index]});
+      top.push_back(
+          {index, class_names_.empty() ? "" : class_names_[index], scores[index], shares[index]});
     }
     return top;
   }
@@ -89,8 +93,10 @@ class Answers {
 Dataset gather_images(const std::vector<fs::path>& arguments) {
   Dataset data{"the command line", {}};
   for (const fs::path& path : arguments) {
-    const std::vector<Sample> found = fs::is_directory(path) ? Dataset::open(path).samples : std::vector<Sample>{{path, {}}};
-    if (is_tensor_file(found[0].path)) fail_usage("{} is a tensor, not an image; give it after --input", found[0].path.string());
+    const std::vector<Sample> found =
+        fs::is_directory(path) ? Dataset::open(path).samples : std::vector<Sample>{{path, {}}};
+    if (is_tensor_file(found[0].path))
+      fail_usage("{} is a tensor, not an image; give it after --input", found[0].path.string());
     data.samples.insert(data.samples.end(), found.begin(), found.end());
   }
   // Each label numbers its image, so that an unreadable one leaves a gap in the output folders.
@@ -106,9 +112,12 @@ void run_images(const RunOptions& options, Runner& runner, Answers& answers) {
     for (size_t row = 0; row < feed->samples.size(); ++row) {
       const Sample& sample = feed->samples[row];
       Tensors own;
-      for (const Tensor& output : outputs) own.push_back(row_of(output, row, feed->inputs[0].shape()[0]));
+      for (const Tensor& output : outputs)
+        own.push_back(row_of(output, row, feed->inputs[0].shape()[0]));
       const bool numbered = data.samples.size() > 1 && !options.output_folder.empty();
-      answers.add(sample.path, own, numbered ? options.output_folder / fmt::format("image_{}", sample.label.value()) : options.output_folder);
+      answers.add(sample.path, own,
+                  numbered ? options.output_folder / fmt::format("image_{}", sample.label.value())
+                           : options.output_folder);
     }
   }
 }
@@ -116,13 +125,16 @@ void run_images(const RunOptions& options, Runner& runner, Answers& answers) {
 }  // namespace
 
 RunResult run(const RunOptions& options) {
-  if (options.images.empty() == options.tensors.empty()) fail_usage("give either images, or tensors with --input");
+  if (options.images.empty() == options.tensors.empty())
+    fail_usage("give either images, or tensors with --input");
   if (options.top < 1) fail_usage("--top must be at least 1");
   if (!options.output_folder.empty()) check_output_path(options.output_folder / "output_0.npy");
   Runner runner(options.model, options.input, options.engine);
   Answers answers(options, runner.output_names());
   if (options.images.empty()) {
-    answers.add({}, runner.run(read_tensor_arguments(options.tensors, runner.inputs(), options.seed)), options.output_folder);
+    answers.add({},
+                runner.run(read_tensor_arguments(options.tensors, runner.inputs(), options.seed)),
+                options.output_folder);
   } else {
     run_images(options, runner, answers);
   }

@@ -9,7 +9,9 @@
 
 namespace quantc {
 
-Runner::Runner(const std::filesystem::path& path, const InputOptions& input, const EngineOptions& options) : path_(path) {
+Runner::Runner(const std::filesystem::path& path, const InputOptions& input,
+               const EngineOptions& options)
+    : path_(path) {
   if (!options.engine.empty()) one_of({"native", "reference", "float"}, "--engine", options.engine);
   find_target(options.toolchain.target);  // a misspelt one is wrong usage, whatever the engine
   if (is_library(path)) {
@@ -21,7 +23,8 @@ Runner::Runner(const std::filesystem::path& path, const InputOptions& input, con
 
 void Runner::open_library(const InputOptions& input, const EngineOptions& options) {
   if (!options.engine.empty() && options.engine != "native") {
-    fail_usage("{}: a compiled library cannot run with --engine {}; give its ONNX file", path_.string(), options.engine);
+    fail_usage("{}: a compiled library cannot run with --engine {}; give its ONNX file",
+               path_.string(), options.engine);
   }
   auto library = std::make_unique<NativeEngine>(path_, thread_count());
   const Description& description = library->description();
@@ -29,7 +32,9 @@ void Runner::open_library(const InputOptions& input, const EngineOptions& option
   for (size_t i = 0; i < description.inputs.size(); ++i) {
     const auto& [name, type] = description.inputs[i];
     if (inputs().signature()[i].type == type) continue;
-    fail_usage("{}: its input {} is fixed at {}; compile the model again with that --batch or --shape", path_.string(), quote(name), to_string(type.shape));
+    fail_usage(
+        "{}: its input {} is fixed at {}; compile the model again with that --batch or --shape",
+        path_.string(), quote(name), to_string(type.shape));
   }
   for (const NamedType& output : description.outputs) output_names_.push_back(output.name);
   info_ = {"native", description.target};
@@ -41,18 +46,24 @@ void Runner::open_onnx(const InputOptions& input, const EngineOptions& options) 
   for (const Port& port : model.graph.outputs()) output_names_.push_back(port.name);
   info_.name = options.engine;
   if (info_.name.empty()) info_.name = is_quantized(model.graph) ? "native" : "float";
-  if (options.engine.empty() && info_.name == "native" && !Toolchain::is_available(options.toolchain.cxx)) {
-    log_warning("no C++ compiler was found, so the slow reference engine runs the model; install g++ for the native one");
+  if (options.engine.empty() && info_.name == "native" &&
+      !Toolchain::is_available(options.toolchain.cxx)) {
+    log_warning(
+        "no C++ compiler was found, so the slow reference engine runs the model; install g++ for "
+        "the native one");
     info_.name = "reference";
   }
   if (info_.name != "native") return;
   const Target& target = find_target(options.toolchain.target);
-  if (!target.runs_here()) fail_system("this processor cannot run --target {}; the best that it can is {}", target.name, find_target("host").name);
+  if (!target.runs_here())
+    fail_system("this processor cannot run --target {}; the best that it can is {}", target.name,
+                find_target("host").name);
   settings_ = LibrarySettings{target, Toolchain::find(options.toolchain.cxx)};
   info_.target = target.name;
 }
 
-std::unique_ptr<Engine> Runner::build_engine(const Model& model, const std::vector<Shape>& shapes) const {
+std::unique_ptr<Engine> Runner::build_engine(const Model& model,
+                                             const std::vector<Shape>& shapes) const {
   if (info_.name == "float") return make_float_engine(model.bind(shapes));
   RealizedGraph realized = realize_for(model, shapes);
   if (!settings_) return make_reference_engine(std::move(realized.graph));
@@ -61,10 +72,15 @@ std::unique_ptr<Engine> Runner::build_engine(const Model& model, const std::vect
 
 Tensors Runner::run(const Tensors& tensors) {
   const Signature& expected = inputs().signature();
-  if (tensors.size() != expected.size()) fail_input("{}: it takes {}, not {}", path_.string(), counted(expected.size(), "input"), tensors.size());
+  if (tensors.size() != expected.size())
+    fail_input("{}: it takes {}, not {}", path_.string(), counted(expected.size(), "input"),
+               tensors.size());
   for (size_t i = 0; i < tensors.size(); ++i) {
-    if (tensors[i].dtype() == expected[i].type.dtype && may_equal(tensors[i].shape(), expected[i].type.shape)) continue;
-    fail_input("{}: its input {} takes {}, not {}", path_.string(), quote(expected[i].name), to_string(expected[i].type), to_string(tensors[i].type()));
+    if (tensors[i].dtype() == expected[i].type.dtype &&
+        may_equal(tensors[i].shape(), expected[i].type.shape))
+      continue;
+    fail_input("{}: its input {} takes {}, not {}", path_.string(), quote(expected[i].name),
+               to_string(expected[i].type), to_string(tensors[i].type()));
   }
   if (model_ && (!engine_ || shapes_of(tensors) != shapes_)) {
     engine_.reset();

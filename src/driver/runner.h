@@ -11,7 +11,8 @@ namespace quantc {
 /// engine is built for the shapes that it is given, and again if they change.
 class Runner {
  public:
-  Runner(const std::filesystem::path& path, const InputOptions& input, const EngineOptions& options);
+  Runner(const std::filesystem::path& path, const InputOptions& input,
+         const EngineOptions& options);
 
   ModelInputs& inputs() { return model_ ? model_->inputs : library_inputs_.value(); }
   const std::vector<std::string>& output_names() const { return output_names_; }

@@ -3,7 +3,9 @@
 namespace quantc {
 namespace {
 
-double percent(size_t part, size_t whole) { return 100.0 * static_cast<double>(part) / static_cast<double>(whole); }
+double percent(size_t part, size_t whole) {
+  return 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+}
 
 }  // namespace
 
@@ -12,33 +14,42 @@ void Scoreboard::Accuracy::add(const std::vector<size_t>& best, size_t label) {
   top5 += static_cast<size_t>(std::ranges::count(best, label));
 }
 
-void Scoreboard::add(const Feed& feed, bool padded, const Tensors& outputs, const Tensors& baseline) {
+void Scoreboard::add(const Feed& feed, bool padded, const Tensors& outputs,
+                     const Tensors& baseline) {
   samples_ += feed.samples.size();
   if (!baseline.empty() && shapes_of(baseline) != shapes_of(outputs)) {
-    fail_input("the baseline's outputs have other shapes than the model's; give the float model that it was made from");
+    fail_input(
+        "the baseline's outputs have other shapes than the model's; give the float model that it "
+        "was made from");
   }
   // The share of an output that belongs to real samples.
   const auto own_part = [&](const Tensor& output, size_t size) {
-    const bool has_batch = padded && !output.shape().empty() && output.shape()[0] == feed.inputs[0].shape()[0];
+    const bool has_batch =
+        padded && !output.shape().empty() && output.shape()[0] == feed.inputs[0].shape()[0];
     return has_batch ? size / static_cast<size_t>(output.shape()[0]) * feed.samples.size() : size;
   };
   noise_.resize(baseline.size());
   for (size_t i = 0; i < baseline.size(); ++i) {
     const std::vector<float> expected = baseline[i].as_vector<float>();
-    noise_[i].add(std::span(expected).first(own_part(outputs[i], expected.size())), outputs[i].as_vector<float>());
+    noise_[i].add(std::span(expected).first(own_part(outputs[i], expected.size())),
+                  outputs[i].as_vector<float>());
   }
   if (class_count(outputs[0].type()) == 0) return;
-  add_class_scores(feed, own_part(outputs[0], static_cast<size_t>(outputs[0].shape()[0])), outputs[0], baseline.empty() ? nullptr : baseline.data());
+  add_class_scores(feed, own_part(outputs[0], static_cast<size_t>(outputs[0].shape()[0])),
+                   outputs[0], baseline.empty() ? nullptr : baseline.data());
 }
 
-void Scoreboard::add_class_scores(const Feed& feed, size_t rows, const Tensor& output, const Tensor* baseline) {
+void Scoreboard::add_class_scores(const Feed& feed, size_t rows, const Tensor& output,
+                                  const Tensor* baseline) {
   constexpr size_t kTop = 5;
   const size_t classes = class_count(output.type());
   const std::vector<float> scores = output.as_vector<float>();
-  const std::vector<float> baseline_scores = baseline != nullptr ? baseline->as_vector<float>() : scores;
+  const std::vector<float> baseline_scores =
+      baseline != nullptr ? baseline->as_vector<float>() : scores;
   for (size_t row = 0; row < rows; ++row) {
     const auto best = top_classes(std::span(scores).subspan(row * classes, classes), kTop);
-    const auto baseline_best = top_classes(std::span(baseline_scores).subspan(row * classes, classes), kTop);
+    const auto baseline_best =
+        top_classes(std::span(baseline_scores).subspan(row * classes, classes), kTop);
     if (baseline != nullptr) {
       ++compared_rows_;
       agreeing_rows_ += best[0] == baseline_best[0] ? 1 : 0;
@@ -46,7 +57,9 @@ void Scoreboard::add_class_scores(const Feed& feed, size_t rows, const Tensor& o
     const Sample& sample = feed.samples[row * feed.samples.size() / rows];
     if (!sample.label) continue;
     const auto label = static_cast<size_t>(*sample.label);
-    if (label >= classes) fail_input("{}: its label is {}, but the model's classes are 0 to {}", sample.path.string(), label, classes - 1);
+    if (label >= classes)
+      fail_input("{}: its label is {}, but the model's classes are 0 to {}", sample.path.string(),
+                 label, classes - 1);
     ++labelled_rows_;
     own_.add(best, label);
     baseline_.add(baseline_best, label);
@@ -65,7 +78,8 @@ EvalResult Scoreboard::result() const {
     result.baseline_top5 = percent(baseline_.top5, labelled_rows_);
   }
   if (compared_rows_ > 0) result.agreement = percent(agreeing_rows_, compared_rows_);
-  for (const SignalToNoise& output : noise_) result.sqnr_db = std::min(result.sqnr_db.value_or(SignalToNoise::kLimitDb), output.decibels());
+  for (const SignalToNoise& output : noise_)
+    result.sqnr_db = std::min(result.sqnr_db.value_or(SignalToNoise::kLimitDb), output.decibels());
   return result;
 }
 

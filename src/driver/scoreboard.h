@@ -22,7 +22,8 @@ class Scoreboard {
     void add(const std::vector<size_t>& best, size_t label);
   };
 
-  void add_class_scores(const Feed& feed, size_t rows, const Tensor& output, const Tensor* baseline);
+  void add_class_scores(const Feed& feed, size_t rows, const Tensor& output,
+                        const Tensor* baseline);
 
   size_t samples_ = 0;
   size_t labelled_rows_ = 0;

@@ -67,7 +67,8 @@ Layout plain_layout(const Shape& shape) { return {shape, kFloat, dense_steps(sha
 
 Layout conv_weights_layout(const Node& conv) { return plain_layout(grouped_weights_shape(conv)); }
 
-dnnl::convolution_forward::primitive_desc describe_conv(const Node& conv, bool add_to_output, std::optional<ClampBounds> clamp) {
+dnnl::convolution_forward::primitive_desc describe_conv(const Node& conv, bool add_to_output,
+                                                        std::optional<ClampBounds> clamp) {
   dnnl::post_ops tail;
   if (add_to_output) tail.append_sum();
   if (clamp) append_clamp(tail, *clamp);
@@ -80,28 +81,38 @@ dnnl::convolution_forward::primitive_desc describe_conv(const Node& conv, bool a
   const Layout result = any_layout(conv.output()->shape());
   constexpr auto kDirect = dnnl::algorithm::convolution_direct;
 #if DNNL_VERSION_MAJOR >= 3
-  return {cpu_engine(), kInference, kDirect, source, weights, bias, result, g.strides, g.gaps, g.pad_begin, g.pad_end, attributes};
+  return {cpu_engine(), kInference, kDirect, source,      weights,   bias,
+          result,       g.strides,  g.gaps,  g.pad_begin, g.pad_end, attributes};
 #else
-  return {{kInference, kDirect, source, weights, bias, result, g.strides, g.gaps, g.pad_begin, g.pad_end}, attributes, cpu_engine()};
+  return {{kInference, kDirect, source, weights, bias, result, g.strides, g.gaps, g.pad_begin,
+           g.pad_end},
+          attributes,
+          cpu_engine()};
 #endif
 }
 
-std::optional<dnnl::pooling_forward::primitive_desc> describe_pool(const Node& pool, const Layout& source) {
+std::optional<dnnl::pooling_forward::primitive_desc> describe_pool(const Node& pool,
+                                                                   const Layout& source) {
   const kernels::Window window = pool_window(pool);
   for (const kernels::WindowAxis& axis : {window.y, window.x}) {
     const bool overhangs = axis.extent(axis.output) > axis.pad_begin + axis.input + axis.pad_end;
-    if (overhangs || axis.dilation > 1 || std::max(axis.pad_begin, axis.pad_end) >= axis.kernel) return std::nullopt;
+    if (overhangs || axis.dilation > 1 || std::max(axis.pad_begin, axis.pad_end) >= axis.kernel)
+      return std::nullopt;
   }
-  auto algorithm = pool.attributes.flag("count_include_pad") ? dnnl::algorithm::pooling_avg_include_padding
-                                                             : dnnl::algorithm::pooling_avg_exclude_padding;
+  auto algorithm = pool.attributes.flag("count_include_pad")
+                       ? dnnl::algorithm::pooling_avg_include_padding
+                       : dnnl::algorithm::pooling_avg_exclude_padding;
   if (pool.op == "MaxPool") algorithm = dnnl::algorithm::pooling_max;
   const Geometry g = geometry_of(pool, window);
   const Layout result = any_layout(pool.output()->shape());
   using Description = dnnl::pooling_forward::primitive_desc;
 #if DNNL_VERSION_MAJOR >= 3
-  return Description(cpu_engine(), kInference, algorithm, source, result, g.strides, g.kernel, g.gaps, g.pad_begin, g.pad_end);
+  return Description(cpu_engine(), kInference, algorithm, source, result, g.strides, g.kernel,
+                     g.gaps, g.pad_begin, g.pad_end);
 #else
-  return Description({kInference, algorithm, source, result, g.strides, g.kernel, g.pad_begin, g.pad_end}, cpu_engine());
+  return Description(
+      {kInference, algorithm, source, result, g.strides, g.kernel, g.pad_begin, g.pad_end},
+      cpu_engine());
 #endif
 }
 

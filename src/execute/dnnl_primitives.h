@@ -1,6 +1,7 @@
 #pragma once
 
 #include <oneapi/dnnl/dnnl.hpp>
+
 #include <optional>
 
 #include "ir/graph.h"
@@ -21,9 +22,11 @@ Layout plain_layout(const Shape& shape);
 Layout conv_weights_layout(const Node& conv);
 
 /// oneDNN chooses the layouts. `add_to_output` sums onto what the destination already holds.
-dnnl::convolution_forward::primitive_desc describe_conv(const Node& conv, bool add_to_output, std::optional<ClampBounds> clamp);
+dnnl::convolution_forward::primitive_desc describe_conv(const Node& conv, bool add_to_output,
+                                                        std::optional<ClampBounds> clamp);
 
 /// None for a pool whose edges oneDNN would treat differently from ONNX.
-std::optional<dnnl::pooling_forward::primitive_desc> describe_pool(const Node& pool, const Layout& source);
+std::optional<dnnl::pooling_forward::primitive_desc> describe_pool(const Node& pool,
+                                                                   const Layout& source);
 
 }  // namespace quantc

@@ -10,7 +10,8 @@ namespace quantc {
 namespace {
 
 /// result += alpha * a x b.
-void accumulate_product(const kernels::MatMulParams& p, const float* a, const float* b, float* result) {
+void accumulate_product(const kernels::MatMulParams& p, const float* a, const float* b,
+                        float* result) {
   const bool a_transposed = p.a.column != 1;
   const bool b_transposed = p.b.column != 1;
   // A classifier's head at batch 1 is bound by memory, and sgemm would first copy the weights.
@@ -20,18 +21,22 @@ void accumulate_product(const kernels::MatMulParams& p, const float* a, const fl
     for (int j = 0; j < p.columns; ++j) result[j] += p.alpha * filters.col(j).dot(data);
     return;
   }
-  const dnnl_status_t status = dnnl_sgemm(a_transposed ? 'T' : 'N', b_transposed ? 'T' : 'N', p.rows, p.columns, p.depth, p.alpha, a,
+  const dnnl_status_t status = dnnl_sgemm(
+      a_transposed ? 'T' : 'N', b_transposed ? 'T' : 'N', p.rows, p.columns, p.depth, p.alpha, a,
       a_transposed ? p.rows : p.depth, b, b_transposed ? p.depth : p.columns, 1, result, p.columns);
-  if (status != dnnl_success) fail_system("oneDNN failed to multiply matrices, with status {}", static_cast<int>(status));
+  if (status != dnnl_success)
+    fail_system("oneDNN failed to multiply matrices, with status {}", static_cast<int>(status));
 }
 
 }  // namespace
 
-void fast_matmul(const kernels::MatMulParams& params, const float* a, const float* b, const float* c, float* result) {
+void fast_matmul(const kernels::MatMulParams& params, const float* a, const float* b,
+                 const float* c, float* result) {
   const kernels::MatMulParams& p = params;
   for (int matrix = 0; matrix < p.a_batch.count(); ++matrix, result += p.rows * p.columns) {
     for (int i = 0; i < p.rows; ++i) {
-      for (int j = 0; j < p.columns; ++j) result[i * p.columns + j] = c != nullptr ? p.beta * c[i * p.c.row + j * p.c.column] : 0.0F;
+      for (int j = 0; j < p.columns; ++j)
+        result[i * p.columns + j] = c != nullptr ? p.beta * c[i * p.c.row + j * p.c.column] : 0.0F;
     }
     accumulate_product(p, a + p.a_batch.offset(matrix), b + p.b_batch.offset(matrix), result);
   }

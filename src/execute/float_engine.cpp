@@ -25,7 +25,8 @@ struct Placed {
 /// needs them plain.
 class FloatEngine final : public Engine {
  public:
-  FloatEngine(Graph graph, Observers observers) : graph_(std::move(graph)), observers_(std::move(observers)) {
+  FloatEngine(Graph graph, Observers observers)
+      : graph_(std::move(graph)), observers_(std::move(observers)) {
     fold_constant(graph_, Dequantize::kFold);
     for (const Port& port : graph_.inputs()) inputs_.push_back(new_plain(port.value));
     for (const Port& port : graph_.inputs()) observe(port.value);
@@ -33,17 +34,21 @@ class FloatEngine final : public Engine {
       if (!fused_.contains(&node)) add_node(node);
       for (const Value* output : node.outputs()) observe(output);
     }
-    for (const Port& port : graph_.outputs()) schedule_.keep_to_end(outputs_.emplace_back(plain(port.value)));
+    for (const Port& port : graph_.outputs())
+      schedule_.keep_to_end(outputs_.emplace_back(plain(port.value)));
     schedule_.allocate();
   }
 
   Tensors run(const Tensors& inputs) override {
-    for (size_t i = 0; i < inputs_.size(); ++i) std::memcpy(schedule_.address(inputs_[i]), inputs.at(i).data(), inputs[i].bytes().size());
+    for (size_t i = 0; i < inputs_.size(); ++i)
+      std::memcpy(schedule_.address(inputs_[i]), inputs.at(i).data(), inputs[i].bytes().size());
     schedule_.run();
     Tensors outputs;
     for (size_t i = 0; i < outputs_.size(); ++i) {
       const TensorType& type = graph_.outputs()[i].value->type;
-      outputs.emplace_back(type, std::string_view(static_cast<const char*>(schedule_.address(outputs_[i])), type.bytes()));
+      outputs.emplace_back(
+          type,
+          std::string_view(static_cast<const char*>(schedule_.address(outputs_[i])), type.bytes()));
     }
     return outputs;
   }
@@ -55,7 +60,8 @@ class FloatEngine final : public Engine {
   };
 
   void add_node(const Node& node) {
-    const bool is_float = node.output()->dtype() == DType::kF32 && node.output()->type.count() > 0 && node.input(0)->type.count() > 0;
+    const bool is_float = node.output()->dtype() == DType::kF32 &&
+                          node.output()->type.count() > 0 && node.input(0)->type.count() > 0;
     if (operator_of(node).is_view) {
       plain_[node.output()] = plain(node.input(0));
     } else if (is_float && node.op == "Conv" && node.input(1)->constant() != nullptr) {
@@ -71,13 +77,15 @@ class FloatEngine final : public Engine {
     std::vector<Buffer> buffers;
     for (const Value* input : node.inputs()) buffers.push_back(plain(input));
     for (const Value* output : node.outputs()) buffers.push_back(new_plain(output));
-    schedule_.add_step(buffers, [call = operator_of(node).kernel(node), inputs = std::ssize(node.inputs())](const std::vector<void*>& at) {
+    schedule_.add_step(buffers, [call = operator_of(node).kernel(node),
+                                 inputs = std::ssize(node.inputs())](const std::vector<void*>& at) {
       run_kernel(call, {at.begin(), at.begin() + inputs}, {at.begin() + inputs, at.end()});
     });
   }
 
   void add_matmul(const Node& node) {
-    schedule_.add_step({plain(node.input(0)), plain(node.input(1)), plain(node.input(2)), new_plain(node.output())},
+    schedule_.add_step({plain(node.input(0)), plain(node.input(1)), plain(node.input(2)),
+                        new_plain(node.output())},
                        [params = matmul_params(node)](const std::vector<void*>& at) {
                          const auto floats = [&](size_t i) { return static_cast<float*>(at[i]); };
                          fast_matmul(params, floats(0), floats(1), floats(2), floats(3));
@@ -85,7 +93,8 @@ class FloatEngine final : public Engine {
   }
 
   bool try_add_pool(const Node& node) {
-    if (node.op != "MaxPool" && node.op != "AveragePool" && node.op != "GlobalAveragePool") return false;
+    if (node.op != "MaxPool" && node.op != "AveragePool" && node.op != "GlobalAveragePool")
+      return false;
     const Placed source = as_stored(node.input(0));
     const auto pool = describe_pool(node, source.layout);
     if (!pool) return false;
@@ -95,14 +104,17 @@ class FloatEngine final : public Engine {
   }
 
   /// The node that alone reads `value`, if nobody needs to see the value itself.
-  const Node* fusable_user(const Value* value) const { return observers_.contains(value->name()) ? nullptr : value->only_user(); }
+  const Node* fusable_user(const Value* value) const {
+    return observers_.contains(value->name()) ? nullptr : value->only_user();
+  }
 
   void add_conv(const Node& node) {
     const Value* result = node.output();
     const Value* addend = nullptr;
     if (const Node* add = fusable_user(result); add != nullptr && add->op == "Add") {
       const Value* other = other_input(*add, result);
-      if (other->shape() == result->shape() && (plain_.contains(other) || blocked_.contains(other))) {
+      if (other->shape() == result->shape() &&
+          (plain_.contains(other) || blocked_.contains(other))) {
         addend = other;
         result = fuse(*add);
       }
@@ -115,7 +127,8 @@ class FloatEngine final : public Engine {
     std::vector<Argument> arguments{{DNNL_ARG_SRC, in_layout(node.input(0), conv.src_desc())},
                                     {DNNL_ARG_WEIGHTS, pack_weights(node, conv.weights_desc())}};
     if (const Value* bias = node.input(2)) arguments.push_back({DNNL_ARG_BIAS, as_stored(bias)});
-    const Placed target = addend != nullptr ? reorder(as_stored(addend), conv.dst_desc()) : allocate(conv.dst_desc());
+    const Placed target =
+        addend != nullptr ? reorder(as_stored(addend), conv.dst_desc()) : allocate(conv.dst_desc());
     arguments.push_back({DNNL_ARG_DST, target});
     add_primitive(dnnl::primitive(conv), arguments);
     blocked_[result] = target;
@@ -127,7 +140,8 @@ class FloatEngine final : public Engine {
   }
 
   Placed pack_weights(const Node& conv, const Layout& layout) {
-    dnnl::memory source(conv_weights_layout(conv), cpu_engine(), schedule_.address(plain(conv.input(1))));
+    dnnl::memory source(conv_weights_layout(conv), cpu_engine(),
+                        schedule_.address(plain(conv.input(1))));
     dnnl::memory& packed = packed_weights_.emplace_back(layout, cpu_engine());
     dnnl::reorder(source, packed).execute(stream_, source, packed);
     stream_.wait();
@@ -136,8 +150,11 @@ class FloatEngine final : public Engine {
 
   void add_primitive(const dnnl::primitive& primitive, const std::vector<Argument>& arguments) {
     std::vector<Buffer> buffers(arguments.size());
-    std::ranges::transform(arguments, buffers.begin(), [](const Argument& argument) { return argument.placed.buffer; });
-    schedule_.add_step(buffers, [this, primitive, arguments, bound = std::unordered_map<int, dnnl::memory>()](const std::vector<void*>& at) mutable {
+    std::ranges::transform(arguments, buffers.begin(),
+                           [](const Argument& argument) { return argument.placed.buffer; });
+    schedule_.add_step(buffers, [this, primitive, arguments,
+                                 bound = std::unordered_map<int, dnnl::memory>()](
+                                    const std::vector<void*>& at) mutable {
       for (size_t i = bound.size(); i < arguments.size(); ++i) {  // on the first run
         bound[arguments[i].role] = dnnl::memory(arguments[i].placed.layout, cpu_engine(), at[i]);
       }
@@ -146,18 +163,22 @@ class FloatEngine final : public Engine {
     });
   }
 
-  Placed allocate(const Layout& layout) { return {schedule_.add_buffer(layout.get_size()), layout}; }
+  Placed allocate(const Layout& layout) {
+    return {schedule_.add_buffer(layout.get_size()), layout};
+  }
 
   Placed reorder(const Placed& source, const Layout& layout) {
     Placed copy = allocate(layout);
-    add_primitive(dnnl::reorder(dnnl::reorder::primitive_desc(cpu_engine(), source.layout, cpu_engine(), layout)),
+    add_primitive(dnnl::reorder(dnnl::reorder::primitive_desc(cpu_engine(), source.layout,
+                                                              cpu_engine(), layout)),
                   {{DNNL_ARG_FROM, source}, {DNNL_ARG_TO, copy}});
     return copy;
   }
 
   Placed as_stored(const Value* value) {
     const auto found = blocked_.find(value);
-    return found != blocked_.end() ? found->second : Placed{plain(value), plain_layout(value->shape())};
+    return found != blocked_.end() ? found->second
+                                   : Placed{plain(value), plain_layout(value->shape())};
   }
 
   Placed in_layout(const Value* value, const Layout& layout) {
@@ -165,7 +186,9 @@ class FloatEngine final : public Engine {
     return stored.layout == layout ? stored : reorder(stored, layout);
   }
 
-  Buffer new_plain(const Value* value) { return plain_[value] = schedule_.add_buffer(value->type.bytes()); }
+  Buffer new_plain(const Value* value) {
+    return plain_[value] = schedule_.add_buffer(value->type.bytes());
+  }
 
   Buffer plain(const Value* value) {
     if (value == nullptr) return schedule_.add_fixed(nullptr);
@@ -181,7 +204,9 @@ class FloatEngine final : public Engine {
   void observe(const Value* value) {
     const auto found = observers_.find(value->name());
     if (found == observers_.end()) return;
-    schedule_.add_step({plain(value)}, [&observer = found->second, count = static_cast<size_t>(value->type.count())](const std::vector<void*>& at) {
+    schedule_.add_step({plain(value)}, [&observer = found->second,
+                                        count = static_cast<size_t>(value->type.count())](
+                                           const std::vector<void*>& at) {
       observer({static_cast<const float*>(at[0]), count});
     });
   }

@@ -8,7 +8,9 @@ namespace quantc {
 std::vector<size_t> top_classes(std::span<const float> scores, size_t count) {
   std::vector<size_t> order(scores.size());
   std::iota(order.begin(), order.end(), 0);
-  const auto rank = [&](size_t i) { return std::pair(std::isnan(scores[i]) ? INFINITY : -scores[i], i); };
+  const auto rank = [&](size_t i) {
+    return std::pair(std::isnan(scores[i]) ? INFINITY : -scores[i], i);
+  };
   const auto end = order.begin() + static_cast<ptrdiff_t>(std::min(count, order.size()));
   std::ranges::partial_sort(order, end, {}, rank);
   order.erase(end, order.end());
@@ -33,7 +35,8 @@ void SignalToNoise::add(std::span<const float> baseline, std::span<const float> 
 
 double SignalToNoise::decibels() const {
   if (!std::isfinite(noise_)) return -kLimitDb;
-  return noise_ == 0 ? kLimitDb : std::clamp(10 * std::log10(signal_ / noise_), -kLimitDb, kLimitDb);
+  return noise_ == 0 ? kLimitDb
+                     : std::clamp(10 * std::log10(signal_ / noise_), -kLimitDb, kLimitDb);
 }
 
 }  // namespace quantc

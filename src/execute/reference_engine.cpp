@@ -21,14 +21,17 @@ class ReferenceEngine final : public Engine {
       if (value == nullptr) return nullptr;
       return value->constant() != nullptr ? value->constant() : &live.at(value);
     };
-    for (size_t i = 0; i < graph_.inputs().size(); ++i) live[graph_.inputs()[i].value] = inputs.at(i);
+    for (size_t i = 0; i < graph_.inputs().size(); ++i)
+      live[graph_.inputs()[i].value] = inputs.at(i);
     for (const Node& node : graph_.nodes()) {
       std::vector<const Tensor*> operands(node.inputs().size());
       std::ranges::transform(node.inputs(), operands.begin(), tensor_of);
-      Tensors results = is_integer_operator(node.op) ? Tensors{evaluate_integer(node, operands)} : evaluate(node, operands);
+      Tensors results = is_integer_operator(node.op) ? Tensors{evaluate_integer(node, operands)}
+                                                     : evaluate(node, operands);
       for (size_t i = 0; i < results.size(); ++i) live[node.output(i)] = std::move(results[i]);
       for (const Value* input : node.inputs()) {
-        if (input != nullptr && last_reader_.at(input) == &node && !input->is_graph_output()) live.erase(input);
+        if (input != nullptr && last_reader_.at(input) == &node && !input->is_graph_output())
+          live.erase(input);
       }
     }
     Tensors outputs;
@@ -43,6 +46,8 @@ class ReferenceEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_reference_engine(Graph graph) { return std::make_unique<ReferenceEngine>(std::move(graph)); }
+std::unique_ptr<Engine> make_reference_engine(Graph graph) {
+  return std::make_unique<ReferenceEngine>(std::move(graph));
+}
 
 }  // namespace quantc

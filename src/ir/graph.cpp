@@ -12,7 +12,8 @@ Graph Graph::clone() const {
   copy.name = name;
   copy.metadata = metadata;
   std::unordered_map<const Value*, Value*> twin{{nullptr, nullptr}};
-  for (const Port& port : inputs_) twin[port.value] = copy.add_input(port.name, port.value->type, port.dimension_names);
+  for (const Port& port : inputs_)
+    twin[port.value] = copy.add_input(port.name, port.value->type, port.dimension_names);
   for (const Value& value : values_) {
     if (value.constant_) twin[&value] = copy.add_constant(value.name_, *value.constant_);
   }
@@ -27,7 +28,8 @@ Graph Graph::clone() const {
       twin[node.output(i)] = added.output(i);
     }
   }
-  for (const Port& port : outputs_) copy.add_output(port.name, twin.at(port.value), port.dimension_names);
+  for (const Port& port : outputs_)
+    copy.add_output(port.name, twin.at(port.value), port.dimension_names);
   // Names once used stay taken, so that a copy names new values as the original would.
   copy.name_requests_ = name_requests_;
   return copy;
@@ -39,21 +41,21 @@ std::vector<Node*> Graph::node_list() {
   return list;
 }
 
-
-
 Value* Graph::add_value(const std::string& name) {
   std::string unique = name;
   int& requests = name_requests_[name];
   if (requests++ > 0) {
     unique = fmt::format("{}_{}", name, requests);
-    while (!name_requests_.try_emplace(unique, 1).second) unique = fmt::format("{}_{}", name, ++requests);
+    while (!name_requests_.try_emplace(unique, 1).second)
+      unique = fmt::format("{}_{}", name, ++requests);
   }
   Value& value = values_.emplace_back();
   value.name_ = std::move(unique);
   return &value;
 }
 
-Value* Graph::add_input(const std::string& name, TensorType type, std::vector<std::string> dimension_names) {
+Value* Graph::add_input(const std::string& name, TensorType type,
+                        std::vector<std::string> dimension_names) {
   Value* value = add_value(name);
   value->type = std::move(type);
   inputs_.push_back({value->name_, value, std::move(dimension_names)});
@@ -72,8 +74,9 @@ void Graph::add_output(std::string name, Value* value, std::vector<std::string> 
   outputs_.push_back({std::move(name), value, std::move(dimension_names)});
 }
 
-Node& Graph::add_node(std::string op, std::string name, const Values& inputs, const std::vector<std::string>& output_names,
-                      Attributes attributes, Node* before) {
+Node& Graph::add_node(std::string op, std::string name, const Values& inputs,
+                      const std::vector<std::string>& output_names, Attributes attributes,
+                      Node* before) {
   const auto position = nodes_.emplace(before != nullptr ? before->position_ : nodes_.end());
   Node& node = *position;
   node.position_ = position;
@@ -139,6 +142,8 @@ void Graph::remove_unused() {
   });
 }
 
-std::string describe(const Node& node) { return fmt::format("node {} ({})", quote(node.name), printable(node.op)); }
+std::string describe(const Node& node) {
+  return fmt::format("node {} ({})", quote(node.name), printable(node.op));
+}
 
 }  // namespace quantc

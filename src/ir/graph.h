@@ -50,7 +50,9 @@ class Node {
   const Values& inputs() const { return inputs_; }
   const Values& outputs() const { return outputs_; }
   /// Null where an optional input is absent.
-  Value* input(size_t position) const { return position < inputs_.size() ? inputs_[position] : nullptr; }
+  Value* input(size_t position) const {
+    return position < inputs_.size() ? inputs_[position] : nullptr;
+  }
   Value* output(size_t position = 0) const { return outputs_.at(position); }
 
   std::string op;    ///< The ONNX operator type; our own start with "quantc.".
@@ -93,13 +95,14 @@ class Graph {
   std::vector<Node*> node_list();
 
   /// A taken name gets a number appended.
-  Value* add_input(const std::string& name, TensorType type, std::vector<std::string> dimension_names = {});
+  Value* add_input(const std::string& name, TensorType type,
+                   std::vector<std::string> dimension_names = {});
   Value* add_constant(const std::string& name, Tensor tensor);
   void add_output(std::string name, Value* value, std::vector<std::string> dimension_names = {});
   /// Inserts ahead of `before`, or at the end. The outputs' types are the caller's to set.
-  Node& add_node(std::string op, std::string name, const Values& inputs, const std::vector<std::string>& output_names,
-                 Attributes attributes = {}, Node* before = nullptr);
-  
+  Node& add_node(std::string op, std::string name, const Values& inputs,
+                 const std::vector<std::string>& output_names, Attributes attributes = {},
+                 Node* before = nullptr);
 
   static void set_input(Node& node, size_t position, Value* value);
   void set_output(size_t position, Value* value);

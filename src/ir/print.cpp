@@ -16,7 +16,8 @@ std::string text_of(const Tensor& tensor) {
     for (const T element : tensor.values<T>()) parts.push_back(fmt::format("{}", +element));
     return join(parts, ", ");
   });
-  const std::string type = tensor.shape().empty() ? std::string(info(tensor.dtype()).name) : to_string(tensor.type());
+  const std::string type =
+      tensor.shape().empty() ? std::string(info(tensor.dtype()).name) : to_string(tensor.type());
   return fmt::format("{}({})", type, elements);
 }
 
@@ -30,10 +31,13 @@ std::string text_of(const std::vector<T>& values) {
 
 std::string operand(const Value* value) {
   if (value == nullptr) return "_";
-  return value->constant() != nullptr ? text_of(*value->constant()) : "%" + printable(value->name());
+  return value->constant() != nullptr ? text_of(*value->constant())
+                                      : "%" + printable(value->name());
 }
 
-std::string definition(const Value* value) { return operand(value) + ": " + to_string(value->type); }
+std::string definition(const Value* value) {
+  return operand(value) + ": " + to_string(value->type);
+}
 
 std::string remark(const ValueNotes& notes, const Value* value) {
   const auto found = notes.find(value);
@@ -51,19 +55,23 @@ std::string line_of(const Node& node, const ValueNotes& notes) {
   }
   for (const Value* input : node.inputs()) operands.push_back(operand(input));
   for (const auto& [name, attribute] : node.attributes.entries()) {
-    settings.push_back(name + "=" + std::visit([](const auto& value) { return text_of(value); }, attribute));
+    settings.push_back(name + "=" +
+                       std::visit([](const auto& value) { return text_of(value); }, attribute));
   }
   return fmt::format("{} = {}({}){} @{}{}\n", join(results, ", "), node.op, join(operands, ", "),
-                     settings.empty() ? "" : " {" + join(settings, ", ") + "}", printable(node.name), remarks);
+                     settings.empty() ? "" : " {" + join(settings, ", ") + "}",
+                     printable(node.name), remarks);
 }
 
 }  // namespace
 
 std::string to_text(const Graph& graph, const ValueNotes& notes) {
   std::string text;
-  for (const Port& port : graph.inputs()) text += fmt::format("input {}{}\n", definition(port.value), remark(notes, port.value));
+  for (const Port& port : graph.inputs())
+    text += fmt::format("input {}{}\n", definition(port.value), remark(notes, port.value));
   for (const Node& node : graph.nodes()) text += line_of(node, notes);
-  for (const Port& port : graph.outputs()) text += fmt::format("output {} = {}\n", quote(port.name), operand(port.value));
+  for (const Port& port : graph.outputs())
+    text += fmt::format("output {} = {}\n", quote(port.name), operand(port.value));
   return text;
 }
 

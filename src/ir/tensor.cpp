@@ -10,7 +10,8 @@ namespace {
 /// Checked before anything is allocated: a damaged file may claim any shape.
 const TensorType& sized_as(const TensorType& type, std::string_view bytes) {
   if (!is_static(type.shape) || type.bytes() != bytes.size()) {
-    fail_input("its {} bytes of data do not match its type {}; the file is damaged", bytes.size(), to_string(type));
+    fail_input("its {} bytes of data do not match its type {}; the file is damaged", bytes.size(),
+               to_string(type));
   }
   return type;
 }
@@ -34,11 +35,13 @@ Tensor::Tensor(const TensorType& type, std::string_view bytes) : Tensor(sized_as
 
 Tensor Tensor::from_integers(TensorType type, const std::vector<int64_t>& values) {
   if (type.count() != std::ssize(values)) {
-    fail_input("its {} values do not match its type {}; the file is damaged", values.size(), to_string(type));
+    fail_input("its {} values do not match its type {}; the file is damaged", values.size(),
+               to_string(type));
   }
   Tensor tensor(std::move(type));
   with_dtype(tensor.dtype(), [&]<class T>(T) {
-    std::ranges::transform(values, tensor.mutable_values<T>().begin(), [](int64_t value) { return static_cast<T>(value); });
+    std::ranges::transform(values, tensor.mutable_values<T>().begin(),
+                           [](int64_t value) { return static_cast<T>(value); });
   });
   return tensor;
 }

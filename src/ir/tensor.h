@@ -22,7 +22,8 @@ class Tensor {
 
   template <class T>
   static Tensor of(Shape shape, const std::vector<T>& values) {
-    return {{dtype_of<T>(), std::move(shape)}, {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)}};
+    return {{dtype_of<T>(), std::move(shape)},
+            {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)}};
   }
   template <class T>
   static Tensor list(const std::vector<T>& values) {
@@ -42,7 +43,9 @@ class Tensor {
 
   void* data() { return storage_ ? storage_->data() : nullptr; }
   const void* data() const { return storage_ ? storage_->data() : nullptr; }
-  std::string_view bytes() const { return {static_cast<const char*>(data()), count_ * info(dtype()).size}; }
+  std::string_view bytes() const {
+    return {static_cast<const char*>(data()), count_ * info(dtype()).size};
+  }
 
   template <class T>
   std::span<const T> values() const {
@@ -68,7 +71,9 @@ class Tensor {
   /// A copy with elements of its own.
   Tensor clone() const { return {type_, bytes()}; }
   /// Bit for bit.
-  bool operator==(const Tensor& other) const { return type_ == other.type_ && bytes() == other.bytes(); }
+  bool operator==(const Tensor& other) const {
+    return type_ == other.type_ && bytes() == other.bytes();
+  }
 
  private:
   void expect_dtype(DType expected) const;

@@ -27,11 +27,13 @@ DType dtype_from_onnx(int64_t code) {
     if (entry.onnx_code == code) return entry.dtype;
   }
   constexpr std::array<std::string_view, 17> kByCode{
-      "undefined", "", "", "", "uint16", "int16", "", "", "string", "", "float16", "float64",
-      "uint32", "uint64", "complex64", "complex128", "bfloat16"};
+      "undefined", "",       "",          "",           "uint16",  "int16",
+      "",          "",       "string",    "",           "float16", "float64",
+      "uint32",    "uint64", "complex64", "complex128", "bfloat16"};
   const bool named = code >= 0 && code < std::ssize(kByCode);
-  fail_input("the element type {} is not supported; export the model in float32",
-             named ? std::string(kByCode.at(static_cast<size_t>(code))) : fmt::format("number {}", code));
+  fail_input(
+      "the element type {} is not supported; export the model in float32",
+      named ? std::string(kByCode.at(static_cast<size_t>(code))) : fmt::format("number {}", code));
 }
 
 bool is_static(const Shape& shape) { return std::ranges::count(shape, kUnknown) == 0; }
@@ -57,7 +59,8 @@ bool may_equal(const Shape& a, const Shape& b) {
 
 std::string to_string(const Shape& shape) {
   std::vector<std::string> extents;
-  for (const int64_t extent : shape) extents.push_back(extent == kUnknown ? "?" : std::to_string(extent));
+  for (const int64_t extent : shape)
+    extents.push_back(extent == kUnknown ? "?" : std::to_string(extent));
   return shape.empty() ? "scalar" : join(extents, "x");
 }
 

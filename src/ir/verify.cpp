@@ -11,16 +11,19 @@ void verify_structure(const Graph& graph) {
   std::unordered_set<std::string_view> names;
   for (const Port& port : graph.inputs()) readers[port.value];
   for (const Value& value : graph.values()) {
-    if (!names.insert(value.name()).second) fail_internal("two values are named {}", quote(value.name()));
+    if (!names.insert(value.name()).second)
+      fail_internal("two values are named {}", quote(value.name()));
     if (value.constant() == nullptr) continue;
-    if (value.constant()->type() != value.type) fail_internal("the constant {} has the wrong type", quote(value.name()));
+    if (value.constant()->type() != value.type)
+      fail_internal("the constant {} has the wrong type", quote(value.name()));
     readers[&value];
   }
   for (const Node& node : graph.nodes()) {
     for (const Value* input : node.inputs()) {
       if (input == nullptr) continue;
       const auto found = readers.find(input);
-      if (found == readers.end()) fail_internal("{} reads a value that is not yet defined", describe(node));
+      if (found == readers.end())
+        fail_internal("{} reads a value that is not yet defined", describe(node));
       found->second.push_back(&node);
     }
     for (const Value* output : node.outputs()) {

@@ -17,7 +17,8 @@ class UniqueNames {
  public:
   std::string take(const std::string& wanted) {
     std::string name = wanted;
-    while (name.empty() || !taken_.insert(name).second) name = fmt::format("{}_{}", wanted, ++suffixes_[wanted]);
+    while (name.empty() || !taken_.insert(name).second)
+      name = fmt::format("{}_{}", wanted, ++suffixes_[wanted]);
     return name;
   }
 
@@ -138,9 +139,13 @@ std::string export_onnx(const Graph& graph) {
     entry.set_value(value);
   }
   write_graph(graph, *model.mutable_graph());
-  if (model.ByteSizeLong() > INT32_MAX) fail_input("the quantized model is over the limit of 2 GB for one ONNX file");
+  if (model.ByteSizeLong() > INT32_MAX)
+    fail_input("the quantized model is over the limit of 2 GB for one ONNX file");
   try {
-    onnx::checker::check_model(model);
+    // An older onnx library would refuse the file for its version alone.
+    if (onnx::IR_VERSION >= kIrVersion &&
+        onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second >= kGraphOpset)
+      onnx::checker::check_model(model);
   } catch (const std::exception& error) {
     fail_internal("the ONNX checker refuses our file: {}", error.what());
   }

@@ -4,12 +4,13 @@
 #include <string>
 
 #include "ir/graph.h"
+#include "support/hash.h"
 
 namespace quantc {
 
 struct ImportedModel {
   Graph graph;
-  std::string fingerprint;  ///< Of the file and its external data.
+  Fingerprint fingerprint;  ///< Of the file and its external data.
 };
 
 /// Reads an ONNX file into a checked, typed graph. Whatever we could not run right is refused

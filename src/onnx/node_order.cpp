@@ -18,7 +18,8 @@ std::unordered_map<std::string_view, int> find_definitions(const onnx::GraphProt
   for (const auto& weights : graph.initializer()) definitions[weights.name()] = kNoNode;
   for (int i = 0; i < graph.node_size(); ++i) {
     for (const std::string& name : graph.node(i).output()) {
-      if (!name.empty() && !definitions.try_emplace(name, i).second) fail_input("the tensor {} is defined twice", quote(name));
+      if (!name.empty() && !definitions.try_emplace(name, i).second)
+        fail_input("the tensor {} is defined twice", quote(name));
     }
   }
   return definitions;
@@ -38,7 +39,8 @@ std::vector<Dependencies> trace_from_outputs(const onnx::GraphProto& graph) {
     const auto found = definitions.find(name);
     if (found == definitions.end()) {
       fail_input("{} reads the tensor {}, which nothing defines",
-                 reader == kNoNode ? "an output" : "node " + quote(graph.node(reader).name()), quote(name));
+                 reader == kNoNode ? "an output" : "node " + quote(graph.node(reader).name()),
+                 quote(name));
     }
     if (found->second == kNoNode) return;
     Dependencies& source = nodes[found->second];

@@ -22,14 +22,18 @@ std::string read_external(const onnx::TensorProto& proto, size_t bytes, const fs
   const fs::path path = folder / location;
   std::error_code error;
   const auto size = fs::file_size(path, error);
-  if (error) fail_input("its external data {} is missing; copy it beside the model", quote(path.string()));
+  if (error)
+    fail_input("its external data {} is missing; copy it beside the model", quote(path.string()));
   const auto offset = parse_number<size_t>(fields["offset"]);
-  if (!offset || parse_number<size_t>(fields["length"]) != bytes || *offset > size || bytes > size - *offset) {
-    fail_input("its external data {} is cut short or belongs to another model", quote(path.string()));
+  if (!offset || parse_number<size_t>(fields["length"]) != bytes || *offset > size ||
+      bytes > size - *offset) {
+    fail_input("its external data {} is cut short or belongs to another model",
+               quote(path.string()));
   }
   std::string data(bytes, '\0');
   std::ifstream file(path, std::ios::binary);
-  if (!file.seekg(static_cast<std::streamoff>(*offset)).read(data.data(), static_cast<std::streamsize>(bytes))) {
+  if (!file.seekg(static_cast<std::streamoff>(*offset))
+           .read(data.data(), static_cast<std::streamsize>(bytes))) {
     fail_input("cannot read its external data {}", quote(path.string()));
   }
   return data;
@@ -37,17 +41,22 @@ std::string read_external(const onnx::TensorProto& proto, size_t bytes, const fs
 
 }  // namespace
 
-Tensor from_proto(const onnx::TensorProto& proto, const fs::path& folder, Fingerprint& fingerprint) {
-  const TensorType type{dtype_from_onnx(proto.data_type()), {proto.dims().begin(), proto.dims().end()}};
-  if (std::ranges::any_of(type.shape, [](int64_t extent) { return extent < 0; })) fail_input("it has a negative dimension");
+Tensor from_proto(const onnx::TensorProto& proto, const fs::path& folder,
+                  Fingerprint& fingerprint) {
+  const TensorType type{dtype_from_onnx(proto.data_type()),
+                        {proto.dims().begin(), proto.dims().end()}};
+  if (std::ranges::any_of(type.shape, [](int64_t extent) { return extent < 0; }))
+    fail_input("it has a negative dimension");
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
     const std::string data = read_external(proto, type.bytes(), folder);
     fingerprint.add(data);
     return {type, data};
   }
   if (proto.has_raw_data()) return {type, proto.raw_data()};
-  if (type.dtype == DType::kF32) return Tensor::of<float>(type.shape, {proto.float_data().begin(), proto.float_data().end()});
-  if (type.dtype == DType::kS64) return Tensor::of<int64_t>(type.shape, {proto.int64_data().begin(), proto.int64_data().end()});
+  if (type.dtype == DType::kF32)
+    return Tensor::of<float>(type.shape, {proto.float_data().begin(), proto.float_data().end()});
+  if (type.dtype == DType::kS64)
+    return Tensor::of<int64_t>(type.shape, {proto.int64_data().begin(), proto.int64_data().end()});
   return Tensor::from_integers(type, {proto.int32_data().begin(), proto.int32_data().end()});
 }
 
@@ -61,7 +70,8 @@ Tensor read_tensor_proto(const fs::path& path) {
   const std::string bytes = read_file(path);
   return concerning(path.string(), [&] {
     onnx::TensorProto proto;
-    if (!proto.ParseFromString(bytes) || !proto.has_data_type()) fail_input("it is not an ONNX tensor, or it is cut short");
+    if (!proto.ParseFromString(bytes) || !proto.has_data_type())
+      fail_input("it is not an ONNX tensor, or it is cut short");
     Fingerprint unused;
     return from_proto(proto, path.parent_path(), unused);
   });

@@ -11,7 +11,8 @@ namespace quantc {
 
 /// Reads the tensor, from a file below `folder` if its data is external. That data is added to
 /// `fingerprint`, which otherwise covers only the model file.
-Tensor from_proto(const onnx::TensorProto& proto, const std::filesystem::path& folder, Fingerprint& fingerprint);
+Tensor from_proto(const onnx::TensorProto& proto, const std::filesystem::path& folder,
+                  Fingerprint& fingerprint);
 
 void to_proto(const Tensor& tensor, onnx::TensorProto& proto);
 

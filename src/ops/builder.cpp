@@ -5,7 +5,8 @@
 namespace quantc {
 
 Value* Builder::add(const std::string& op, const Values& inputs, Attributes attributes) {
-  Node& node = graph_.add_node(op, name_, inputs, {name_ + "/" + op}, std::move(attributes), before_);
+  Node& node =
+      graph_.add_node(op, name_, inputs, {name_ + "/" + op}, std::move(attributes), before_);
   assign_types(node);
   return node.output();
 }

@@ -57,7 +57,8 @@ struct IntLayer {
   std::vector<int16_t> centred_weights() const;
 };
 
-/// A filter's positive weights summed, and its negative ones (as a magnitude): these bound its sums.
+/// A filter's positive weights summed, and its negative ones (as a magnitude): these bound its
+/// sums.
 struct FilterSums {
   int64_t positive = 0;
   int64_t negative = 0;

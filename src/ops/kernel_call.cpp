@@ -5,12 +5,15 @@
 namespace quantc {
 
 int task_count(int64_t work, int64_t pieces) {
-  constexpr int64_t kWorkPerTask = 1 << 15;  // some microseconds: well above the cost of claiming it
+  constexpr int64_t kWorkPerTask = 1
+                                   << 15;  // some microseconds: well above the cost of claiming it
   constexpr int64_t kMostTasks = 64;
-  return static_cast<int>(std::max<int64_t>(1, std::min({work / kWorkPerTask, pieces, kMostTasks})));
+  return static_cast<int>(
+      std::max<int64_t>(1, std::min({work / kWorkPerTask, pieces, kMostTasks})));
 }
 
-void run_kernel(const KernelCall& call, std::vector<const void*> inputs, const std::vector<void*>& outputs) {
+void run_kernel(const KernelCall& call, std::vector<const void*> inputs,
+                const std::vector<void*>& outputs) {
   constexpr size_t kAbsentInputs = 4;  // a kernel may look for optional inputs past the node's last
   for (const Tensor& table : call.tables) inputs.push_back(table.data());
   inputs.resize(inputs.size() + kAbsentInputs);
@@ -19,7 +22,8 @@ void run_kernel(const KernelCall& call, std::vector<const void*> inputs, const s
     std::vector<std::byte> scratch(call.scratch_bytes);
 #pragma omp for schedule(dynamic)
     for (int index = 0; index < call.tasks; ++index) {
-      call.function(call.params.data(), {index, call.tasks, -1, scratch.data(), inputs.data(), outputs.data()});
+      call.function(call.params.data(),
+                    {index, call.tasks, -1, scratch.data(), inputs.data(), outputs.data()});
     }
   }
 }

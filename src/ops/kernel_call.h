@@ -11,8 +11,8 @@ namespace quantc {
 /// A kernel with its parameters worked out. The engines and constant folding call `function`;
 /// code generation writes `name` into the library and `params` into its data.
 struct KernelCall {
-  std::string header;  ///< Below src/kernels/.
-  std::string name;    ///< With its template arguments.
+  std::string header;                          ///< Below src/kernels/.
+  std::string name;                            ///< With its template arguments.
   kernels::KernelFunction function = nullptr;  ///< Null for kernels that exist only in libraries.
   std::string params;
   int tasks = 1;
@@ -30,12 +30,20 @@ std::string params_as_bytes(const Params& params) {
 int task_count(int64_t work, int64_t pieces);
 
 template <auto Kernel, class Params>
-KernelCall portable_kernel(const std::string& header, std::string name, const Params& params, int tasks) {
+KernelCall portable_kernel(const std::string& header, std::string name, const Params& params,
+                           int tasks) {
   static_assert(std::is_invocable_v<decltype(Kernel), const Params&, const kernels::Task&>);
-  return {"generic/" + header, std::move(name), &kernels::erased<Kernel>, params_as_bytes(params), tasks, 0, {}};
+  return {"generic/" + header,
+          std::move(name),
+          &kernels::erased<Kernel>,
+          params_as_bytes(params),
+          tasks,
+          0,
+          {}};
 }
 
 /// Runs all tasks of `call` in this process, on OpenMP's threads. `inputs` are the node's own.
-void run_kernel(const KernelCall& call, std::vector<const void*> inputs, const std::vector<void*>& outputs);
+void run_kernel(const KernelCall& call, std::vector<const void*> inputs,
+                const std::vector<void*>& outputs);
 
 }  // namespace quantc

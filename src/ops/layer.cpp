@@ -9,9 +9,11 @@ std::optional<LayerAxes> layer_axes(const Node& node) {
     return LayerAxes{last, last, 0, 1};
   }
   const Attributes& attributes = node.attributes;
-  if (node.op != "Gemm" || attributes.flag("transA") || attributes.real("alpha", 1) != 1) return std::nullopt;
+  if (node.op != "Gemm" || attributes.flag("transA") || attributes.real("alpha", 1) != 1)
+    return std::nullopt;
   if (const Value* bias = node.input(2)) {
-    if (attributes.real("beta", 1) != 1 || !varies_only_along(bias->shape(), 2, 1)) return std::nullopt;
+    if (attributes.real("beta", 1) != 1 || !varies_only_along(bias->shape(), 2, 1))
+      return std::nullopt;
   }
   return attributes.flag("transB") ? LayerAxes{1, 1, 1, 0} : LayerAxes{1, 1, 0, 1};
 }

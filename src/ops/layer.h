@@ -26,6 +26,8 @@ bool varies_only_along(const Shape& shape, int rank, size_t axis);
 std::vector<float> per_channel(const Tensor& tensor, int64_t channels);
 
 /// The operand of a two-input node that is not `operand`.
-inline Value* other_input(const Node& node, const Value* operand) { return node.input(node.input(0) == operand ? 1 : 0); }
+inline Value* other_input(const Node& node, const Value* operand) {
+  return node.input(node.input(0) == operand ? 1 : 0);
+}
 
 }  // namespace quantc

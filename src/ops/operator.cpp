@@ -10,12 +10,14 @@ namespace quantc {
 namespace {
 
 void check_signature(const Operator& op, const Node& node) {
-  if (node.inputs().size() > op.max_inputs) fail_input("it has {}, more than {}", counted(node.inputs().size(), "input"), op.max_inputs);
+  if (node.inputs().size() > op.max_inputs)
+    fail_input("it has {}, more than {}", counted(node.inputs().size(), "input"), op.max_inputs);
   for (size_t i = 0; i < op.min_inputs; ++i) {
     if (node.input(i) == nullptr) fail_input("input {} is missing", i);
   }
   for (const auto& entry : node.attributes.entries()) {
-    if (std::ranges::count(op.attributes, entry.first) == 0) fail_input("the attribute {} is not supported", quote(entry.first));
+    if (std::ranges::count(op.attributes, entry.first) == 0)
+      fail_input("the attribute {} is not supported", quote(entry.first));
   }
 }
 
@@ -24,8 +26,10 @@ void check_signature(const Operator& op, const Node& node) {
 const Operators& all_operators() {
   static const Operators all = [] {
     Operators list;
-    for (const auto family : {conv_operators, elementwise_operators, integer_operators, matmul_operators, movement_operators,
-                              normalization_operators, pool_operators, quantize_operators, reduce_operators, view_operators}) {
+    for (const auto family :
+         {conv_operators, elementwise_operators, integer_operators, matmul_operators,
+          movement_operators, normalization_operators, pool_operators, quantize_operators,
+          reduce_operators, view_operators}) {
       std::ranges::move(family(), std::back_inserter(list));
     }
     std::ranges::sort(list, {}, &Operator::name);
@@ -50,10 +54,12 @@ Types infer_types(const Node& node) {
     const Operator& op = operator_of(node);
     check_signature(op, node);
     Types types = op.infer(node);
-    if (node.outputs().size() > types.size()) fail_input("its output {} is not supported", types.size());
+    if (node.outputs().size() > types.size())
+      fail_input("its output {} is not supported", types.size());
     types.resize(node.outputs().size());
     for (const TensorType& type : types) {
-      if (type.rank() > kernels::kMaxRank) fail_input("its result has rank {}; the limit is {}", type.rank(), kernels::kMaxRank);
+      if (type.rank() > kernels::kMaxRank)
+        fail_input("its result has rank {}; the limit is {}", type.rank(), kernels::kMaxRank);
       element_count(type.shape);  // refuses what is too large
     }
     return types;
@@ -72,7 +78,8 @@ void verify_types(const Graph& graph) {
     for (size_t i = 0; i < types.size(); ++i) {
       const TensorType& held = node.output(i)->type;
       if (held.dtype != types[i].dtype || !may_equal(held.shape, types[i].shape)) {
-        fail_internal("{} gives {}, but is marked {}", describe(node), to_string(types[i]), to_string(held));
+        fail_internal("{} gives {}, but is marked {}", describe(node), to_string(types[i]),
+                      to_string(held));
       }
     }
   }
@@ -89,9 +96,12 @@ Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs) {
   if (op.kernel == nullptr) fail_internal("{} has no kernel", describe(node));
   Tensors results;
   std::vector<void*> targets;
-  for (const Value* output : node.outputs()) targets.push_back(results.emplace_back(output->type).data());
+  for (const Value* output : node.outputs())
+    targets.push_back(results.emplace_back(output->type).data());
   std::vector<const void*> sources(inputs.size());
-  std::ranges::transform(inputs, sources.begin(), [](const Tensor* input) { return input != nullptr ? input->data() : nullptr; });
+  std::ranges::transform(inputs, sources.begin(), [](const Tensor* input) {
+    return input != nullptr ? input->data() : nullptr;
+  });
   run_kernel(op.kernel(node), std::move(sources), targets);
   return results;
 }

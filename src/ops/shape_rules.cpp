@@ -8,7 +8,8 @@ void expect_dtype(const Value* value, std::initializer_list<DType> allowed) {
   if (value == nullptr || std::ranges::count(allowed, value->dtype()) > 0) return;
   std::vector<std::string> names;
   for (const DType dtype : allowed) names.emplace_back(info(dtype).name);
-  fail_input("{} is {}, but only {} is supported here", quote(value->name()), info(value->dtype()).name, join(names, " or "));
+  fail_input("{} is {}, but only {} is supported here", quote(value->name()),
+             info(value->dtype()).name, join(names, " or "));
 }
 
 void expect_float_inputs(const Node& node) {
@@ -16,7 +17,9 @@ void expect_float_inputs(const Node& node) {
 }
 
 void expect_rank_at_least(const Value* value, int rank) {
-  if (value->rank() < rank) fail_input("{} is {}, but needs {} or more dimensions", quote(value->name()), to_string(value->type), rank);
+  if (value->rank() < rank)
+    fail_input("{} is {}, but needs {} or more dimensions", quote(value->name()),
+               to_string(value->type), rank);
 }
 
 Types infer_float_map(const Node& node) {
@@ -50,7 +53,8 @@ Shape broadcast(const Shape& a, const Shape& b) {
   for (size_t i = 1; i <= result.size(); ++i) {
     const int64_t x = i <= a.size() ? a[a.size() - i] : 1;
     const int64_t y = i <= b.size() ? b[b.size() - i] : 1;
-    if (x != 1 && y != 1 && !may_equal(x, y)) fail_input("the shapes {} and {} do not broadcast", to_string(a), to_string(b));
+    if (x != 1 && y != 1 && !may_equal(x, y))
+      fail_input("the shapes {} and {} do not broadcast", to_string(a), to_string(b));
     result[result.size() - i] = x == 1 || (x == kUnknown && y != 1) ? y : x;
   }
   return result;
@@ -88,7 +92,8 @@ int extent_of(const Shape& shape, size_t begin, size_t end) {
 void attribute_to_input(Graph& graph, Node& node, const std::string& name, size_t position) {
   if (!node.attributes.has(name)) return;
   const bool is_real = std::holds_alternative<float>(node.attributes.entries().at(name));
-  Tensor tensor = is_real ? Tensor::scalar(node.attributes.get<float>(name)) : Tensor::list(node.attributes.get<Ints>(name));
+  Tensor tensor = is_real ? Tensor::scalar(node.attributes.get<float>(name))
+                          : Tensor::list(node.attributes.get<Ints>(name));
   Graph::set_input(node, position, graph.add_constant(node.name + "/" + name, std::move(tensor)));
   node.attributes.erase(name);
 }

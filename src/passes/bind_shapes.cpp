@@ -21,7 +21,8 @@ Graph bind_shapes(const Graph& graph, const std::vector<Shape>& shapes) {
   set_input_shapes(bound, shapes);
   for (const Node& node : bound.nodes()) {
     for (const Value* output : node.outputs()) {
-      if (!is_static(output->shape())) fail_input("{}: its shape depends on the data, which is not supported", describe(node));
+      if (!is_static(output->shape()))
+        fail_input("{}: its shape depends on the data, which is not supported", describe(node));
     }
   }
   return bound;

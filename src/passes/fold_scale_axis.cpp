@@ -28,7 +28,8 @@ bool commutes_with(const Node& node, const Tensor& factors) {
 
 /// The axes of a layer whose weights and bias are float constants.
 std::optional<LayerAxes> foldable_layer(const Node& node) {
-  const bool constant = float_constant(node.input(1)) != nullptr && (node.input(2) == nullptr || float_constant(node.input(2)) != nullptr);
+  const bool constant = float_constant(node.input(1)) != nullptr &&
+                        (node.input(2) == nullptr || float_constant(node.input(2)) != nullptr);
   return constant ? layer_axes(node) : std::nullopt;
 }
 
@@ -40,17 +41,22 @@ Tensor scale_along(const Tensor& weights, size_t axis, const Tensor& factors) {
 
 bool absorb_into_outputs(Node& layer, const Tensor& factors, Edits& edits) {
   const auto axes = foldable_layer(layer);
-  if (!axes || !varies_only_along(factors.shape(), layer.output()->rank(), axes->output_channels)) return false;
-  edits.push_back({&layer, 1, scale_along(*layer.input(1)->constant(), axes->weight_outputs, factors)});
+  if (!axes || !varies_only_along(factors.shape(), layer.output()->rank(), axes->output_channels))
+    return false;
+  edits.push_back(
+      {&layer, 1, scale_along(*layer.input(1)->constant(), axes->weight_outputs, factors)});
   if (const Value* bias = layer.input(2)) {
-    edits.push_back({&layer, 2, apply_binary("Mul", *bias->constant(), factors.reshaped({static_cast<int64_t>(factors.count())}))});
+    edits.push_back({&layer, 2,
+                     apply_binary("Mul", *bias->constant(),
+                                  factors.reshaped({static_cast<int64_t>(factors.count())}))});
   }
   return true;
 }
 
 bool absorb_into_inputs(Node& layer, const Tensor& factors, Edits& edits) {
   const auto axes = foldable_layer(layer);
-  if (!axes || !varies_only_along(factors.shape(), layer.input(0)->rank(), axes->data_channels)) return false;
+  if (!axes || !varies_only_along(factors.shape(), layer.input(0)->rank(), axes->data_channels))
+    return false;
   const Tensor& weights = *layer.input(1)->constant();
   const int64_t groups = layer.attributes.integer("group", 1);
   if (groups == 1 || factors.count() == 1) {
@@ -58,7 +64,9 @@ bool absorb_into_inputs(Node& layer, const Tensor& factors, Edits& edits) {
     return true;
   }
   const Shape& shape = weights.shape();
-  const Tensor scaled = apply_binary("Mul", weights.reshaped({groups, shape[0] / groups, shape[1], element_count(std::span(shape).subspan(2))}),
+  const Tensor scaled = apply_binary("Mul",
+                                     weights.reshaped({groups, shape[0] / groups, shape[1],
+                                                       element_count(std::span(shape).subspan(2))}),
                                      factors.reshaped({groups, 1, shape[1], 1}));
   edits.push_back({&layer, 1, scaled.reshaped(shape)});
   return true;
@@ -71,7 +79,8 @@ bool plan_backward(Value* start, const Tensor& factors, Edits& edits) {
     const Value* value = pending.back();
     pending.pop_back();
     Node* node = value->producer();
-    if (node == nullptr || value->only_user() == nullptr || value->shape() != start->shape()) return false;
+    if (node == nullptr || value->only_user() == nullptr || value->shape() != start->shape())
+      return false;
     if (commutes_with(*node, factors)) {
       pending.push_back(node->input(0));
     } else if (node->op == "Add" || node->op == "Sub") {
@@ -115,23 +124,32 @@ bool plan_forward(Value* start, const Tensor& factors, Edits& edits) {
 void apply_edits(Graph& graph, const Edits& edits) {
   for (const Edit& edit : edits) {
     const Value* old = edit.node->input(edit.position);
-    Graph::set_input(*edit.node, edit.position, graph.add_constant(old != nullptr ? old->name() : edit.node->name + "/bias", edit.tensor));
+    Graph::set_input(
+        *edit.node, edit.position,
+        graph.add_constant(old != nullptr ? old->name() : edit.node->name + "/bias", edit.tensor));
   }
 }
 
 /// The constant of `x op constant`, if it varies along at most one axis and leaves x's shape alone.
 const Tensor* channel_constant(const Node& node, std::string_view op) {
   const Tensor* constant = node.op == op ? float_constant(node.input(1)) : nullptr;
-  if (constant == nullptr || constant->count() == 0 || node.input(0)->shape() != node.output()->shape()) return nullptr;
-  return std::ranges::count_if(constant->shape(), [](int64_t extent) { return extent != 1; }) <= 1 ? constant : nullptr;
+  if (constant == nullptr || constant->count() == 0 ||
+      node.input(0)->shape() != node.output()->shape())
+    return nullptr;
+  return std::ranges::count_if(constant->shape(), [](int64_t extent) { return extent != 1; }) <= 1
+             ? constant
+             : nullptr;
 }
 
 bool plan_bias(const Node& add, const Tensor& addend, Edits& edits) {
   Node* layer = add.input(0)->producer();
-  if (layer == nullptr || layer->op == "MatMul" || add.input(0)->only_user() == nullptr) return false;
+  if (layer == nullptr || layer->op == "MatMul" || add.input(0)->only_user() == nullptr)
+    return false;
   const auto axes = foldable_layer(*layer);
-  if (!axes || !varies_only_along(addend.shape(), add.input(0)->rank(), axes->output_channels)) return false;
-  const Tensor bias = Tensor::list(per_channel(addend, layer->input(1)->shape()[axes->weight_outputs]));
+  if (!axes || !varies_only_along(addend.shape(), add.input(0)->rank(), axes->output_channels))
+    return false;
+  const Tensor bias =
+      Tensor::list(per_channel(addend, layer->input(1)->shape()[axes->weight_outputs]));
   const Value* old = layer->input(2);
   edits.push_back({layer, 2, old != nullptr ? apply_binary("Add", *old->constant(), bias) : bias});
   return true;
@@ -141,7 +159,8 @@ enum class Direction { kBackward, kForward };
 
 bool plan(Node& node, Direction direction, Edits& edits) {
   if (const Tensor* factors = channel_constant(node, "Mul")) {
-    return direction == Direction::kBackward ? plan_backward(node.input(0), *factors, edits) : plan_forward(node.output(), *factors, edits);
+    return direction == Direction::kBackward ? plan_backward(node.input(0), *factors, edits)
+                                             : plan_forward(node.output(), *factors, edits);
   }
   const Tensor* addend = channel_constant(node, "Add");
   return addend != nullptr && plan_bias(node, *addend, edits);
@@ -153,7 +172,8 @@ void fold_scale_axis(Graph& graph) {
   for (const Direction direction : {Direction::kBackward, Direction::kForward}) {
     for (Node* node : graph.node_list()) {
       Edits edits;
-      if (!plan(*node, direction, edits) || !std::ranges::all_of(edits, all_finite, &Edit::tensor)) continue;
+      if (!plan(*node, direction, edits) || !std::ranges::all_of(edits, all_finite, &Edit::tensor))
+        continue;
       apply_edits(graph, edits);
       if (direction == Direction::kBackward) {
         graph.supersede(node->output(), node->input(0));

@@ -30,11 +30,10 @@ std::span<const Pass> float_passes() {
 }
 
 void run_and_verify(const Pass& pass, Graph& graph) {
-    const Stopwatch clock;
-    pass.run(graph);
-    verify_types(graph);
-    log_debug("{}: {} nodes, {:.2f} s", pass.name, graph.nodes().size(), clock.seconds());
-    
+  const Stopwatch clock;
+  pass.run(graph);
+  verify_types(graph);
+  log_debug("{}: {} nodes, {:.2f} s", pass.name, graph.nodes().size(), clock.seconds());
 }
 
 }  // namespace quantc

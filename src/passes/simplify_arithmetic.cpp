@@ -13,19 +13,24 @@ Value* invert_constant(Builder& build, const Node& node) {
   if (constant == nullptr) return nullptr;
   const bool is_sub = node.op == "Sub";
   const Tensor inverse = apply_binary(node.op, Tensor::scalar(is_sub ? 0.0F : 1.0F), *constant);
-  if (!is_sub && !std::ranges::all_of(inverse.values<float>(), [](float value) { return std::isnormal(value); })) return nullptr;
+  if (!is_sub && !std::ranges::all_of(inverse.values<float>(),
+                                      [](float value) { return std::isnormal(value); }))
+    return nullptr;
   return build.add(is_sub ? "Add" : "Mul", {node.input(0), build.constant(inverse)});
 }
 
-/// (x + a) + b, (x * a) * b, and (x + a) * b, which moves the factor towards a layer that absorbs it.
+/// (x + a) + b, (x * a) * b, and (x + a) * b, which moves the factor towards a layer that absorbs
+/// it.
 Value* merge_constants(Builder& build, const Node& node, const Tensor& outer) {
   const Node* inner = node.input(0)->producer();
   if (inner == nullptr || node.input(0)->only_user() == nullptr) return nullptr;
   const Tensor* constant = float_constant(inner->input(1));
   if (constant == nullptr || (inner->op != node.op && inner->op != "Add")) return nullptr;
   const Tensor merged = apply_binary(node.op, *constant, outer);
-  if (!all_finite(merged) || merged.count() > std::max(constant->count(), outer.count())) return nullptr;
-  Value* x = inner->op == node.op ? inner->input(0) : build.add("Mul", {inner->input(0), node.input(1)});
+  if (!all_finite(merged) || merged.count() > std::max(constant->count(), outer.count()))
+    return nullptr;
+  Value* x =
+      inner->op == node.op ? inner->input(0) : build.add("Mul", {inner->input(0), node.input(1)});
   return build.add(inner->op, {x, build.constant(merged)});
 }
 
@@ -35,14 +40,16 @@ Value* simplify_add_or_mul(Builder& build, const Node& node) {
   if (node.op == "Add" && x == node.input(1)) return build.add("Mul", {x, build.scalar(2)});
   const Tensor* constant = float_constant(node.input(1));
   if (constant == nullptr) return nullptr;
-  if (x->shape() == node.output()->shape() && all_equal_to(*constant, node.op == "Add" ? 0 : 1)) return x;
+  if (x->shape() == node.output()->shape() && all_equal_to(*constant, node.op == "Add" ? 0 : 1))
+    return x;
   return merge_constants(build, node, *constant);
 }
 
 /// A clamp that cannot change what reaches it.
 Value* drop_clamp(const Node& node, ClampBounds bounds) {
   ClampBounds reach{-INFINITY, INFINITY};
-  if (const Node* producer = node.input(0)->producer()) reach = clamp_bounds(*producer).value_or(reach);
+  if (const Node* producer = node.input(0)->producer())
+    reach = clamp_bounds(*producer).value_or(reach);
   return bounds.low <= reach.low && reach.high <= bounds.high ? node.input(0) : nullptr;
 }
 
@@ -63,9 +70,12 @@ Value* unscale_gemm(Builder& build, const Node& node) {
 }  // namespace
 
 Value* simplify_arithmetic(Builder& build, const Node& node) {
-  const auto is_constant = [](const Value* input) { return input == nullptr || input->constant() != nullptr; };
+  const auto is_constant = [](const Value* input) {
+    return input == nullptr || input->constant() != nullptr;
+  };
   // The first is exact or shape arithmetic; the second is fold-constant's.
-  if (node.output()->dtype() != DType::kF32 || std::ranges::all_of(node.inputs(), is_constant)) return nullptr;
+  if (node.output()->dtype() != DType::kF32 || std::ranges::all_of(node.inputs(), is_constant))
+    return nullptr;
   if (node.op == "Sub" || node.op == "Div") return invert_constant(build, node);
   if (node.op == "Add" || node.op == "Mul") return simplify_add_or_mul(build, node);
   if (node.op == "Gemm") return unscale_gemm(build, node);

@@ -39,14 +39,17 @@ Value* simplify_cast(Builder& build, const Node& node) {
   if (input->dtype() == node.output()->dtype()) return input;
   const Node* inner = produced_by(input, "Cast");
   // A float on the way would saturate where a direct cast wraps.
-  if (inner == nullptr || input->dtype() == DType::kF32 || !is_lossless(inner->input(0)->dtype(), input->dtype())) return nullptr;
+  if (inner == nullptr || input->dtype() == DType::kF32 ||
+      !is_lossless(inner->input(0)->dtype(), input->dtype()))
+    return nullptr;
   return build.add("Cast", {inner->input(0)}, node.attributes);
 }
 
 /// A mean over height and width is a global pool, which has an integer form.
 Value* simplify_mean(Builder& build, const Node& node) {
   const Ints axes = node.attributes.get_or("axes", Ints{});
-  if (axis_mask(axes, node.input(0)->rank()) != std::vector{false, false, true, true}) return nullptr;
+  if (axis_mask(axes, node.input(0)->rank()) != std::vector{false, false, true, true})
+    return nullptr;
   Value* pooled = build.add("GlobalAveragePool", {node.input(0)});
   return node.attributes.integer("keepdims", 1) != 0 ? pooled : build.add("Flatten", {pooled});
 }

@@ -1,6 +1,5 @@
 #include "quantize/annotate.h"
 
-
 #include <unordered_set>
 
 #include "ops/clamp.h"
@@ -17,10 +16,14 @@ namespace {
 class Annotator {
  public:
   Annotator(Graph& graph, const Scheme& scheme)
-      : graph_(graph), nodes_(graph.node_list()), scheme_(scheme), kept_(match_keep_float(graph, scheme.keep_float)) {}
+      : graph_(graph),
+        nodes_(graph.node_list()),
+        scheme_(scheme),
+        kept_(match_keep_float(graph, scheme.keep_float)) {}
 
   Annotation run() && {
-    for (const auto& [node, pattern] : kept_) result_.kept_float[node->name] = "--keep-float " + pattern;
+    for (const auto& [node, pattern] : kept_)
+      result_.kept_float[node->name] = "--keep-float " + pattern;
     find_layers();
     attach_epilogues();
     extend_through_pools();
@@ -44,12 +47,17 @@ class Annotator {
       const auto axes = layer_axes(*node);
       if (!axes || !may_use(node) || node->input(0)->constant() != nullptr) continue;
       const auto constants = std::span(node->inputs()).subspan(1);
-      if (!std::ranges::all_of(constants, float_constant) || node->input(1)->type.count() == 0) continue;
+      if (!std::ranges::all_of(constants, float_constant) || node->input(1)->type.count() == 0)
+        continue;
       for (const Value* constant : constants) {
-        if (!all_finite(*constant->constant())) fail_input("{}: {} holds NaN or infinity; the model is damaged", describe(*node), quote(constant->name()));
+        if (!all_finite(*constant->constant()))
+          fail_input("{}: {} holds NaN or infinity; the model is damaged", describe(*node),
+                     quote(constant->name()));
       }
-      Node* bias_add = node->op == "MatMul" ? bias_add_after(node->output(), axes->output_channels) : nullptr;
-      if (!may_use(bias_add) || !all_finite(*other_input(*bias_add, node->output())->constant())) bias_add = nullptr;
+      Node* bias_add =
+          node->op == "MatMul" ? bias_add_after(node->output(), axes->output_channels) : nullptr;
+      if (!may_use(bias_add) || !all_finite(*other_input(*bias_add, node->output())->constant()))
+        bias_add = nullptr;
       result_.layers.push_back({node, bias_add});
       readers_[node->input(0)].push_back(node);
     }
@@ -59,15 +67,18 @@ class Annotator {
   /// order of the operands does not matter. The other's result becomes the 8-bit residual.
   void attach_epilogues() {
     Values results;
-    for (const auto& [node, bias_add] : result_.layers) results.push_back((bias_add != nullptr ? bias_add : node)->output());
-    std::ranges::stable_sort(results, std::greater(), [&](const Value* value) { return depths_[value]; });
+    for (const auto& [node, bias_add] : result_.layers)
+      results.push_back((bias_add != nullptr ? bias_add : node)->output());
+    std::ranges::stable_sort(results, std::greater(),
+                             [&](const Value* value) { return depths_[value]; });
     std::unordered_set<const Node*> taken;
     for (Value* result : results) {
       if (Node* add = residual_add_after(result); may_use(add) && taken.insert(add).second) {
         readers_[other_input(*add, result)].push_back(add);
         result = add->output();
       }
-      while (may_use(result->only_user()) && clamp_bounds(*result->only_user())) result = result->only_user()->output();
+      while (may_use(result->only_user()) && clamp_bounds(*result->only_user()))
+        result = result->only_user()->output();
       layer_results_.insert(result);
     }
   }
@@ -77,7 +88,9 @@ class Annotator {
     std::unordered_set<const Value*> from_layers = layer_results_;
     std::vector<Node*> candidates;
     for (Node* node : nodes_) {
-      if (!may_use(node) || !from_layers.contains(node->input(0)) || !(passes_codes_through(*node) || is_average_pool(*node))) continue;
+      if (!may_use(node) || !from_layers.contains(node->input(0)) ||
+          !(passes_codes_through(*node) || is_average_pool(*node)))
+        continue;
       from_layers.insert(node->output());
       candidates.push_back(node);
     }
@@ -95,8 +108,11 @@ class Annotator {
     const bool passed = passing_.contains(value->producer());
     const bool for_all_readers = round_result || passed;
     const auto passes = [&](const Node* reader) { return passing_.contains(reader); };
-    const bool observed = !std::ranges::all_of(for_all_readers ? value->users() : readers, passes) || (for_all_readers && value->is_graph_output());
-    const size_t group = groups_[value] = passed ? groups_.at(value->producer()->input(0)) : result_.points.size();
+    const bool observed =
+        !std::ranges::all_of(for_all_readers ? value->users() : readers, passes) ||
+        (for_all_readers && value->is_graph_output());
+    const size_t group = groups_[value] =
+        passed ? groups_.at(value->producer()->input(0)) : result_.points.size();
     result_.points.push_back({value, group, observed, readers, for_all_readers});
   }
 
@@ -106,9 +122,10 @@ class Annotator {
   std::unordered_map<const Node*, std::string> kept_;
   Annotation result_;
   std::unordered_map<const Value*, size_t> depths_;  ///< Layers on the longest path from an input.
-  std::unordered_map<const Value*, std::vector<Node*>> readers_;  ///< That want the value in 8 bits.
+  std::unordered_map<const Value*, std::vector<Node*>>
+      readers_;                                     ///< That want the value in 8 bits.
   std::unordered_set<const Value*> layer_results_;  ///< After the epilogue.
-  std::unordered_set<const Node*> passing_;  ///< Nodes that pass codes through.
+  std::unordered_set<const Node*> passing_;         ///< Nodes that pass codes through.
   std::unordered_map<const Value*, size_t> groups_;
 };
 

@@ -13,7 +13,8 @@ namespace {
 
 class Calibrator {
  public:
-  Calibrator(const Graph& graph, const std::vector<std::string>& tensors, CalibrationData data) : graph_(graph), data_(std::move(data)) {
+  Calibrator(const Graph& graph, const std::vector<std::string>& tensors, CalibrationData data)
+      : graph_(graph), data_(std::move(data)) {
     for (const std::string& name : tensors) {
       observers_[name] = [this, &statistics = statistics_[name]](std::span<const float> values) {
         if (counting_) {
@@ -34,7 +35,9 @@ class Calibrator {
       sweep("filling histograms");
     }
     for (const auto& [name, statistics] : statistics_) {
-      if (statistics.non_finite > 0) log_warning("the tensor {} held {} that were NaN or infinite; they were ignored", quote(name), counted(statistics.non_finite, "value"));
+      if (statistics.non_finite > 0)
+        log_warning("the tensor {} held {} that were NaN or infinite; they were ignored",
+                    quote(name), counted(statistics.non_finite, "value"));
       const bool all_zero = statistics.magnitude() == 0;
       if (all_zero) log_warning("the tensor {} was zero on all the calibration data", quote(name));
       result_.ranges[name] = all_zero ? ValueRange{} : method.choose(statistics, scheme);
@@ -43,7 +46,8 @@ class Calibrator {
   }
 
  private:
-  /// Leaves only the samples that were read, so that a second sweep sees the same and warns of none.
+  /// Leaves only the samples that were read, so that a second sweep sees the same and warns of
+  /// none.
   void sweep(const std::string& label) {
     Feeder feeder(data_.data, data_.format, thread_count(), data_.most_samples);
     ProgressBar progress(label, feeder.expected_samples());
@@ -79,7 +83,8 @@ class Calibrator {
 
 }  // namespace
 
-Calibration calibrate(const Graph& graph, const std::vector<std::string>& tensors, CalibrationData data, const Scheme& scheme) {
+Calibration calibrate(const Graph& graph, const std::vector<std::string>& tensors,
+                      CalibrationData data, const Scheme& scheme) {
   return Calibrator(graph, tensors, std::move(data)).run(scheme);
 }
 

@@ -25,6 +25,7 @@ struct Calibration {
 
 /// Runs the float graph over the data, once or twice, and gives a range for each of `tensors` by
 /// the scheme's method. Samples stream through, so memory does not grow with their number.
-Calibration calibrate(const Graph& graph, const std::vector<std::string>& tensors, CalibrationData data, const Scheme& scheme);
+Calibration calibrate(const Graph& graph, const std::vector<std::string>& tensors,
+                      CalibrationData data, const Scheme& scheme);
 
 }  // namespace quantc

@@ -14,28 +14,33 @@ namespace {
 constexpr int kVersion = 1;
 constexpr const char* kFormat = "quantc.calibration";
 
-
 ValueRange read_range(const std::string& name, const Json& json) {
   if (json.is_array() && json.size() == 2 && json[0].is_number() && json[1].is_number()) {
     const ValueRange range{json[0].get<float>(), json[1].get<float>()};
-    if (std::isfinite(range.low) && std::isfinite(range.high) && range.low <= range.high) return range;
+    if (std::isfinite(range.low) && std::isfinite(range.high) && range.low <= range.high)
+      return range;
   }
   fail_input("the range of {} must be [low, high], two finite numbers in that order", quote(name));
 }
 
 CalibrationCache from_json(const Json& json) {
-  if (!json.is_object() || json.value("format", Json()) != kFormat) fail_input("it is not a calibration cache; give --calib-cache another file name");
-  if (json.at("version") != kVersion) fail_input("its version {} is not known to this quantc; upgrade quantc", to_text(json["version"]));
+  if (!json.is_object() || json.value("format", Json()) != kFormat)
+    fail_input("it is not a calibration cache; give --calib-cache another file name");
+  if (json.at("version") != kVersion)
+    fail_input("its version {} is not known to this quantc; upgrade quantc",
+               to_text(json["version"]));
   CalibrationCache cache;
   json.at("model").get_to(cache.model);
   json.at("method").get_to(cache.method);
   json.at("grid").get_to(cache.grid);
   json.at("data").get_to(cache.data);
-  if (!json.at("preprocess").is_null()) cache.preprocess = Preprocess::from_json(to_text(json["preprocess"])).to_json();
+  if (!json.at("preprocess").is_null())
+    cache.preprocess = Preprocess::from_json(to_text(json["preprocess"])).to_json();
   json.at("samples").get_to(cache.calibration.samples);
   json.at("input_shapes").get_to(cache.calibration.input_shapes);
   const Json& ranges = json.at("ranges");
-  for (auto entry = ranges.begin(); entry != ranges.end(); ++entry) cache.calibration.ranges[entry.key()] = read_range(entry.key(), *entry);
+  for (auto entry = ranges.begin(); entry != ranges.end(); ++entry)
+    cache.calibration.ranges[entry.key()] = read_range(entry.key(), *entry);
   return cache;
 }
 
@@ -47,37 +52,52 @@ CalibrationCache CalibrationCache::read(const fs::path& path) {
     try {
       return from_json(Json::parse(text));
     } catch (const Json::exception& error) {
-      fail_input("it is not a valid calibration cache; mend or delete it ({})", printable(error.what()));
+      fail_input("it is not a valid calibration cache; mend or delete it ({})",
+                 printable(error.what()));
     }
   });
 }
 
 std::string CalibrationCache::to_json() const {
-  const Json header{{"format", kFormat}, {"version", kVersion}, {"model", model}, {"method", method}, {"grid", grid},
+  const Json header{{"format", kFormat},
+                    {"version", kVersion},
+                    {"model", model},
+                    {"method", method},
+                    {"grid", grid},
                     {"preprocess", preprocess.empty() ? Json() : Json::parse(preprocess)},
-                    {"data", data}, {"samples", calibration.samples}, {"input_shapes", calibration.input_shapes}};
+                    {"data", data},
+                    {"samples", calibration.samples},
+                    {"input_shapes", calibration.input_shapes}};
   // Laid out by hand to keep one entry to a line, for editing and for diffs.
   std::string text = "{\n";
-  for (auto entry = header.begin(); entry != header.end(); ++entry) text += fmt::format("  \"{}\": {},\n", entry.key(), to_text(*entry));
+  for (auto entry = header.begin(); entry != header.end(); ++entry)
+    text += fmt::format("  \"{}\": {},\n", entry.key(), to_text(*entry));
   std::vector<std::string> lines;
-  for (const auto& [name, range] : calibration.ranges) lines.push_back(fmt::format("    {}: [{}, {}]", to_text(Json(name)), range.low, range.high));
+  for (const auto& [name, range] : calibration.ranges)
+    lines.push_back(fmt::format("    {}: [{}, {}]", to_text(Json(name)), range.low, range.high));
   return text + "  \"ranges\": {\n" + join(lines, ",\n") + "\n  }\n}\n";
 }
 
-void CalibrationCache::check_fresh(const fs::path& path, const CalibrationCache& wanted, const std::vector<std::string>& tensors) const {
+void CalibrationCache::check_fresh(const fs::path& path, const CalibrationCache& wanted,
+                                   const std::vector<std::string>& tensors) const {
   const auto refuse = [&](const std::string& reason) {
-    fail_input("{}: the calibration cache is stale: {}; delete it and calibrate again with --calib", path.string(), reason);
+    fail_input("{}: the calibration cache is stale: {}; delete it and calibrate again with --calib",
+               path.string(), reason);
   };
-  const auto compare = [&](const std::string& stored, const std::string& current, const std::string& reason) {
+  const auto compare = [&](const std::string& stored, const std::string& current,
+                           const std::string& reason) {
     if (!current.empty() && stored != current) refuse(reason);
   };
   compare(model, wanted.model, "it was made for another model file");
-  compare(method, wanted.method, fmt::format("it was made with --calib-method {}", printable(method)));
+  compare(method, wanted.method,
+          fmt::format("it was made with --calib-method {}", printable(method)));
   compare(grid, wanted.grid, fmt::format("it was made for {} activations", printable(grid)));
   compare(preprocess, wanted.preprocess, "it was made with other preprocessing");
-  compare(data, wanted.data, "it was made from other data, or with another --seed or --calib-samples");
+  compare(data, wanted.data,
+          "it was made from other data, or with another --seed or --calib-samples");
   for (const std::string& name : tensors) {
-    if (!calibration.ranges.contains(name)) refuse(fmt::format("it has no range for the tensor {}", quote(name)));
+    if (!calibration.ranges.contains(name))
+      refuse(fmt::format("it has no range for the tensor {}", quote(name)));
   }
 }
 

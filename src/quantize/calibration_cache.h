@@ -7,7 +7,8 @@
 
 namespace quantc {
 
-/// What --calib-cache stores: the ranges, and all that they depend on. docs/formats.md has the JSON.
+/// What --calib-cache stores: the ranges, and all that they depend on. docs/formats.md has the
+/// JSON.
 struct CalibrationCache {
   std::string model;  ///< Fingerprint.
   std::string method;
@@ -21,7 +22,8 @@ struct CalibrationCache {
 
   /// Refuses this cache unless it was made as `wanted` says and covers `tensors`. An empty field
   /// of `wanted` matches anything.
-  void check_fresh(const std::filesystem::path& path, const CalibrationCache& wanted, const std::vector<std::string>& tensors) const;
+  void check_fresh(const std::filesystem::path& path, const CalibrationCache& wanted,
+                   const std::vector<std::string>& tensors) const;
 };
 
 std::string fingerprint_of(const CalibrationData& data);

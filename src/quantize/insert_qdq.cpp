@@ -9,7 +9,8 @@ namespace quantc {
 namespace {
 
 /// One per point. A group's grid covers all its observed members.
-std::vector<Quantization> choose_grids(const Annotation& annotation, const Ranges& ranges, const Scheme& scheme) {
+std::vector<Quantization> choose_grids(const Annotation& annotation, const Ranges& ranges,
+                                       const Scheme& scheme) {
   std::vector<ValueRange> covered(annotation.points.size());
   for (const Point& point : annotation.points) {
     if (!point.observed || !scheme.needs_data()) continue;
@@ -18,24 +19,31 @@ std::vector<Quantization> choose_grids(const Annotation& annotation, const Range
     group = {std::min(group.low, range.low), std::max(group.high, range.high)};
   }
   std::vector<Quantization> grids;
-  for (const Point& point : annotation.points) grids.push_back(activation_quantization(covered[point.group], scheme));
+  for (const Point& point : annotation.points)
+    grids.push_back(activation_quantization(covered[point.group], scheme));
   return grids;
 }
 
 /// Relay's arithmetic, which global-scale with s8 reproduces, stops at -127. QuantizeLinear goes
 /// on to -128, so a Clip stands in front of it wherever values can be negative.
 Value* keep_symmetric(Builder& build, Value* value, float scale) {
-  const auto bounds = value->producer() != nullptr ? clamp_bounds(*value->producer()) : std::nullopt;
-  return bounds && bounds->low >= 0 ? value : build.add("Clip", {value, build.scalar(-127 * scale)});
+  const auto bounds =
+      value->producer() != nullptr ? clamp_bounds(*value->producer()) : std::nullopt;
+  return bounds && bounds->low >= 0 ? value
+                                    : build.add("Clip", {value, build.scalar(-127 * scale)});
 }
 
-void round_point(Graph& graph, Node* before, const Point& point, const Quantization& grid, bool symmetric_clip) {
+void round_point(Graph& graph, Node* before, const Point& point, const Quantization& grid,
+                 bool symmetric_clip) {
   Value* value = point.value;
   const std::vector<Node*> readers = point.for_all_readers ? value->users() : point.readers;
   Builder build(graph, before, value->name());
   Value* scale = build.constant(Tensor::scalar(grid.scale), "scale");
-  Value* zero_point = build.constant(Tensor::from_integers({grid.dtype, {}}, {grid.zero_point}), "zero_point");
-  Value* codes = build.add("QuantizeLinear", {symmetric_clip ? keep_symmetric(build, value, grid.scale) : value, scale, zero_point});
+  Value* zero_point =
+      build.constant(Tensor::from_integers({grid.dtype, {}}, {grid.zero_point}), "zero_point");
+  Value* codes = build.add(
+      "QuantizeLinear",
+      {symmetric_clip ? keep_symmetric(build, value, grid.scale) : value, scale, zero_point});
   Value* rounded = build.add("DequantizeLinear", {codes, scale, zero_point});
   for (Node* reader : readers) {
     for (size_t i = 0; i < reader->inputs().size(); ++i) {
@@ -47,35 +55,49 @@ void round_point(Graph& graph, Node* before, const Point& point, const Quantizat
   }
 }
 
-Value* dequantized(Graph& graph, Node& before, std::string_view role, const Tensor& codes, const std::vector<float>& scales, size_t axis) {
+Value* dequantized(Graph& graph, Node& before, std::string_view role, const Tensor& codes,
+                   const std::vector<float>& scales, size_t axis) {
   Builder build(graph, &before, fmt::format("{}/{}", before.name, role));
   const bool per_tensor = scales.size() == 1;
   const Shape shape = per_tensor ? Shape{} : Shape{std::ssize(scales)};
-  return build.add("DequantizeLinear",
-                   {build.constant(codes, "codes"), build.constant(Tensor::of(shape, scales), "scale"), build.constant(Tensor({codes.dtype(), shape}), "zero_point")},
-                   per_tensor ? Attributes{} : Attributes{{"axis", static_cast<int64_t>(axis)}});
+  return build.add(
+      "DequantizeLinear",
+      {build.constant(codes, "codes"), build.constant(Tensor::of(shape, scales), "scale"),
+       build.constant(Tensor({codes.dtype(), shape}), "zero_point")},
+      per_tensor ? Attributes{} : Attributes{{"axis", static_cast<int64_t>(axis)}});
 }
 
-void quantize_layer(Graph& graph, const AnnotatedLayer& layer, float input_scale, const Scheme& scheme) {
+void quantize_layer(Graph& graph, const AnnotatedLayer& layer, float input_scale,
+                    const Scheme& scheme) {
   Node& node = *layer.node;
   const Tensor& weights = *node.input(1)->constant();
   const size_t axis = layer_axes(node).value().weight_outputs;
   Node& bias_reader = layer.bias_add != nullptr ? *layer.bias_add : node;
-  const size_t bias_position = layer.bias_add == nullptr ? 2 : static_cast<size_t>(bias_reader.input(0) == node.output());
+  const size_t bias_position =
+      layer.bias_add == nullptr ? 2 : static_cast<size_t>(bias_reader.input(0) == node.output());
   const Value* bias = bias_reader.input(bias_position);
   const QuantizedWeights quantized =
-      quantize_weights(weights, axis, bias != nullptr ? per_channel(*bias->constant(), weights.shape()[axis]) : std::vector<float>(), input_scale, scheme);
-  Graph::set_input(node, 1, dequantized(graph, node, "weights", quantized.codes, quantized.scales, axis));
-  if (bias != nullptr) Graph::set_input(bias_reader, bias_position, dequantized(graph, node, "bias", quantized.bias_codes, quantized.bias_scales, 0));
+      quantize_weights(weights, axis,
+                       bias != nullptr ? per_channel(*bias->constant(), weights.shape()[axis])
+                                       : std::vector<float>(),
+                       input_scale, scheme);
+  Graph::set_input(node, 1,
+                   dequantized(graph, node, "weights", quantized.codes, quantized.scales, axis));
+  if (bias != nullptr)
+    Graph::set_input(
+        bias_reader, bias_position,
+        dequantized(graph, node, "bias", quantized.bias_codes, quantized.bias_scales, 0));
 }
 
 }  // namespace
 
-void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges, const Scheme& scheme) {
+void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges,
+                const Scheme& scheme) {
   const std::vector<Quantization> grids = choose_grids(annotation, ranges, scheme);
   std::unordered_map<const Value*, float> scales;
   for (size_t i = 0; i < grids.size(); ++i) scales[annotation.points[i].value] = grids[i].scale;
-  for (const AnnotatedLayer& layer : annotation.layers) quantize_layer(graph, layer, scales.at(layer.node->input(0)), scheme);
+  for (const AnnotatedLayer& layer : annotation.layers)
+    quantize_layer(graph, layer, scales.at(layer.node->input(0)), scheme);
 
   std::unordered_map<const Node*, Node*> successor;  // of null: the first node
   const Node* previous = nullptr;
@@ -83,7 +105,8 @@ void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges
   const bool relay_arithmetic = !scheme.needs_data() && scheme.activations == DType::kS8;
   for (size_t i = 0; i < grids.size(); ++i) {
     const Point& point = annotation.points[i];
-    round_point(graph, successor[point.value->producer()], point, grids[i], relay_arithmetic && point.group == i);
+    round_point(graph, successor[point.value->producer()], point, grids[i],
+                relay_arithmetic && point.group == i);
   }
   graph.remove_unused();
 }

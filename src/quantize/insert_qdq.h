@@ -7,6 +7,7 @@ namespace quantc {
 
 /// Turns the annotated float graph into standard QDQ form: a QuantizeLinear and DequantizeLinear
 /// pair at each point, and integer weights and biases behind a DequantizeLinear.
-void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges, const Scheme& scheme);
+void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges,
+                const Scheme& scheme);
 
 }  // namespace quantc

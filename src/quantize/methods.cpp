@@ -7,7 +7,9 @@
 namespace quantc {
 namespace {
 
-ValueRange minmax_range(const TensorStatistics& statistics, const Scheme& /*scheme*/) { return statistics.extremes; }
+ValueRange minmax_range(const TensorStatistics& statistics, const Scheme& /*scheme*/) {
+  return statistics.extremes;
+}
 
 }  // namespace
 

@@ -12,6 +12,7 @@ namespace quantc {
 std::optional<std::string> realize_layer(Graph& graph, Node& node);
 
 /// Puts an integer node, named after `origin`, in the place of `last` and all that only led to it.
-void replace_with_integer(Graph& graph, const Node& origin, Node& last, std::string_view op, const Values& inputs, Attributes attributes);
+void replace_with_integer(Graph& graph, const Node& origin, Node& last, std::string_view op,
+                          const Values& inputs, Attributes attributes);
 
 }  // namespace quantc

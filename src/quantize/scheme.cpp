@@ -13,7 +13,10 @@ namespace {
 constexpr float kLeastActivationScale = 0x1p-40F;
 
 Scheme relay_preset() {
-  return {.method = std::string(kGlobalScaleMethod), .activations = DType::kS8, .per_channel = false, .power2_weights = true,
+  return {.method = std::string(kGlobalScaleMethod),
+          .activations = DType::kS8,
+          .per_channel = false,
+          .power2_weights = true,
           .keep_float = {{"conv:0", false}, {"Gemm", false}, {"MatMul", false}}};
 }
 
@@ -26,14 +29,22 @@ Scheme Scheme::from(const QuantizationOptions& options) {
     scheme = relay_preset();
   }
   if (!options.calib_method.empty()) scheme.method = find_method(options.calib_method).name;
-  if (!options.activations.empty()) scheme.activations = one_of({"u8", "s8"}, "--activations", options.activations) == "u8" ? DType::kU8 : DType::kS8;
-  if (!options.weights.empty()) scheme.per_channel = one_of({"per-channel", "per-tensor"}, "--weights", options.weights) == "per-channel";
-  if (!options.weight_scale.empty()) scheme.power2_weights = one_of({"max", "power2"}, "--weight-scale", options.weight_scale) == "power2";
+  if (!options.activations.empty())
+    scheme.activations = one_of({"u8", "s8"}, "--activations", options.activations) == "u8"
+                             ? DType::kU8
+                             : DType::kS8;
+  if (!options.weights.empty())
+    scheme.per_channel =
+        one_of({"per-channel", "per-tensor"}, "--weights", options.weights) == "per-channel";
+  if (!options.weight_scale.empty())
+    scheme.power2_weights =
+        one_of({"max", "power2"}, "--weight-scale", options.weight_scale) == "power2";
   scheme.power_of_2 = options.power_of_2;
   scheme.float_outputs = options.float_outputs;
   if (const auto limit = options.global_scale) {
     if (scheme.needs_data()) fail_usage("--global-scale goes with --calib-method global-scale");
-    if (!(*limit >= 1e-9 && *limit <= 1e9)) fail_usage("--global-scale must be a positive number, from 1e-9 to 1e9");
+    if (!(*limit >= 1e-9 && *limit <= 1e9))
+      fail_usage("--global-scale must be a positive number, from 1e-9 to 1e9");
     scheme.global_scale = static_cast<float>(*limit);
   }
   if (options.calib_samples < 1) fail_usage("--calib-samples must be at least 1");
@@ -68,9 +79,11 @@ Quantization activation_quantization(ValueRange range, const Scheme& scheme) {
     const float floored = std::max(static_cast<float>(scale), kLeastActivationScale);
     return scheme.power_of_2 ? power_of_two_above(floored) : floored;
   };
-  if (!scheme.needs_data()) return {scheme.activations, finish(scheme.global_scale / 128.0), symmetric ? 0 : 128};
+  if (!scheme.needs_data())
+    return {scheme.activations, finish(scheme.global_scale / 128.0), symmetric ? 0 : 128};
   const double low = std::min(range.low, 0.0F);
-  const double high = low == 0 && range.high <= 0 ? 1 : std::max(range.high, 0.0F);  // any range suits zeros
+  const double high =
+      low == 0 && range.high <= 0 ? 1 : std::max(range.high, 0.0F);  // any range suits zeros
   if (symmetric) return {DType::kS8, finish(std::max(-low, high) / 127), 0};
   const float scale = finish((high - low) / 255);
   return {DType::kU8, scale, static_cast<int>(std::min(255L, std::lrint(-low / scale)))};

@@ -24,7 +24,9 @@ struct Histogram {
   void add(std::span<const float> values);
   double centre_of(int bin) const { return 2.0 * limit * (bin - kCentre) / kBins; }
   /// The upper edge of the bin `half_width` above the centre.
-  float threshold(int half_width) const { return static_cast<float>(double{limit} * (2 * half_width + 1) / kBins); }
+  float threshold(int half_width) const {
+    return static_cast<float>(double{limit} * (2 * half_width + 1) / kBins);
+  }
 };
 
 /// What calibration keeps of one tensor. Its size does not depend on the number of samples.
@@ -35,7 +37,9 @@ struct TensorStatistics {
 
   void add_extremes(std::span<const float> values);
   float magnitude() const { return std::max(-extremes.low, extremes.high); }
-  ValueRange clipped_to(float threshold) const { return {std::max(extremes.low, -threshold), std::min(extremes.high, threshold)}; }
+  ValueRange clipped_to(float threshold) const {
+    return {std::max(extremes.low, -threshold), std::min(extremes.high, threshold)};
+  }
 };
 
 }  // namespace quantc

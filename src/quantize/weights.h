@@ -16,6 +16,8 @@ struct QuantizedWeights {
 
 /// Symmetric weights, and the bias (one per channel, or empty) at input_scale times their scale.
 /// A scale is widened where the bias would not otherwise fit.
-QuantizedWeights quantize_weights(const Tensor& weights, size_t channel_axis, std::span<const float> bias, float input_scale, const Scheme& scheme);
+QuantizedWeights quantize_weights(const Tensor& weights, size_t channel_axis,
+                                  std::span<const float> bias, float input_scale,
+                                  const Scheme& scheme);
 
 }  // namespace quantc

@@ -13,13 +13,15 @@ namespace {
 constexpr size_t kFloatNodesInSummary = 8;
 
 void add_library(Table& table, const CompileResult& result) {
-  table.add({"library", fmt::format("{} ({}, {})", result.library.string(), size_text(result.library_bytes), result.target)});
+  table.add({"library", fmt::format("{} ({}, {})", result.library.string(),
+                                    size_text(result.library_bytes), result.target)});
   table.add({"header", result.header.string()});
 }
 
 Json library_json(const CompileResult& result) {
-  return {{"library", result.library.string()}, {"header", result.header.string()}, {"library_bytes", result.library_bytes},
-          {"target", result.target}, {"inputs", json_of(result.inputs)}, {"outputs", json_of(result.outputs)}};
+  return {{"library", result.library.string()},    {"header", result.header.string()},
+          {"library_bytes", result.library_bytes}, {"target", result.target},
+          {"inputs", json_of(result.inputs)},      {"outputs", json_of(result.outputs)}};
 }
 
 }  // namespace
@@ -43,10 +45,13 @@ std::string to_json(const CompileResult& result) {
 
 std::string to_text(const QuantizeResult& result) {
   Table table;
-  table.add({"model", fmt::format("{} ({}, from {})", result.output.string(), size_text(result.output_bytes), size_text(result.model_bytes))});
+  table.add({"model", fmt::format("{} ({}, from {})", result.output.string(),
+                                  size_text(result.output_bytes), size_text(result.model_bytes))});
   if (result.library) add_library(table, *result.library);
-  const std::string samples = result.calib_samples > 0 ? ", " + counted(result.calib_samples, "sample") : "";
-  table.add({"calibration", result.calib_method + samples + (result.from_cache ? ", from the cache" : "")});
+  const std::string samples =
+      result.calib_samples > 0 ? ", " + counted(result.calib_samples, "sample") : "";
+  table.add({"calibration",
+             result.calib_method + samples + (result.from_cache ? ", from the cache" : "")});
   if (!result.preprocess.empty()) table.add({"preprocess", result.preprocess});
   add_coverage(table, result.coverage, kFloatNodesInSummary);
   table.add({"time", fmt::format("{:.1f} s", result.seconds)});
@@ -54,8 +59,12 @@ std::string to_text(const QuantizeResult& result) {
 }
 
 std::string to_json(const QuantizeResult& result) {
-  Json json{{"output", result.output.string()}, {"model_bytes", result.model_bytes}, {"output_bytes", result.output_bytes},
-            {"calib_method", result.calib_method}, {"calib_samples", result.calib_samples}, {"from_cache", result.from_cache},
+  Json json{{"output", result.output.string()},
+            {"model_bytes", result.model_bytes},
+            {"output_bytes", result.output_bytes},
+            {"calib_method", result.calib_method},
+            {"calib_samples", result.calib_samples},
+            {"from_cache", result.from_cache},
             {"preprocess", parsed_or_null(result.preprocess)}};
   json.update(json_of(result.coverage));
   if (result.library) json.update(library_json(*result.library));
@@ -69,7 +78,8 @@ std::string to_text(const InspectResult& result) {
   add_tensors(table, "input", result.inputs);
   add_tensors(table, "output", result.outputs);
   std::vector<std::string> operators;
-  for (const auto& [op, count] : result.operators) operators.push_back(fmt::format("{} {}", count, op));
+  for (const auto& [op, count] : result.operators)
+    operators.push_back(fmt::format("{} {}", count, op));
   table.add({"nodes", join(operators, ", ")});
   table.add({"weights", size_text(result.weight_bytes)});
   table.add({"preprocess", result.preprocess.empty() ? "none stored" : result.preprocess});
@@ -79,8 +89,12 @@ std::string to_text(const InspectResult& result) {
 }
 
 std::string to_json(const InspectResult& result) {
-  Json json{{"inputs", json_of(result.inputs)}, {"outputs", json_of(result.outputs)}, {"operators", result.operators},
-            {"weight_bytes", result.weight_bytes}, {"quantized", result.quantized}, {"preprocess", parsed_or_null(result.preprocess)},
+  Json json{{"inputs", json_of(result.inputs)},
+            {"outputs", json_of(result.outputs)},
+            {"operators", result.operators},
+            {"weight_bytes", result.weight_bytes},
+            {"quantized", result.quantized},
+            {"preprocess", parsed_or_null(result.preprocess)},
             {"counted_inputs", json_of(result.counted_inputs)}};
   json.update(json_of(result.coverage));
   if (result.ir) json["ir"] = *result.ir;

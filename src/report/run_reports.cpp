@@ -14,26 +14,36 @@ namespace {
 std::string text_of(const RunAnswer& answer) {
   Table classes;
   for (const Prediction& p : answer.top) {
-    classes.add({"", fmt::format("{:5.1f}%", 100 * p.probability), fmt::format("class {}", p.index)});
+    classes.add(
+        {"", fmt::format("{:5.1f}%", 100 * p.probability), fmt::format("class {}", p.index)});
     if (!p.label.empty()) classes.extend(p.label);
   }
   Table outputs;
   for (const RunOutput& output : answer.outputs) {
     if (!answer.top.empty() && output.file.empty() && answer.outputs.size() == 1) continue;
-    outputs.add({"", text_of(output.tensor), fmt::format("from {:g} to {:g}", output.min, output.max)});
+    outputs.add(
+        {"", text_of(output.tensor), fmt::format("from {:g} to {:g}", output.min, output.max)});
     if (!output.file.empty()) outputs.extend(output.file.string());
   }
-  return (answer.image.empty() ? "" : printable(answer.image.string()) + '\n') + classes.text() + outputs.text();
+  return (answer.image.empty() ? "" : printable(answer.image.string()) + '\n') + classes.text() +
+         outputs.text();
 }
 
 Json json_of(const RunAnswer& answer) {
-  Json json{{"image", answer.image.empty() ? Json() : Json(answer.image.string())}, {"top", Json::array()}, {"outputs", Json::array()}};
+  Json json{{"image", answer.image.empty() ? Json() : Json(answer.image.string())},
+            {"top", Json::array()},
+            {"outputs", Json::array()}};
   for (const Prediction& p : answer.top) {
-    json["top"].push_back({{"index", p.index}, {"label", p.label.empty() ? Json() : Json(p.label)}, {"score", p.score}, {"probability", p.probability}});
+    json["top"].push_back({{"index", p.index},
+                           {"label", p.label.empty() ? Json() : Json(p.label)},
+                           {"score", p.score},
+                           {"probability", p.probability}});
   }
   for (const RunOutput& output : answer.outputs) {
     Json entry = json_of(output.tensor);
-    entry.update({{"min", output.min}, {"max", output.max}, {"file", output.file.empty() ? Json() : Json(output.file.string())}});
+    entry.update({{"min", output.min},
+                  {"max", output.max},
+                  {"file", output.file.empty() ? Json() : Json(output.file.string())}});
     json["outputs"].push_back(entry);
   }
   return json;
@@ -57,13 +67,21 @@ std::string to_json(const RunResult& result) {
 std::string to_text(const EvalResult& result) {
   Table table;
   table.add({"engine", text_of(result.engine)});
-  table.add({"samples", std::to_string(result.samples) + (result.skipped > 0 ? fmt::format(" ({} skipped)", result.skipped) : "")});
-  const auto add_accuracy = [&](const char* name, std::optional<double> own, std::optional<double> baseline) {
-    if (own) table.add({name, fmt::format("{:.2f}%", *own) + (baseline ? fmt::format("  (baseline {:.2f}%, {:+.2f})", *baseline, *own - *baseline) : "")});
+  table.add(
+      {"samples", std::to_string(result.samples) +
+                      (result.skipped > 0 ? fmt::format(" ({} skipped)", result.skipped) : "")});
+  const auto add_accuracy = [&](const char* name, std::optional<double> own,
+                                std::optional<double> baseline) {
+    if (own)
+      table.add({name, fmt::format("{:.2f}%", *own) +
+                           (baseline ? fmt::format("  (baseline {:.2f}%, {:+.2f})", *baseline,
+                                                   *own - *baseline)
+                                     : "")});
   };
   add_accuracy("top-1", result.top1, result.baseline_top1);
   add_accuracy("top-5", result.top5, result.baseline_top5);
-  if (result.agreement) table.add({"agreement", fmt::format("{:.2f}% have the baseline's top-1", *result.agreement)});
+  if (result.agreement)
+    table.add({"agreement", fmt::format("{:.2f}% have the baseline's top-1", *result.agreement)});
   if (result.sqnr_db) table.add({"SQNR", fmt::format("{:.1f} dB", *result.sqnr_db)});
   for (const std::string& gate : result.failed_gates) table.add({"FAILED", gate});
   return table.text();
@@ -72,23 +90,33 @@ std::string to_text(const EvalResult& result) {
 std::string to_json(const EvalResult& result) {
   Json json = json_of(result.engine);
   json.update({{"samples", result.samples}, {"skipped", result.skipped}});
-  for (const auto& [key, figure] : {std::pair{"top1", result.top1}, {"top5", result.top5}, {"baseline_top1", result.baseline_top1},
-                                    {"baseline_top5", result.baseline_top5}, {"agreement", result.agreement}, {"sqnr_db", result.sqnr_db}}) {
+  for (const auto& [key, figure] : {std::pair{"top1", result.top1},
+                                    {"top5", result.top5},
+                                    {"baseline_top1", result.baseline_top1},
+                                    {"baseline_top5", result.baseline_top5},
+                                    {"agreement", result.agreement},
+                                    {"sqnr_db", result.sqnr_db}}) {
     if (figure) json[key] = *figure;
   }
-  json.update({{"passed", result.failed_gates.empty()}, {"failed_gates", result.failed_gates}, {"seconds", result.seconds}});
+  json.update({{"passed", result.failed_gates.empty()},
+               {"failed_gates", result.failed_gates},
+               {"seconds", result.seconds}});
   return to_text(json, 2);
 }
 
 std::string to_text(const BenchResult& result) {
   Table table;
   table.add({"model", "engine", "median ms", "p90 ms", "min ms", "speed-up"});
-  const auto milliseconds = [](double value) { return fmt::format("{:.{}f}", value, value < 1 ? 3 : 2); };
+  const auto milliseconds = [](double value) {
+    return fmt::format("{:.{}f}", value, value < 1 ? 3 : 2);
+  };
   for (const Timing& timing : result.models) {
-    table.add({timing.path.string(), text_of(timing.engine), milliseconds(timing.median_ms), milliseconds(timing.p90_ms),
-               milliseconds(timing.min_ms), fmt::format("{:.2f}x", timing.speedup)});
+    table.add({timing.path.string(), text_of(timing.engine), milliseconds(timing.median_ms),
+               milliseconds(timing.p90_ms), milliseconds(timing.min_ms),
+               fmt::format("{:.2f}x", timing.speedup)});
   }
-  return table.text() + fmt::format("{} each, on {}\n", counted(result.runs, "run"), counted(result.threads, "thread"));
+  return table.text() + fmt::format("{} each, on {}\n", counted(result.runs, "run"),
+                                    counted(result.threads, "thread"));
 }
 
 std::string to_json(const BenchResult& result) {
@@ -96,7 +124,10 @@ std::string to_json(const BenchResult& result) {
   for (const Timing& timing : result.models) {
     Json entry{{"path", timing.path.string()}};
     entry.update(json_of(timing.engine));
-    entry.update({{"median_ms", timing.median_ms}, {"p90_ms", timing.p90_ms}, {"min_ms", timing.min_ms}, {"speedup", timing.speedup}});
+    entry.update({{"median_ms", timing.median_ms},
+                  {"p90_ms", timing.p90_ms},
+                  {"min_ms", timing.min_ms},
+                  {"speedup", timing.speedup}});
     json["models"].push_back(entry);
   }
   return to_text(json, 2);

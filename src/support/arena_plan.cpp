@@ -20,7 +20,8 @@ ArenaPlan plan_arena(const std::vector<Lifetime>& buffers) {
   ArenaPlan plan{std::vector<size_t>(buffers.size()), 0};
   std::map<size_t, size_t> live;  // offset -> buffer
   for (const size_t index : order) {
-    std::erase_if(live, [&](const auto& entry) { return buffers[entry.second].last < buffers[index].first; });
+    std::erase_if(
+        live, [&](const auto& entry) { return buffers[entry.second].last < buffers[index].first; });
     size_t offset = 0;
     for (const auto& [start, other] : live) {
       if (offset + padded(index) <= start) break;

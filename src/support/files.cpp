@@ -85,8 +85,8 @@ void OutputFiles::add(const fs::path& path, std::string_view bytes, bool executa
   const fs::path destination = behind_links(path);
   std::error_code ignored;  // open() reports it
   fs::create_directories(destination.parent_path(), ignored);
-  const fs::path temporary =
-      destination.parent_path() / fmt::format(".quantc-{}-{:08x}", ::getpid(), std::random_device()());
+  const fs::path temporary = destination.parent_path() /
+                             fmt::format(".quantc-{}-{:08x}", ::getpid(), std::random_device()());
   const int descriptor =
       ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666);
   if (descriptor < 0) fail_system("{}: cannot write it: {}", path.string(), last_error());

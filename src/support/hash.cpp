@@ -15,6 +15,7 @@ std::string digest(std::string_view bytes) {
 
 Fingerprint& Fingerprint::add(std::string_view bytes) {
   hex_ = digest(hex_ + digest(bytes));
+  bytes_added_ += bytes.size();
   return *this;
 }
 

@@ -11,9 +11,11 @@ class Fingerprint {
  public:
   Fingerprint& add(std::string_view bytes);
   const std::string& hex() const { return hex_; }
+  size_t bytes_added() const { return bytes_added_; }
 
  private:
   std::string hex_;
+  size_t bytes_added_ = 0;
 };
 
 }  // namespace quantc

@@ -42,15 +42,18 @@ ProcessResult run_process(const std::vector<std::string>& arguments, const fs::p
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT,
+                                   0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT,
+                                   0600);
   if (!directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
 
   std::vector<std::string> storage = arguments;
   std::vector<char*> argv(storage.size() + 1);
   for (size_t i = 0; i < storage.size(); ++i) argv[i] = storage[i].data();
   pid_t child = 0;
-  const int error = posix_spawnp(&child, storage.at(0).c_str(), &actions, nullptr, argv.data(), environ);
+  const int error =
+      posix_spawnp(&child, storage.at(0).c_str(), &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     fail_system("cannot run {}: {}", arguments[0], std::generic_category().message(error));

@@ -13,7 +13,8 @@ thread_local int chosen_count = 0;
 }  // namespace
 
 void set_threads(int count) {
-  if (count < 0 || count > kernels::kMostThreads) fail_usage("--threads must be from 0 to {}", kernels::kMostThreads);
+  if (count < 0 || count > kernels::kMostThreads)
+    fail_usage("--threads must be from 0 to {}", kernels::kMostThreads);
   chosen_count = count > 0 ? count : kernels::usable_cores();
   omp_set_num_threads(chosen_count);
 }

@@ -10,7 +10,8 @@ namespace {
 
 Action declare(Flags& flags) {
   const auto options = std::make_shared<BenchOptions>();
-  flags.texts("models", "MODEL", ".onnx files or compiled .so; the first is the baseline", options->models, Need::kRequired);
+  flags.texts("models", "MODEL", ".onnx files or compiled .so; the first is the baseline",
+              options->models, Need::kRequired);
   flags.number<int>("--runs", "Timed runs of each (default 50)", options->runs);
   flags.number<int>("--warmup", "Untimed runs first (default 5)", options->warmup);
   declare_engine_flags(flags, options->engine);
@@ -20,6 +21,9 @@ Action declare(Flags& flags) {
 
 }  // namespace
 
-Command bench_command() { return {"bench", "Time models in one interleaved run", "quantc bench resnet50.onnx libresnet50.so --threads 1", declare}; }
+Command bench_command() {
+  return {"bench", "Time models in one interleaved run",
+          "quantc bench resnet50.onnx libresnet50.so --threads 1", declare};
+}
 
 }  // namespace quantc::cli

@@ -45,6 +45,7 @@ struct Invocation {
 };
 
 /// Also applies the flags that every command takes. Mistakes are thrown as usage errors.
-Invocation parse_command_line(const std::vector<Command>& commands, const std::vector<std::string>& arguments);
+Invocation parse_command_line(const std::vector<Command>& commands,
+                              const std::vector<std::string>& arguments);
 
 }  // namespace quantc::cli

@@ -11,8 +11,10 @@ namespace {
 Action declare(Flags& flags) {
   const auto options = std::make_shared<CompileOptions>();
   flags.text("model", "MODEL.onnx", "A quantized or float model", options->model, Need::kRequired);
-  flags.text("-o,--output", "OUT.so", "The library to write; NAME.h goes beside it", options->output, Need::kRequired);
-  flags.text("--name", "NAME", "The prefix of the library's functions (default: model)", options->name);
+  flags.text("-o,--output", "OUT.so", "The library to write; NAME.h goes beside it",
+             options->output, Need::kRequired);
+  flags.text("--name", "NAME", "The prefix of the library's functions (default: model)",
+             options->name);
   declare_toolchain_flags(flags, options->toolchain);
   declare_input_flags(flags, options->input);
   return [options] { return Outcome::of(compile(*options)); };
@@ -20,6 +22,9 @@ Action declare(Flags& flags) {
 
 }  // namespace
 
-Command compile_command() { return {"compile", "Turn a model into a native library", "quantc compile resnet50.int8.onnx -o libresnet50.so --name resnet50", declare}; }
+Command compile_command() {
+  return {"compile", "Turn a model into a native library",
+          "quantc compile resnet50.int8.onnx -o libresnet50.so --name resnet50", declare};
+}
 
 }  // namespace quantc::cli

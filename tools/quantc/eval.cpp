@@ -11,10 +11,14 @@ namespace {
 Action declare(Flags& flags) {
   const auto options = std::make_shared<EvalOptions>();
   flags.text("model", "MODEL", "An .onnx file or a compiled .so", options->model, Need::kRequired);
-  flags.text("--data", "DATA", "A folder of images or .npy tensors, or a list of `path label`", options->data, Need::kRequired);
+  flags.text("--data", "DATA", "A folder of images or .npy tensors, or a list of `path label`",
+             options->data, Need::kRequired);
   flags.text("--baseline", "FLOAT.onnx", "The model to compare with", options->baseline);
-  flags.number<double>("--max-drop", "Exit 4 if top-1 (without labels, agreement) falls by more points", options->max_drop);
-  flags.number<double>("--min-sqnr", "Exit 4 if any output's signal-to-noise ratio is fewer dB", options->min_sqnr);
+  flags.number<double>("--max-drop",
+                       "Exit 4 if top-1 (without labels, agreement) falls by more points",
+                       options->max_drop);
+  flags.number<double>("--min-sqnr", "Exit 4 if any output's signal-to-noise ratio is fewer dB",
+                       options->min_sqnr);
   declare_engine_flags(flags, options->engine);
   declare_input_flags(flags, options->input);
   return [options] {
@@ -26,7 +30,8 @@ Action declare(Flags& flags) {
 }  // namespace
 
 Command eval_command() {
-  return {"eval", "Measure accuracy, alone or against a baseline", "quantc eval resnet50.int8.onnx --data val.txt --baseline resnet50.onnx", declare};
+  return {"eval", "Measure accuracy, alone or against a baseline",
+          "quantc eval resnet50.int8.onnx --data val.txt --baseline resnet50.onnx", declare};
 }
 
 }  // namespace quantc::cli

@@ -11,7 +11,10 @@ namespace {
 Action declare(Flags& flags) {
   const auto options = std::make_shared<InspectOptions>();
   flags.text("model", "MODEL.onnx", "A float or quantized model", options->model, Need::kRequired);
-  flags.text("--after", "PASS", "Print the graph after import, simplify, fold-constant, fold-scale-axis, annotate, calibrate or realize, or the source after codegen", options->after);
+  flags.text("--after", "PASS",
+             "Print the graph after import, simplify, fold-constant, fold-scale-axis, annotate, "
+             "calibrate or realize, or the source after codegen",
+             options->after);
   flags.text("--target", "TARGET", "For --after codegen (default: host)", options->target);
   declare_quantization_flags(flags, options->quantization);
   declare_input_flags(flags, options->input);
@@ -20,6 +23,9 @@ Action declare(Flags& flags) {
 
 }  // namespace
 
-Command inspect_command() { return {"inspect", "Summarize a model, or print it after any stage", "quantc inspect resnet50.int8.onnx --after realize", declare}; }
+Command inspect_command() {
+  return {"inspect", "Summarize a model, or print it after any stage",
+          "quantc inspect resnet50.int8.onnx --after realize", declare};
+}
 
 }  // namespace quantc::cli

@@ -10,10 +10,14 @@ namespace {
 
 int run_command_line(const std::vector<std::string>& arguments) {
   set_threads(0);
-  const Invocation invocation = parse_command_line({quantize_command(), compile_command(), run_command(), eval_command(), bench_command(), inspect_command()}, arguments);
+  const Invocation invocation =
+      parse_command_line({quantize_command(), compile_command(), run_command(), eval_command(),
+                          bench_command(), inspect_command()},
+                         arguments);
   if (!invocation.action) return 0;
   const Outcome outcome = invocation.action();
-  if (!(std::cout << (invocation.json ? outcome.json + '\n' : outcome.text) << std::flush)) throw Error(ErrorKind::kSystem, "cannot write the result to stdout");
+  if (!(std::cout << (invocation.json ? outcome.json + '\n' : outcome.text) << std::flush))
+    throw Error(ErrorKind::kSystem, "cannot write the result to stdout");
   return outcome.status;
 }
 

@@ -16,14 +16,18 @@ Action declare(Flags& flags) {
   declare_input_flags(flags, options->input);
   declare_toolchain_flags(flags, options->toolchain);
   flags.text("--lib", "OUT.so", "Also compile the result", options->lib);
-  flags.text("--name", "NAME", "The prefix of the library's functions (default: model)", options->name);
+  flags.text("--name", "NAME", "The prefix of the library's functions (default: model)",
+             options->name);
   return [options] { return Outcome::of(quantize(*options)); };
 }
 
 }  // namespace
 
 Command quantize_command() {
-  return {"quantize", "Turn a float model into a standard QDQ ONNX file", "quantc quantize resnet50.onnx --calib photos/ -o resnet50.int8.onnx --lib libresnet50.so", declare};
+  return {
+      "quantize", "Turn a float model into a standard QDQ ONNX file",
+      "quantc quantize resnet50.onnx --calib photos/ -o resnet50.int8.onnx --lib libresnet50.so",
+      declare};
 }
 
 }  // namespace quantc::cli

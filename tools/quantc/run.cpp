@@ -12,9 +12,11 @@ Action declare(Flags& flags) {
   const auto options = std::make_shared<RunOptions>();
   flags.text("model", "MODEL", "An .onnx file or a compiled .so", options->model, Need::kRequired);
   flags.texts("images", "IMAGE", "Images, or folders of them", options->images);
-  flags.texts("--input", "[NAME=]FILE|random", "Tensors (.npy or .pb) in place of images", options->tensors);
+  flags.texts("--input", "[NAME=]FILE|random", "Tensors (.npy or .pb) in place of images",
+              options->tensors);
   flags.number<uint64_t>("--seed", "Of random inputs (default 0)", options->seed);
-  flags.text("-o,--output", "DIR", "Write the outputs there, as output_0.npy, ...", options->output_folder);
+  flags.text("-o,--output", "DIR", "Write the outputs there, as output_0.npy, ...",
+             options->output_folder);
   flags.number<int>("--top", "How many classes to show (default 5)", options->top);
   flags.text("--labels", "FILE", "Class names, one to a line", options->labels);
   declare_engine_flags(flags, options->engine);
@@ -24,6 +26,9 @@ Action declare(Flags& flags) {
 
 }  // namespace
 
-Command run_command() { return {"run", "Run a model on images or tensors", "quantc run libresnet50.so cat.jpg --labels classes.txt", declare}; }
+Command run_command() {
+  return {"run", "Run a model on images or tensors",
+          "quantc run libresnet50.so cat.jpg --labels classes.txt", declare};
+}
 
 }  // namespace quantc::cli

@@ -5,14 +5,24 @@ namespace {
 
 void declare_preprocess_flags(Flags& flags, PreprocessOptions& options) {
   flags.heading("Images");
-  flags.text("--preprocess", "PRESET", "imagenet, inception, caffe, unit, raw or yolo (default: the model's metadata)", options.preset);
+  flags.text("--preprocess", "PRESET",
+             "imagenet, inception, caffe, unit, raw or yolo (default: the model's metadata)",
+             options.preset);
   flags.number<int>("--resize", "The shorter side, ahead of the centre crop", options.resize);
-  flags.each_value("--crop", "H[xW]", "The size that the model gets", [&](const std::string& value) { options.crop = Flags::to_numbers<int>("--crop", value, "x,"); });
+  flags.each_value("--crop", "H[xW]", "The size that the model gets",
+                   [&](const std::string& value) {
+                     options.crop = Flags::to_numbers<int>("--crop", value, "x,");
+                   });
   flags.text("--fit", "HOW", "crop, stretch or letterbox", options.fit);
-  flags.text("--interpolation", "FILTER", "nearest, box, bilinear, bicubic or lanczos", options.interpolation);
+  flags.text("--interpolation", "FILTER", "nearest, box, bilinear, bicubic or lanczos",
+             options.interpolation);
   flags.number<double>("--scale", "Multiplies pixels of 0..255, as in 1/255", options.scale);
-  flags.each_value("--mean", "X[,X,X]", "Subtracted after scaling", [&](const std::string& value) { options.mean = Flags::to_numbers<double>("--mean", value, ","); });
-  flags.each_value("--std", "X[,X,X]", "Divides last", [&](const std::string& value) { options.std = Flags::to_numbers<double>("--std", value, ","); });
+  flags.each_value("--mean", "X[,X,X]", "Subtracted after scaling", [&](const std::string& value) {
+    options.mean = Flags::to_numbers<double>("--mean", value, ",");
+  });
+  flags.each_value("--std", "X[,X,X]", "Divides last", [&](const std::string& value) {
+    options.std = Flags::to_numbers<double>("--std", value, ",");
+  });
   flags.text("--channel-order", "ORDER", "rgb or bgr", options.channel_order);
   flags.text("--layout", "LAYOUT", "nchw or nhwc (default: inferred)", options.layout);
 }
@@ -21,44 +31,63 @@ void declare_preprocess_flags(Flags& flags, PreprocessOptions& options) {
 
 void declare_input_flags(Flags& flags, InputOptions& options) {
   flags.heading("Shapes");
-  flags.number<int64_t>("--batch", "The first dimension of every input (an open one defaults to 1)", options.batch);
-  flags.each_value("--shape", "[NAME=]1x3x224x224", "An input's shape; repeatable", [&](const std::string& value) {
-    const size_t equals = value.rfind('=');
-    const bool named = equals != std::string::npos;
-    options.shapes[named ? value.substr(0, equals) : ""] = Flags::to_numbers<int64_t>("--shape", value.substr(named ? equals + 1 : 0), "x,");
-  });
+  flags.number<int64_t>("--batch", "The first dimension of every input (an open one defaults to 1)",
+                        options.batch);
+  flags.each_value("--shape", "[NAME=]1x3x224x224", "An input's shape; repeatable",
+                   [&](const std::string& value) {
+                     const size_t equals = value.rfind('=');
+                     const bool named = equals != std::string::npos;
+                     options.shapes[named ? value.substr(0, equals) : ""] =
+                         Flags::to_numbers<int64_t>("--shape", value.substr(named ? equals + 1 : 0),
+                                                    "x,");
+                   });
   declare_preprocess_flags(flags, options.preprocess);
 }
 
 void declare_toolchain_flags(Flags& flags, ToolchainOptions& options) {
   flags.heading("Native code");
-  flags.text("--target", "TARGET", "host (default), generic, x86-avx2, x86-avxvnni or x86-avx512vnni", options.target);
+  flags.text("--target", "TARGET",
+             "host (default), generic, x86-avx2, x86-avxvnni or x86-avx512vnni", options.target);
   flags.text("--cxx", "PROGRAM", "The C++ compiler (default: $CXX, g++ or clang++)", options.cxx);
 }
 
 void declare_engine_flags(Flags& flags, EngineOptions& options) {
-  flags.text("--engine", "ENGINE", "native, reference or float (default: native if quantized, else float)", options.engine);
+  flags.text("--engine", "ENGINE",
+             "native, reference or float (default: native if quantized, else float)",
+             options.engine);
   declare_toolchain_flags(flags, options.toolchain);
 }
 
 void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
   flags.heading("Calibration");
-  flags.text("--calib", "DATA", "A folder of images or .npy tensors, or a list file", options.calib);
-  flags.text("--calib-method", "METHOD", "auto (default), kl, minmax, percentile, mse or global-scale", options.calib_method);
-  flags.number<double>("--global-scale", "For global-scale: every activation's step is X/128 (default 8)", options.global_scale);
-  flags.number<int>("--calib-samples", "How many samples to draw (default 256)", options.calib_samples);
+  flags.text("--calib", "DATA", "A folder of images or .npy tensors, or a list file",
+             options.calib);
+  flags.text("--calib-method", "METHOD",
+             "auto (default), kl, minmax, percentile, mse or global-scale", options.calib_method);
+  flags.number<double>("--global-scale",
+                       "For global-scale: every activation's step is X/128 (default 8)",
+                       options.global_scale);
+  flags.number<int>("--calib-samples", "How many samples to draw (default 256)",
+                    options.calib_samples);
   flags.number<uint64_t>("--seed", "Of the shuffle that draws them (default 0)", options.seed);
-  flags.text("--calib-cache", "FILE.json", "Stores the ranges, or supplies them if it exists", options.calib_cache);
+  flags.text("--calib-cache", "FILE.json", "Stores the ranges, or supplies them if it exists",
+             options.calib_cache);
 
   flags.heading("Scheme");
-  flags.text("--scheme", "relay", "The defaults of TVM's Relay quantizer; explicit flags win", options.scheme);
-  flags.text("--activations", "TYPE", "u8 (default), or s8, which is symmetric", options.activations);
+  flags.text("--scheme", "relay", "The defaults of TVM's Relay quantizer; explicit flags win",
+             options.scheme);
+  flags.text("--activations", "TYPE", "u8 (default), or s8, which is symmetric",
+             options.activations);
   flags.text("--weights", "HOW", "per-channel (default) or per-tensor", options.weights);
   flags.text("--weight-scale", "HOW", "max (default) or power2", options.weight_scale);
-  flags.on_switch("--power-of-2", "Round every scale up to a power of two", [&] { options.power_of_2 = true; });
-  flags.on_switch("--float-outputs", "A layer that ends the graph is not rounded (default)", [&] { options.float_outputs = true; });
-  flags.on_switch("--no-float-outputs", "Round every layer's result to 8 bits", [&] { options.float_outputs = false; });
-  flags.each_value("--keep-float", "PATTERN", "A node-name glob, an operator type, conv:N or none; repeatable",
+  flags.on_switch("--power-of-2", "Round every scale up to a power of two",
+                  [&] { options.power_of_2 = true; });
+  flags.on_switch("--float-outputs", "A layer that ends the graph is not rounded (default)",
+                  [&] { options.float_outputs = true; });
+  flags.on_switch("--no-float-outputs", "Round every layer's result to 8 bits",
+                  [&] { options.float_outputs = false; });
+  flags.each_value("--keep-float", "PATTERN",
+                   "A node-name glob, an operator type, conv:N or none; repeatable",
                    [&](const std::string& value) { options.keep_float.push_back(value); });
 }
 

@@ -4,8 +4,15 @@
 namespace quantc {
 
 std::vector<Target> generic_targets() {
-  return {{.name = "generic", .tile = kernels::kGenericTile, .isa_type = "Generic", .isa_header = "generic/isa.h", .flags = {}, .machine = "",
-           .runs_here = [] { return true; }, .check = "true", .check_header = "common/base.h"}};
+  return {{.name = "generic",
+           .tile = kernels::kGenericTile,
+           .isa_type = "Generic",
+           .isa_header = "generic/isa.h",
+           .flags = {},
+           .machine = "",
+           .runs_here = [] { return true; },
+           .check = "true",
+           .check_header = "common/base.h"}};
 }
 
 }  // namespace quantc

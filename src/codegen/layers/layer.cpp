@@ -9,13 +9,18 @@ Convolution as_convolution(const Node& node, const IntLayer& layer) {
   const auto rows = static_cast<int>(layer.data->type.count() / layer.depth());
   const bool has_residual = layer.residual != nullptr;
   return {.name = node.name,
-          .window = node.op == kIntConv ? conv_window(node) : kernels::Window{rows, layer.depth(), {}, {}},
+          .window = node.op == kIntConv ? conv_window(node)
+                                        : kernels::Window{rows, layer.depth(), {}, {}},
           .groups = static_cast<int>(node.attributes.integer("group", 1)),
           .weights = layer.centred_weights(),
           .input_zero_point = stored_zero_point(layer.data->dtype(), layer.input_zero_point),
-          .epilogue = {layer.channels(), has_residual ? stored_zero_point(layer.residual->dtype(), layer.residual_zero_point) : 0,
+          .epilogue = {layer.channels(),
+                       has_residual
+                           ? stored_zero_point(layer.residual->dtype(), layer.residual_zero_point)
+                           : 0,
                        layer.residual_multiplier, output_params(layer.output)},
-          .epilogue_type = fmt::format("Epilogue<Isa, {}, {}>", stored_type(layer.output), has_residual)};
+          .epilogue_type =
+              fmt::format("Epilogue<Isa, {}, {}>", stored_type(layer.output), has_residual)};
 }
 
 /// Takes the zero point's share out of each sum. It may wrap around, as the sums then do too.
@@ -23,7 +28,8 @@ std::vector<int32_t> compensated_bias(const Convolution& conv, const IntLayer& l
   std::vector<int32_t> bias = layer.bias->constant()->as_vector<int32_t>();
   for (int filter = 0; filter < conv.filters(); ++filter) {
     const FilterSums sums = FilterSums::of(conv.filter(filter));
-    bias[filter] = static_cast<int32_t>(bias[filter] - conv.input_zero_point * (sums.positive - sums.negative));
+    bias[filter] = static_cast<int32_t>(bias[filter] -
+                                        conv.input_zero_point * (sums.positive - sums.negative));
   }
   return bias;
 }
@@ -31,7 +37,8 @@ std::vector<int32_t> compensated_bias(const Convolution& conv, const IntLayer& l
 template <class T>
 Plan::Buffer add_terms(Plan& plan, const LayerKernel& kernel, const std::vector<T>& terms) {
   std::vector<T> padded(terms.size() / kernel.run * kernel.padded_run);
-  for (size_t i = 0; i < terms.size(); ++i) padded[i / kernel.run * kernel.padded_run + i % kernel.run] = terms[i];
+  for (size_t i = 0; i < terms.size(); ++i)
+    padded[i / kernel.run * kernel.padded_run + i % kernel.run] = terms[i];
   return plan.add_constant(padded);
 }
 
@@ -44,9 +51,13 @@ LayerKernel choose_kernel(const Convolution& conv, const Target& target, Plan& p
 
 }  // namespace
 
-kernels::OutputParams output_params(const OutputFormat& format) { return {stored_zero_point(format.dtype, format.zero_point), format.low, format.high}; }
+kernels::OutputParams output_params(const OutputFormat& format) {
+  return {stored_zero_point(format.dtype, format.zero_point), format.low, format.high};
+}
 
-std::string_view stored_type(const OutputFormat& format) { return format.dtype == DType::kF32 ? "float" : "uint8_t"; }
+std::string_view stored_type(const OutputFormat& format) {
+  return format.dtype == DType::kF32 ? "float" : "uint8_t";
+}
 
 int vectors_for(int channels, const kernels::Tile& tile) {
   int vectors = tile.vectors;
@@ -62,7 +73,8 @@ int tasks_per_band(int64_t macs, int bands, int blocks) {
 }
 
 Tensor padding_pixel(const Convolution& conv) {
-  return Tensor::list(std::vector<uint8_t>(conv.window.channels + kernels::kReadSlack, static_cast<uint8_t>(conv.input_zero_point)));
+  return Tensor::list(std::vector<uint8_t>(conv.window.channels + kernels::kReadSlack,
+                                           static_cast<uint8_t>(conv.input_zero_point)));
 }
 
 void lower_layer(const Node& node, const Target& target, Layouts& layouts, Plan& plan) {
@@ -75,9 +87,13 @@ void lower_layer(const Node& node, const Target& target, Layouts& layouts, Plan&
   LayerKernel kernel = choose_kernel(conv, target, plan);
   inputs[kernels::kWeights] = kernel.weights;
   inputs[kernels::kBias] = add_terms(plan, kernel, compensated_bias(conv, layer));
-  inputs[kernels::kMultipliers] = add_terms(plan, kernel, layer.multipliers->constant()->as_vector<float>());
-  if (layer.float_bias != nullptr) inputs[kernels::kFloatBias] = add_terms(plan, kernel, layer.float_bias->constant()->as_vector<float>());
-  plan.add_step(node.name, std::move(kernel.call), std::move(inputs), {layouts.define(node.output(), form)});
+  inputs[kernels::kMultipliers] =
+      add_terms(plan, kernel, layer.multipliers->constant()->as_vector<float>());
+  if (layer.float_bias != nullptr)
+    inputs[kernels::kFloatBias] =
+        add_terms(plan, kernel, layer.float_bias->constant()->as_vector<float>());
+  plan.add_step(node.name, std::move(kernel.call), std::move(inputs),
+                {layouts.define(node.output(), form)});
 }
 
 }  // namespace quantc

@@ -27,8 +27,12 @@ struct Convolution {
   int group_channels() const { return window.channels / groups; }
   int group_filters() const { return filters() / groups; }
   size_t depth() const { return weights.size() / static_cast<size_t>(filters()); }
-  std::span<const int16_t> filter(int index) const { return std::span(weights).subspan(static_cast<size_t>(index) * depth(), depth()); }
-  int64_t macs() const { return int64_t{window.batch} * window.output_pixels() * std::ssize(weights); }
+  std::span<const int16_t> filter(int index) const {
+    return std::span(weights).subspan(static_cast<size_t>(index) * depth(), depth());
+  }
+  int64_t macs() const {
+    return int64_t{window.batch} * window.output_pixels() * std::ssize(weights);
+  }
 };
 
 /// A kernel with the weights packed for it.
@@ -43,7 +47,8 @@ struct LayerKernel {
 /// Takes any layer.
 LayerKernel plan_direct(const Convolution& conv, const Target& target, Plan& plan);
 /// None unless the layer has one filter per channel.
-std::optional<LayerKernel> plan_depthwise(const Convolution& conv, const Target& target, Plan& plan);
+std::optional<LayerKernel> plan_depthwise(const Convolution& conv, const Target& target,
+                                          Plan& plan);
 /// None unless Winograd's method is exact for these weights and should be faster.
 std::optional<LayerKernel> plan_winograd(const Convolution& conv, const Target& target, Plan& plan);
 

@@ -30,9 +30,12 @@ inline int limit_by_cgroups(int cores, std::istream& membership, const std::stri
     const size_t second = line.find(':', first + 1);
     if (second == std::string::npos) continue;
     const std::string controllers = line.substr(first + 1, second - first - 1);
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
     const std::string root = controllers.empty() ? mount : mount + "/cpu";
-    for (std::string path = line.substr(second + 1); path.starts_with('/'); path.resize(path.rfind('/'))) cores = limit_by_quota(cores, root + path);
+    for (std::string path = line.substr(second + 1); path.starts_with('/');
+         path.resize(path.rfind('/')))
+      cores = limit_by_quota(cores, root + path);
     cores = limit_by_quota(cores, root);
   }
   return cores;

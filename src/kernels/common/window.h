@@ -20,7 +20,9 @@ struct WindowAxis {
   }
   constexpr bool inside(int source) const { return source >= 0 && source < input; }
   /// How many input positions, padding included, `outputs` adjacent windows cover.
-  constexpr int extent(int outputs) const { return (outputs - 1) * stride + (kernel - 1) * dilation + 1; }
+  constexpr int extent(int outputs) const {
+    return (outputs - 1) * stride + (kernel - 1) * dilation + 1;
+  }
 
   /// The taps of the window at `position` whose source lies in [low, high).
   constexpr Range taps_within(int position, int low, int high) const {
@@ -33,7 +35,8 @@ struct WindowAxis {
   constexpr Range taps(int position) const { return taps_within(position, 0, input); }
   /// What an average divides by. A window that ceil_mode pushes past the padding is cut there.
   constexpr int divisor(int position, bool count_padding) const {
-    return (count_padding ? taps_within(position, -pad_begin, input + pad_end) : taps(position)).size();
+    return (count_padding ? taps_within(position, -pad_begin, input + pad_end) : taps(position))
+        .size();
   }
 };
 
@@ -54,7 +57,8 @@ struct Window {
 template <class Body>
 QUANTC_INLINE void for_each_output_pixel(const Window& w, Range rows, Body body) {
   for (int row = rows.begin; row < rows.end; ++row) {
-    for (int x = 0; x < w.x.output; ++x) body(row * w.x.output + x, row / w.y.output, row % w.y.output, x);
+    for (int x = 0; x < w.x.output; ++x)
+      body(row * w.x.output + x, row / w.y.output, row % w.y.output, x);
   }
 }
 

@@ -19,14 +19,16 @@ struct FloatConvParams {
 };
 
 /// Writes the patches under `pixels` as the columns of a [channels x taps, kPanelColumns] panel.
-inline void gather_patches(const Window& w, const float* planes, int channels, Range pixels, float* panel) {
+inline void gather_patches(const Window& w, const float* planes, int channels, Range pixels,
+                           float* panel) {
   for (int tap = 0; tap < w.taps(); ++tap) {
     int offsets[kPanelColumns];
     for (int column = 0; column < kPanelColumns; ++column) {
       const int pixel = pixels.begin + column;
       const int y = w.y.source(pixel / w.x.output, tap / w.x.kernel);
       const int x = w.x.source(pixel % w.x.output, tap % w.x.kernel);
-      offsets[column] = pixel < pixels.end && w.y.inside(y) && w.x.inside(x) ? y * w.x.input + x : -1;
+      offsets[column] =
+          pixel < pixels.end && w.y.inside(y) && w.x.inside(x) ? y * w.x.input + x : -1;
     }
     for (int channel = 0; channel < channels; ++channel) {
       const float* plane = planes + channel * w.input_pixels();
@@ -51,12 +53,14 @@ inline void float_conv(const FloatConvParams& p, const Task& task) {
     const int first_filter = image_group % p.groups * filters;
     const int first = index % p.panels_per_plane() * kPanelColumns;
     const Range pixels{first, std::min(first + kPanelColumns, w.output_pixels())};
-    gather_patches(w, task.input<float>(0) + image_group * channels * w.input_pixels(), channels, pixels, panel);
+    gather_patches(w, task.input<float>(0) + image_group * channels * w.input_pixels(), channels,
+                   pixels, panel);
     float* output = task.output<float>() + image_group * filters * w.output_pixels() + first;
     const MatrixView weights{task.input<float>(1) + first_filter * p.depth(), p.depth(), 1};
     multiply_panel(weights, filters, panel, p.depth(), [&](int filter, const float* sums) {
       const float offset = bias != nullptr ? bias[first_filter + filter] : 0.0F;
-      for (int i = 0; i < pixels.size(); ++i) output[filter * w.output_pixels() + i] = sums[i] + offset;
+      for (int i = 0; i < pixels.size(); ++i)
+        output[filter * w.output_pixels() + i] = sums[i] + offset;
     });
   }
 }

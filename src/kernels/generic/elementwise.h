@@ -45,7 +45,8 @@ void unary(const UnaryParams& params, const Task& task) {
   auto* output = task.output<float>();
   const UnaryParams p = params;
   const Range range = task.share(p.count);
-  for (int i = range.begin; i < range.end; ++i) output[i] = Function::apply(input[i], p.alpha, p.beta);
+  for (int i = range.begin; i < range.end; ++i)
+    output[i] = Function::apply(input[i], p.alpha, p.beta);
 }
 
 /// Integers are computed unsigned, so that overflow wraps as it does in other runtimes.
@@ -61,19 +62,25 @@ auto wrapping(T value) {
 struct Add {
   static constexpr const char* kName = "Add";
   template <class T>
-  static T apply(T a, T b) { return static_cast<T>(wrapping(a) + wrapping(b)); }
+  static T apply(T a, T b) {
+    return static_cast<T>(wrapping(a) + wrapping(b));
+  }
 };
 
 struct Sub {
   static constexpr const char* kName = "Sub";
   template <class T>
-  static T apply(T a, T b) { return static_cast<T>(wrapping(a) - wrapping(b)); }
+  static T apply(T a, T b) {
+    return static_cast<T>(wrapping(a) - wrapping(b));
+  }
 };
 
 struct Mul {
   static constexpr const char* kName = "Mul";
   template <class T>
-  static T apply(T a, T b) { return static_cast<T>(wrapping(a) * wrapping(b)); }
+  static T apply(T a, T b) {
+    return static_cast<T>(wrapping(a) * wrapping(b));
+  }
 };
 
 struct Div {

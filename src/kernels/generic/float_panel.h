@@ -20,8 +20,8 @@ struct MatrixView {
 };
 
 template <int Rows, class Finish>
-QUANTC_INLINE void multiply_panel_rows(MatrixView left, int first_row, const float* panel, int depth,
-                                       Finish& finish) {
+QUANTC_INLINE void multiply_panel_rows(MatrixView left, int first_row, const float* panel,
+                                       int depth, Finish& finish) {
   using Floats = Vector<float, QUANTC_FLOAT_LANES>;
   constexpr int kVectors = kPanelColumns / QUANTC_FLOAT_LANES;
   Floats sums[Rows][kVectors] = {};
@@ -36,7 +36,8 @@ QUANTC_INLINE void multiply_panel_rows(MatrixView left, int first_row, const flo
   }
   QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
     float values[kPanelColumns];
-    QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) store(values + v * QUANTC_FLOAT_LANES, sums[r][v]);
+    QUANTC_UNROLL for (int v = 0; v < kVectors; ++v)
+        store(values + v * QUANTC_FLOAT_LANES, sums[r][v]);
     finish(first_row + r, values);
   }
 }
@@ -47,7 +48,8 @@ template <class Finish>
 void multiply_panel(MatrixView left, int rows, const float* panel, int depth, Finish finish) {
   constexpr int kRows = QUANTC_FLOAT_LANES / 2;  // eight vectors of sums
   int row = 0;
-  for (; row + kRows <= rows; row += kRows) multiply_panel_rows<kRows>(left, row, panel, depth, finish);
+  for (; row + kRows <= rows; row += kRows)
+    multiply_panel_rows<kRows>(left, row, panel, depth, finish);
   for (; row < rows; ++row) multiply_panel_rows<1>(left, row, panel, depth, finish);
 }
 

@@ -10,7 +10,8 @@ inline constexpr Tile kGenericTile{.lanes = 4, .rows = 4, .vectors = 2, .depth =
 struct Generic : Twin<kGenericTile> {
   /// A byte times a weight fits 16 bits, and multiplying those is cheap everywhere.
   static QUANTC_INLINE Int dot(Int sums, Int operands, Int weights) {
-    const auto products = reinterpret_cast<Int>(reinterpret_cast<Short>(operands) * reinterpret_cast<Short>(weights));
+    const auto products =
+        reinterpret_cast<Int>(reinterpret_cast<Short>(operands) * reinterpret_cast<Short>(weights));
     return wrapping_add(sums, signed_field<0, 16>(products) + signed_field<16, 16>(products));
   }
 };

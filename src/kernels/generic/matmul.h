@@ -42,13 +42,15 @@ inline void float_matmul(const MatMulParams& p, const Task& task) {
     const float* b = task.input<float>(1) + p.b_batch.offset(matrix) + first * p.b.column;
     for (int k = 0; k < p.depth; ++k) {
       float* row = panel + ptrdiff_t{k} * kPanelColumns;
-      for (int j = 0; j < kPanelColumns; ++j) row[j] = j < width ? b[k * p.b.row + j * p.b.column] : 0.0F;
+      for (int j = 0; j < kPanelColumns; ++j)
+        row[j] = j < width ? b[k * p.b.row + j * p.b.column] : 0.0F;
     }
     float* output = task.output<float>() + matrix * p.rows * p.columns + first;
     const MatrixView a{task.input<float>(0) + p.a_batch.offset(matrix), p.a.row, p.a.column};
     multiply_panel(a, p.rows, panel, p.depth, [&](int row, const float* sums) {
       for (int j = 0; j < width; ++j) {
-        const float addend = c != nullptr ? p.beta * c[row * p.c.row + (first + j) * p.c.column] : 0.0F;
+        const float addend =
+            c != nullptr ? p.beta * c[row * p.c.row + (first + j) * p.c.column] : 0.0F;
         output[row * p.columns + j] = p.alpha * sums[j] + addend;
       }
     });

@@ -54,7 +54,8 @@ void gather(const GatherParams& p, const Task& task) {
   for (int row = rows.begin; row < rows.end; ++row) {
     const auto index = static_cast<int>(task.input<Index>(1)[row % p.indices]);
     const int source = row / p.indices * p.extent + (index < 0 ? index + p.extent : index);
-    std::memcpy(task.output<T>() + row * p.inner, task.input<T>(0) + source * p.inner, p.inner * sizeof(T));
+    std::memcpy(task.output<T>() + row * p.inner, task.input<T>(0) + source * p.inner,
+                p.inner * sizeof(T));
   }
 }
 

@@ -37,14 +37,16 @@ void pool_planes(const Window& w, const Task& task, T initial, Combine combine, 
 
 template <class T>
 void max_pool(const PoolParams& p, const Task& task) {
-  pool_planes(p.window, task, std::numeric_limits<T>::lowest(), [](T a, T b) { return b > a ? b : a; },
+  pool_planes(
+      p.window, task, std::numeric_limits<T>::lowest(), [](T a, T b) { return b > a ? b : a; },
       [](T largest, int /*y*/, int /*x*/) { return largest; });
 }
 
 inline void average_pool(const PoolParams& p, const Task& task) {
   const Window& w = p.window;
   const bool padding = p.count_padding != 0;
-  pool_planes(w, task, 0.0F, [](float a, float b) { return a + b; },
+  pool_planes(
+      w, task, 0.0F, [](float a, float b) { return a + b; },
       [&](float sum, int y, int x) {
         return sum / static_cast<float>(w.y.divisor(y, padding) * w.x.divisor(x, padding));
       });

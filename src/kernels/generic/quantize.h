@@ -42,7 +42,8 @@ void for_each_channel_run(const QuantizeParams& p, const Task& task, Body body) 
     const int row = begin / p.inner;
     const int end = (row + 1) * p.inner < range.end ? (row + 1) * p.inner : range.end;
     const int channel = row % p.channels;
-    body(begin, end, task.input<float>(1)[channel], zero_points != nullptr ? zero_points[channel] : 0);
+    body(begin, end, task.input<float>(1)[channel],
+         zero_points != nullptr ? zero_points[channel] : 0);
     begin = end;
   }
 }

@@ -27,23 +27,32 @@ struct Twin : Lanes<TheTile> {
     if constexpr (TheTile.widens()) {
       return dot_pairs(sums, operands, weights);
     } else {
-      return Base::wrapping_add(sums, (operands & 255) * signed_field<0, 8>(weights) + (operands >> 8 & 255) * signed_field<8, 8>(weights) +
-                                          (operands >> 16 & 255) * signed_field<16, 8>(weights) + (operands >> 24 & 255) * signed_field<24, 8>(weights));
+      return Base::wrapping_add(sums, (operands & 255) * signed_field<0, 8>(weights) +
+                                          (operands >> 8 & 255) * signed_field<8, 8>(weights) +
+                                          (operands >> 16 & 255) * signed_field<16, 8>(weights) +
+                                          (operands >> 24 & 255) * signed_field<24, 8>(weights));
     }
   }
 
   /// lanes x depth packed weights, as `dot` takes them.
   static Int load_weights(const int8_t* from) {
     if constexpr (TheTile.widens()) {
-      return reinterpret_cast<Int>(__builtin_convertvector(load<Vector<int8_t, 2 * kLanes>>(from), Short));
+      return reinterpret_cast<Int>(
+          __builtin_convertvector(load<Vector<int8_t, 2 * kLanes>>(from), Short));
     } else {
       return load<Int>(from);
     }
   }
 
-  static Int load_bytes(const uint8_t* from) { return __builtin_convertvector(load<Vector<uint8_t, kLanes>>(from), Int); }
-  static Int load_shorts(const int16_t* from) { return __builtin_convertvector(load<Vector<int16_t, kLanes>>(from), Int); }
-  static Short load_widened(const uint8_t* from) { return __builtin_convertvector(load<Vector<uint8_t, 2 * kLanes>>(from), Short); }
+  static Int load_bytes(const uint8_t* from) {
+    return __builtin_convertvector(load<Vector<uint8_t, kLanes>>(from), Int);
+  }
+  static Int load_shorts(const int16_t* from) {
+    return __builtin_convertvector(load<Vector<int16_t, kLanes>>(from), Int);
+  }
+  static Short load_widened(const uint8_t* from) {
+    return __builtin_convertvector(load<Vector<uint8_t, 2 * kLanes>>(from), Short);
+  }
 
   static Float clamp(Float value, Float low, Float high) {
     const Float raised = low > value ? low : value;
@@ -60,12 +69,14 @@ struct Twin : Lanes<TheTile> {
   /// Values from 0 to 255, a byte each.
   template <int Count>
   static void store_bytes(uint8_t* to, const Int (&values)[Count]) {
-    for (int v = 0; v < Count; ++v) store(to + v * kLanes, __builtin_convertvector(values[v], Vector<uint8_t, kLanes>));
+    for (int v = 0; v < Count; ++v)
+      store(to + v * kLanes, __builtin_convertvector(values[v], Vector<uint8_t, kLanes>));
   }
 
   template <int FirstBit, int Bits>
   static Int signed_field(Int value) {
-    return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(value) << (32 - FirstBit - Bits)) >> (32 - Bits);
+    return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(value) << (32 - FirstBit - Bits)) >>
+           (32 - Bits);
   }
 };
 

@@ -31,13 +31,16 @@ struct ConvParams {
   int bands;       ///< For kRows, in each image; otherwise in the whole batch.
   int tasks_per_band;
 
-  constexpr Range band_rows(int band) const { return part_of(window.y.output, band % bands, bands); }
+  constexpr Range band_rows(int band) const {
+    return part_of(window.y.output, band % bands, bands);
+  }
 
   /// Counted through the whole batch. `tile_rows` keeps bands to whole tiles where it can.
   constexpr Range band_pixels(int band, int tile_rows) const {
     if (staging == Staging::kRows) {
       const int first = band / bands * window.output_pixels();
-      return {first + band_rows(band).begin * window.x.output, first + band_rows(band).end * window.x.output};
+      return {first + band_rows(band).begin * window.x.output,
+              first + band_rows(band).end * window.x.output};
     }
     const int pixels = window.batch * window.output_pixels();
     const Range tiles = part_of(ceil_div(pixels, tile_rows), band, bands);
@@ -62,7 +65,8 @@ struct ConvBlock {
 };
 
 template <class Tail, int Rows, int Vectors>
-__attribute__((noinline)) void conv_tile(const ConvBlock<Tail>& block, int first_row, Prefetcher& shared_prefetcher) {
+__attribute__((noinline)) void conv_tile(const ConvBlock<Tail>& block, int first_row,
+                                         Prefetcher& shared_prefetcher) {
   using Isa = typename Tail::Isa;
   typename Isa::Int sums[Rows][Vectors];
   const typename Isa::Operand* rows[Rows];
@@ -73,7 +77,8 @@ __attribute__((noinline)) void conv_tile(const ConvBlock<Tail>& block, int first
   Prefetcher prefetcher = shared_prefetcher;
   const int8_t* weights = block.weights;
   for (int segment = 0; segment < block.segments; ++segment) {
-    weights = multiply_tile<Isa>(sums, rows, block.segment_offsets[segment], weights, block.segment_steps, prefetcher);
+    weights = multiply_tile<Isa>(sums, rows, block.segment_offsets[segment], weights,
+                                 block.segment_steps, prefetcher);
   }
   shared_prefetcher = prefetcher;
   // Local copies: a store of bytes could otherwise alias these, and force them to be read again.
@@ -96,7 +101,8 @@ const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task
   if (p.staging == Staging::kPixels) {
     stage_pixels<Isa>(w, input, pixels, p.pixel_step, staged);
   } else {
-    stage_rows<Isa>(w, input + band / p.bands * w.input_pixels() * w.channels, p.band_rows(band), p.input_zero_point, staged);
+    stage_rows<Isa>(w, input + band / p.bands * w.input_pixels() * w.channels, p.band_rows(band),
+                    p.input_zero_point, staged);
   }
   return staged;
 }
@@ -108,7 +114,8 @@ void conv(const ConvParams& p, const Task& task) {
   constexpr int kStepBytes = kWidth * Isa::kTile.depth;
   const int band = task.index / p.tasks_per_band;
   const Range pixels = p.band_pixels(band, Isa::kTile.rows);
-  const Range blocks = part_of(p.groups * p.blocks_per_group, task.index % p.tasks_per_band, p.tasks_per_band);
+  const Range blocks =
+      part_of(p.groups * p.blocks_per_group, task.index % p.tasks_per_band, p.tasks_per_band);
   const int filters = p.epilogue.channels / p.groups;
   const ptrdiff_t block_bytes = ptrdiff_t{p.segments} * p.segment_steps * kStepBytes;
   const auto* operands = band_operands<Isa>(p, task, band);
@@ -116,11 +123,19 @@ void conv(const ConvParams& p, const Task& task) {
     const int group = index / p.blocks_per_group;
     const int first = index % p.blocks_per_group * kWidth;
     const ConvBlock<Tail> block{operands + group * (p.window.channels / p.groups),
-                                task.input<int>(kPixelOffsets), task.input<int>(kSegmentOffsets),
-                                task.input<int8_t>(kWeights) + index * block_bytes, p.segments, p.segment_steps, pixels.begin,
-                                {index * kWidth, group * filters + first, filters - first}, Tail(p.epilogue, task)};
-    Prefetcher prefetcher(block.weights + block_bytes, kStepBytes, ceil_div(pixels.size(), Isa::kTile.rows));
-    for_each_tile<Isa::kTile.rows>(pixels.size(), [&](auto rows, int first_row) { conv_tile<Tail, rows(), Vectors>(block, first_row, prefetcher); });
+                                task.input<int>(kPixelOffsets),
+                                task.input<int>(kSegmentOffsets),
+                                task.input<int8_t>(kWeights) + index * block_bytes,
+                                p.segments,
+                                p.segment_steps,
+                                pixels.begin,
+                                {index * kWidth, group * filters + first, filters - first},
+                                Tail(p.epilogue, task)};
+    Prefetcher prefetcher(block.weights + block_bytes, kStepBytes,
+                          ceil_div(pixels.size(), Isa::kTile.rows));
+    for_each_tile<Isa::kTile.rows>(pixels.size(), [&](auto rows, int first_row) {
+      conv_tile<Tail, rows(), Vectors>(block, first_row, prefetcher);
+    });
   }
 }
 

@@ -27,7 +27,9 @@ struct Transposition {
     for (int run = mine.begin; run < mine.end; ++run) {
       const int origin = run / runs_per_matrix * rows * columns;
       const int first = run % runs_per_matrix * kRun;
-      for (int row = 0; row < rows; ++row) body(origin + row * columns + first, origin + first * rows + row, std::min(kRun, columns - first));
+      for (int row = 0; row < rows; ++row)
+        body(origin + row * columns + first, origin + first * rows + row,
+             std::min(kRun, columns - first));
     }
   }
 };
@@ -72,7 +74,8 @@ void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
       Float steps[kVectors];
       QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) {
         const Float quotient = load<Float>(input + source + i + v * Isa::kLanes) / p.scale;
-        steps[v] = quotient == quotient ? quotient : Float{};  // NOLINT(misc-redundant-expression): NaN
+        steps[v] =
+            quotient == quotient ? quotient : Float{};  // NOLINT(misc-redundant-expression): NaN
       }
       store_output<Isa>(p.output, steps, codes + i, kWidth);
     }

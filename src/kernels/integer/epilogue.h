@@ -18,9 +18,10 @@ struct OutputParams {
 
 /// Stores the first `valid` of `values` as Out, which is uint8_t or float.
 template <class Isa, class Out, int Vectors>
-QUANTC_INLINE void store_output(const OutputParams& p, const typename Isa::Float (&values)[Vectors], Out* to, int valid) {
+QUANTC_INLINE void store_output(const OutputParams& p, const typename Isa::Float (&values)[Vectors],
+                                Out* to, int valid) {
   using Float = typename Isa::Float;
-  const auto store_all = [&](Out* target) __attribute__((always_inline)) {
+  const auto store_all = [&](Out * target) __attribute__((always_inline)) {
     typename Isa::Int codes[Vectors];
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
       const Float clamped = Isa::clamp(values[v], splat<Float>(p.low), splat<Float>(p.high));
@@ -67,23 +68,33 @@ class Epilogue {
   using Float = typename Isa::Float;
 
   Epilogue(const EpilogueParams& params, const Task& task)
-      : params_(params), bias_(task.input<int32_t>(kBias)), multipliers_(task.input<float>(kMultipliers)),
-        float_bias_(task.input<float>(kFloatBias)), residual_(task.input<uint8_t>(kResidual)), output_(task.output<Out>()) {}
+      : params_(params),
+        bias_(task.input<int32_t>(kBias)),
+        multipliers_(task.input<float>(kMultipliers)),
+        float_bias_(task.input<float>(kFloatBias)),
+        residual_(task.input<uint8_t>(kResidual)),
+        output_(task.output<Out>()) {}
 
   /// It also cancels the input's zero point, so kernels multiply the codes as they are.
-  QUANTC_INLINE Int bias(const ChannelBlock& block, int vector) const { return load<Int>(bias_ + block.term + vector * Isa::kLanes); }
+  QUANTC_INLINE Int bias(const ChannelBlock& block, int vector) const {
+    return load<Int>(bias_ + block.term + vector * Isa::kLanes);
+  }
 
   /// `sums` include the bias.
   template <int Vectors>
-  QUANTC_INLINE void finish(const Int (&sums)[Vectors], const ChannelBlock& block, int pixel) const {
+  QUANTC_INLINE void finish(const Int (&sums)[Vectors], const ChannelBlock& block,
+                            int pixel) const {
     const int position = pixel * params_.channels + block.channel;
     Float values[Vectors];
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
       const int lane = v * Isa::kLanes;
       values[v] = Isa::to_float(sums[v]) * load<Float>(multipliers_ + block.term + lane);
-      if (__builtin_expect(float_bias_ != nullptr, 0)) values[v] += load<Float>(float_bias_ + block.term + lane);
+      if (__builtin_expect(float_bias_ != nullptr, 0))
+        values[v] += load<Float>(float_bias_ + block.term + lane);
       if constexpr (HasResidual) {
-        values[v] += Isa::to_float(Isa::load_bytes(residual_ + position + lane) - params_.residual_zero_point) * params_.residual_multiplier;
+        values[v] += Isa::to_float(Isa::load_bytes(residual_ + position + lane) -
+                                   params_.residual_zero_point) *
+                     params_.residual_multiplier;
       }
     }
     store_output<Isa>(params_.output, values, output_ + position, block.valid);

@@ -22,7 +22,9 @@ struct Lanes {
   using Operand = std::conditional_t<TheTile.widens(), int16_t, uint8_t>;
 
   static QUANTC_INLINE Float to_float(Int value) { return __builtin_convertvector(value, Float); }
-  static QUANTC_INLINE Int wrapping_add(Int a, Int b) { return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(a) + reinterpret_cast<Wrapping>(b)); }
+  static QUANTC_INLINE Int wrapping_add(Int a, Int b) {
+    return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(a) + reinterpret_cast<Wrapping>(b));
+  }
 };
 
 }  // namespace QUANTC_KERNELS

@@ -16,7 +16,8 @@ class Prefetcher {
 
   /// Spreads one block, of `step_bytes` a step, over `tiles` passes through the block before it.
   Prefetcher(const void* next_block, int step_bytes, int tiles)
-      : next_(static_cast<const char*>(next_block)), stride_(ceil_div(kSteps * step_bytes, tiles)) {}
+      : next_(static_cast<const char*>(next_block)),
+        stride_(ceil_div(kSteps * step_bytes, tiles)) {}
 
   QUANTC_INLINE void advance() {
     __builtin_prefetch(next_, 0, 2);
@@ -37,8 +38,10 @@ class Prefetcher {
 /// 8-bit weights go through load_weights(); 16-bit ones are ready as they are. Returns the end of
 /// the weights.
 template <class Isa, int Rows, int Vectors, class Weight>
-QUANTC_INLINE const Weight* multiply_tile(typename Isa::Int (&sums)[Rows][Vectors], const typename Isa::Operand* const (&rows)[Rows], ptrdiff_t offset,
-                                          const Weight* weights, int steps, Prefetcher& prefetcher) {
+QUANTC_INLINE const Weight* multiply_tile(typename Isa::Int (&sums)[Rows][Vectors],
+                                          const typename Isa::Operand* const (&rows)[Rows],
+                                          ptrdiff_t offset, const Weight* weights, int steps,
+                                          Prefetcher& prefetcher) {
   using Int = typename Isa::Int;
   constexpr int kDepth = Isa::kTile.depth;
   const auto step = [&]() __attribute__((always_inline)) {
@@ -52,7 +55,8 @@ QUANTC_INLINE const Weight* multiply_tile(typename Isa::Int (&sums)[Rows][Vector
     }
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
       const Int operands = splat<Int>(load<int32_t>(rows[r] + offset));
-      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] = Isa::dot(sums[r][v], operands, columns[v]);
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] =
+          Isa::dot(sums[r][v], operands, columns[v]);
     }
     offset += kDepth;
   };
@@ -76,7 +80,9 @@ QUANTC_INLINE void for_each_tile(int count, Body body) {
   for (int tile = 0, first = 0; tile < tiles; ++tile) {
     const int rows = height + (tile < taller ? 1 : 0);
     const auto dispatch = [&]<int... Index>(std::integer_sequence<int, Index...>) {
-      ((rows == MostRows - Index && (body(std::integral_constant<int, MostRows - Index>(), first), true)) || ...);
+      ((rows == MostRows - Index &&
+        (body(std::integral_constant<int, MostRows - Index>(), first), true)) ||
+       ...);
     };
     dispatch(std::make_integer_sequence<int, MostRows>());
     first += rows;

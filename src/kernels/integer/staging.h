@@ -25,13 +25,15 @@ QUANTC_INLINE void copy_operands(typename Isa::Operand* to, const uint8_t* from,
 
 /// For a 1x1 window with no padding: the input pixel under each of `pixels`, `step` apart.
 template <class Isa>
-void stage_pixels(const Window& w, const uint8_t* input, Range pixels, int step, typename Isa::Operand* staged) {
+void stage_pixels(const Window& w, const uint8_t* input, Range pixels, int step,
+                  typename Isa::Operand* staged) {
   const bool strided = w.y.stride > 1 || w.x.stride > 1;
   for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, staged += step) {
     int source = pixel;
     if (strided) {
       const int row = pixel / w.x.output;
-      source = (row / w.y.output * w.y.input + row % w.y.output * w.y.stride) * w.x.input + pixel % w.x.output * w.x.stride;
+      source = (row / w.y.output * w.y.input + row % w.y.output * w.y.stride) * w.x.input +
+               pixel % w.x.output * w.x.stride;
     }
     copy_operands<Isa>(staged, input + source * w.channels, w.channels);
   }
@@ -40,7 +42,8 @@ void stage_pixels(const Window& w, const uint8_t* input, Range pixels, int step,
 /// The rows of `image` under the output `rows`, inside a border of zero points. Every tap is then
 /// at a constant offset from its window's corner.
 template <class Isa>
-void stage_rows(const Window& w, const uint8_t* image, Range rows, int zero_point, typename Isa::Operand* staged) {
+void stage_rows(const Window& w, const uint8_t* image, Range rows, int zero_point,
+                typename Isa::Operand* staged) {
   const auto border = static_cast<typename Isa::Operand>(zero_point);
   const int width = w.x.extent(w.x.output);
   const int left = std::min(w.x.pad_begin, width);
@@ -49,8 +52,11 @@ void stage_rows(const Window& w, const uint8_t* image, Range rows, int zero_poin
     const int y = w.y.source(rows.begin, 0) + i;
     const int copied = w.y.inside(y) ? inside : 0;
     std::fill_n(staged, left * w.channels, border);
-    if (copied > 0) copy_operands<Isa>(staged + left * w.channels, image + y * w.x.input * w.channels, copied * w.channels);
-    std::fill_n(staged + (left + copied) * w.channels, (width - left - copied) * w.channels, border);
+    if (copied > 0)
+      copy_operands<Isa>(staged + left * w.channels, image + y * w.x.input * w.channels,
+                         copied * w.channels);
+    std::fill_n(staged + (left + copied) * w.channels, (width - left - copied) * w.channels,
+                border);
   }
 }
 

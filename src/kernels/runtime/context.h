@@ -8,14 +8,20 @@ namespace QUANTC_KERNELS {
 /// The memory and threads for running a program, one call at a time.
 class Context {
  public:
-  Context(const Program& program, int threads) : program_(program), arena_(program.arena_bytes), prepared_(shared_weights(threads)),
-        addresses_(resolve(prepared_->data())), pool_(jobs(program.steps, addresses_), threads, program.scratch_bytes) {}
+  Context(const Program& program, int threads)
+      : program_(program),
+        arena_(program.arena_bytes),
+        prepared_(shared_weights(threads)),
+        addresses_(resolve(prepared_->data())),
+        pool_(jobs(program.steps, addresses_), threads, program.scratch_bytes) {}
 
   /// Copying through the arena frees the kernels from the caller's alignment and buffer ends.
   void run(const void* const* inputs, void* const* outputs) {
-    for (const Transfer& input : program_.inputs) std::memcpy(address(input.place, nullptr), *inputs++, input.bytes);
+    for (const Transfer& input : program_.inputs)
+      std::memcpy(address(input.place, nullptr), *inputs++, input.bytes);
     pool_.run();
-    for (const Transfer& output : program_.outputs) std::memcpy(*outputs++, address(output.place, nullptr), output.bytes);
+    for (const Transfer& output : program_.outputs)
+      std::memcpy(*outputs++, address(output.place, nullptr), output.bytes);
   }
 
   const Program& program() const { return program_; }
@@ -23,7 +29,8 @@ class Context {
  private:
   void* address(Place place, std::byte* prepared) const {
     if (place.space == Space::kAbsent) return nullptr;
-    if (place.space == Space::kBlob) return const_cast<std::byte*>(program_.blob) + place.offset;  // only ever an input
+    if (place.space == Space::kBlob)
+      return const_cast<std::byte*>(program_.blob) + place.offset;  // only ever an input
     return (place.space == Space::kPrepared ? prepared : arena_.data()) + place.offset;
   }
 
@@ -36,7 +43,8 @@ class Context {
   std::vector<Job> jobs(std::span<const Step> steps, const std::vector<void*>& addresses) const {
     std::vector<Job> list;
     for (const Step& step : steps) {
-      list.push_back({step.kernel, program_.blob + step.params, step.tasks, &addresses[step.first_input], &addresses[step.first_output]});
+      list.push_back({step.kernel, program_.blob + step.params, step.tasks,
+                      &addresses[step.first_input], &addresses[step.first_output]});
     }
     return list;
   }
@@ -49,7 +57,8 @@ class Context {
     if (auto existing = shared.lock()) return existing;
     auto memory = std::make_shared<const Memory>(program_.prepared_bytes);
     const std::vector<void*> addresses = resolve(memory->data());
-    if (!program_.setup.empty()) ThreadPool(jobs(program_.setup, addresses), threads, program_.scratch_bytes).run();
+    if (!program_.setup.empty())
+      ThreadPool(jobs(program_.setup, addresses), threads, program_.scratch_bytes).run();
     shared = memory;
     return memory;
   }

@@ -39,8 +39,10 @@ inline int requested_threads(const void* options) {
   if (size > kLargestSize || size % 4 != 0) return -1;
   std::memcpy(&known, options, std::min(size, sizeof known));
   const auto* bytes = static_cast<const unsigned char*>(options);
-  const bool asks_for_more = std::any_of(bytes + std::min(size, sizeof known), bytes + size, [](unsigned char byte) { return byte != 0; });
-  if (asks_for_more || known.device != 0 || known.threads < 0 || known.threads > kMostThreads) return -1;
+  const bool asks_for_more = std::any_of(bytes + std::min(size, sizeof known), bytes + size,
+                                         [](unsigned char byte) { return byte != 0; });
+  if (asks_for_more || known.device != 0 || known.threads < 0 || known.threads > kMostThreads)
+    return -1;
   return known.threads > 0 ? known.threads : usable_cores();
 }
 
@@ -65,9 +67,12 @@ Status create(const Program& program, bool processor_supported, const void* opti
 inline Status run(Context* context, const void* const* inputs, void* const* outputs) {
   if (context == nullptr) return kNullArgument;
   const auto has_null = [](const auto* buffers, size_t count) {
-    return count > 0 && (buffers == nullptr || std::find(buffers, buffers + count, nullptr) != buffers + count);
+    return count > 0 &&
+           (buffers == nullptr || std::find(buffers, buffers + count, nullptr) != buffers + count);
   };
-  if (has_null(inputs, context->program().inputs.size()) || has_null(outputs, context->program().outputs.size())) return kNullArgument;
+  if (has_null(inputs, context->program().inputs.size()) ||
+      has_null(outputs, context->program().outputs.size()))
+    return kNullArgument;
   context->run(inputs, outputs);
   return kOk;
 }

@@ -24,7 +24,7 @@ struct Step {
   KernelFunction kernel;
   size_t params;  ///< In the blob.
   int tasks;
-  int first_input;   ///< In Program::places.
+  int first_input;  ///< In Program::places.
   int first_output;
 };
 

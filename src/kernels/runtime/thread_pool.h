@@ -28,10 +28,13 @@ struct Job {
 class ThreadPool {
  public:
   ThreadPool(std::vector<Job> jobs, int threads, size_t scratch_bytes)
-      : jobs_(std::move(jobs)), scratch_step_(round_up(scratch_bytes, kCacheLine)), scratch_(scratch_step_ * threads) {
+      : jobs_(std::move(jobs)),
+        scratch_step_(round_up(scratch_bytes, kCacheLine)),
+        scratch_(scratch_step_ * threads) {
     for (const Job& job : jobs_) tasks_per_run_ += job.tasks;
     try {
-      for (int worker = 1; worker < threads; ++worker) workers_.emplace_back([this, worker] { serve(worker); });
+      for (int worker = 1; worker < threads; ++worker)
+        workers_.emplace_back([this, worker] { serve(worker); });
     } catch (...) {
       stop();
       throw;

@@ -22,27 +22,42 @@ struct Ymm : Lanes<TheTile> {
     return sums;
   }
   static QUANTC_INLINE Int load_bytes(const uint8_t* from) {
-    return reinterpret_cast<Int>(_mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from))));
+    return reinterpret_cast<Int>(
+        _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from))));
   }
-  static QUANTC_INLINE Int load_shorts(const int16_t* from) { return reinterpret_cast<Int>(_mm256_cvtepi16_epi32(load<__m128i>(from))); }
-  static QUANTC_INLINE Short load_widened(const uint8_t* from) { return reinterpret_cast<Short>(_mm256_cvtepu8_epi16(load<__m128i>(from))); }
-  static QUANTC_INLINE Float clamp(Float value, Float low, Float high) { return _mm256_min_ps(high, _mm256_max_ps(low, value)); }
-  static QUANTC_INLINE Int round(Float value) { return reinterpret_cast<Int>(_mm256_cvtps_epi32(value)); }
+  static QUANTC_INLINE Int load_shorts(const int16_t* from) {
+    return reinterpret_cast<Int>(_mm256_cvtepi16_epi32(load<__m128i>(from)));
+  }
+  static QUANTC_INLINE Short load_widened(const uint8_t* from) {
+    return reinterpret_cast<Short>(_mm256_cvtepu8_epi16(load<__m128i>(from)));
+  }
+  static QUANTC_INLINE Float clamp(Float value, Float low, Float high) {
+    return _mm256_min_ps(high, _mm256_max_ps(low, value));
+  }
+  static QUANTC_INLINE Int round(Float value) {
+    return reinterpret_cast<Int>(_mm256_cvtps_epi32(value));
+  }
 
   template <int Count>
   static QUANTC_INLINE void store_bytes(uint8_t* to, const Int (&values)[Count]) {
     static_assert(Count <= 2);
     // Packing works within each 128-bit half, so the groups of four bytes need sorting afterwards.
-    const __m256i shorts = _mm256_packs_epi32(reinterpret_cast<__m256i>(values[0]), reinterpret_cast<__m256i>(values[Count - 1]));
+    const __m256i shorts = _mm256_packs_epi32(reinterpret_cast<__m256i>(values[0]),
+                                              reinterpret_cast<__m256i>(values[Count - 1]));
     const __m256i bytes = _mm256_packus_epi16(shorts, shorts);
-    const __m128i sorted = _mm_unpacklo_epi32(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1));
+    const __m128i sorted =
+        _mm_unpacklo_epi32(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1));
     std::memcpy(to, &sorted, size_t{8} * Count);
   }
 };
 
 struct Avx2 : Ymm<kAvx2Tile> {
-  static QUANTC_INLINE Int dot(Int sums, Int operands, Int weights) { return dot_pairs(sums, operands, weights); }
-  static QUANTC_INLINE Int load_weights(const int8_t* from) { return reinterpret_cast<Int>(_mm256_cvtepi8_epi16(load<__m128i>(from))); }
+  static QUANTC_INLINE Int dot(Int sums, Int operands, Int weights) {
+    return dot_pairs(sums, operands, weights);
+  }
+  static QUANTC_INLINE Int load_weights(const int8_t* from) {
+    return reinterpret_cast<Int>(_mm256_cvtepi8_epi16(load<__m128i>(from)));
+  }
 };
 
 struct AvxVnni : Ymm<kAvxVnniTile> {

@@ -19,11 +19,21 @@ struct Avx512Vnni : Lanes<kAvx512VnniTile> {
     return sums;
   }
   static QUANTC_INLINE Int load_weights(const int8_t* from) { return load<Int>(from); }
-  static QUANTC_INLINE Int load_bytes(const uint8_t* from) { return reinterpret_cast<Int>(_mm512_cvtepu8_epi32(load<__m128i>(from))); }
-  static QUANTC_INLINE Int load_shorts(const int16_t* from) { return reinterpret_cast<Int>(_mm512_cvtepi16_epi32(load<__m256i>(from))); }
-  static QUANTC_INLINE Short load_widened(const uint8_t* from) { return reinterpret_cast<Short>(_mm512_cvtepu8_epi16(load<__m256i>(from))); }
-  static QUANTC_INLINE Float clamp(Float value, Float low, Float high) { return _mm512_min_ps(high, _mm512_max_ps(low, value)); }
-  static QUANTC_INLINE Int round(Float value) { return reinterpret_cast<Int>(_mm512_cvtps_epi32(value)); }
+  static QUANTC_INLINE Int load_bytes(const uint8_t* from) {
+    return reinterpret_cast<Int>(_mm512_cvtepu8_epi32(load<__m128i>(from)));
+  }
+  static QUANTC_INLINE Int load_shorts(const int16_t* from) {
+    return reinterpret_cast<Int>(_mm512_cvtepi16_epi32(load<__m256i>(from)));
+  }
+  static QUANTC_INLINE Short load_widened(const uint8_t* from) {
+    return reinterpret_cast<Short>(_mm512_cvtepu8_epi16(load<__m256i>(from)));
+  }
+  static QUANTC_INLINE Float clamp(Float value, Float low, Float high) {
+    return _mm512_min_ps(high, _mm512_max_ps(low, value));
+  }
+  static QUANTC_INLINE Int round(Float value) {
+    return reinterpret_cast<Int>(_mm512_cvtps_epi32(value));
+  }
 
   template <int Count>
   static QUANTC_INLINE void store_bytes(uint8_t* to, const Int (&values)[Count]) {
@@ -31,10 +41,12 @@ struct Avx512Vnni : Lanes<kAvx512VnniTile> {
     if constexpr (Count == 4) {
       // Packing works within each 128-bit quarter, so the groups of four bytes need sorting.
       const Int order{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
-      const __m512i bytes = _mm512_packus_epi16(_mm512_packs_epi32(at(0), at(1)), _mm512_packs_epi32(at(2), at(3)));
+      const __m512i bytes =
+          _mm512_packus_epi16(_mm512_packs_epi32(at(0), at(1)), _mm512_packs_epi32(at(2), at(3)));
       store(to, _mm512_permutexvar_epi32(reinterpret_cast<__m512i>(order), bytes));
     } else {
-      QUANTC_UNROLL for (int v = 0; v < Count; ++v) store(to + v * kLanes, _mm512_cvtepi32_epi8(at(v)));
+      QUANTC_UNROLL for (int v = 0; v < Count; ++v)
+          store(to + v * kLanes, _mm512_cvtepi32_epi8(at(v)));
     }
   }
 };

@@ -30,12 +30,15 @@ inline X86Features x86_features() {
   asm("xgetbv" : "=a"(saved_state), "=d"(d) : "c"(0));
   constexpr unsigned kYmmState = 0x6;
   constexpr unsigned kZmmState = 0xe6;
-  if (!has_all(saved_state, kYmmState) || __get_cpuid_count(7, 0, &a, &b, &c, &d) == 0) return features;
+  if (!has_all(saved_state, kYmmState) || __get_cpuid_count(7, 0, &a, &b, &c, &d) == 0)
+    return features;
   features.avx2 = has_all(b, bit_AVX2);
-  features.avx512_vnni = features.avx2 && has_all(saved_state, kZmmState) && has_all(c, bit_AVX512VNNI) &&
+  features.avx512_vnni = features.avx2 && has_all(saved_state, kZmmState) &&
+                         has_all(c, bit_AVX512VNNI) &&
                          has_all(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL);
   constexpr unsigned kAvxVnni = 1U << 4;  // the compilers' own macros disagree on it
-  features.avx_vnni = features.avx2 && a >= 1 && __get_cpuid_count(7, 1, &a, &b, &c, &d) != 0 && has_all(a, kAvxVnni);
+  features.avx_vnni = features.avx2 && a >= 1 && __get_cpuid_count(7, 1, &a, &b, &c, &d) != 0 &&
+                      has_all(a, kAvxVnni);
 #endif
   return features;
 }

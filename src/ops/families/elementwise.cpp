@@ -11,8 +11,9 @@ namespace {
 template <class Function>
 KernelCall unary_call(const Node& node, float alpha, float beta) {
   const int count = extent_of(node.output()->shape());
-  return portable_kernel<kernels::unary<Function>>("elementwise.h", fmt::format("unary<{}>", Function::kName),
-                                                   kernels::UnaryParams{count, alpha, beta}, task_count(count, count));
+  return portable_kernel<kernels::unary<Function>>(
+      "elementwise.h", fmt::format("unary<{}>", Function::kName),
+      kernels::UnaryParams{count, alpha, beta}, task_count(count, count));
 }
 
 template <class Function>
@@ -20,7 +21,9 @@ KernelCall unary_kernel(const Node& node) {
   return unary_call<Function>(node, 0, 0);
 }
 
-KernelCall leaky_relu_kernel(const Node& node) { return unary_call<kernels::LeakyRelu>(node, node.attributes.real("alpha", 0.01F), 0); }
+KernelCall leaky_relu_kernel(const Node& node) {
+  return unary_call<kernels::LeakyRelu>(node, node.attributes.real("alpha", 0.01F), 0);
+}
 
 KernelCall clamp_kernel(const Node& node) {
   const auto bounds = clamp_bounds(node);
@@ -30,7 +33,8 @@ KernelCall clamp_kernel(const Node& node) {
 
 Types infer_clip(const Node& node) {
   for (const Value* bound : {node.input(1), node.input(2)}) {
-    if (bound != nullptr && bound->type.count() != 1) fail_input("its bounds must be single numbers");
+    if (bound != nullptr && bound->type.count() != 1)
+      fail_input("its bounds must be single numbers");
   }
   return infer_float_map(node);
 }
@@ -72,7 +76,8 @@ template <class Function>
 KernelCall binary_kernel(const Node& node) {
   const int count = extent_of(node.output()->shape());
   const auto call = [&]<class T>(T) {
-    return portable_kernel<kernels::binary<Function, T>>("elementwise.h", fmt::format("binary<{}, {}>", Function::kName, cpp_name<T>()),
+    return portable_kernel<kernels::binary<Function, T>>(
+        "elementwise.h", fmt::format("binary<{}, {}>", Function::kName, cpp_name<T>()),
         binary_params(node), task_count(count, count));
   };
   const DType dtype = node.output()->dtype();
@@ -82,7 +87,11 @@ KernelCall binary_kernel(const Node& node) {
 
 template <class Function>
 Operator binary_operator() {
-  return {.name = Function::kName, .min_inputs = 2, .max_inputs = 2, .infer = infer_binary, .kernel = binary_kernel<Function>};
+  return {.name = Function::kName,
+          .min_inputs = 2,
+          .max_inputs = 2,
+          .infer = infer_binary,
+          .kernel = binary_kernel<Function>};
 }
 
 Types infer_sum(const Node& node) {
@@ -101,7 +110,9 @@ Value* expand_sum(Builder& build, const Node& node) {
   return sum;
 }
 
-Types infer_cast(const Node& node) { return {{dtype_from_onnx(node.attributes.get<int64_t>("to")), node.input(0)->shape()}}; }
+Types infer_cast(const Node& node) {
+  return {{dtype_from_onnx(node.attributes.get<int64_t>("to")), node.input(0)->shape()}};
+}
 
 /// Both attributes concern only float8.
 void upgrade_cast(Graph& /*graph*/, Node& node, int /*opset*/) {
@@ -113,7 +124,8 @@ KernelCall cast_kernel(const Node& node) {
   const int count = extent_of(node.output()->shape());
   return with_dtype(node.input(0)->dtype(), [&]<class From>(From) {
     return with_dtype(node.output()->dtype(), [&]<class To>(To) {
-      return portable_kernel<kernels::cast<From, To>>("elementwise.h", fmt::format("cast<{}, {}>", cpp_name<From>(), cpp_name<To>()),
+      return portable_kernel<kernels::cast<From, To>>(
+          "elementwise.h", fmt::format("cast<{}, {}>", cpp_name<From>(), cpp_name<To>()),
           kernels::CastParams{count}, task_count(count, count));
     });
   });
@@ -143,9 +155,20 @@ Operators elementwise_operators() {
       binary_operator<kernels::Div>(),
       binary_operator<kernels::Mul>(),
       binary_operator<kernels::Sub>(),
-      {.name = "Cast", .attributes = {"to"}, .infer = infer_cast, .kernel = cast_kernel, .upgrade = upgrade_cast},
-      {.name = "Clip", .max_inputs = 3, .infer = infer_clip, .kernel = clamp_kernel, .upgrade = upgrade_clip},
-      {.name = "LeakyRelu", .attributes = {"alpha"}, .infer = infer_float_map, .kernel = leaky_relu_kernel},
+      {.name = "Cast",
+       .attributes = {"to"},
+       .infer = infer_cast,
+       .kernel = cast_kernel,
+       .upgrade = upgrade_cast},
+      {.name = "Clip",
+       .max_inputs = 3,
+       .infer = infer_clip,
+       .kernel = clamp_kernel,
+       .upgrade = upgrade_clip},
+      {.name = "LeakyRelu",
+       .attributes = {"alpha"},
+       .infer = infer_float_map,
+       .kernel = leaky_relu_kernel},
       {.name = "Relu", .infer = infer_float_map, .kernel = clamp_kernel},
       {.name = "Sigmoid", .infer = infer_float_map, .kernel = unary_kernel<kernels::Sigmoid>},
       {.name = "Sqrt", .infer = infer_float_map, .kernel = unary_kernel<kernels::Sqrt>},

@@ -15,7 +15,8 @@ struct Matrices {
   bool transposed;
 
   kernels::MatrixSteps steps() const {
-    return transposed ? kernels::MatrixSteps{1, static_cast<int>(rows)} : kernels::MatrixSteps{static_cast<int>(columns), 1};
+    return transposed ? kernels::MatrixSteps{1, static_cast<int>(rows)}
+                      : kernels::MatrixSteps{static_cast<int>(columns), 1};
   }
   kernels::Strides batch_strides(const Shape& full_batch) const {
     Ints steps = broadcast_steps(batch, full_batch.size());
@@ -40,7 +41,8 @@ Types infer_matmul(const Node& node) {
   const Matrices a = operand(node, 0);
   const Matrices b = operand(node, 1);
   if (!may_equal(a.columns, b.rows)) {
-    fail_input("cannot multiply {} by {}; check the input's shape", to_string(node.input(0)->shape()), to_string(node.input(1)->shape()));
+    fail_input("cannot multiply {} by {}; check the input's shape",
+               to_string(node.input(0)->shape()), to_string(node.input(1)->shape()));
   }
   Shape shape = broadcast(a.batch, b.batch);
   if (node.input(0)->rank() > 1) shape.push_back(a.rows);
@@ -49,11 +51,13 @@ Types infer_matmul(const Node& node) {
 }
 
 Types infer_gemm(const Node& node) {
-  if (node.input(0)->rank() != 2 || node.input(1)->rank() != 2) fail_input("both factors must be matrices");
+  if (node.input(0)->rank() != 2 || node.input(1)->rank() != 2)
+    fail_input("both factors must be matrices");
   Types types = infer_matmul(node);
   const Value* addend = node.input(2);
   if (addend != nullptr && !may_equal(broadcast(types[0].shape, addend->shape()), types[0].shape)) {
-    fail_input("a bias of shape {} does not suit a result of {}", to_string(addend->shape()), to_string(types[0].shape));
+    fail_input("a bias of shape {} does not suit a result of {}", to_string(addend->shape()),
+               to_string(types[0].shape));
   }
   return types;
 }
@@ -62,7 +66,8 @@ int64_t matmul_depth(const Node& node) { return operand(node, 0).columns; }
 
 KernelCall matmul_kernel(const Node& node) {
   const kernels::MatMulParams params = matmul_params(node);
-  KernelCall call = portable_kernel<kernels::float_matmul>("matmul.h", "float_matmul", params, task_count(multiply_adds(node), params.panels()));
+  KernelCall call = portable_kernel<kernels::float_matmul>(
+      "matmul.h", "float_matmul", params, task_count(multiply_adds(node), params.panels()));
   call.scratch_bytes = sizeof(float) * kernels::kPanelColumns * static_cast<size_t>(params.depth);
   return call;
 }
@@ -74,17 +79,33 @@ kernels::MatMulParams matmul_params(const Node& node) {
   const Matrices b = operand(node, 1);
   const Shape batch = broadcast(a.batch, b.batch);
   const Ints c = broadcast_steps(node.input(2) != nullptr ? node.input(2)->shape() : Shape{}, 2);
-  return {.rows = static_cast<int>(a.rows), .depth = static_cast<int>(a.columns), .columns = static_cast<int>(b.columns),
-          .a = a.steps(), .b = b.steps(), .c = {static_cast<int>(c[0]), static_cast<int>(c[1])},
-          .a_batch = a.batch_strides(batch), .b_batch = b.batch_strides(batch),
-          .alpha = node.attributes.real("alpha", 1), .beta = node.attributes.real("beta", 1)};
+  return {.rows = static_cast<int>(a.rows),
+          .depth = static_cast<int>(a.columns),
+          .columns = static_cast<int>(b.columns),
+          .a = a.steps(),
+          .b = b.steps(),
+          .c = {static_cast<int>(c[0]), static_cast<int>(c[1])},
+          .a_batch = a.batch_strides(batch),
+          .b_batch = b.batch_strides(batch),
+          .alpha = node.attributes.real("alpha", 1),
+          .beta = node.attributes.real("beta", 1)};
 }
 
 Operators matmul_operators() {
   return {
-      {.name = "Gemm", .min_inputs = 2, .max_inputs = 3, .attributes = {"alpha", "beta", "transA", "transB"},
-       .infer = infer_gemm, .kernel = matmul_kernel, .depth = matmul_depth},
-      {.name = "MatMul", .min_inputs = 2, .max_inputs = 2, .infer = infer_matmul, .kernel = matmul_kernel, .depth = matmul_depth},
+      {.name = "Gemm",
+       .min_inputs = 2,
+       .max_inputs = 3,
+       .attributes = {"alpha", "beta", "transA", "transB"},
+       .infer = infer_gemm,
+       .kernel = matmul_kernel,
+       .depth = matmul_depth},
+      {.name = "MatMul",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .infer = infer_matmul,
+       .kernel = matmul_kernel,
+       .depth = matmul_depth},
   };
 }
 

@@ -16,17 +16,23 @@ Ints permuted(const Node& node, const Ints& values) {
   return order;
 }
 
-Types infer_transpose(const Node& node) { return {{node.input(0)->dtype(), permuted(node, node.input(0)->shape())}}; }
+Types infer_transpose(const Node& node) {
+  return {{node.input(0)->dtype(), permuted(node, node.input(0)->shape())}};
+}
 
 KernelCall transpose_kernel(const Node& node) {
-  const kernels::Strides source = make_strides(node.output()->shape(), permuted(node, dense_steps(node.input(0)->shape())));
+  const kernels::Strides source =
+      make_strides(node.output()->shape(), permuted(node, dense_steps(node.input(0)->shape())));
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::strided_copy<T>>("movement.h", fmt::format("strided_copy<{}>", cpp_name<T>()), source,
+    return portable_kernel<kernels::strided_copy<T>>(
+        "movement.h", fmt::format("strided_copy<{}>", cpp_name<T>()), source,
         task_count(source.count(), source.count()));
   });
 }
 
-size_t concat_axis(const Node& node) { return normalize_axis(node.attributes.get<int64_t>("axis"), node.input(0)->rank()); }
+size_t concat_axis(const Node& node) {
+  return normalize_axis(node.attributes.get<int64_t>("axis"), node.input(0)->rank());
+}
 
 Types infer_concat(const Node& node) {
   const size_t axis = concat_axis(node);
@@ -37,7 +43,8 @@ Types infer_concat(const Node& node) {
     if (input == nullptr) fail_input("an input is missing");
     expect_dtype(input, {type.dtype});
     if (!may_equal(input->shape(), type.shape)) {
-      fail_input("cannot join {} and {} on axis {}", to_string(node.input(0)->shape()), to_string(input->shape()), axis);
+      fail_input("cannot join {} and {} on axis {}", to_string(node.input(0)->shape()),
+                 to_string(input->shape()), axis);
     }
     const int64_t extent = input->shape()[axis];
     total = total == kUnknown || extent == kUnknown ? kUnknown : total + extent;
@@ -53,16 +60,23 @@ KernelCall concat_kernel(const Node& node) {
   const size_t axis = concat_axis(node);
   const Shape& shape = node.output()->shape();
   std::vector<int32_t> widths;
-  for (const Value* input : node.inputs()) widths.push_back(extent_of(input->shape(), axis, shape.size()));
-  const kernels::ConcatParams params{extent_of(shape, 0, axis), extent_of(shape, axis, shape.size()), static_cast<int>(widths.size())};
+  for (const Value* input : node.inputs())
+    widths.push_back(extent_of(input->shape(), axis, shape.size()));
+  const kernels::ConcatParams params{extent_of(shape, 0, axis),
+                                     extent_of(shape, axis, shape.size()),
+                                     static_cast<int>(widths.size())};
   KernelCall call = with_storage_type(node.output()->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::concat<T>>("movement.h", fmt::format("concat<{}>", cpp_name<T>()), params, task_count(extent_of(shape), params.outer));
+    return portable_kernel<kernels::concat<T>>("movement.h",
+                                               fmt::format("concat<{}>", cpp_name<T>()), params,
+                                               task_count(extent_of(shape), params.outer));
   });
   call.tables = {Tensor::list(widths)};
   return call;
 }
 
-size_t gather_axis(const Node& node) { return normalize_axis(node.attributes.integer("axis", 0), node.input(0)->rank()); }
+size_t gather_axis(const Node& node) {
+  return normalize_axis(node.attributes.integer("axis", 0), node.input(0)->rank());
+}
 
 Types infer_gather(const Node& node) {
   const Shape& data = node.input(0)->shape();
@@ -82,11 +96,14 @@ KernelCall gather_kernel(const Node& node) {
   const Shape& data = node.input(0)->shape();
   const size_t axis = gather_axis(node);
   const kernels::GatherParams params{extent_of(data, 0, axis), extent_of(data, axis, axis + 1),
-                                     extent_of(data, axis + 1, data.size()), extent_of(node.input(1)->shape())};
+                                     extent_of(data, axis + 1, data.size()),
+                                     extent_of(node.input(1)->shape())};
   const int tasks = task_count(node.output()->type.count(), int64_t{params.outer} * params.indices);
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     const auto call = [&]<class Index>(Index) {
-      return portable_kernel<kernels::gather<T, Index>>("movement.h", fmt::format("gather<{}, {}>", cpp_name<T>(), cpp_name<Index>()), params, tasks);
+      return portable_kernel<kernels::gather<T, Index>>(
+          "movement.h", fmt::format("gather<{}, {}>", cpp_name<T>(), cpp_name<Index>()), params,
+          tasks);
     };
     return node.input(1)->dtype() == DType::kS32 ? call(int32_t{}) : call(int64_t{});
   });
@@ -107,9 +124,21 @@ Ints transpose_order(const Node& node) {
 
 Operators movement_operators() {
   return {
-      {.name = "Concat", .max_inputs = SIZE_MAX, .attributes = {"axis"}, .infer = infer_concat, .kernel = concat_kernel},
-      {.name = "Gather", .min_inputs = 2, .max_inputs = 2, .attributes = {"axis"}, .infer = infer_gather, .kernel = gather_kernel},
-      {.name = "Transpose", .attributes = {"perm"}, .infer = infer_transpose, .kernel = transpose_kernel},
+      {.name = "Concat",
+       .max_inputs = SIZE_MAX,
+       .attributes = {"axis"},
+       .infer = infer_concat,
+       .kernel = concat_kernel},
+      {.name = "Gather",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .attributes = {"axis"},
+       .infer = infer_gather,
+       .kernel = gather_kernel},
+      {.name = "Transpose",
+       .attributes = {"perm"},
+       .infer = infer_transpose,
+       .kernel = transpose_kernel},
   };
 }
 

@@ -42,7 +42,8 @@ KernelCall pool_call(const Node& node, const std::string& name) {
   const kernels::Window window = pool_window(node);
   const kernels::PoolParams params{window, node.attributes.flag("count_include_pad") ? 1 : 0};
   return portable_kernel<Kernel>("pool.h", name, params,
-      task_count(node.output()->type.count() * window.taps(), int64_t{window.batch} * window.channels));
+                                 task_count(node.output()->type.count() * window.taps(),
+                                            int64_t{window.batch} * window.channels));
 }
 
 KernelCall max_pool_kernel(const Node& node) {
@@ -53,17 +54,26 @@ KernelCall max_pool_kernel(const Node& node) {
   return pool_call<kernels::max_pool<float>>(node, name);
 }
 
-KernelCall average_pool_kernel(const Node& node) { return pool_call<kernels::average_pool>(node, "average_pool"); }
+KernelCall average_pool_kernel(const Node& node) {
+  return pool_call<kernels::average_pool>(node, "average_pool");
+}
 
 }  // namespace
 
 Operators pool_operators() {
   return {
-      {.name = "AveragePool", .attributes = {"auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads", "strides"},
-       .infer = infer_average_pool, .kernel = average_pool_kernel, .upgrade = upgrade_average_pool},
+      {.name = "AveragePool",
+       .attributes = {"auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads",
+                      "strides"},
+       .infer = infer_average_pool,
+       .kernel = average_pool_kernel,
+       .upgrade = upgrade_average_pool},
       {.name = "GlobalAveragePool", .infer = infer_global_pool, .kernel = average_pool_kernel},
-      {.name = "MaxPool", .attributes = {"auto_pad", "ceil_mode", "dilations", "kernel_shape", "pads", "storage_order", "strides"},
-       .infer = infer_max_pool, .kernel = max_pool_kernel},
+      {.name = "MaxPool",
+       .attributes = {"auto_pad", "ceil_mode", "dilations", "kernel_shape", "pads", "storage_order",
+                      "strides"},
+       .infer = infer_max_pool,
+       .kernel = max_pool_kernel},
   };
 }
 

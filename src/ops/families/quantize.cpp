@@ -20,12 +20,15 @@ void check_scales(const Node& node) {
   expect_dtype(scales, {DType::kF32});
   const auto axis = scale_axis(node);
   if (axis && !may_equal(scales->shape(), {node.input(0)->shape()[*axis]})) {
-    fail_input("scales of shape {} do not suit axis {} of {}", to_string(scales->shape()), *axis, to_string(node.input(0)->shape()));
+    fail_input("scales of shape {} do not suit axis {} of {}", to_string(scales->shape()), *axis,
+               to_string(node.input(0)->shape()));
   }
-  if (zero_points != nullptr && zero_points->type.count() != scales->type.count()) fail_input("it needs as many zero points as scales");
+  if (zero_points != nullptr && zero_points->type.count() != scales->type.count())
+    fail_input("it needs as many zero points as scales");
   if (scales->constant() == nullptr) return;
   for (const float scale : scales->constant()->values<float>()) {
-    if (!std::isfinite(scale) || scale <= 0) fail_input("its scale {} is not a positive number", scale);
+    if (!std::isfinite(scale) || scale <= 0)
+      fail_input("its scale {} is not a positive number", scale);
   }
 }
 
@@ -47,7 +50,8 @@ Types infer_dequantize(const Node& node) {
 void upgrade_quantize(Graph& graph, Node& node, int /*opset*/) {
   node.attributes.erase("saturate");  // concerns only float8
   const int64_t code = node.attributes.integer("output_dtype", 0);
-  if (code != 0 && node.op == "QuantizeLinear" && node.input(1) != nullptr && is_static(node.input(1)->shape())) {
+  if (code != 0 && node.op == "QuantizeLinear" && node.input(1) != nullptr &&
+      is_static(node.input(1)->shape())) {
     if (node.input(2) == nullptr) {
       const Tensor zeros({dtype_from_onnx(code), node.input(1)->shape()});
       Graph::set_input(node, 2, graph.add_constant(node.name + "/zero_point", zeros));
@@ -65,7 +69,8 @@ KernelCall quantize_call(const Node& node, const std::string& name) {
   const int count = extent_of(shape);
   kernels::QuantizeParams params{1, 1, count};
   if (const auto axis = scale_axis(node)) {
-    params = {extent_of(shape, 0, *axis), extent_of(shape, *axis, *axis + 1), extent_of(shape, *axis + 1, shape.size())};
+    params = {extent_of(shape, 0, *axis), extent_of(shape, *axis, *axis + 1),
+              extent_of(shape, *axis + 1, shape.size())};
   }
   return portable_kernel<Kernel>("quantize.h", name, params, task_count(count, count));
 }
@@ -89,10 +94,20 @@ KernelCall dequantize_kernel(const Node& node) {
 
 Operators quantize_operators() {
   return {
-      {.name = "DequantizeLinear", .min_inputs = 2, .max_inputs = 3, .attributes = {"axis"}, .infer = infer_dequantize,
-       .kernel = dequantize_kernel, .upgrade = upgrade_quantize},
-      {.name = "QuantizeLinear", .min_inputs = 2, .max_inputs = 3, .attributes = {"axis"}, .infer = infer_quantize,
-       .kernel = quantize_kernel, .upgrade = upgrade_quantize},
+      {.name = "DequantizeLinear",
+       .min_inputs = 2,
+       .max_inputs = 3,
+       .attributes = {"axis"},
+       .infer = infer_dequantize,
+       .kernel = dequantize_kernel,
+       .upgrade = upgrade_quantize},
+      {.name = "QuantizeLinear",
+       .min_inputs = 2,
+       .max_inputs = 3,
+       .attributes = {"axis"},
+       .infer = infer_quantize,
+       .kernel = quantize_kernel,
+       .upgrade = upgrade_quantize},
   };
 }
 

@@ -10,7 +10,8 @@ namespace {
 /// ReduceSum takes its axes as an input, ReduceMean as an attribute.
 std::vector<bool> reduced_axes(const Node& node) {
   const int rank = node.input(0)->rank();
-  const Ints axes = node.input(1) != nullptr ? constant_integers(node.input(1), "axes") : node.attributes.get_or("axes", Ints{});
+  const Ints axes = node.input(1) != nullptr ? constant_integers(node.input(1), "axes")
+                                             : node.attributes.get_or("axes", Ints{});
   if (!axes.empty()) return axis_mask(axes, rank);
   std::vector<bool> all(static_cast<size_t>(rank), !node.attributes.flag("noop_with_empty_axes"));
   return all;
@@ -46,10 +47,13 @@ KernelCall reduce_kernel(const Node& node) {
   };
   kernels::ReduceParams params{strides_where(false), strides_where(true), 1};
   if (node.op == "ReduceMean") params.divisor = params.reduced.count();
-  return portable_kernel<kernels::reduce>("reduce.h", "reduce", params, task_count(extent_of(shape), params.kept.count()));
+  return portable_kernel<kernels::reduce>("reduce.h", "reduce", params,
+                                          task_count(extent_of(shape), params.kept.count()));
 }
 
-void upgrade_reduce_sum(Graph& graph, Node& node, int /*opset*/) { attribute_to_input(graph, node, "axes", 1); }
+void upgrade_reduce_sum(Graph& graph, Node& node, int /*opset*/) {
+  attribute_to_input(graph, node, "axes", 1);
+}
 
 void upgrade_reduce_mean(Graph& /*graph*/, Node& node, int /*opset*/) {
   const Ints axes = node.input(1) != nullptr ? constant_integers(node.input(1), "axes") : Ints{};
@@ -62,7 +66,9 @@ void upgrade_reduce_mean(Graph& /*graph*/, Node& node, int /*opset*/) {
   node.attributes.erase("noop_with_empty_axes");
 }
 
-size_t softmax_axis(const Node& node) { return normalize_axis(node.attributes.integer("axis", -1), node.input(0)->rank()); }
+size_t softmax_axis(const Node& node) {
+  return normalize_axis(node.attributes.integer("axis", -1), node.input(0)->rank());
+}
 
 Types infer_softmax(const Node& node) {
   softmax_axis(node);
@@ -72,8 +78,11 @@ Types infer_softmax(const Node& node) {
 KernelCall softmax_kernel(const Node& node) {
   const Shape& shape = node.input(0)->shape();
   const size_t axis = softmax_axis(node);
-  const kernels::SoftmaxParams params{extent_of(shape, 0, axis), extent_of(shape, axis, axis + 1), extent_of(shape, axis + 1, shape.size())};
-  return portable_kernel<kernels::softmax>("reduce.h", "softmax", params, task_count(extent_of(shape), int64_t{params.outer} * params.inner));
+  const kernels::SoftmaxParams params{extent_of(shape, 0, axis), extent_of(shape, axis, axis + 1),
+                                      extent_of(shape, axis + 1, shape.size())};
+  return portable_kernel<kernels::softmax>(
+      "reduce.h", "softmax", params,
+      task_count(extent_of(shape), int64_t{params.outer} * params.inner));
 }
 
 /// Before opset 13, Softmax ran over all axes from `axis` on.
@@ -95,10 +104,22 @@ void upgrade_softmax(Graph& graph, Node& node, int opset) {
 
 Operators reduce_operators() {
   return {
-      {.name = "ReduceMean", .attributes = {"axes", "keepdims"}, .infer = infer_reduce, .kernel = reduce_kernel, .upgrade = upgrade_reduce_mean},
-      {.name = "ReduceSum", .max_inputs = 2, .attributes = {"keepdims", "noop_with_empty_axes"}, .infer = infer_reduce,
-       .kernel = reduce_kernel, .upgrade = upgrade_reduce_sum},
-      {.name = "Softmax", .attributes = {"axis"}, .infer = infer_softmax, .kernel = softmax_kernel, .upgrade = upgrade_softmax},
+      {.name = "ReduceMean",
+       .attributes = {"axes", "keepdims"},
+       .infer = infer_reduce,
+       .kernel = reduce_kernel,
+       .upgrade = upgrade_reduce_mean},
+      {.name = "ReduceSum",
+       .max_inputs = 2,
+       .attributes = {"keepdims", "noop_with_empty_axes"},
+       .infer = infer_reduce,
+       .kernel = reduce_kernel,
+       .upgrade = upgrade_reduce_sum},
+      {.name = "Softmax",
+       .attributes = {"axis"},
+       .infer = infer_softmax,
+       .kernel = softmax_kernel,
+       .upgrade = upgrade_softmax},
   };
 }
 

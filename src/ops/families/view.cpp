@@ -10,19 +10,25 @@ Value* expand_identity(Builder& /*build*/, const Node& node) { return node.input
 
 Types infer_dropout(const Node& node) {
   const Value* training = node.input(2);
-  if (training != nullptr && (training->constant() == nullptr || training->constant()->as_vector<int64_t>() != Ints{0})) {
+  if (training != nullptr &&
+      (training->constant() == nullptr || training->constant()->as_vector<int64_t>() != Ints{0})) {
     fail_input("it is in training mode; export the model in evaluation mode");
   }
   return infer_identity(node);
 }
 
-void upgrade_dropout(Graph& graph, Node& node, int /*opset*/) { attribute_to_input(graph, node, "ratio", 1); }
+void upgrade_dropout(Graph& graph, Node& node, int /*opset*/) {
+  attribute_to_input(graph, node, "ratio", 1);
+}
 
 Types infer_flatten(const Node& node) {
   const Value* input = node.input(0);
   const int64_t given = node.attributes.integer("axis", 1);
-  const size_t axis = given == input->rank() ? input->shape().size() : normalize_axis(given, input->rank());
-  return {{input->dtype(), {extent_of(input->shape(), 0, axis), extent_of(input->shape(), axis, input->shape().size())}}};
+  const size_t axis =
+      given == input->rank() ? input->shape().size() : normalize_axis(given, input->rank());
+  return {{input->dtype(),
+           {extent_of(input->shape(), 0, axis),
+            extent_of(input->shape(), axis, input->shape().size())}}};
 }
 
 Shape reshaped(const Shape& input, const Ints& request, bool allow_zero) {
@@ -44,7 +50,8 @@ Shape reshaped(const Shape& input, const Ints& request, bool allow_zero) {
   if (have == kUnknown) return result;
   const auto free = std::ranges::find(request, -1);
   if (free == request.end() ? have != want : want == 0 || have % want != 0) {
-    fail_input("cannot reshape {} to {}; check the input's shape", to_string(input), to_string(request));
+    fail_input("cannot reshape {} to {}; check the input's shape", to_string(input),
+               to_string(request));
   }
   if (free != request.end()) result[static_cast<size_t>(free - request.begin())] = have / want;
   return result;
@@ -54,18 +61,25 @@ Types infer_reshape(const Node& node) {
   const Value* input = node.input(0);
   const Value* request = node.input(1);
   expect_dtype(request, {DType::kS64});
-  if (request->rank() != 1 || request->shape()[0] == kUnknown || request->shape()[0] > kernels::kMaxRank) {
-    fail_input("its shape must be a list of at most {} numbers, of known length", kernels::kMaxRank);
+  if (request->rank() != 1 || request->shape()[0] == kUnknown ||
+      request->shape()[0] > kernels::kMaxRank) {
+    fail_input("its shape must be a list of at most {} numbers, of known length",
+               kernels::kMaxRank);
   }
-  if (request->constant() == nullptr) return {{input->dtype(), Shape(static_cast<size_t>(request->shape()[0]), kUnknown)}};
-  return {{input->dtype(), reshaped(input->shape(), constant_integers(request, "shape"), node.attributes.flag("allowzero"))}};
+  if (request->constant() == nullptr)
+    return {{input->dtype(), Shape(static_cast<size_t>(request->shape()[0]), kUnknown)}};
+  return {{input->dtype(), reshaped(input->shape(), constant_integers(request, "shape"),
+                                    node.attributes.flag("allowzero"))}};
 }
 
 Types infer_squeeze(const Node& node) {
   const Value* input = node.input(0);
   const bool all = node.input(1) == nullptr;
-  if (all && !is_static(input->shape())) fail_input("it needs explicit axes, as its input {} has open dimensions", to_string(input->shape()));
-  const auto dropped = axis_mask(all ? Ints{} : constant_integers(node.input(1), "axes"), input->rank());
+  if (all && !is_static(input->shape()))
+    fail_input("it needs explicit axes, as its input {} has open dimensions",
+               to_string(input->shape()));
+  const auto dropped =
+      axis_mask(all ? Ints{} : constant_integers(node.input(1), "axes"), input->rank());
   Shape shape;
   for (size_t i = 0; i < dropped.size(); ++i) {
     const int64_t extent = input->shape()[i];
@@ -80,11 +94,14 @@ Types infer_unsqueeze(const Node& node) {
   const Ints axes = constant_integers(node.input(1), "axes");
   auto next = input->shape().begin();
   Shape shape;
-  for (const bool added : axis_mask(axes, input->rank() + static_cast<int>(axes.size()))) shape.push_back(added ? 1 : *next++);
+  for (const bool added : axis_mask(axes, input->rank() + static_cast<int>(axes.size())))
+    shape.push_back(added ? 1 : *next++);
   return {{input->dtype(), shape}};
 }
 
-void upgrade_axes(Graph& graph, Node& node, int /*opset*/) { attribute_to_input(graph, node, "axes", 1); }
+void upgrade_axes(Graph& graph, Node& node, int /*opset*/) {
+  attribute_to_input(graph, node, "axes", 1);
+}
 
 Ints chosen_dimensions(const Node& node) {
   const Shape& shape = node.input(0)->shape();
@@ -97,7 +114,9 @@ Ints chosen_dimensions(const Node& node) {
   return {shape.begin() + start, shape.begin() + std::max(start, position("end", rank))};
 }
 
-Types infer_shape(const Node& node) { return {{DType::kS64, {std::ssize(chosen_dimensions(node))}}}; }
+Types infer_shape(const Node& node) {
+  return {{DType::kS64, {std::ssize(chosen_dimensions(node))}}};
+}
 
 std::optional<Tensor> fold_shape(const Node& node) {
   const Ints dimensions = chosen_dimensions(node);
@@ -108,14 +127,33 @@ std::optional<Tensor> fold_shape(const Node& node) {
 
 Operators view_operators() {
   return {
-      {.name = "Dropout", .max_inputs = 3, .attributes = {"seed"}, .infer = infer_dropout, .is_view = true,
-       .expand = expand_identity, .upgrade = upgrade_dropout},
+      {.name = "Dropout",
+       .max_inputs = 3,
+       .attributes = {"seed"},
+       .infer = infer_dropout,
+       .is_view = true,
+       .expand = expand_identity,
+       .upgrade = upgrade_dropout},
       {.name = "Flatten", .attributes = {"axis"}, .infer = infer_flatten, .is_view = true},
       {.name = "Identity", .infer = infer_identity, .is_view = true, .expand = expand_identity},
-      {.name = "Reshape", .min_inputs = 2, .max_inputs = 2, .attributes = {"allowzero"}, .infer = infer_reshape, .is_view = true},
+      {.name = "Reshape",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .attributes = {"allowzero"},
+       .infer = infer_reshape,
+       .is_view = true},
       {.name = "Shape", .attributes = {"end", "start"}, .infer = infer_shape, .fold = fold_shape},
-      {.name = "Squeeze", .max_inputs = 2, .infer = infer_squeeze, .is_view = true, .upgrade = upgrade_axes},
-      {.name = "Unsqueeze", .min_inputs = 2, .max_inputs = 2, .infer = infer_unsqueeze, .is_view = true, .upgrade = upgrade_axes},
+      {.name = "Squeeze",
+       .max_inputs = 2,
+       .infer = infer_squeeze,
+       .is_view = true,
+       .upgrade = upgrade_axes},
+      {.name = "Unsqueeze",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .infer = infer_unsqueeze,
+       .is_view = true,
+       .upgrade = upgrade_axes},
   };
 }
 

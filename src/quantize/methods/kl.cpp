@@ -29,7 +29,8 @@ class RunningSums {
       Sums next = sums_.back();
       if (count > 0) {
         const auto value = static_cast<double>(count);
-        next = {next.count + value, next.occupied + 1, next.count_log_count + value * std::log(value)};
+        next = {next.count + value, next.occupied + 1,
+                next.count_log_count + value * std::log(value)};
       }
       sums_.push_back(next);
     }
@@ -68,7 +69,9 @@ double divergence(const RunningSums& sums, int half_width) {
     const bool last = group == kLevels - 1;
     const auto merged = sums.over(begin + group * width, last ? end : begin + (group + 1) * width);
     const double mass = merged.count + (group == 0 ? left_tail : 0) + (last ? right_tail : 0);
-    if (mass > 0) sum -= mass * std::log(merged.count > 0 ? merged.count / merged.occupied : kEmptyBinShare * total);
+    if (mass > 0)
+      sum -= mass *
+             std::log(merged.count > 0 ? merged.count / merged.occupied : kEmptyBinShare * total);
   }
   return sum / total + std::log(kept / total);
 }
@@ -91,7 +94,8 @@ int kl_half_width(std::span<const int64_t> counts) {
 }
 
 ValueRange kl_range(const TensorStatistics& statistics, const Scheme& /*scheme*/) {
-  return statistics.clipped_to(statistics.histogram.threshold(kl_half_width(statistics.histogram.counts)));
+  return statistics.clipped_to(
+      statistics.histogram.threshold(kl_half_width(statistics.histogram.counts)));
 }
 
 }  // namespace quantc

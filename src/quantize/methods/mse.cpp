@@ -30,7 +30,8 @@ ValueRange mse_range(const TensorStatistics& statistics, const Scheme& scheme) {
   const auto search = [&](auto range_at) {
     for (int step = kCandidates; step > 0; --step) {
       const ValueRange candidate = range_at(static_cast<float>(step) / kCandidates);
-      const double error = squared_error(statistics.histogram, activation_quantization(candidate, scheme));
+      const double error =
+          squared_error(statistics.histogram, activation_quantization(candidate, scheme));
       if (error < least) {
         least = error;
         best = candidate;

@@ -1,0 +1,159 @@
+#include <future>
+
+#include "codegen/cache.h"
+#include "codegen/native_engine.h"
+#include "support/subprocess.h"
+#include "support/text.h"
+#include "testing/kernel_sweep.h"
+
+namespace quantc::testing {
+namespace {
+
+/// Names that would break out of a comment, a string or a line if they were not escaped.
+const std::string kAwkwardName = "a\"b */ \\\n#error injected ?\?/ {0} \xff";
+
+Graph small_model(int64_t classes) {
+  Net net;
+  Value* x = net.graph.add_input("in" + kAwkwardName.substr(0, kAwkwardName.size() - 1),
+                                 {DType::kF32, {1, 3, 12, 12}});
+  Value* features = net.relu(net.conv(net.relu(net.conv(x, 48)), 48));
+  features->producer()->input(0)->producer()->name = kAwkwardName;
+  return realized(quantized(net.finish({net.dense(net.add("Flatten", {features}), classes)})));
+}
+
+class Library : public InFolder {
+ protected:
+  /// Builds tests/codegen/client.c against two libraries.
+  void build_client(const std::string& target, const std::string& sanitizer = "") {
+    const std::string extra = sanitizer.empty() ? "-O1" : "-fsanitize=" + sanitizer;
+    const Toolchain toolchain =
+        Toolchain::find(sanitizer.empty() ? "" : "g++ -fno-sanitize-recover=all " + extra);
+    for (const auto& [name, graph] :
+         {std::pair<std::string, const Graph*>{"first", &first_}, {"second", &second_}}) {
+      const BuiltLibrary library = build_library(*graph, {find_target(target), toolchain, name});
+      put("lib" + name + ".so", library.binary);
+      put(name + ".h", library.header);
+    }
+    put("input", inputs_[0].bytes());
+    const ProcessResult built =
+        run_process({"gcc", "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", extra, "-I.",
+                     source_path("tests/codegen/client.c"), "-L.", "-lfirst", "-lsecond",
+                     "-Wl,-rpath," + at("").string(), "-o", "client"},
+                    at(""));
+    ASSERT_EQ(built.status, 0) << built.errors;
+  }
+
+  ProcessResult run_client(std::vector<std::string> launcher = {}) const {
+    launcher.insert(launcher.end(), {at("client"), at("input")});
+    return run_process(launcher);
+  }
+
+  void expect_right_answer(const ProcessResult& result) const {
+    ASSERT_EQ(result.status, 0) << result.errors;
+    EXPECT_TRUE(result.output == run_plainly(first_, inputs_)[0].bytes());
+  }
+
+  Graph first_ = small_model(10);
+  Graph second_ = small_model(5);
+  Tensors inputs_ = random_inputs(first_);
+};
+
+TEST_F(Library, ServesACProgramAndExportsNothingElse) {
+  build_client("host");
+  expect_right_answer(run_client());
+  const ProcessResult symbols =
+      run_process({"nm", "-D", "--defined-only", "--format=just-symbols", at("libfirst.so")});
+  EXPECT_EQ(symbols.output,
+            "first_create\nfirst_describe\nfirst_destroy\nfirst_error\nfirst_run\nquantc_entry\n");
+  for (const std::string& line :
+       split(run_process({"readelf", "-d", at("libfirst.so")}).output, '\n')) {
+    if (line.find("NEEDED") == std::string::npos) continue;
+    EXPECT_THAT(line, ::testing::ContainsRegex(
+                          "libc\\.|libm\\.|libstdc\\+\\+|libgcc_s|libpthread|ld-linux"));
+  }
+  EXPECT_EQ(NativeEngine(at("libfirst.so"), 1).description().inputs[0].name,
+            first_.inputs()[0].name);
+}
+
+TEST_F(Library, OneThatIsCutShortOrForeignIsRefused) {
+  const std::string binary =
+      build_library(first_, {find_target("host"), Toolchain::find(""), "first"}).binary;
+  expect_error(ErrorKind::kInput, {"half.so", "cut short"},
+               [&] { NativeEngine(put("half.so", binary.substr(0, binary.size() / 2)), 1); });
+  expect_error(ErrorKind::kInput, {"text.so", "not a shared library"},
+               [&] { NativeEngine(put("text.so", "hello"), 1); });
+  std::string foreign = binary;
+  foreign[foreign.find("quantc_entry")] = 'Q';
+  expect_error(ErrorKind::kInput, {"quantc_entry"},
+               [&] { NativeEngine(put("foreign.so", foreign), 1); });
+}
+
+using SlowLibrary = Library;
+
+TEST_F(SlowLibrary, IsCleanUnderAddressAndUndefinedBehaviourSanitizers) {
+  build_client("host", "address,undefined");
+  expect_right_answer(run_client());
+}
+
+TEST_F(SlowLibrary, IsCleanUnderThreadSanitizer) {
+  build_client("host", "thread");
+  expect_right_answer(
+      run_client({"setarch", "-R"}));  // the sanitizer cannot cope with wide address randomization
+}
+
+#ifdef __x86_64__
+TEST_F(SlowLibrary, RefusesAnOlderProcessorInsteadOfCrashing) {
+  if (!find_program("qemu-x86_64")) GTEST_SKIP() << "qemu-user is not installed";
+  for (const auto& [target, too_old, enough] :
+       {std::tuple<std::string, std::string, std::string>{"generic", "", "qemu64"},
+        {"x86-avx2", "SandyBridge", "Haswell"},
+        {"x86-avxvnni", "Haswell", ""},
+        {"x86-avx512vnni", "qemu64", ""}}) {
+    SCOPED_TRACE(target);
+    build_client(target);
+    if (!enough.empty()) expect_right_answer(run_client({"qemu-x86_64", "-cpu", enough}));
+    if (too_old.empty()) continue;
+    const ProcessResult refused = run_client({"qemu-x86_64", "-cpu", too_old});
+    EXPECT_EQ(refused.status, 1);
+    EXPECT_THAT(refused.errors, HasSubstr("lacks the instructions"));
+  }
+}
+#endif
+
+class Cache : public InFolder {
+ protected:
+  void SetUp() override { setenv("QUANTC_CACHE_DIR", at("cache").c_str(), 1); }
+  void TearDown() override { setenv("QUANTC_CACHE_DIR", usual_.c_str(), 1); }
+
+  std::string fetch(const std::string& key) {
+    return cached(key, [&](const fs::path& folder) {
+      ++builds_;
+      write_file(folder / "made", "bytes of " + key);
+      return folder / "made";
+    });
+  }
+
+  fs::path usual_ = cache_directory();
+  std::atomic<int> builds_ = 0;
+};
+
+TEST_F(Cache, BuildsOncePerKeyAndAgainIfDamaged) {
+  for (const char* key : {"a", "b", "a"}) EXPECT_EQ(fetch(key), fmt::format("bytes of {}", key));
+  EXPECT_EQ(builds_, 2);
+  EXPECT_EQ(fs::status(at("cache")).permissions(), fs::perms::owner_all);
+  put("cache/a.entry", read_file(at("cache/a.entry")).substr(1));
+  EXPECT_EQ(fetch("a"), "bytes of a");
+  EXPECT_EQ(builds_, 3);
+}
+
+TEST_F(Cache, ServesManyAtOnceAndSurvivesBeingUnusable) {
+  std::vector<std::future<std::string>> results(8);
+  for (auto& result : results) result = std::async(std::launch::async, [&] { return fetch("a"); });
+  for (auto& result : results) EXPECT_EQ(result.get(), "bytes of a");
+  fs::remove_all(at("cache"));
+  put("cache", "a file in the way");
+  EXPECT_EQ(fetch("a"), "bytes of a");
+}
+
+}  // namespace
+}  // namespace quantc::testing

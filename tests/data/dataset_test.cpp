@@ -1,0 +1,116 @@
+#include "data/feeder.h"
+#include "data/npy.h"
+#include "testing/graphs.h"
+#include "testing/images.h"
+
+namespace quantc::testing {
+namespace {
+
+class Datasets : public InFolder {
+ protected:
+  /// Each sample as "relative path:label".
+  std::vector<std::string> listed(const fs::path& source) const {
+    std::vector<std::string> entries;
+    for (const Sample& sample : Dataset::open(source).samples) {
+      entries.push_back(sample.path.lexically_relative(at("")).string() +
+                        (sample.label ? fmt::format(":{}", *sample.label) : ""));
+    }
+    return entries;
+  }
+};
+
+TEST_F(Datasets, ClassFoldersAreNumberedInSortedOrderWithoutClutter) {
+  for (const char* name : {"d/dog/b.JPG", "d/dog/more/a.png", "d/cat/x.jpeg", "d/cat/._x.jpeg",
+                           "d/cat/Thumbs.db", "d/__MACOSX/y.jpg", "d/.git/z.png", "d/notes.txt"})
+    put(name, "");
+  fs::create_directory_symlink(at("d"), at("d/cat/loop"));
+  EXPECT_THAT(listed(at("d")),
+              ElementsAre("d/cat/x.jpeg:0", "d/dog/b.JPG:1", "d/dog/more/a.png:1"));
+  put("d/loose.png", "");
+  EXPECT_THAT(listed(at("d")),
+              ElementsAre("d/loose.png", "d/cat/x.jpeg", "d/dog/b.JPG", "d/dog/more/a.png"));
+}
+
+TEST_F(Datasets, ListsReadTheSameHoweverTheyWereSaved) {
+  const std::string plain = "in/a b.jpg 3\nin/c.png 14\n";
+  std::string utf16 = "\xff\xfe";
+  for (const char c : plain) utf16 += {c, '\0'};
+  for (const std::string& text : std::vector<std::string>{
+           plain, utf16, "\xef\xbb\xbfin/a b.jpg\t3\r\n\r\nin/c.png\t14",
+           "in\\a b.jpg; 3;\rin\\c.png; 14;\r",
+           "My images\npath,label\n\"in/a b.jpg\",\"3\"\n# note\n,\nin/c.png,14\n"}) {
+    EXPECT_THAT(listed(put("lists/l.txt", text)),
+                ElementsAre("lists/in/a b.jpg:3", "lists/in/c.png:14"))
+        << text;
+  }
+  EXPECT_THAT(listed(put("l.txt", "a 1.jpg\n")), ElementsAre("a 1.jpg"));
+}
+
+TEST_F(Datasets, BadListsNameTheLine) {
+  for (const auto& [text, word] : {std::pair{"a.jpg 1\nb.jpg cat\n", "line 2: the label 'cat'"},
+                                   {"a.jpg 1\nb.jpg\n", "line 2: give a label"},
+                                   {"a.jpg -1\n", "line 1"},
+                                   {"a.jpg 1 2\nb.jpg 1\n", "line 1"},
+                                   {"a.jpg\nb.npy\n", "mixes"},
+                                   {"\n", "no images"}}) {
+    expect_error(ErrorKind::kInput, {"l.txt", word},
+                 [&, list = text] { Dataset::open(put("l.txt", list)); });
+  }
+}
+
+TEST_F(Datasets, TheShuffleDependsOnTheSeedAlone) {
+  const fs::path list = put("l.txt", "a.jpg 0\nb.jpg 1\nc.jpg 2\nd.jpg 3\ne.jpg 4\nf.jpg 5\n");
+  const auto order = [&](uint64_t seed) {
+    Dataset data = Dataset::open(list);
+    data.shuffle(seed);
+    std::string text;
+    for (const Sample& sample : data.samples) text += sample.path.stem().string();
+    return text;
+  };
+  EXPECT_EQ(order(0), "SHUFFLED");  // calibration caches depend on it
+  EXPECT_NE(order(1), order(0));
+}
+
+TEST_F(Datasets, FeederKeepsOrderSkipsTheUnreadableAndFillsTheLastBatch) {
+  for (int i = 0; i < 7; ++i) {
+    Image image(1, 1, 1);
+    image.pixels = {static_cast<uint8_t>(i)};
+    put(fmt::format("{}.png", i), i == 1 ? "junk" : encode_png(image));
+  }
+  const TensorType type{DType::kF32, {2, 1, 1, 1}};
+  Feeder feeder(Dataset::open(at("")), {{{"x", type}}, resolve_preprocess({}, "{}", type)}, 3, 5);
+  std::vector<float> seen;
+  size_t samples = 0;
+  while (const auto feed = feeder.next()) {
+    std::ranges::copy(feed->inputs[0].values<float>(), std::back_inserter(seen));
+    samples += feed->samples.size();
+  }
+  EXPECT_THAT(seen, ElementsAre(0, 2, 3, 4, 5, 5));
+  EXPECT_EQ(samples, 5);
+  EXPECT_EQ(feeder.skipped(), 1);
+}
+
+TEST(Npy, RoundTripsEveryTypeAndRefusesEveryTruncation) {
+  for (const DTypeInfo& dtype : all_dtypes()) {
+    for (const Shape& shape : {Shape{}, Shape{3}, Shape{2, 0}, Shape{2, 3}}) {
+      const Tensor tensor =
+          Tensor::from_integers({dtype.dtype, shape}, Ints(element_count(shape), 1));
+      const std::string bytes = to_npy(tensor);
+      EXPECT_TRUE(parse_npy(bytes) == tensor) << to_string(tensor.type());
+      for (size_t size = 0; size < bytes.size(); ++size)
+        expect_error(ErrorKind::kInput, {}, [&] { parse_npy(bytes.substr(0, size)); });
+    }
+  }
+}
+
+TEST(Npy, ReadsDoublesInFortranOrder) {
+  const std::string header = "{'descr': '<f8', 'fortran_order': True, 'shape': (2, 3), }\n";
+  const std::vector<double> columns{1, 4, 2, 5, 3, 6};
+  std::string bytes =
+      std::string("\x93NUMPY\x01", 8) + static_cast<char>(header.size()) + '\0' + header;
+  bytes.append(reinterpret_cast<const char*>(columns.data()), 48);
+  expect_identical({parse_npy(bytes)}, {Tensor::of<float>({2, 3}, {1, 2, 3, 4, 5, 6})});
+}
+
+}  // namespace
+}  // namespace quantc::testing

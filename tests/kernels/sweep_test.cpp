@@ -1,0 +1,47 @@
+#include "codegen/build_library.h"
+#include "codegen/emit.h"
+#include "codegen/lower.h"
+#include "support/subprocess.h"
+#include "testing/kernel_sweep.h"
+
+namespace quantc::testing {
+namespace {
+
+constexpr int kQuickCases = 150;
+
+/// Where the processor lacks the instructions, the library is still compiled.
+void sweep(const std::string& target_name, uint64_t seed, int cases, const std::string& cxx = "") {
+  const Target target = target_named(target_name);
+  const Graph graph = kernel_sweep(seed, cases);
+  if (target.runs_here()) return expect_native_equals_reference(graph, target, cxx);
+#ifdef __x86_64__
+  EXPECT_THAT(build_library(graph, {target, Toolchain::find(cxx)}).binary, HasSubstr(target.name));
+#endif
+  GTEST_SKIP() << "this processor cannot run " << target.name << "; its twin stands in";
+}
+
+using KernelSweep = ::testing::TestWithParam<std::string>;
+TEST_P(KernelSweep, EqualsTheReference) { sweep(GetParam(), 1, kQuickCases); }
+INSTANTIATE_TEST_SUITE_P(Each, KernelSweep, ::testing::ValuesIn(target_names()), as_test_name);
+
+using LongKernelSweep = ::testing::TestWithParam<std::string>;
+TEST_P(LongKernelSweep, EqualsTheReferenceUnderClang) {
+  if (!find_program("clang++")) GTEST_SKIP() << "clang++ is not installed";
+  sweep(GetParam(), 2, 1500, "clang++");
+}
+INSTANTIATE_TEST_SUITE_P(Slow, LongKernelSweep, ::testing::ValuesIn(target_names()), as_test_name);
+
+TEST(KernelSweepCases, ReachEveryKernelFamily) {
+  const Target& target = find_target("x86-avx2");
+  const std::string source = emit_layers(lower(kernel_sweep(1, kQuickCases), target), target);
+  for (const char* kernel :
+       {"<conv<Epilogue<Isa, uint8_t, true>, 1>", "<conv<Epilogue<Isa, float, false>, 2>",
+        "true>, Winograd<2>>", "true>, Winograd<4>>", "<depthwise<", "<int_max_pool<",
+        "<int_average_pool<Isa, float>", "<int_average_pool<Isa, uint8_t>", "<quantize_floats<",
+        "<convert<float>", "<convert<uint8_t>", "<float_conv>", "<float_matmul>"}) {
+    EXPECT_NE(source.find(kernel), std::string::npos) << kernel;
+  }
+}
+
+}  // namespace
+}  // namespace quantc::testing

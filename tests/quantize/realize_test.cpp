@@ -1,0 +1,121 @@
+#include "quantize/realize.h"
+
+#include <cmath>
+
+#include "testing/qdq_net.h"
+
+// The arithmetic contract, on values worked out by hand.
+
+namespace quantc::testing {
+namespace {
+
+constexpr Quantization kUnit{DType::kS8, 1, 0};
+
+Tensor codes(DType dtype, const Shape& shape, const Ints& values) {
+  return Tensor::from_integers({dtype, shape}, values);
+}
+
+Ints run_integer(const Graph& graph, const Tensors& inputs) {
+  Graph int8 = graph.clone();
+  EXPECT_TRUE(realize(int8).exact());
+  return run_plainly(int8, inputs)[0].as_vector<int64_t>();
+}
+
+std::string reason_for_float(Graph graph) {
+  const Tensors inputs = random_inputs(graph);
+  const Tensors expected = run_plainly(graph, inputs);
+  const Coverage coverage = realize(graph);
+  expect_close(run_plainly(graph, inputs), expected);
+  return coverage.float_nodes.at(0).reason;
+}
+
+TEST(Realize, QuantizingRoundsToEvenThenAddsTheZeroPointAndClamps) {
+  QdqNet net;
+  const Graph graph = net.finish({net.quantize(net.input({8}), {DType::kU8, 2, 3})});
+  const Tensor x = Tensor::list<float>({1, 3, 5, -1, -100, 1e30F, NAN, -INFINITY});
+  EXPECT_THAT(run_integer(graph, {x}), ElementsAre(3, 5, 5, 3, 0, 255, 3, 0));
+  EXPECT_THAT(run_plainly(graph, {x})[0].as_vector<int>(), ElementsAre(3, 5, 5, 3, 0, 255, 3, 0));
+}
+
+TEST(Realize, ALayerAddsBiasAndResidualAheadOfItsOneRounding) {
+  QdqNet net;
+  Value* x = net.coded_input({4, 1}, {DType::kU8, 0.5F, 10});
+  Value* residual = net.coded_input({4, 1}, {DType::kS8, 0.25F, -1});
+  Value* sum = net.add(
+      "Gemm", {x, net.stored({1, 1}, {3}, kUnit), net.stored({1}, {2}, {DType::kS32, 0.5F, 0})});
+  const Graph graph =
+      net.finish({net.quantize(net.relu(net.add("Add", {residual, sum})), {DType::kU8, 1, 7})});
+  // (3 (x - 10) + 2) / 2 + (r + 1) / 4 is 2.5, 2.75, -14 and 368.5.
+  EXPECT_THAT(run_integer(graph, {codes(DType::kU8, {4, 1}, {11, 11, 0, 255}),
+                                  codes(DType::kS8, {4, 1}, {-1, 0, -1, -1})}),
+              ElementsAre(9, 10, 7, 255));
+}
+
+TEST(Realize, AcceptsWeightZeroPointsAndBiasesInOtherForms) {
+  QdqNet net;
+  Value* weights = net.stored({2, 1}, {255, 0}, {DType::kU8, 1, 5});
+  Value* product = net.add("Gemm", {net.coded_input({1, 2}, kUnit), weights,
+                                    net.stored({1}, {7}, {DType::kS32, 0.5F, 0})});
+  const Graph graph = net.finish({net.add("Add", {product, net.scalar(0.5F)})});
+  EXPECT_THAT(run_integer(graph, {codes(DType::kS8, {1, 2}, {-128, 2})}),
+              ElementsAre(-128 * 250 - 10 + 4));
+}
+
+TEST(Realize, AveragesRoundAndCountOnlyWhatTheyShould) {
+  for (const int count_padding : {0, 1}) {
+    QdqNet net;
+    Value* mean = net.add(
+        "AveragePool", {net.coded_input({1, 1, 3}, {DType::kU8, 1, 10})},
+        {{"kernel_shape", Ints{2}}, {"pads", Ints{1, 0}}, {"count_include_pad", count_padding}});
+    EXPECT_THAT(run_integer(net.finish({net.quantize(mean, kUnit)}),
+                            {codes(DType::kU8, {1, 1, 3}, {14, 13, 0})}),
+                ElementsAre(count_padding != 0 ? 2 : 4, 4, -4));
+  }
+}
+
+TEST(Realize, ProvesFromTheWeightsThatSumsFit) {
+  const auto layer_with_bias = [](int64_t bias) {
+    QdqNet net;
+    return net.finish({net.add(
+        "Gemm", {net.coded_input({1, 2}, {DType::kU8, 1, 0}), net.stored({2, 1}, {127, -1}, kUnit),
+                 net.stored({1}, {bias}, {DType::kS32, 1, 0})})});
+  };
+  EXPECT_THAT(
+      run_integer(layer_with_bias(INT32_MAX - 255 * 127), {codes(DType::kU8, {1, 2}, {255, 0})}),
+      ElementsAre(int64_t{1} << 31));
+  EXPECT_THAT(reason_for_float(layer_with_bias(INT32_MAX - 255 * 127 + 1)), HasSubstr("overflow"));
+  EXPECT_THAT(reason_for_float(layer_with_bias(INT32_MIN + 254)), HasSubstr("overflow"));
+}
+
+TEST(Realize, WhatItCannotRewriteStillRunsAndSaysWhy) {
+  const auto reason = [](const std::function<Value*(QdqNet&)>& build) {
+    QdqNet net;
+    Value* output = build(net);
+    return reason_for_float(net.finish({output}));
+  };
+  EXPECT_THAT(reason([](QdqNet& n) {
+                return n.dense(n.coded_input({1, 2}, kUnit), 2);
+              }),
+              HasSubstr("weights are not quantized"));
+  EXPECT_THAT(reason([](QdqNet& n) {
+                return n.add("MatMul", {n.input({1, 1}), n.stored({1, 1}, {2}, kUnit)});
+              }),
+              HasSubstr("data is not quantized"));
+  EXPECT_THAT(reason([](QdqNet& n) {
+                Value* by_input = n.add(
+                    "DequantizeLinear",
+                    {n.constant(codes(DType::kS8, {2, 2}, {1, 2, 3, 4})), n.floats({2}, {1, 9})},
+                    {{"axis", 0}});
+                return n.add("MatMul", {n.coded_input({1, 2}, kUnit), by_input});
+              }),
+              HasSubstr("per output channel"));
+  EXPECT_THAT(reason([](QdqNet& n) {
+                return n.quantize(n.add("MaxPool", {n.coded_input({1, 1, 4}, kUnit)},
+                                        {{"kernel_shape", Ints{2}}}),
+                                  {DType::kS8, 3, 0});
+              }),
+              HasSubstr("different scales"));
+}
+
+}  // namespace
+}  // namespace quantc::testing

@@ -1,0 +1,34 @@
+#include "support/arena_plan.h"
+
+#include "testing/graphs.h"
+
+namespace quantc::testing {
+namespace {
+
+TEST(ArenaPlan, AChainNeedsTwoBuffers) {
+  std::vector<Lifetime> chain;
+  for (size_t step = 0; step < 50; ++step) chain.push_back({640, step, step + 1});
+  EXPECT_EQ(plan_arena(chain).bytes, 1280);
+}
+
+TEST(ArenaPlan, LiveBuffersNeverOverlap) {
+  Net dice;
+  std::vector<Lifetime> buffers(300);
+  for (Lifetime& buffer : buffers) {
+    const size_t first = dice.between(0, 100);
+    buffer = {static_cast<size_t>(dice.between(0, 5000)), first, first + dice.between(0, 12)};
+  }
+  const ArenaPlan plan = plan_arena(buffers);
+  for (size_t a = 0; a < buffers.size(); ++a) {
+    EXPECT_EQ(plan.offsets[a] % 64, 0);
+    EXPECT_LE(plan.offsets[a] + buffers[a].bytes, plan.bytes);
+    for (size_t b = 0; b < a; ++b) {
+      if (buffers[a].last < buffers[b].first || buffers[b].last < buffers[a].first) continue;
+      EXPECT_TRUE(plan.offsets[a] + buffers[a].bytes <= plan.offsets[b] ||
+                  plan.offsets[b] + buffers[b].bytes <= plan.offsets[a]);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace quantc::testing

@@ -1,0 +1,235 @@
+#include "testing/kernel_sweep.h"
+
+#include <cmath>
+
+#include "codegen/native_engine.h"
+#include "execute/reference_engine.h"
+#include "quantize/realize.h"
+
+namespace quantc::testing {
+namespace {
+
+struct LayerCase {
+  Shape input;
+  Shape weights;
+  Attributes attributes = {};
+  std::optional<int> fill = {};  ///< Every weight; otherwise they are random.
+  bool weight_zero_point = false;
+};
+
+class Sweep : public QdqNet {
+ public:
+  using QdqNet::QdqNet;
+
+  Graph finish_all() {
+    Graph result = finish(outputs_);
+    realize(result);
+    return result;
+  }
+
+  void add_extremes() {
+    const Attributes padded{{"pads", Ints(4, 1)}};
+    for (const int fill : {127, -128}) {
+      add_layer({{1, 64, 3, 3}, {16, 64, 1, 1}, {}, fill});          // saturates vpmaddubsw
+      add_layer({{1, 114, 14, 14}, {32, 114, 3, 3}, padded, fill});  // at F(4, 3)'s limit
+      add_layer({{1, 115, 14, 14}, {32, 115, 3, 3}, padded, fill});  // past it
+      add_layer({{1, 20, 5, 5}, {20, 1, 3, 3}, {{"group", 20}}, fill});
+    }
+    add_layer({{1, 3, 40, 40}, {64, 3, 7, 7}, {{"pads", Ints(4, 3)}, {"strides", Ints{2, 2}}}});
+    add_layer({{2, 48, 27, 30}, {40, 48, 3, 3}, padded});  // several bands
+    add_layer({{1, 96, 7, 7}, {130, 96, 3, 3}, padded});
+    add_layer({{3, 40, 15, 15}, {200, 40, 1, 1}});
+    add_layer(
+        {{1, 5, 2, 2},
+         {3, 5, 2, 2},
+         {{"pads", Ints{4, 5, 3, 0}}, {"strides", Ints{3, 9}}}});  // windows wholly in the padding
+    add_layer({{2, 5, 19}, {9, 5, 3}, {{"pads", Ints{2, 1}}}});
+    add_float_layers();
+  }
+
+  void add_random_case() {
+    const int64_t batch = between(1, 2);
+    const int kind = between(0, 9);
+    if (kind == 0) return add_pool({batch, channels(), between(3, 9), between(3, 9)});
+    if (kind == 1) {
+      const int64_t depth = channels();
+      return add_layer({between(0, 1) == 0 ? Shape{between(1, 14), depth}
+                                           : Shape{batch, 3, between(1, 5), depth},
+                        {depth, channels()}});
+    }
+    if (kind <= 3) {  // Winograd's shape
+      const int64_t depth = between(40, 70);
+      return add_layer({{batch, depth, between(6, 17), between(6, 17)},
+                        {between(40, 70), depth, 3, 3},
+                        {{"pads", pads(2)}}});
+    }
+    const bool depthwise = kind == 4;
+    const int64_t groups = depthwise ? channels() : between(0, 2) == 0 ? between(2, 3) : 1;
+    const int64_t depth = depthwise ? 1 : channels();
+    const bool pointwise = kind >= 8;
+    add_layer({{batch, groups * depth, between(7, 13), between(7, 13)},
+               {groups * (depthwise ? 1 : channels()), depth, pointwise ? 1 : between(1, 4),
+                pointwise ? 1 : between(1, 4)},
+               {{"group", groups},
+                {"pads", pads(pointwise ? 0 : 2)},
+                {"strides", Ints{between(1, 2), between(1, 3)}},
+                {"dilations", Ints{between(1, 2), between(1, 2)}}},
+               {},
+               between(0, 4) == 0});
+  }
+
+ private:
+  int64_t channels() {
+    constexpr std::array<int, 16> kEdges{1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64, 65};
+    return kEdges.at(between(0, kEdges.size() - 1));
+  }
+  Ints pads(int most) {
+    return {between(0, most), between(0, most), between(0, most), between(0, most)};
+  }
+
+  Quantization grid(float scale) {
+    const DType dtype = between(0, 1) == 0 ? DType::kU8 : DType::kS8;
+    // A power of two makes ties common, which is where roundings differ.
+    return {dtype, between(0, 1) == 0 ? power_of_two_above(scale) : scale,
+            range_of_8bit(dtype).low + between(0, 3) * 85};
+  }
+
+  /// Sometimes from floats, so that the quantizing kernel is swept too.
+  Value* data(const Shape& shape, const Quantization& grid) {
+    return between(0, 3) == 0 ? rounded(input(shape), grid) : coded_input(shape, grid);
+  }
+
+  void end_with(Value* y, float spread) {
+    const int clamp = between(0, 2);
+    if (clamp > 0) y = clamp == 1 ? relu(y) : add("Clip", {y, scalar(-spread / 2), scalar(spread)});
+    outputs_.push_back(between(0, 3) == 0 ? y : quantize(y, grid(spread / 64)));
+  }
+
+  void add_layer(const LayerCase& c) {
+    const bool is_conv = c.weights.size() > 2;
+    const int64_t filters = c.weights[is_conv ? 0 : 1];
+    const Quantization input_grid = grid(real(0.004F, 0.01F));
+    const Quantization weight_grid =
+        c.weight_zero_point ? grid(0.01F) : Quantization{DType::kS8, 0x1p-7F, 0};
+    const IntegerRange range = range_of_8bit(weight_grid.dtype);
+    Ints codes(element_count(c.weights));
+    for (int64_t& code : codes) code = c.fill ? *c.fill : between(range.low, range.high);
+    Value* x = c.fill ? coded_input(c.input, input_grid) : data(c.input, input_grid);
+    Values inputs{x, stored(c.weights, codes, weight_grid)};
+    Ints bias(filters);
+    for (int64_t& code : bias) code = between(-9000, 9000);
+    Value* addend =
+        between(0, 3) == 0
+            ? random({filters})
+            : stored({filters}, bias, {DType::kS32, input_grid.scale * weight_grid.scale, 0});
+    Value* y = is_conv ? add("Conv", {inputs[0], inputs[1], addend}, c.attributes)
+                       : add("Add", {add("MatMul", inputs), addend});
+    if (c.fill) return outputs_.push_back(y);  // unrounded, so that every bit of the sum shows
+    const float spread = std::sqrt(static_cast<float>(codes.size()) / static_cast<float>(filters));
+    if (between(0, 2) == 0) y = add("Add", {y, coded_input(y->shape(), grid(spread / 100))});
+    end_with(y, spread);
+  }
+
+  void add_pool(const Shape& shape) {
+    const Quantization input_grid = grid(0.01F);
+    Value* x = data(shape, input_grid);
+    Attributes window{{"kernel_shape", Ints{between(2, 3), between(2, 3)}},
+                      {"strides", Ints{between(1, 2), between(1, 2)}},
+                      {"pads", pads(1)},
+                      {"ceil_mode", between(0, 1)}};
+    Value* largest = rounded(add("MaxPool", {x}, window), input_grid);
+    outputs_.push_back(quantize(add("Flatten", {largest}), input_grid));
+    window.set("count_include_pad", between(0, 1));
+    end_with(add("AveragePool", {x}, window), 1);
+    end_with(add("GlobalAveragePool", {x}), 1);
+  }
+
+  /// The portable kernels, and the ways between their layout and the integer kernels'.
+  void add_float_layers() {
+    const Quantization codes{DType::kS8, 0.02F, 3};
+    Value* x = relu(conv(input({2, 6, 9, 7}), 10, 3, {{"group", 2}}));
+    Value* y =
+        add("Conv", {rounded(x, codes), stored({5, 10, 1, 1}, Ints(50, 3), {DType::kS8, 0.1F, 0})});
+    Value* again =
+        add("Conv", {rounded(y, codes), stored({5, 5, 1, 1}, Ints(25, -2), {DType::kS8, 0.1F, 0})});
+    Value* joined = add("Concat", {add("Mul", {y, add("Sigmoid", {again})}), x}, {{"axis", 1}});
+    Value* picked =
+        add("Gather", {add("Transpose", {joined}, {{"perm", Ints{0, 2, 3, 1}}}), ints({2, -1})},
+            {{"axis", 1}});
+    Value* pooled =
+        add("Flatten",
+            {add("GlobalAveragePool", {add("MaxPool", {joined}, {{"kernel_shape", Ints{2, 2}}})})});
+    outputs_.insert(outputs_.end(), {add("ReduceMean", {picked}, {{"axes", Ints{2}}}),
+                                     add("Softmax", {dense(pooled, 19)}), y, y, ints({4}),
+                                     input({3}, DType::kS64)});
+  }
+
+  Values outputs_;
+};
+
+/// Every 8-bit input at one end of its range, and floats that are hard to quantize.
+Tensors extreme_inputs(const Graph& graph, bool high) {
+  Tensors inputs = random_inputs(graph, high ? 1 : 2);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    Tensor& input = inputs[i];
+    const Node* reader = graph.inputs()[i].value->only_user();
+    if (is_8bit(input.dtype())) {
+      const IntegerRange range = range_of_8bit(input.dtype());
+      input =
+          Tensor::from_integers(input.type(), Ints(input.count(), high ? range.high : range.low));
+    } else if (reader != nullptr && reader->op == "quantc.Quantize") {
+      input.mutable_values<float>().front() = high ? INFINITY : -1e30F;
+      input.mutable_values<float>().back() = NAN;
+    }
+  }
+  return inputs;
+}
+
+}  // namespace
+
+Graph kernel_sweep(uint64_t seed, int random_cases) {
+  Sweep sweep(seed);
+  sweep.add_extremes();
+  for (int i = 0; i < random_cases; ++i) sweep.add_random_case();
+  return sweep.finish_all();
+}
+
+void expect_native_equals_reference(const Graph& graph, const Target& target,
+                                    const std::string& cxx) {
+  const BuiltLibrary library = build_library(graph, {target, Toolchain::find(cxx)});
+  const auto reference = make_reference_engine(graph.clone());
+  for (const Tensors& inputs :
+       {random_inputs(graph), extreme_inputs(graph, true), extreme_inputs(graph, false)}) {
+    const Tensors expected = reference->run(inputs);
+    for (const int threads : {1, 2, 5}) {
+      SCOPED_TRACE(fmt::format("{} on {} threads", target.name, threads));
+      const auto native = NativeEngine::load(library, threads);
+      native->run(random_inputs(graph, 99));  // leaves stale data in the arena
+      expect_identical(native->run(inputs), expected);
+    }
+  }
+}
+
+Target target_named(const std::string& name) {
+  constexpr std::string_view kTwin = "-twin";
+  return name.ends_with(kTwin) ? find_target(name.substr(0, name.size() - kTwin.size())).twin()
+                               : find_target(name);
+}
+
+std::vector<std::string> target_names() {
+  std::vector<std::string> names;
+  for (const Target& target : all_targets()) {
+    names.push_back(target.name);
+    if (!target.machine.empty()) names.push_back(target.twin().name);
+  }
+  return names;
+}
+
+std::string as_test_name(const ::testing::TestParamInfo<std::string>& info) {
+  std::string name = info.param;
+  std::ranges::replace_if(
+      name, [](char c) { return std::isalnum(c) == 0; }, '_');
+  return name;
+}
+
+}  // namespace quantc::testing

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "codegen/target.h"
+#include "testing/qdq_net.h"
+
+namespace quantc::testing {
+
+/// One realized graph that holds many unconnected cases of every kernel family, so that a single
+/// compilation checks them all: fixed cases at the extremes, and `random_cases` seeded ones with
+/// sizes below, at and above each tile's.
+Graph kernel_sweep(uint64_t seed, int random_cases);
+
+/// Compiles `graph`, and checks it against the reference engine bit for bit, on 1, 2 and 5 threads,
+/// for random inputs and for inputs at each end of their range.
+void expect_native_equals_reference(const Graph& graph, const Target& target,
+                                    const std::string& cxx = "");
+
+/// "x86-avx2", or "x86-avx2-twin".
+Target target_named(const std::string& name);
+/// Every target and every twin.
+std::vector<std::string> target_names();
+std::string as_test_name(const ::testing::TestParamInfo<std::string>& info);
+
+}  // namespace quantc::testing

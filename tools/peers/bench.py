@@ -1,0 +1,144 @@
+"""Times quantc against ONNX Runtime and OpenVINO, int8 and fp32, in one interleaved run."""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from images import Tensor, load_images
+from runtimes import QuantcLibrary, Runtime, load_onnxruntime, load_openvino
+
+HERE = Path(__file__).resolve().parent
+PEERS = ["ORT fp32", "OpenVINO fp32", "ORT int8", "OpenVINO int8"]
+RUNS_PER_ROUND = 4
+# The peers' threads spin for a while after a run, and would slow the next contestant.
+PAUSE_SECONDS = 0.1
+
+
+def run_quietly(command: list[object]) -> tuple[float, float]:
+    """Returns the seconds and the peak gigabytes that the command took."""
+    # GNU time starts the command from a small process, so our own memory is not counted as its.
+    with tempfile.NamedTemporaryFile("r") as report:
+        words = ["/usr/bin/time", "-o", report.name, "-f", "%e %M", *map(str, command)]
+        done = subprocess.run(words, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise SystemExit(f"{' '.join(words[5:])} failed:\n{done.stderr}")
+        seconds, kibibytes = report.read().split()
+    return float(seconds), int(kibibytes) * 1024 / 1e9
+
+
+def find_model(name: str) -> Path:
+    if name.endswith(".onnx"):
+        return Path(name)
+    run_quietly([HERE.parent / "setup-python", name])
+    return Path(os.environ["QUANTC_MODELS_DIR"]) / f"{name}.onnx"
+
+
+def peer_command(peer: str, model: Path, output: Path, args: argparse.Namespace) -> list[object]:
+    return [sys.executable, HERE / "quantize.py", peer, model, args.calib, args.samples, output]
+
+
+def quantc_command(model: Path, output: Path, args: argparse.Namespace) -> list[object]:
+    calibration = ["--calib", args.calib, "--calib-samples", args.samples]
+    return ["quantc", "quantize", model, *calibration, "-o", output]
+
+
+def time_interleaved(runtimes: dict[str, Runtime], image: Tensor, rounds: int) -> dict[str, float]:
+    times: dict[str, list[float]] = {name: [] for name in runtimes}
+    for _ in range(rounds):
+        for name, runtime in runtimes.items():
+            time.sleep(PAUSE_SECONDS)
+            runtime(image)
+            for _ in range(RUNS_PER_ROUND):
+                start = time.perf_counter()
+                runtime(image)
+                times[name].append(1e3 * (time.perf_counter() - start))
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def compare_latency(model: Path, work: Path, args: argparse.Namespace) -> None:
+    library, ort_int8, nncf_int8 = work / "libmodel.so", work / "ort.onnx", work / "nncf.xml"
+    compiling = ["--lib", library, "--target", args.target]
+    run_quietly(quantc_command(model, work / "int8.onnx", args) + compiling)
+    run_quietly(peer_command("MinMax", model, ort_int8, args))
+    run_quietly(peer_command("nncf", model, nncf_int8, args))
+    image = next(load_images(args.calib, model, 1))
+    for threads in args.threads:
+        runtimes: dict[str, Runtime] = {
+            "quantc": QuantcLibrary(library, threads),
+            "ORT fp32": load_onnxruntime(model, threads),
+            "OpenVINO fp32": load_openvino(model, threads, image.shape),
+            "ORT int8": load_onnxruntime(ort_int8, threads),
+            "OpenVINO int8": load_openvino(nncf_int8, threads, image.shape),
+        }
+        medians = time_interleaved(runtimes, image, args.rounds)
+        ours = medians["quantc"]
+        ratios = [f"{medians[peer] / ours:.2f}x" for peer in PEERS]
+        print_row(model.stem, threads, f"{ours:.1f}", *ratios)
+
+
+def compare_calibration(model: Path, work: Path, args: argparse.Namespace) -> None:
+    ours = quantc_command(model, work / "int8.onnx", args)
+    commands = {
+        "quantc minmax": [*ours, "--calib-method", "minmax"],
+        "ORT min-max": peer_command("MinMax", model, work / "ort.onnx", args),
+        "quantc kl": [*ours, "--calib-method", "kl"],
+        "ORT entropy": peer_command("Entropy", model, work / "ort.onnx", args),
+        "NNCF": peer_command("nncf", model, work / "nncf.xml", args),
+    }
+    for name, command in commands.items():
+        seconds, gigabytes = run_quietly(command)
+        print_row(model.stem, name, f"{seconds:.1f}", f"{gigabytes:.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/bench-peers", description=__doc__)
+    parser.add_argument(
+        "models",
+        nargs="*",
+        default=["resnet18", "resnet50"],
+        help="names that models/export.py knows, or ONNX files with quantc.preprocess metadata",
+    )
+    default_calib = Path(os.environ["QUANTC_IMAGES_DIR"]) / "calib"
+    parser.add_argument("--calib", type=Path, default=default_calib, help="a folder of photographs")
+    parser.add_argument("--samples", type=int, default=128)
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--target", default="host")
+    parser.add_argument(
+        "--calibration",
+        action="store_true",
+        help="compare the cost of quantizing instead (ORT's entropy method may need 15 GB)",
+    )
+    args = parser.parse_args()
+    if not args.calib.is_dir():
+        parser.error(f"{args.calib} is not a folder; give --calib")
+
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{processor[1] if processor else 'unknown processor'}, {os.cpu_count()} cores\n")
+    if args.calibration:
+        print_heading("model", "tool", "seconds", "peak GB")
+    else:
+        print_heading("model", "threads", "quantc ms", *(f"against {peer}" for peer in PEERS))
+    compare = compare_calibration if args.calibration else compare_latency
+    for name in args.models:
+        with tempfile.TemporaryDirectory() as work:
+            compare(find_model(name), Path(work), args)
+
+
+if __name__ == "__main__":
+    main()

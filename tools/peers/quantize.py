@@ -1,0 +1,63 @@
+"""Quantizes a model with one peer. It is a program of its own so that its cost can be measured."""
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import onnx
+from images import Tensor, load_images
+
+
+def with_onnxruntime(model: Path, images: Iterator[Tensor], output: Path, method: str) -> None:
+    from onnxruntime import quantization
+
+    name = onnx.load(model).graph.input[0].name
+
+    class Reader:
+        def get_next(self) -> dict[str, Tensor] | None:
+            return next(({name: image} for image in images), None)
+
+    with tempfile.TemporaryDirectory() as folder:
+        prepared = Path(folder) / "prepared.onnx"
+        quantization.quant_pre_process(model, prepared)
+        quantization.quantize_static(
+            prepared,
+            output,
+            Reader(),
+            quant_format=quantization.QuantFormat.QDQ,
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+            weight_type=quantization.QuantType.QInt8,
+            calibrate_method=quantization.CalibrationMethod[method],
+        )
+
+
+def with_nncf(model: Path, images: Iterator[Tensor], output: Path) -> None:
+    import nncf
+    import openvino
+
+    samples = list(images)
+    source = openvino.Core().read_model(model)
+    source.reshape(list(samples[0].shape))
+    quantized = nncf.quantize(source, nncf.Dataset(samples), subset_size=len(samples))
+    openvino.save_model(quantized, output, compress_to_fp16=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", choices=["MinMax", "Entropy", "nncf"])
+    parser.add_argument("model", type=Path)
+    parser.add_argument("calib", type=Path)
+    parser.add_argument("samples", type=int)
+    parser.add_argument("output", type=Path)
+    args = parser.parse_args()
+    images = load_images(args.calib, args.model, args.samples)
+    if args.peer == "nncf":
+        with_nncf(args.model, images, args.output)
+    else:
+        with_onnxruntime(args.model, images, args.output, args.peer)
+
+
+if __name__ == "__main__":
+    main()

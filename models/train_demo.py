@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from export import write_onnx
 from torch import nn
+
+from export import write_onnx
 
 MEAN = 0.286
 STD = 0.353

@@ -10,6 +10,7 @@ Target Target::twin() const {
   Target twin = generic_targets().at(0);
   twin.name = name + "-twin";
   twin.tile = tile;
+  twin.flags = {"-O1", "-fno-inline"};  // optimizing wide vectors lane by lane takes minutes
   twin.uses_winograd = uses_winograd;
   twin.isa_type =
       fmt::format("Twin<Tile{{{}, {}, {}, {}}}>", tile.lanes, tile.rows, tile.vectors, tile.depth);

@@ -29,7 +29,7 @@ class PngReader {
       png_set_read_fn(png_, this, take_bytes);
       png_read_info(png_, info_);
       png_set_expand(png_);
-      png_set_scale_16(png_);
+      png_set_strip_16(png_);  // the high byte, as Pillow takes
       png_set_strip_alpha(png_);
       png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);

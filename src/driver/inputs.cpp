@@ -4,16 +4,31 @@
 #include "support/text.h"
 
 namespace quantc {
+namespace {
+
+/// Those whose first dimension is open; if there are none, all that have a first dimension.
+std::vector<size_t> inputs_with_a_batch(const Signature& inputs) {
+  std::vector<size_t> open;
+  std::vector<size_t> fixed;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].type.rank() > 0)
+      (inputs[i].type.shape[0] == kUnknown ? open : fixed).push_back(i);
+  }
+  return open.empty() ? fixed : open;
+}
+
+}  // namespace
 
 ModelInputs::ModelInputs(Signature declared, std::string metadata, InputOptions options)
     : signature_(std::move(declared)),
       metadata_(std::move(metadata)),
       options_(std::move(options)) {
+  const std::vector<size_t> batched = inputs_with_a_batch(signature_);
   for (const auto& [name, shape] : options_.shapes) set_shape(name, shape);
   if (!options_.batch) return;
   if (*options_.batch < 1) fail_usage("--batch must be at least 1");
-  for (auto& [name, type] : signature_) {
-    if (type.rank() == 0) continue;
+  for (const size_t index : batched) {
+    auto& [name, type] = signature_[index];
     const bool has_shape = options_.shapes.contains(name) || options_.shapes.contains("");
     if (has_shape && type.shape[0] != *options_.batch)
       fail_usage("--batch and --shape disagree on the input {}; give one", quote(name));

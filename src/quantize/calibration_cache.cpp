@@ -26,7 +26,7 @@ ValueRange read_range(const std::string& name, const Json& json) {
 CalibrationCache from_json(const Json& json) {
   if (!json.is_object() || json.value("format", Json()) != kFormat)
     fail_input("it is not a calibration cache; give --calib-cache another file name");
-  if (json.at("version") != kVersion)
+  if (json.at("version").get<int>() != kVersion)
     fail_input("its version {} is not known to this quantc; upgrade quantc",
                to_text(json["version"]));
   CalibrationCache cache;
@@ -50,7 +50,7 @@ CalibrationCache CalibrationCache::read(const fs::path& path) {
   const std::string text = read_text(path);
   return concerning(path.string(), [&] {
     try {
-      return from_json(Json::parse(text));
+      return from_json(Json::parse(text, nullptr, true, /*ignore_comments=*/true));
     } catch (const Json::exception& error) {
       fail_input("it is not a valid calibration cache; mend or delete it ({})",
                  printable(error.what()));

@@ -45,10 +45,15 @@ void Histogram::add(std::span<const float> values) {
 #pragma omp for nowait
     for (size_t first = 0; first < values.size(); first += kChunk) {
       const size_t size = std::min(kChunk, values.size() - first);
+      const float* chunk = &values[first];
+      // Free of branches: whether a value is zero after a ReLU cannot be predicted.
+#pragma omp simd
       for (size_t i = 0; i < size; ++i) {
-        const float value = values[first + i];
-        const float position = std::clamp(value * bins_per_unit + kBins / 2.0F, 0.0F, kBins - 1.0F);
-        bins[i] = static_cast<int>(is_finite(value) ? (value == 0 ? kZero : position) : kSkipped);
+        float position = chunk[i] * bins_per_unit + kBins / 2.0F;
+        position = position > 0 ? position : 0;
+        position = position < kBins - 1 ? position : kBins - 1;
+        position = chunk[i] == 0 ? kZero : position;
+        bins[i] = static_cast<int>(is_finite(chunk[i]) ? position : kSkipped);
       }
       for (size_t i = 0; i < size; ++i) ++local[bins[i]][i % kCopies];
     }

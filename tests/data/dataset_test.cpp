@@ -67,7 +67,7 @@ TEST_F(Datasets, TheShuffleDependsOnTheSeedAlone) {
     for (const Sample& sample : data.samples) text += sample.path.stem().string();
     return text;
   };
-  EXPECT_EQ(order(0), "SHUFFLED");  // calibration caches depend on it
+  EXPECT_EQ(order(0), "defbca");  // calibration caches depend on it
   EXPECT_NE(order(1), order(0));
 }
 

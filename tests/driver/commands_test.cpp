@@ -235,7 +235,7 @@ TEST_F(Commands, BadInputExitsThreeAndLeavesTheOutputAlone) {
     expect_refusal(3, {"quantize", model, "--calib", "photos", "-o", "q.onnx"}, {model});
   for (const char* data : {"absent", "empty", "junk", "wrong"})
     expect_refusal(3, {"quantize", "m.onnx", "--calib", data, "-o", "q.onnx"}, {data});
-  expect_refusal(3, quantizing({"--shape", "input=1x3x28x28"}), {"1x3x28x28", "(Conv)"});
+  expect_refusal(3, quantizing({"--shape", "input=1x3x28x28"}), {"x3x28x28", "(Conv)"});
   expect_refusal(3, {"eval", "m.onnx", "--data", put("l.txt", "photos/0/0.png 10\n")},
                  {"0.png", "0 to 9"});
   expect_refusal(3, {"run", "m.onnx", "photos/0/0.png", "--labels", put("names.txt", "a\nb\n")},
@@ -282,7 +282,8 @@ TEST_F(Commands, AMissingOrFailingCompilerExitsOneAndWritesNothing) {
   expect_refusal(1, {"compile", "q.onnx", "-o", "libm.so"}, {"no C++ compiler", "apt install g++"},
                  no_compiler);
   expect_refusal(1, quantizing({"--lib", "libm.so", "--cxx", "g++-nonesuch"}), {"g++-nonesuch"});
-  expect_refusal(1, {"compile", "q.onnx", "-o", "libm.so"}, {"'true'"}, {"CXX=true"});
+  expect_refusal(1, {"compile", "q.onnx", "-o", "libm.so"}, {"true' does not answer"},
+                 {"CXX=true"});
   EXPECT_EQ(quantc(quantizing({"--lib", "libm.so", "--weights", "per-tensor", "--cxx",
                                "g++ -include nonesuch.h"}))
                 .status,

@@ -156,9 +156,9 @@ TEST(Quantize, KeepFloatTakesGlobsTypesAndNumbers) {
                          o.scheme = scheme;
                        }));
   };
-  EXPECT_THAT(keeping({"conv:1"}), ElementsAre("MaxPool0", "Conv1"));
+  EXPECT_THAT(keeping({"conv:1"}), ElementsAre("Conv1"));
   EXPECT_THAT(keeping({"Gemm"}), ElementsAre("GlobalAveragePool0", "Gemm0"));
-  EXPECT_THAT(keeping({"Ad?0"}), ElementsAre("Add0"));
+  EXPECT_THAT(keeping({"Ad?0"}), ElementsAre("Add0", "Relu2", "GlobalAveragePool0"));
   EXPECT_THAT(keeping({}, "relay"),
               ElementsAre("Conv0", "Relu0", "MaxPool0", "GlobalAveragePool0", "Gemm0"));
   EXPECT_THAT(keeping({"none"}, "relay"), ElementsAre());

@@ -15,6 +15,7 @@ struct LayerCase {
   Attributes attributes = {};
   std::optional<int> fill = {};  ///< Every weight; otherwise they are random.
   bool weight_zero_point = false;
+  bool always_residual = false;
 };
 
 class Sweep : public QdqNet {
@@ -37,7 +38,11 @@ class Sweep : public QdqNet {
     }
     add_layer({{1, 3, 40, 40}, {64, 3, 7, 7}, {{"pads", Ints(4, 3)}, {"strides", Ints{2, 2}}}});
     add_layer({{2, 48, 27, 30}, {40, 48, 3, 3}, padded});  // several bands
-    add_layer({{1, 96, 7, 7}, {130, 96, 3, 3}, padded});
+    for (const bool residual : {false, true}) {            // small enough for F(2, 3)
+      add_layer({{1, 96, 7, 7}, {130, 96, 3, 3}, padded, {}, false, residual});
+      add_layer(
+          {{2, 125, 5, 6}, {94, 125, 3, 3}, {{"pads", Ints{0, 1, 1, 0}}}, {}, false, residual});
+    }
     add_layer({{3, 40, 15, 15}, {200, 40, 1, 1}});
     add_layer(
         {{1, 5, 2, 2},
@@ -126,7 +131,8 @@ class Sweep : public QdqNet {
                        : add("Add", {add("MatMul", inputs), addend});
     if (c.fill) return outputs_.push_back(y);  // unrounded, so that every bit of the sum shows
     const float spread = std::sqrt(static_cast<float>(codes.size()) / static_cast<float>(filters));
-    if (between(0, 2) == 0) y = add("Add", {y, coded_input(y->shape(), grid(spread / 100))});
+    if (c.always_residual || between(0, 2) == 0)
+      y = add("Add", {y, coded_input(y->shape(), grid(spread / 100))});
     end_with(y, spread);
   }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import openvino
+
 from images import Tensor
 
 Runtime = Callable[[Tensor], Tensor]

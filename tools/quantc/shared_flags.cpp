@@ -31,7 +31,7 @@ void declare_preprocess_flags(Flags& flags, PreprocessOptions& options) {
 
 void declare_input_flags(Flags& flags, InputOptions& options) {
   flags.heading("Shapes");
-  flags.number<int64_t>("--batch", "The first dimension of every input (an open one defaults to 1)",
+  flags.number<int64_t>("--batch", "The inputs' first dimension (an open one defaults to 1)",
                         options.batch);
   flags.each_value("--shape", "[NAME=]1x3x224x224", "An input's shape; repeatable",
                    [&](const std::string& value) {

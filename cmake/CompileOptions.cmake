@@ -15,3 +15,16 @@ if(QUANTC_SANITIZE)
   add_compile_options(-fsanitize=${QUANTC_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${QUANTC_SANITIZE})
 endif()
+
+# With CMAKE_UNITY_BUILD, each folder below the caller's becomes one translation unit. The linter and
+# the sanitized build use that, as they would otherwise spend most of their time in the same headers.
+# File-local names must therefore be unique within a folder.
+function(quantc_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+    string(REGEX MATCH "^[^/]+/" folder ${path})
+    string(MAKE_C_IDENTIFIER "in_${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()

@@ -11,7 +11,9 @@ add_custom_command(
   VERBATIM)
 
 add_library(quantc_core STATIC ${sources} ${embedded})
+quantc_group_by_folder(quantc_core ${sources})
 set_target_properties(quantc_core PROPERTIES OUTPUT_NAME quantc)
+target_compile_features(quantc_core PUBLIC cxx_std_20)
 target_include_directories(quantc_core
   PUBLIC ${PROJECT_SOURCE_DIR}/include
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -3,6 +3,7 @@ include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp testing/*.cpp)
 add_executable(quantc_tests ${sources})
+quantc_group_by_folder(quantc_tests ${sources})
 target_include_directories(quantc_tests PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(quantc_tests PRIVATE
   quantc_core fmt::fmt GTest::gmock imported::onnx JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG)

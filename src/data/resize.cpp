@@ -39,8 +39,8 @@ struct Taps {
 Taps filtered_taps(double centre, double ratio, int source_size, const Filter& filter) {
   const double stretch = std::max(ratio, 1.0);
   const double radius = filter.support * stretch;
-  const int first = std::max(0, static_cast<int>(centre - radius + 0.5));
-  const int end = std::min(source_size, static_cast<int>(centre + radius + 0.5));
+  const int first = std::max(0, static_cast<int>(std::floor(centre - radius + 0.5)));
+  const int end = std::min(source_size, static_cast<int>(std::floor(centre + radius + 0.5)));
   std::vector<double> weights;
   for (int x = first; x < end; ++x)
     weights.push_back(filter.weight((x - centre + 0.5) * (1 / stretch)));

@@ -60,7 +60,7 @@ class Tensor {
   /// The elements converted to T, whatever their own type.
   template <class T>
   std::vector<T> as_vector() const {
-    return with_dtype(dtype(), [this]<class From>(From) {
+    return with_dtype(dtype(), [&]<class From>(From) {
       const auto from = values<From>();
       return std::vector<T>(from.begin(), from.end());
     });

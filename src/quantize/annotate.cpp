@@ -94,10 +94,11 @@ class Annotator {
       from_layers.insert(node->output());
       candidates.push_back(node);
     }
-    for (auto node = candidates.rbegin(); node != candidates.rend(); ++node) {
-      if (!readers_.contains((*node)->output())) continue;
-      readers_[(*node)->input(0)].push_back(*node);
-      if (passes_codes_through(**node)) passing_.insert(*node);
+    std::ranges::reverse(candidates);
+    for (Node* node : candidates) {
+      if (!readers_.contains(node->output())) continue;
+      readers_[node->input(0)].push_back(node);
+      if (passes_codes_through(*node)) passing_.insert(node);
     }
   }
 

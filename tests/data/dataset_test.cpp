@@ -107,7 +107,7 @@ TEST(Npy, ReadsDoublesInFortranOrder) {
   const std::string header = "{'descr': '<f8', 'fortran_order': True, 'shape': (2, 3), }\n";
   const std::vector<double> columns{1, 4, 2, 5, 3, 6};
   std::string bytes =
-      std::string("\x93NUMPY\x01", 8) + static_cast<char>(header.size()) + '\0' + header;
+      std::string("\x93NUMPY\x01") + '\0' + static_cast<char>(header.size()) + '\0' + header;
   bytes.append(reinterpret_cast<const char*>(columns.data()), 48);
   expect_identical({parse_npy(bytes)}, {Tensor::of<float>({2, 3}, {1, 2, 3, 4, 5, 6})});
 }

@@ -9,7 +9,7 @@
   DEMO_PACKAGES=(dataset-fashion-mnist)
   TEST_PACKAGES=(clang libgmock-dev libgtest-dev libonnx-testdata)
   FULL_TEST_PACKAGES=(qemu-user)
-  LINT_PACKAGES=(clang-format clang-tidy git libomp-dev python3-venv shellcheck)
+  LINT_PACKAGES=(clang-format clang-tidy git jq libomp-dev python3-venv shellcheck)
 }
 
 install_packages() {

@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(quantc ${sources})
+quantc_group_by_folder(quantc ${sources})
 set_target_properties(quantc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                         INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_libraries(quantc PRIVATE quantc_core CLI11::CLI11)

@@ -8,7 +8,7 @@
 namespace quantc::cli {
 namespace {
 
-Action declare(Flags& flags) {
+Action declare_bench(Flags& flags) {
   const auto options = std::make_shared<BenchOptions>();
   flags.texts("models", "MODEL", ".onnx files or compiled .so; the first is the baseline",
               options->models, Need::kRequired);
@@ -23,7 +23,7 @@ Action declare(Flags& flags) {
 
 Command bench_command() {
   return {"bench", "Time models in one interleaved run",
-          "quantc bench resnet50.onnx libresnet50.so --threads 1", declare};
+          "quantc bench resnet50.onnx libresnet50.so --threads 1", declare_bench};
 }
 
 }  // namespace quantc::cli

@@ -8,7 +8,7 @@
 namespace quantc::cli {
 namespace {
 
-Action declare(Flags& flags) {
+Action declare_compile(Flags& flags) {
   const auto options = std::make_shared<CompileOptions>();
   flags.text("model", "MODEL.onnx", "A quantized or float model", options->model, Need::kRequired);
   flags.text("-o,--output", "OUT.so", "The library to write; NAME.h goes beside it",
@@ -24,7 +24,7 @@ Action declare(Flags& flags) {
 
 Command compile_command() {
   return {"compile", "Turn a model into a native library",
-          "quantc compile resnet50.int8.onnx -o libresnet50.so --name resnet50", declare};
+          "quantc compile resnet50.int8.onnx -o libresnet50.so --name resnet50", declare_compile};
 }
 
 }  // namespace quantc::cli

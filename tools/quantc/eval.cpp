@@ -8,7 +8,7 @@
 namespace quantc::cli {
 namespace {
 
-Action declare(Flags& flags) {
+Action declare_eval(Flags& flags) {
   const auto options = std::make_shared<EvalOptions>();
   flags.text("model", "MODEL", "An .onnx file or a compiled .so", options->model, Need::kRequired);
   flags.text("--data", "DATA", "A folder of images or .npy tensors, or a list of `path label`",
@@ -31,7 +31,7 @@ Action declare(Flags& flags) {
 
 Command eval_command() {
   return {"eval", "Measure accuracy, alone or against a baseline",
-          "quantc eval resnet50.int8.onnx --data val.txt --baseline resnet50.onnx", declare};
+          "quantc eval resnet50.int8.onnx --data val.txt --baseline resnet50.onnx", declare_eval};
 }
 
 }  // namespace quantc::cli

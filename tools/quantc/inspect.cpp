@@ -8,7 +8,7 @@
 namespace quantc::cli {
 namespace {
 
-Action declare(Flags& flags) {
+Action declare_inspect(Flags& flags) {
   const auto options = std::make_shared<InspectOptions>();
   flags.text("model", "MODEL.onnx", "A float or quantized model", options->model, Need::kRequired);
   flags.text("--after", "PASS",
@@ -25,7 +25,7 @@ Action declare(Flags& flags) {
 
 Command inspect_command() {
   return {"inspect", "Summarize a model, or print it after any stage",
-          "quantc inspect resnet50.int8.onnx --after realize", declare};
+          "quantc inspect resnet50.int8.onnx --after realize", declare_inspect};
 }
 
 }  // namespace quantc::cli

@@ -8,7 +8,7 @@
 namespace quantc::cli {
 namespace {
 
-Action declare(Flags& flags) {
+Action declare_quantize(Flags& flags) {
   const auto options = std::make_shared<QuantizeOptions>();
   flags.text("model", "MODEL.onnx", "The float model", options->model, Need::kRequired);
   flags.text("-o,--output", "OUT.onnx", "The QDQ file to write", options->output, Need::kRequired);
@@ -27,7 +27,7 @@ Command quantize_command() {
   return {
       "quantize", "Turn a float model into a standard QDQ ONNX file",
       "quantc quantize resnet50.onnx --calib photos/ -o resnet50.int8.onnx --lib libresnet50.so",
-      declare};
+      declare_quantize};
 }
 
 }  // namespace quantc::cli

@@ -8,7 +8,7 @@
 namespace quantc::cli {
 namespace {
 
-Action declare(Flags& flags) {
+Action declare_run(Flags& flags) {
   const auto options = std::make_shared<RunOptions>();
   flags.text("model", "MODEL", "An .onnx file or a compiled .so", options->model, Need::kRequired);
   flags.texts("images", "IMAGE", "Images, or folders of them", options->images);
@@ -28,7 +28,7 @@ Action declare(Flags& flags) {
 
 Command run_command() {
   return {"run", "Run a model on images or tensors",
-          "quantc run libresnet50.so cat.jpg --labels classes.txt", declare};
+          "quantc run libresnet50.so cat.jpg --labels classes.txt", declare_run};
 }
 
 }  // namespace quantc::cli

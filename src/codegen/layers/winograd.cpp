@@ -15,7 +15,7 @@ constexpr int64_t kWeightByteCost = 6;
 constexpr int64_t kTransformCost = 12;
 
 /// A band's transformed operands should stay in the second-level cache.
-constexpr int kBandBytes = 192 << 10;
+constexpr int kTransformedBandBytes = 192 << 10;
 
 int block_width(const kernels::Tile& tile) { return tile.vectors * tile.lanes; }
 int padded_channels(const Convolution& conv, const kernels::Tile& tile) {
@@ -49,7 +49,7 @@ LayerKernel plan_form(const Convolution& conv, const kernels::Tile& tile, Plan& 
   p.padded_channels = padded_channels(conv, tile);
   p.blocks = ceil_div(conv.filters(), width);
   const int band_tiles =
-      std::clamp(kBandBytes / (kPositions * p.padded_channels * 2 * tile.rows), 3, 4);
+      std::clamp(kTransformedBandBytes / (kPositions * p.padded_channels * 2 * tile.rows), 3, 4);
   p.bands = ceil_div(patches, band_tiles * tile.rows);
   p.tasks_per_band = p.bands >= 8 ? 1 : tasks_per_band(conv.macs(), p.bands, p.blocks);
   const int band_patches = ceil_div(patches, p.bands);

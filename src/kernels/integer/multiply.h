@@ -44,7 +44,7 @@ QUANTC_INLINE const Weight* multiply_tile(typename Isa::Int (&sums)[Rows][Vector
                                           Prefetcher& prefetcher) {
   using Int = typename Isa::Int;
   constexpr int kDepth = Isa::kTile.depth;
-  const auto step = [&]() __attribute__((always_inline)) {
+  const auto step = [&](ptrdiff_t first) __attribute__((always_inline)) {
     Int columns[Vectors];
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v, weights += Isa::kLanes * kDepth) {
       if constexpr (std::is_same_v<Weight, int8_t>) {
@@ -54,18 +54,18 @@ QUANTC_INLINE const Weight* multiply_tile(typename Isa::Int (&sums)[Rows][Vector
       }
     }
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-      const Int operands = splat<Int>(load<int32_t>(rows[r] + offset));
+      const Int operands = splat<Int>(load<int32_t>(rows[r] + first));
       QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] =
           Isa::dot(sums[r][v], operands, columns[v]);
     }
-    offset += kDepth;
   };
   static_assert(Prefetcher::kSteps == 2);
-  if (steps % 2 != 0) step();
-  for (const ptrdiff_t end = offset + ptrdiff_t{steps / 2} * 2 * kDepth; offset != end;) {
+  const ptrdiff_t end = offset + ptrdiff_t{steps} * kDepth;
+  if (steps % 2 != 0) step(std::exchange(offset, offset + kDepth));
+  for (; offset != end; offset += 2 * kDepth) {
     prefetcher.advance();
-    step();
-    step();
+    step(offset);
+    step(offset + kDepth);
   }
   return weights;
 }

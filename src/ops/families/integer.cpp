@@ -18,9 +18,9 @@ Types infer_layer(const Node& node, const Shape& shape) {
   return {{layer.output.dtype, shape}};
 }
 
-Types infer_conv(const Node& node) { return infer_layer(node, conv_output_shape(node)); }
+Types infer_int_conv(const Node& node) { return infer_layer(node, conv_output_shape(node)); }
 
-Types infer_dense(const Node& node) {
+Types infer_int_dense(const Node& node) {
   Shape shape = node.input(0)->shape();
   const Shape& weights = node.input(1)->shape();
   if (shape.empty() || !may_equal(shape.back(), weights.at(1)))
@@ -31,13 +31,13 @@ Types infer_dense(const Node& node) {
 
 int64_t layer_depth(const Node& node) { return IntLayer::of(node).depth(); }
 
-Types infer_average_pool(const Node& node) {
+Types infer_int_average_pool(const Node& node) {
   expect_dtype(node.input(0), {DType::kU8, DType::kS8});
   const kernels::Window window = pool_window(node);
   return {{OutputFormat::of(node).dtype, window_output_shape(node, window, window.channels)}};
 }
 
-Types infer_quantize(const Node& node) {
+Types infer_clamped_quantize(const Node& node) {
   expect_float_inputs(node);
   return {{OutputFormat::of(node).dtype, node.input(0)->shape()}};
 }
@@ -121,20 +121,22 @@ Operators integer_operators() {
        .max_inputs = kLayerInputs,
        .attributes =
            with_layer_terms({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"}),
-       .infer = infer_conv,
+       .infer = infer_int_conv,
        .depth = layer_depth},
       {.name = kIntDense,
        .min_inputs = 4,
        .max_inputs = kLayerInputs,
        .attributes = with_layer_terms({}),
-       .infer = infer_dense,
+       .infer = infer_int_dense,
        .depth = layer_depth},
       {.name = kIntAveragePool,
        .attributes =
            with_output_format({"auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads",
                                "strides", "input_scale", "input_zero_point", "output_scale"}),
-       .infer = infer_average_pool},
-      {.name = kQuantize, .attributes = with_output_format({"scale"}), .infer = infer_quantize},
+       .infer = infer_int_average_pool},
+      {.name = kQuantize,
+       .attributes = with_output_format({"scale"}),
+       .infer = infer_clamped_quantize},
   };
 }
 

@@ -1,33 +1,16 @@
+#include <sys/resource.h>
+
 #include "data/npy.h"
 #include "onnx/export.h"
-#include "testing/command_line.h"
+#include "testing/demo_commands.h"
 #include "testing/graphs.h"
-#include "testing/images.h"
 
 // The program as a user meets it, on the demo model.
 
 namespace quantc::testing {
 namespace {
 
-class Commands : public CommandLine {
- protected:
-  void SetUp() override {
-    fs::copy_file(source_path("models/demo.onnx"), at("m.onnx"));
-    for (int i = 0; i < 6; ++i)
-      put(fmt::format("photos/{}/{}.png", i % 2, i), encode_png(patterned_image(30 + i, 40, 3, i)));
-  }
-
-  static Arguments quantizing(const Arguments& more = {}) {
-    Arguments arguments{"quantize", "m.onnx", "--calib", "photos", "-o", "q.onnx"};
-    arguments.insert(arguments.end(), more.begin(), more.end());
-    return arguments;
-  }
-
-  std::string quantized_bytes(const Arguments& more = {}) const {
-    json(quantizing(more));
-    return read_file(at("q.onnx"));
-  }
-};
+using Commands = DemoCommands;
 
 TEST_F(Commands, TheDemoModelKeepsItsAccuracy) {
   const fs::path data = "/usr/share/datasets/fashion-mnist";
@@ -153,148 +136,20 @@ TEST_F(Commands, CalibratesOnTensorsOfSeveralSizesAndKeepsDimensionsOpen) {
   expect_refusal(2, {"compile", "q.onnx", "-o", "libq.so"}, {"--shape x0=1x1x?x?"});
 }
 
-TEST_F(Commands, ACacheReplacesTheDataAndCanBeEdited) {
-  const std::string fresh =
-      quantized_bytes({"--calib-cache", "c.json", "--calib-method", "kl", "--std", "0.5"});
-  EXPECT_EQ(json(quantizing({"--calib-cache", "c.json", "--std", "0.5"}))["from_cache"], true);
-  fs::remove_all(at("photos"));
-  const Arguments reuse{"quantize", "m.onnx", "--calib-cache", "c.json", "-o", "q.onnx"};
-  json(reuse);
-  EXPECT_TRUE(read_file(at("q.onnx")) == fresh);
-  json({"quantize", "m.onnx", "--calib-cache", "c.json", "-o", "q.onnx", "--keep-float", "conv:1",
-        "--no-float-outputs"});
+using SlowCommands = DemoCommands;
 
-  Json cache = Json::parse(read_file(at("c.json")));
-  cache["ranges"]["input"] = {0, 255};
-  put("c.json", cache.dump());
-  json(reuse);
-  EXPECT_THAT(quantc({"inspect", "q.onnx", "--after", "import"}).output,
-              HasSubstr("QuantizeLinear(%input, float32(1), uint8(0))"));
-  cache["ranges"]["input"] = {3, 1};
-  put("c.json", cache.dump());
-  expect_refusal(3, reuse, {"c.json", "'input'"});
-}
-
-TEST_F(Commands, ACacheOfFormatOneStillOpens) {
-  EXPECT_EQ(
-      json({"quantize", "m.onnx", "--calib-cache", source_path("tests/driver/demo-cache-v1.json"),
-            "-o", "q.onnx"})["int8_macs_percent"],
-      100);
-}
-
-TEST_F(Commands, AStaleCacheIsRefusedAndLeftAlone) {
-  json(quantizing({"--calib-cache", "c.json"}));
-  const std::string before = read_file(at("c.json"));
-  const auto stale = [&](Arguments change, const std::string& word) {
-    change.insert(change.end(), {"--calib-cache", "c.json"});
-    expect_refusal(3, quantizing(change), {"c.json", "stale", word});
+TEST_F(SlowCommands, TenTimesTheImagesNeedNoMoreMemory) {
+  for (int i = 0; i < 200; ++i)
+    fs::copy_file(at("photos/0/0.png"), at(fmt::format("photos/0/copy{}.png", i)));
+  const auto peak_after = [&](const char* samples) {
+    json(
+        quantizing({"--calib-method", "kl", "--shape", "1x1x256x256", "--calib-samples", samples}));
+    rusage usage{};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return static_cast<double>(usage.ru_maxrss);
   };
-  stale({"--calib-method", "kl"}, "--calib-method auto");
-  stale({"--mean", "0"}, "preprocessing");
-  stale({"--activations", "s8"}, "u8");
-  stale({"--calib-samples", "3"}, "other data");
-  put("photos/0/0.png", encode_png(patterned_image(9, 9, 1)));
-  stale({}, "other data");
-  std::string model = read_file(at("m.onnx"));
-  model[model.size() / 2] ^= 1;
-  put("m.onnx", model);
-  stale({}, "another model");
-  EXPECT_EQ(read_file(at("c.json")), before);
-}
-
-TEST_F(Commands, AFailedGateExitsFourWithItsResult) {
-  json(quantizing({"--global-scale", "0.01", "--calib-method", "global-scale"}));
-  EXPECT_EQ(json({"eval", "q.onnx", "--engine", "float", "--data", "photos", "--baseline", "m.onnx",
-                  "--min-sqnr", "20"},
-                 4)["passed"],
-            false);
-  EXPECT_EQ(json({"eval", "q.onnx", "--engine", "float", "--data", "photos/0", "--baseline",
-                  "m.onnx", "--max-drop", "1"},
-                 4)["passed"],
-            false);
-}
-
-TEST_F(Commands, AnUnreadableImageIsSkippedWithOneWarning) {
-  put("photos/1/broken.jpg", "not a picture");
-  const ProcessResult result = quantc(quantizing({"--json"}));
-  EXPECT_EQ(Json::parse(result.output)["calib_samples"], 6);
-  EXPECT_THAT(result.errors,
-              ::testing::MatchesRegex("warning: skipping photos/1/broken.jpg: [^\n]*\n"));
-  EXPECT_EQ(json({"eval", "m.onnx", "--data", "photos"})["skipped"], 1);
-  expect_refusal(3, {"run", "m.onnx", "photos/1/broken.jpg"}, {"broken.jpg"});
-}
-
-TEST_F(Commands, BadInputExitsThreeAndLeavesTheOutputAlone) {
-  put("q.onnx", "precious");
-  fs::create_directory(at("empty"));
-  put("junk/a.png", "");
-  put("junk/b.png", "");
-  put("wrong/a.npy", to_npy(Tensor({DType::kF32, {1, 3, 28, 28}})));
-  put("cut.onnx", read_file(at("m.onnx")).substr(0, 100'000));
-  for (const char* model : {"absent.onnx", "cut.onnx", "photos/0/0.png", "photos"})
-    expect_refusal(3, {"quantize", model, "--calib", "photos", "-o", "q.onnx"}, {model});
-  for (const char* data : {"absent", "empty", "junk", "wrong"})
-    expect_refusal(3, {"quantize", "m.onnx", "--calib", data, "-o", "q.onnx"}, {data});
-  expect_refusal(3, quantizing({"--shape", "input=1x3x28x28"}), {"x3x28x28", "(Conv)"});
-  expect_refusal(3, {"eval", "m.onnx", "--data", put("l.txt", "photos/0/0.png 10\n")},
-                 {"0.png", "0 to 9"});
-  expect_refusal(3, {"run", "m.onnx", "photos/0/0.png", "--labels", put("names.txt", "a\nb\n")},
-                 {"names.txt", "10 classes"});
-  EXPECT_EQ(read_file(at("q.onnx")), "precious");
-  json({"quantize", "m.onnx", "--scheme", "relay", "-o", "r.onnx"});
-  expect_refusal(3, {"quantize", "r.onnx", "--calib", "photos", "-o", "q.onnx"},
-                 {"already quantized"});
-}
-
-TEST_F(Commands, WrongUsageExitsTwo) {
-  expect_refusal(2, {}, {"--help"});
-  expect_refusal(2, {"quantize", "m.onnx", "-o", "q.onnx"}, {"--calib"});
-  expect_refusal(2, {"quantize", "m.onnx", "--calib", "photos", "-o", "./m.onnx"},
-                 {"would replace"});
-  expect_refusal(2, {"inspect", "m.onnx", "--after", "lunch"}, {"fold-scale-axis"});
-  expect_refusal(2, {"eval", "m.onnx", "--data", "photos/0"}, {"--baseline"});
-  for (const Arguments& mistake :
-       std::vector<Arguments>{{"--calibb"},
-                              {"--calib-method", "best"},
-                              {"--calib-samples", "0"},
-                              {"--calib-samples", "many"},
-                              {"--keep-float", "nothing*"},
-                              {"--global-scale", "4"},
-                              {"--shape", "other=1x1x28x28"},
-                              {"--shape", "1x28"},
-                              {"--batch", "0"},
-                              {"--threads", "-1"},
-                              {"--std", "0"},
-                              {"--target", "z80"},
-                              {"--activations", ""},
-                              {"--name", "9 lives", "--lib", "libm.so"}}) {
-    expect_refusal(2, quantizing(mistake), {mistake[0]});
-  }
-  put("model.h", "// mine");
-  expect_refusal(2, quantizing({"--lib", "libm.so"}), {"model.h", "--name"});
-  EXPECT_FALSE(fs::exists(at("q.onnx")));
-}
-
-TEST_F(Commands, AMissingOrFailingCompilerExitsOneAndWritesNothing) {
-  const std::string before = quantized_bytes();
-  put("libm.so", "precious");
-  const Arguments no_compiler{"PATH=/nowhere", "CXX="};
-  expect_refusal(1, {"compile", "q.onnx", "-o", "libm.so"}, {"no C++ compiler", "apt install g++"},
-                 no_compiler);
-  expect_refusal(1, quantizing({"--lib", "libm.so", "--cxx", "g++-nonesuch"}), {"g++-nonesuch"});
-  expect_refusal(1, {"compile", "q.onnx", "-o", "libm.so"}, {"true' does not answer"},
-                 {"CXX=true"});
-  EXPECT_EQ(quantc(quantizing({"--lib", "libm.so", "--weights", "per-tensor", "--cxx",
-                               "g++ -include nonesuch.h"}))
-                .status,
-            1);
-  EXPECT_EQ(read_file(at("libm.so")), "precious");
-  EXPECT_TRUE(read_file(at("q.onnx")) == before);
-
-  const ProcessResult fallback =
-      quantc({"run", "q.onnx", "--input", "random", "--json"}, no_compiler);
-  EXPECT_EQ(Json::parse(fallback.output)["engine"], "reference");
-  EXPECT_THAT(fallback.errors, HasSubstr("warning: no C++ compiler"));
+  const double few = peak_after("20");
+  EXPECT_LT(peak_after("200"), 1.1 * few);
 }
 
 }  // namespace

@@ -1,85 +1,86 @@
-"""Writes a trained model as an ONNX file that carries its `quantc.preprocess` metadata."""
+"""Writes a model of the zoo as an ONNX file that carries its `quantc.preprocess` metadata."""
 
 import argparse
-import json
-import math
-import os
+import sys
 from pathlib import Path
-from typing import Any
 
-import onnx
-import timm
-import torch
+from download import WeightsUnavailableError
 
-# Name on our command line -> timm model on the Hugging Face hub.
-TIMM_MODELS = {
-    "resnet18": "resnet18.a1_in1k",
-    "resnet50": "resnet50.a1_in1k",
+# Name on our command line -> the library that builds the model, and the model's name there.
+ZOO = {
+    "resnet18": ("timm", "resnet18.a1_in1k"),
+    "resnet50": ("timm", "resnet50.a1_in1k"),
+    "resnet50_v2": ("timm", "resnetv2_50.a1h_in1k"),
+    "mobilenet_v2": ("timm", "mobilenetv2_100.ra_in1k"),
+    "mobilenet_v3_large": ("timm", "mobilenetv3_large_100.ra_in1k"),
+    "efficientnet_b0": ("timm", "efficientnet_b0.ra_in1k"),
+    "densenet161": ("timm", "densenet161.tv_in1k"),
+    "inception_v3": ("timm", "inception_v3.tv_in1k"),
+    "googlenet": ("torchvision", "googlenet"),
+    "vit_b32": ("timm", "vit_base_patch32_224.augreg_in21k_ft_in1k"),
+    "vit_b16": ("transformers_vit", "google/vit-base-patch16-224"),
+    "keras_resnet50": ("keras", "ResNet50"),
 }
+TEXT_ENCODERS = {"minilm": ("transformers_minilm", "sentence-transformers/all-MiniLM-L6-v2")}
+MODELS = ZOO | TEXT_ENCODERS
+# tools/setup-python falls back to random weights on this status and no other.
+EXIT_NO_WEIGHTS = 3
 
 
-def timm_preprocess(config: dict[str, Any]) -> dict[str, Any]:
-    """The evaluation transform that timm publishes with the weights."""
-    _, height, width = config["input_size"]
-    return {
-        "version": 1,
-        "fit": "crop",
-        "resize": math.floor(height / config["crop_pct"]),
-        "interpolation": config["interpolation"],
-        "crop": [height, width],
-        "channel_order": "rgb",
-        "scale": 1 / 255,
-        "mean": list(config["mean"]),
-        "std": list(config["std"]),
-        "layout": "nchw",
-    }
+def export(args: argparse.Namespace, path: Path) -> None:
+    library, source = MODELS[args.name]
+    # TensorFlow and PyTorch live in separate environments, so only one of them can be imported.
+    if library == "keras":
+        from keras_export import write_keras_application
 
+        write_keras_application(source, path, args.random_weights)
+    else:
+        from torch_export import write_onnx
+        from torch_models import load_network
 
-def write_onnx(
-    model: torch.nn.Module,
-    example: torch.Tensor,
-    preprocess: dict[str, Any],
-    path: Path,
-    keep_batchnorm: bool,
-) -> None:
-    """Exports with an open batch. `path` appears only once the file is whole and checked."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        torch.onnx.export(
-            model.eval(),
-            (example,),
-            str(partial),
-            input_names=["input"],
-            output_names=["logits"],
-            dynamic_axes={"input": {0: "batch"}, "logits": {0: "batch"}},
-            opset_version=17,
-            # This exporter merges BatchNorm into the convolutions as part of constant folding.
-            do_constant_folding=not keep_batchnorm,
-            dynamo=False,
-        )
-        exported = onnx.load(partial)
-        onnx.helper.set_model_props(exported, {"quantc.preprocess": json.dumps(preprocess)})
-        onnx.checker.check_model(exported)
-        partial.write_bytes(exported.SerializeToString())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        network = load_network(library, source, args.random_weights)
+        write_onnx(network, path, args.exporter or "torchscript", args.keep_batchnorm)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=sorted(TIMM_MODELS))
+    choice = parser.add_mutually_exclusive_group(required=True)
+    choice.add_argument("name", nargs="?", choices=list(MODELS))
+    choice.add_argument("--list", action="store_true", help="print the zoo's image models")
     parser.add_argument("-o", "--output", type=Path, help="default: NAME.onnx")
+    parser.add_argument(
+        "--random-weights",
+        action="store_true",
+        help="seeded weights and no download: good for speed and coverage, never for accuracy",
+    )
+    parser.add_argument(
+        "--exporter",
+        choices=["torchscript", "dynamo"],
+        help="which of PyTorch's exporters to use (default: torchscript)",
+    )
     parser.add_argument(
         "--keep-batchnorm", action="store_true", help="leave BatchNormalization nodes unfolded"
     )
     args = parser.parse_args()
-
-    model = timm.create_model(TIMM_MODELS[args.name], pretrained=True)
-    config = timm.data.resolve_model_data_config(model)
+    if args.list:
+        print(*ZOO, sep="\n")
+        return
+    if (args.exporter or args.keep_batchnorm) and MODELS[args.name][0] == "keras":
+        parser.error("--exporter and --keep-batchnorm are for PyTorch's models only")
     path = args.output or Path(f"{args.name}.onnx")
-    example = torch.zeros(1, *config["input_size"])
-    write_onnx(model, example, timm_preprocess(config), path, args.keep_batchnorm)
+    if not path.parent.is_dir():
+        parser.error(f"{path.parent} is not a folder")
+
+    try:
+        export(args, path)
+    except WeightsUnavailableError as error:
+        print(
+            f"{args.name}: the trained weights could not be fetched ({error}).\n"
+            "--random-weights gives a model that is good for speed and coverage, "
+            "never for accuracy.",
+            file=sys.stderr,
+        )
+        sys.exit(EXIT_NO_WEIGHTS)
     print(f"wrote {path}")
 
 

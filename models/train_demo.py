@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from export import write_onnx
+from torch_export import Network, write_onnx
 
 MEAN = 0.286
 STD = 0.353
@@ -97,8 +97,9 @@ def main() -> None:
         "std": [STD],
         "layout": "nchw",
     }
+    network = Network(model, {"input": torch.zeros(1, 1, SIDE, SIDE)}, preprocess)
     # BatchNorm stays in the file so that the demo shows quantc's own folding.
-    write_onnx(model, torch.zeros(1, 1, SIDE, SIDE), preprocess, args.output, keep_batchnorm=True)
+    write_onnx(network, args.output, "torchscript", keep_batchnorm=True)
 
 
 if __name__ == "__main__":

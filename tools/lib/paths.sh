@@ -5,7 +5,9 @@ export QUANTC_ROOT
 export QUANTC_BUILD_DIR="${QUANTC_BUILD_DIR:-$QUANTC_ROOT/build}"
 export QUANTC_TOOLS_DIR="${QUANTC_TOOLS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/quantc-tools}"
 export QUANTC_MODELS_DIR="$QUANTC_TOOLS_DIR/models"
+export QUANTC_CASES_DIR="$QUANTC_TOOLS_DIR/cases"
 export QUANTC_PYTHON_DIR="$QUANTC_TOOLS_DIR/python"
 export QUANTC_PYTHON="$QUANTC_PYTHON_DIR/bin/python"
+export QUANTC_KERAS_DIR="$QUANTC_TOOLS_DIR/python-keras"
 # Photographs for the real models: calib/, val/ and val.txt (docs/development.md).
 export QUANTC_IMAGES_DIR="${QUANTC_IMAGES_DIR:-$QUANTC_ROOT/../shared/images}"

@@ -32,6 +32,11 @@ def run_quietly(command: list[object]) -> tuple[float, float]:
     return float(seconds), int(kibibytes) * 1024 / 1e9
 
 
+def zoo_names() -> list[str]:
+    command = [sys.executable, str(HERE.parent.parent / "models" / "export.py"), "--list"]
+    return subprocess.check_output(command, text=True).split()
+
+
 def find_model(name: str) -> Path:
     if name.endswith(".onnx"):
         return Path(name)
@@ -70,24 +75,33 @@ def print_heading(*cells: str) -> None:
     print_row(*["---"] * len(cells))
 
 
+def peer_model(peer: str, model: Path, work: Path, args: argparse.Namespace) -> Path:
+    if peer.endswith("fp32"):
+        return model
+    method, name = ("MinMax", "ort.onnx") if peer.startswith("ORT") else ("nncf", "nncf.xml")
+    run_quietly(peer_command(method, model, work / name, args))
+    return work / name
+
+
 def compare_latency(model: Path, work: Path, args: argparse.Namespace) -> None:
-    library, ort_int8, nncf_int8 = work / "libmodel.so", work / "ort.onnx", work / "nncf.xml"
-    compiling = ["--lib", library, "--target", args.target]
-    run_quietly(quantc_command(model, work / "int8.onnx", args) + compiling)
-    run_quietly(peer_command("MinMax", model, ort_int8, args))
-    run_quietly(peer_command("nncf", model, nncf_int8, args))
+    library = work / "libmodel.so"
+    command = quantc_command(model, work / "int8.onnx", args)
+    command += ["--lib", library, "--target", args.target]
+    if args.calib_method:
+        command += ["--calib-method", args.calib_method]
+    run_quietly(command)
+    files = {peer: peer_model(peer, model, work, args) for peer in args.peers}
     image = next(load_images(args.calib, model, 1))
     for threads in args.threads:
-        runtimes: dict[str, Runtime] = {
-            "quantc": QuantcLibrary(library, threads),
-            "ORT fp32": load_onnxruntime(model, threads),
-            "OpenVINO fp32": load_openvino(model, threads, image.shape),
-            "ORT int8": load_onnxruntime(ort_int8, threads),
-            "OpenVINO int8": load_openvino(nncf_int8, threads, image.shape),
-        }
+        runtimes: dict[str, Runtime] = {"quantc": QuantcLibrary(library, threads)}
+        for peer, file in files.items():
+            if peer.startswith("ORT"):
+                runtimes[peer] = load_onnxruntime(file, threads)
+            else:
+                runtimes[peer] = load_openvino(file, threads, image.shape)
         medians = time_interleaved(runtimes, image, args.rounds)
         ours = medians["quantc"]
-        ratios = [f"{medians[peer] / ours:.2f}x" for peer in PEERS]
+        ratios = [f"{medians[peer] / ours:.2f}x" for peer in args.peers]
         print_row(model.stem, threads, f"{ours:.1f}", *ratios)
 
 
@@ -111,7 +125,8 @@ def main() -> None:
         "models",
         nargs="*",
         default=["resnet18", "resnet50"],
-        help="names that models/export.py knows, or ONNX files with quantc.preprocess metadata",
+        help="names that models/export.py knows, `zoo` for all its image models, "
+        "or ONNX files with quantc.preprocess metadata",
     )
     default_calib = Path(os.environ["QUANTC_IMAGES_DIR"]) / "calib"
     parser.add_argument("--calib", type=Path, default=default_calib, help="a folder of photographs")
@@ -119,6 +134,15 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--target", default="host")
+    parser.add_argument("--calib-method", help="passed on to quantc quantize")
+    parser.add_argument(
+        "--peers",
+        nargs="+",
+        choices=PEERS,
+        default=PEERS,
+        metavar="PEER",
+        help=f"any of {', '.join(map(repr, PEERS))}; the int8 ones are slow to prepare",
+    )
     parser.add_argument(
         "--calibration",
         action="store_true",
@@ -127,15 +151,18 @@ def main() -> None:
     args = parser.parse_args()
     if not args.calib.is_dir():
         parser.error(f"{args.calib} is not a folder; give --calib")
+    if args.calibration and (args.calib_method or args.peers != PEERS):
+        parser.error("--calibration has its own list of tools and methods")
 
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{processor[1] if processor else 'unknown processor'}, {os.cpu_count()} cores\n")
     if args.calibration:
         print_heading("model", "tool", "seconds", "peak GB")
     else:
-        print_heading("model", "threads", "quantc ms", *(f"against {peer}" for peer in PEERS))
+        print_heading("model", "threads", "quantc ms", *(f"against {peer}" for peer in args.peers))
     compare = compare_calibration if args.calibration else compare_latency
-    for name in args.models:
+    names = [name for word in args.models for name in (zoo_names() if word == "zoo" else [word])]
+    for name in names:
         with tempfile.TemporaryDirectory() as work:
             compare(find_model(name), Path(work), args)
 

@@ -10,6 +10,12 @@ import onnx
 from images import Tensor, load_images
 
 
+def has_attention(model: Path) -> bool:
+    """Attention needs a Softmax in every block; a convolutional model has at most a last one."""
+    operators = [node.op_type for node in onnx.load(model).graph.node]
+    return operators.count("Softmax") > 1 or "Attention" in operators
+
+
 def with_onnxruntime(model: Path, images: Iterator[Tensor], output: Path, method: str) -> None:
     from onnxruntime import quantization
 
@@ -27,6 +33,7 @@ def with_onnxruntime(model: Path, images: Iterator[Tensor], output: Path, method
             output,
             Reader(),
             quant_format=quantization.QuantFormat.QDQ,
+            op_types_to_quantize=["MatMul", "Gemm", "Conv"] if has_attention(model) else None,
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
             weight_type=quantization.QuantType.QInt8,
@@ -41,7 +48,12 @@ def with_nncf(model: Path, images: Iterator[Tensor], output: Path) -> None:
     samples = list(images)
     source = openvino.Core().read_model(model)
     source.reshape(list(samples[0].shape))
-    quantized = nncf.quantize(source, nncf.Dataset(samples), subset_size=len(samples))
+    quantized = nncf.quantize(
+        source,
+        nncf.Dataset(samples),
+        subset_size=len(samples),
+        model_type=nncf.ModelType.TRANSFORMER if has_attention(model) else None,
+    )
     openvino.save_model(quantized, output, compress_to_fp16=False)
 
 

@@ -1,0 +1,140 @@
+"""Builds the zoo's PyTorch models, each with the preprocessing that its weights were made for."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import nn
+
+from download import downloading_weights
+from random_weights import FITTING_IMAGES, fit_batchnorm, randomize_weights
+from synthetic_images import synthetic_images
+from torch_export import Network
+
+
+def rgb_preprocess(
+    side: int, resize: int | None, interpolation: str, mean: Sequence[float], std: Sequence[float]
+) -> dict[str, Any]:
+    """With no `resize`, the whole image is stretched."""
+    return {
+        "version": 1,
+        **({"fit": "crop", "resize": resize} if resize else {"fit": "stretch"}),
+        "interpolation": interpolation,
+        "crop": [side, side],
+        "channel_order": "rgb",
+        "scale": 1 / 255,
+        "mean": list(mean),
+        "std": list(std),
+        "layout": "nchw",
+    }
+
+
+def classifier(module: nn.Module, preprocess: dict[str, Any]) -> Network:
+    return Network(module, {"input": torch.zeros(1, 3, *preprocess["crop"])}, preprocess)
+
+
+def from_timm(source: str, trained: bool) -> Network:
+    import timm
+
+    module = timm.create_model(source)
+    if trained:
+        with downloading_weights():
+            module = timm.create_model(source, pretrained=True)
+    config = timm.data.resolve_model_data_config(module)
+    side = config["input_size"][1]
+    resize = math.floor(side / config["crop_pct"])
+    return classifier(
+        module, rgb_preprocess(side, resize, config["interpolation"], config["mean"], config["std"])
+    )
+
+
+def from_torchvision(source: str, trained: bool) -> Network:
+    from torchvision import models
+
+    weights = models.get_model_weights(source).DEFAULT
+    if trained:
+        with downloading_weights():
+            module = models.get_model(source, weights=weights)
+    else:
+        # The same graph as the trained weights bring.
+        module = models.get_model(
+            source, transform_input=True, aux_logits=False, init_weights=False
+        )
+    steps = weights.transforms()
+    side, resize = steps.crop_size[0], steps.resize_size[0]
+    return classifier(
+        module, rgb_preprocess(side, resize, steps.interpolation.value, steps.mean, steps.std)
+    )
+
+
+class ImageLogits(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        return self.model(pixel_values=image).logits
+
+
+def from_transformers_vit(source: str, trained: bool) -> Network:
+    from transformers import ViTConfig, ViTForImageClassification
+
+    if trained:
+        with downloading_weights():
+            model = ViTForImageClassification.from_pretrained(source)
+    else:
+        model = ViTForImageClassification(ViTConfig(num_labels=1000))
+    preprocess = rgb_preprocess(model.config.image_size, None, "bilinear", [0.5] * 3, [0.5] * 3)
+    return classifier(ImageLogits(model), preprocess)
+
+
+class TokenStates(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor, types: torch.Tensor) -> torch.Tensor:
+        states = self.model(input_ids=ids, attention_mask=mask, token_type_ids=types)
+        return states.last_hidden_state
+
+
+def from_transformers_minilm(source: str, trained: bool) -> Network:
+    from transformers import BertConfig, BertModel
+
+    if trained:
+        with downloading_weights():
+            model = BertModel.from_pretrained(source)
+    else:
+        config = BertConfig(
+            hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536
+        )
+        model = BertModel(config)
+    positions = torch.arange(16)[None]
+    examples = {
+        "input_ids": positions + 1000,
+        # Without padding in the example, a trace may leave the mask out.
+        "attention_mask": (positions < 12).long(),
+        "token_type_ids": torch.zeros_like(positions),
+    }
+    axes = ("batch", "sequence")
+    return Network(TokenStates(model), examples, None, output="last_hidden_state", open_axes=axes)
+
+
+BUILDERS = {
+    "timm": from_timm,
+    "torchvision": from_torchvision,
+    "transformers_vit": from_transformers_vit,
+    "transformers_minilm": from_transformers_minilm,
+}
+
+
+def load_network(library: str, source: str, random_weights: bool) -> Network:
+    network = BUILDERS[library](source, not random_weights)
+    network.random_weights = random_weights
+    if random_weights:
+        randomize_weights(network.module)
+        if network.preprocess:
+            images = synthetic_images(network.preprocess, FITTING_IMAGES, seed=0)
+            fit_batchnorm(network.module, torch.from_numpy(images))
+    return network

@@ -27,6 +27,7 @@ endfunction()
 quantc_import_library(dnnl oneapi/dnnl/dnnl.hpp)
 quantc_import_library(exif libexif/exif-data.h)
 quantc_import_library(xxhash xxhash.h)
+quantc_import_library(zip zip.h)
 
 # ONNX's package file and target names differ from release to release; its libraries do not.
 quantc_import_library(onnx_proto onnx/onnx_pb.h)

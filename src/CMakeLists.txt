@@ -21,5 +21,5 @@ set_source_files_properties(support/version.cpp PROPERTIES
   COMPILE_DEFINITIONS QUANTC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(quantc_core PRIVATE
   imported::onnx ${CMAKE_DL_LIBS} Eigen3::Eigen fmt::fmt imported::dnnl imported::exif
-  imported::xxhash JPEG::JPEG nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PNG::PNG
+  imported::xxhash imported::zip JPEG::JPEG nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PNG::PNG
   spdlog::spdlog Threads::Threads)

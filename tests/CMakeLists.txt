@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp testing/*.cpp)
@@ -6,7 +7,8 @@ add_executable(quantc_tests ${sources})
 quantc_group_by_folder(quantc_tests ${sources})
 target_include_directories(quantc_tests PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(quantc_tests PRIVATE
-  quantc_core fmt::fmt GTest::gmock imported::onnx JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG)
+  quantc_core fmt::fmt GTest::gmock imported::onnx imported::zip JPEG::JPEG
+  nlohmann_json::nlohmann_json PNG::PNG rapidcheck)
 add_dependencies(quantc_tests quantc unpack-fashion-mnist)
 set_source_files_properties(testing/environment.cpp PROPERTIES COMPILE_DEFINITIONS
   "QUANTC_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";QUANTC_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")

@@ -63,6 +63,7 @@ struct QuantizationOptions {
   bool power_of_2 = false;
   bool float_outputs = true;
   std::vector<std::string> keep_float;
+  bool dynamic = false;
 };
 
 }  // namespace quantc

@@ -16,6 +16,17 @@ struct RunOptions {
   std::filesystem::path labels;
   InputOptions input;
   EngineOptions engine;
+  std::vector<std::string> expect;  ///< Each "[NAME=]FILE": what an output should be.
+  std::optional<double> rtol;       ///< A value may be off by atol + rtol * |expected|.
+  std::optional<double> atol;
+};
+
+/// An output against what was expected of it.
+struct Comparison {
+  double max_difference = 0;  ///< Infinite where only one of the two is NaN.
+  double mean_difference = 0;
+  double identical_percent = 100;
+  size_t outside_tolerance = 0;  ///< How many values are.
 };
 
 struct Prediction {
@@ -30,6 +41,7 @@ struct RunOutput {
   double min = 0;
   double max = 0;
   std::filesystem::path file;  ///< Empty if it was not written.
+  std::optional<Comparison> comparison;
 };
 
 /// What one image, or the one set of tensors, gave.
@@ -42,6 +54,7 @@ struct RunAnswer {
 struct RunResult {
   EngineInfo engine;
   std::vector<RunAnswer> answers;
+  bool passed = true;  ///< No value is outside the tolerance of `expect`.
 };
 
 RunResult run(const RunOptions& options);

@@ -16,6 +16,12 @@ class Plan {
   struct Buffer {
     kernels::Space space = kernels::Space::kAbsent;
     size_t index = 0;
+    int64_t offset = 0;  ///< In bytes, to a part of the buffer.
+
+    Buffer advanced(int64_t elements, DType dtype) const {
+      return {space, index, offset + elements * static_cast<int64_t>(info(dtype).size)};
+    }
+    bool operator==(const Buffer&) const = default;
   };
   using Buffers = std::vector<Buffer>;
 

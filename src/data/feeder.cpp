@@ -1,6 +1,7 @@
 #include "data/feeder.h"
 
 #include "data/npy.h"
+#include "data/npz.h"
 #include "support/log.h"
 #include "support/text.h"
 
@@ -36,19 +37,31 @@ Feeder::Feeder(Dataset data, FeedFormat format, int threads, size_t limit)
       format_(std::move(format)),
       lookahead_(static_cast<size_t>(threads) + 1),
       limit_(limit) {
-  if (format_.inputs.size() != 1) {
-    fail_input("{}: it can feed one input, but the model has {}", data_.source.string(),
-               format_.inputs.size());
+  const std::vector<std::string> names = names_of(format_.inputs);
+  for (const Sample& sample : std::span(data_.samples).first(expected_samples())) {
+    if (is_npz_file(sample.path)) {
+      NpzFile(sample.path).keys_for(names);
+    } else if (names.size() != 1) {
+      std::vector<std::string> quoted(names.size());
+      std::ranges::transform(names, quoted.begin(), quote);
+      fail_input("{}: it can feed one input, but the model has {}; give a folder of .npz files, each with the arrays {}",
+                 sample.path.string(), names.size(), join(quoted, ", "));
+    }
   }
 }
 
 Feeder::Loaded Feeder::load(const Sample& sample) const {
-  const NamedType& input = format_.inputs[0];
-  if (format_.preprocess)
-    return {sample, format_.preprocess->apply(read_image(sample.path), input.type.dtype)};
-  Tensor tensor = read_tensor_file(sample.path);
-  concerning(sample.path.string(), [&] { check_feed(tensor, input); });
-  return {sample, std::move(tensor)};
+  const Signature& inputs = format_.inputs;
+  if (format_.preprocess) return {sample, {format_.preprocess->apply(read_image(sample.path), inputs[0].type.dtype)}};
+  Tensors tensors;
+  if (is_npz_file(sample.path)) {
+    const NpzFile archive(sample.path);
+    for (const std::string& key : archive.keys_for(names_of(inputs))) tensors.push_back(archive.read(key));
+  } else {
+    tensors = {read_tensor_file(sample.path)};
+  }
+  for (size_t i = 0; i < tensors.size(); ++i) concerning(sample.path.string(), [&] { check_feed(tensors[i], inputs[i]); });
+  return {sample, std::move(tensors)};
 }
 
 std::optional<Feeder::Loaded> Feeder::next_readable() {
@@ -79,17 +92,18 @@ std::optional<Feeder::Loaded> Feeder::next_readable() {
 }
 
 std::optional<Feed> Feeder::next() {
-  const size_t batch =
-      format_.preprocess
-          ? static_cast<size_t>(std::max<int64_t>(1, format_.inputs[0].type.shape[0]))
-          : 1;
-  Feed feed;
+  if (!format_.preprocess) {
+    auto loaded = next_readable();
+    return loaded ? std::optional(Feed{std::move(loaded->tensors), {loaded->sample}}) : std::nullopt;
+  }
+  const auto batch =
+      static_cast<size_t>(std::max<int64_t>(1, format_.inputs[0].type.shape[0])); Feed feed;
   Tensors parts;
   while (parts.size() < batch) {
     auto loaded = next_readable();
     if (!loaded) break;
     feed.samples.push_back(std::move(loaded->sample));
-    parts.push_back(std::move(loaded->tensor));
+    parts.push_back(std::move(loaded->tensors[0]));
   }
   if (parts.empty()) return std::nullopt;
   feed.inputs = {stack(parts, batch)};

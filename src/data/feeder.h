@@ -30,7 +30,8 @@ void check_feed(const Tensor& tensor, const NamedType& input);
 /// Streams a data set in order, decoding a few samples ahead on other threads.
 class Feeder {
  public:
-  /// Stops after `limit` readable samples. An unreadable image is skipped with a warning.
+  /// Stops after `limit` readable samples. An unreadable image is skipped with a warning. Data that
+  /// lacks an input is refused here, ahead of any work.
   Feeder(Dataset data, FeedFormat format, int threads, size_t limit = SIZE_MAX);
   Feeder(const Feeder&) = delete;
   Feeder& operator=(const Feeder&) = delete;
@@ -44,8 +45,7 @@ class Feeder {
  private:
   struct Loaded {
     Sample sample;
-    Tensor tensor;
-  };
+    Tensors tensors; };
   Loaded load(const Sample& sample) const;
   std::optional<Loaded> next_readable();
 

@@ -2,9 +2,10 @@
 
 #include <cstring>
 
+#include "data/npz.h"
+#include "kernels/common/base.h"
 #include "onnx/tensor_file.h"
-#include "ops/builder.h"
-#include "ops/operator.h"
+#include "ops/fold.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -65,11 +66,7 @@ Tensor parse_elements(std::string_view descr, const Shape& shape, std::string_vi
   fail_input("its element type {} is not supported; save it with astype('float32')", quote(descr));
 }
 
-Tensor with_axes_reversed(const Tensor& tensor) {
-  Graph scratch;
-  Builder build(scratch);
-  return evaluate(*build.add("Transpose", {build.constant(tensor)})->producer(), {&tensor}).at(0);
-}
+
 
 }  // namespace
 
@@ -80,7 +77,7 @@ Tensor parse_npy(std::string_view bytes) {
   if (field(header, "'fortran_order'", ':', ",}") != "True")
     return parse_elements(descr, shape, bytes);
   std::ranges::reverse(shape);
-  return with_axes_reversed(parse_elements(descr, shape, bytes));
+  return evaluate_once("Transpose", {parse_elements(descr, shape, bytes)});
 }
 
 std::string to_npy(const Tensor& tensor) {
@@ -100,8 +97,7 @@ std::string to_npy(const Tensor& tensor) {
 }
 
 bool is_tensor_file(const fs::path& path) {
-  return extension_of(path) == ".npy" || extension_of(path) == ".pb";
-}
+  return extension_of(path) == ".npy" || extension_of(path) == ".pb" || is_npz_file(path); }
 
 Tensor read_tensor_file(const fs::path& path) {
   if (extension_of(path) == ".pb") return read_tensor_proto(path);

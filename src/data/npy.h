@@ -13,6 +13,7 @@ std::string to_npy(const Tensor& tensor);
 
 /// A .npy or .pb file.
 Tensor read_tensor_file(const std::filesystem::path& path);
+/// Those, or a .npz file.
 bool is_tensor_file(const std::filesystem::path& path);
 
 }  // namespace quantc

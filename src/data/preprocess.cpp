@@ -5,6 +5,8 @@
 #include "data/resize.h"
 #include "support/choice.h"
 
+#include "support/log.h"
+
 namespace quantc {
 namespace {
 
@@ -70,6 +72,20 @@ Shape image_shape(const Preprocess& steps, int64_t height, int64_t width) {
 Shape Preprocess::tensor_shape() const {
   return crop ? image_shape(*this, crop->height, crop->width)
               : image_shape(*this, kUnknown, kUnknown);
+}
+
+void Preprocess::warn_if_implausible() const {
+  constexpr double kWidestSpan = 512;
+  constexpr double kNarrowestSpan = 0.1;
+  for (size_t c = 0; c < mean.size(); ++c) {
+    const double black = -mean[c] / std[c];
+    const double white = (255 * scale - mean[c]) / std[c];
+    const double span = std::abs(white - black);
+    // Black and white lie on either side of zero, or close to it.
+    if (span >= kNarrowestSpan && span <= kWidestSpan && std::min(std::abs(black), std::abs(white)) <= span) continue;
+    log_warning("this preprocessing puts pixels between {:.5g} and {:.5g}, which is implausible; --mean and --std apply after --scale {:.3g}", black, white, scale);
+    return;
+  }
 }
 
 Tensor Preprocess::apply(Image image, DType dtype) const {

@@ -38,6 +38,9 @@ struct Preprocess {
   /// Complaints are usage errors that name the flag of the faulty key.
   void check() const;
 
+  /// Warns if pixels would land where no trained model expects them.
+  void warn_if_implausible() const;
+
   /// A batch of one, for a Preprocess that resolve_preprocess() gave.
   Tensor apply(Image image, DType dtype) const;
   /// The shape that apply() gives; height and width are open if images keep their size.

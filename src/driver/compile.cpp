@@ -14,10 +14,10 @@ CompileResult compile(const CompileOptions& options) {
   if (!is_quantized(model.graph))
     log_warning("{} is a float model; `quantc quantize` would make it faster",
                 options.model.string());
-  const auto preprocess = model.inputs.stated_preprocess();
+  const std::string preprocess = model.inputs.stated_preprocess_json();
   OutputFiles files;
   CompileResult result = job.build(realize_for(model, model.inputs.fixed_shapes()),
-                                   preprocess ? preprocess->to_json() : "", files);
+                                   preprocess, files);
   files.commit();
   result.seconds = clock.seconds();
   return result;

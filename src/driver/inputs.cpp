@@ -69,10 +69,16 @@ std::optional<Preprocess> ModelInputs::stated_preprocess() const {
   return resolve_preprocess(options_.preprocess, metadata_, signature_[0].type);
 }
 
+std::string ModelInputs::stated_preprocess_json() const {
+  const auto steps = stated_preprocess();
+  return steps ? steps->to_json() : "";
+}
+
 FeedFormat ModelInputs::format_for(const Dataset& data) const {
   if (data.holds_tensors() || signature_.size() != 1) return {signature_, std::nullopt};
   Preprocess steps = resolve_preprocess(options_.preprocess, metadata_, signature_[0].type);
-  log_debug("preprocessing: {}", steps.to_json());
+  log_info("preprocessing: {}", steps.to_json());
+  steps.warn_if_implausible();
   return {signature_, std::move(steps)};
 }
 

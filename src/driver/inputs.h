@@ -23,6 +23,9 @@ class ModelInputs {
   bool has_preprocess_flags() const;
   /// The preprocessing that the model or the user states; none if neither does.
   std::optional<Preprocess> stated_preprocess() const;
+  /// The same as JSON, or empty.
+  std::string stated_preprocess_json() const;
+
   /// For feeding `data`. Images get the default preprocessing if none is stated.
   FeedFormat format_for(const Dataset& data) const;
 

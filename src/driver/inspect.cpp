@@ -55,8 +55,7 @@ InspectResult inspect(const InspectOptions& options) {
   for (const Value& value : graph.values())
     result.weight_bytes += value.constant() != nullptr ? value.type.bytes() : 0;
   result.quantized = is_quantized(graph);
-  if (const auto preprocess = model.inputs.stated_preprocess())
-    result.preprocess = preprocess->to_json();
+  result.preprocess = model.inputs.stated_preprocess_json();
 
   if (stage == "import") result.ir = to_text(graph);
   for (const Pass& pass : float_passes()) {

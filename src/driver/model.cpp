@@ -1,6 +1,7 @@
 #include "driver/model.h"
 
 #include "passes/bind_shapes.h"
+#include "passes/simplify.h"
 #include "quantize/realize.h"
 #include "support/files.h"
 
@@ -45,6 +46,8 @@ Graph Model::bind(const std::vector<Shape>& shapes) const {
 
 RealizedGraph realize_for(const Model& model, const std::vector<Shape>& shapes) {
   RealizedGraph realized{model.bind(shapes), {}};
+  // Known shapes turn more operands into constants, which simplify's rules need.
+  concerning(model.path.string(), [&] { simplify(realized.graph); });
   realized.coverage = realize(realized.graph);
   return realized;
 }

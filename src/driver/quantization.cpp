@@ -4,7 +4,9 @@
 
 #include "ops/operator.h"
 #include "quantize/calibration_cache.h"
+#include "quantize/dynamic.h"
 #include "quantize/insert_qdq.h"
+#include "quantize/joins.h"
 #include "quantize/realize.h"
 #include "support/files.h"
 #include "support/json.h"
@@ -13,15 +15,14 @@
 namespace quantc {
 namespace {
 
-std::string json_of(const std::optional<Preprocess>& preprocess) {
-  return preprocess ? preprocess->to_json() : "";
-}
-
-/// A cache holds more than this run needs, so that it also serves other --keep-float choices.
-std::vector<std::string> tensors_to_cache(Graph& graph, const Annotation& annotation) {
+/// A cache holds more than this run needs, so that it also serves other --keep-float choices. So
+/// does a run whose joins may yet send some layers back to float.
+std::vector<std::string> tensors_to_observe(Graph& graph, const Annotation& annotation, bool for_cache) {
+  const std::vector<std::string> parts = Joins(graph).observed_names();
+  if (!for_cache && parts.empty()) return annotation.observed_names();
   Scheme widest;
   widest.float_outputs = false;
-  std::set<std::string> names;
+  std::set<std::string> names(parts.begin(), parts.end());
   for (const Annotation& variant : {annotation, annotate(graph, widest)}) {
     for (const Point& point : variant.points) names.insert(point.value->name());
   }
@@ -38,27 +39,27 @@ RangeSource find_ranges(Model& model, const Annotation& annotation, const Scheme
   CalibrationCache wanted;
   wanted.model = model.fingerprint.hex();
   wanted.method = options.calib_method;
-  wanted.grid = fmt::format("{}{}", scheme.activations == DType::kU8 ? "u8" : "s8",
+  wanted.grid = fmt::format("{}{}", scheme.activations_word(),
                             scheme.power_of_2 ? " power-of-2" : "");
   std::optional<CalibrationData> data;
   if (!options.calib.empty()) {
     Dataset dataset = Dataset::open(options.calib);
     dataset.shuffle(options.seed);
     data = {dataset, model.inputs.format_for(dataset), static_cast<size_t>(options.calib_samples)};
-    wanted.preprocess = json_of(data->format.preprocess);
+    if (data->format.preprocess) wanted.preprocess = data->format.preprocess->to_json();
     if (!options.calib_cache.empty()) wanted.data = fingerprint_of(*data);
   }
   if (!data || fs::exists(options.calib_cache)) {
     CalibrationCache stored = CalibrationCache::read(options.calib_cache);
     if (!data && !stored.preprocess.empty() && model.inputs.has_preprocess_flags())
-      wanted.preprocess = json_of(model.inputs.stated_preprocess());
+      wanted.preprocess = model.inputs.stated_preprocess_json();
     stored.check_fresh(options.calib_cache, wanted, annotation.observed_names());
     return {std::move(stored), true};
   }
   wanted.method = scheme.method;
   const bool keep = !options.calib_cache.empty();
   wanted.calibration = calibrate(
-      model.graph, keep ? tensors_to_cache(model.graph, annotation) : annotation.observed_names(),
+      model.graph, tensors_to_observe(model.graph, annotation, keep),
       std::move(*data), scheme);
   if (keep) write_file(options.calib_cache, wanted.to_json());
   return {std::move(wanted), false};
@@ -77,8 +78,7 @@ void check_calibration_source(const QuantizationOptions& options, const Scheme& 
   }
   if (options.calib.empty() && options.calib_cache.empty()) {
     fail_usage(
-        "calibration needs data: give --calib FOLDER, an existing --calib-cache, or --calib-method "
-        "global-scale");
+        "calibration needs data: give --calib FOLDER, an existing --calib-cache, --dynamic, or --calib-method global-scale");
   }
 }
 
@@ -88,11 +88,7 @@ QuantizationOutcome quantize_model(Model& model, const QuantizationOptions& opti
     fail_input("{}: it is already quantized; give the float model, or compile this one",
                model.path.string());
   Scheme scheme = Scheme::from(options);
-  const Annotation annotation =
-      concerning(model.path.string(), [&] { return annotate(graph, scheme); });
-  if (annotation.layers.empty())
-    log_warning(
-        "no Conv, Gemm or MatMul with constant weights is left to quantize; the model stays float");
+  Annotation annotation = concerning(model.path.string(), [&] { return annotate(graph, scheme); });
 
   QuantizationOutcome outcome;
   Ranges ranges;
@@ -107,9 +103,18 @@ QuantizationOutcome quantize_model(Model& model, const QuantizationOptions& opti
     ranges = std::move(cache.calibration.ranges);
   }
   outcome.method = scheme.method;
-  if (outcome.preprocess.empty()) outcome.preprocess = json_of(model.inputs.stated_preprocess());
+  if (outcome.preprocess.empty()) outcome.preprocess = model.inputs.stated_preprocess_json();
 
-  insert_qdq(graph, annotation, ranges, scheme);
+  if (scheme.dynamic) {
+    quantize_dynamically(graph, annotation, scheme);
+  } else {
+    const Joins joins(graph);
+    joins.log_tail();
+    if (const FloatReasons unlike = joins.unlike_ranges(ranges); !unlike.empty()) annotation = annotate(graph, scheme, unlike);
+    insert_qdq(graph, annotation, ranges, scheme);
+  }
+  if (annotation.layers.empty())
+    log_warning("no {}layer with constant weights is left to quantize; the model stays float", scheme.dynamic ? "dense " : "");
   verify_types(graph);
   graph.metadata["quantc.settings"] = scheme.to_json();
   if (!outcome.preprocess.empty()) graph.metadata[kPreprocessKey] = outcome.preprocess;

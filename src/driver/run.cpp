@@ -40,7 +40,8 @@ class Answers {
       : options_(options),
         output_names_(std::move(output_names)),
         class_names_(options.labels.empty() ? std::vector<std::string>()
-                                            : read_class_names(options.labels)) {}
+                                            : read_class_names(options.labels)),
+        expected_(read_expected_outputs(options.expect, output_names_)) {}
 
   /// Writes into `folder`, unless that is empty.
   void add(const fs::path& image, const Tensors& outputs, const fs::path& folder) {
@@ -53,18 +54,27 @@ class Answers {
         output.min = extremes.min;
         output.max = extremes.max;
       }
+      if (expected_[i]) output.comparison = against(*expected_[i], outputs[i], output_names_[i]);
       if (folder.empty()) continue;
       output.file = folder / fmt::format("output_{}.npy", i);
       files_.add(output.file, to_npy(outputs[i]));
     }
   }
 
-  std::vector<RunAnswer> commit() {
-    files_.commit();
-    return std::move(answers_);
-  }
+  RunResult commit(const EngineInfo& engine) { files_.commit(); return {engine, std::move(answers_), passed_}; }
 
  private:
+  Comparison against(const ExpectedOutput& expected, const Tensor& output, const std::string& name) {
+    constexpr double kDefaultRtol = 1e-3;
+    constexpr double kDefaultAtol = 1e-5;
+    if (expected.tensor.shape() != output.shape()) {
+      fail_input("{}: it is {}, but the output {} is {}; give the file that belongs to that output", expected.file,
+                 to_string(expected.tensor.type()), quote(name), to_string(output.type()));
+    }
+    const Comparison result = compare(output, expected.tensor, options_.rtol.value_or(kDefaultRtol), options_.atol.value_or(kDefaultAtol));
+    passed_ = passed_ && result.outside_tolerance == 0;
+    return result;
+  }
   std::vector<Prediction> predictions(const Tensor& output) const {
     const size_t classes = class_count(output.type());
     if (classes == 0 || classes != output.count()) return {};
@@ -86,6 +96,8 @@ class Answers {
   const RunOptions& options_;
   std::vector<std::string> output_names_;
   std::vector<std::string> class_names_;
+  std::vector<std::optional<ExpectedOutput>> expected_;
+  bool passed_ = true;
   std::vector<RunAnswer> answers_;
   OutputFiles files_;
 };
@@ -106,6 +118,7 @@ Dataset gather_images(const std::vector<fs::path>& arguments) {
 
 void run_images(const RunOptions& options, Runner& runner, Answers& answers) {
   const Dataset data = gather_images(options.images);
+  if (!options.expect.empty() && data.samples.size() > 1) fail_usage("--expect checks one run; give one image");
   Feeder feeder(data, runner.inputs().format_for(data), thread_count());
   while (const auto feed = feeder.next()) {
     const Tensors outputs = runner.run(feed->inputs);
@@ -127,6 +140,10 @@ void run_images(const RunOptions& options, Runner& runner, Answers& answers) {
 RunResult run(const RunOptions& options) {
   if (options.images.empty() == options.tensors.empty())
     fail_usage("give either images, or tensors with --input");
+  for (const std::optional<double>& tolerance : {options.rtol, options.atol}) {
+    if (tolerance && options.expect.empty()) fail_usage("--rtol and --atol go with --expect");
+    if (tolerance && !(*tolerance >= 0)) fail_usage("--rtol and --atol cannot be negative");
+  }
   if (options.top < 1) fail_usage("--top must be at least 1");
   if (!options.output_folder.empty()) check_output_path(options.output_folder / "output_0.npy");
   Runner runner(options.model, options.input, options.engine);
@@ -138,7 +155,7 @@ RunResult run(const RunOptions& options) {
   } else {
     run_images(options, runner, answers);
   }
-  return {runner.engine(), answers.commit()};
+  return answers.commit(runner.engine());
 }
 
 }  // namespace quantc

@@ -1,6 +1,7 @@
 #include "driver/tensor_arguments.h"
 
 #include "data/npy.h"
+#include "data/npz.h"
 #include "data/random_tensor.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -10,56 +11,73 @@ namespace {
 
 constexpr std::string_view kRandom = "random";
 
-/// A file or kRandom for each input.
-std::vector<std::string> assign_sources(const std::vector<std::string>& arguments,
-                                        const Signature& inputs) {
-  std::vector<std::string> sources(inputs.size());
+struct Source {
+  std::string file;  ///< Empty if no argument gives the port.
+  std::string key = {};  ///< Within a .npz file.
+
+  Tensor read(const std::string& port) const {
+    if (!is_npz_file(file)) return read_tensor_file(file);
+    const NpzFile archive(file);
+    return archive.read(key.empty() ? archive.keys_for({port})[0] : key);
+  }
+};
+
+/// `kind` is "input" or "output".
+std::vector<Source> assign_sources(const std::vector<std::string>& arguments, const std::vector<std::string>& ports,
+                                   std::string_view flag, std::string_view kind) {
+  std::vector<Source> sources(ports.size());
   std::vector<std::string> unnamed;
   for (const std::string& argument : arguments) {
-    const auto named = std::ranges::find_if(
-        inputs, [&](const NamedType& input) { return argument.starts_with(input.name + "="); });
-    if (named != inputs.end()) {
-      std::string& source = sources[static_cast<size_t>(named - inputs.begin())];
-      if (!source.empty()) fail_usage("--input gives {} twice", quote(named->name));
-      source = argument.substr(named->name.size() + 1);
+    const auto named = std::ranges::find_if(ports, [&](const std::string& port) { return argument.starts_with(port + "="); });
+    if (named != ports.end()) {
+      Source& source = sources[static_cast<size_t>(named - ports.begin())];
+      if (!source.file.empty()) fail_usage("{} gives {} twice", flag, quote(*named));
+      source.file = argument.substr(named->size() + 1);
     } else if (argument.find('=') != std::string::npos && !fs::exists(argument)) {
-      fail_usage("--input {} names no input of the model; `quantc inspect` lists them",
-                 quote(argument));
+      fail_usage("{} {} names no {} of the model; `quantc inspect` lists them", flag, quote(argument), kind);
     } else {
       unnamed.push_back(argument);
     }
   }
+  if (arguments.size() == 1 && unnamed.size() == 1 && is_npz_file(unnamed[0])) {
+    std::ranges::transform(NpzFile(unnamed[0]).keys_for(ports), sources.begin(), [&](const std::string& key) { return Source{unnamed[0], key}; });
+    return sources;
+  }
   size_t next = 0;
   const bool fill = !unnamed.empty() && unnamed.back() == kRandom;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!sources[i].empty()) continue;
-    if (next == unnamed.size() && !fill)
-      fail_usage("--input gives nothing for {}, which takes {}", quote(inputs[i].name),
-                 to_string(inputs[i].type));
-    sources[i] = next < unnamed.size() ? unnamed[next++] : std::string(kRandom);
+  for (Source& source : sources) {
+    if (source.file.empty() && (fill || next < unnamed.size())) source.file = next < unnamed.size() ? unnamed[next++] : std::string(kRandom);
   }
-  if (next + (fill ? 1 : 0) < unnamed.size())
-    fail_usage("--input gives too many tensors: the model has {}", counted(inputs.size(), "input"));
+  if (next + (fill ? 1 : 0) < unnamed.size()) fail_usage("{} gives too many tensors: the model has {}", flag, counted(ports.size(), kind));
   return sources;
 }
 
 }  // namespace
 
-Tensors read_tensor_arguments(const std::vector<std::string>& arguments, const ModelInputs& inputs,
-                              uint64_t seed) {
+Tensors read_tensor_arguments(const std::vector<std::string>& arguments, const ModelInputs& inputs, uint64_t seed) {
   const Signature& signature = inputs.signature();
   Tensors tensors;
-  for (const std::string& source : assign_sources(arguments, signature)) {
+  for (const Source& source : assign_sources(arguments, names_of(signature), "--input", "input")) {
     const size_t index = tensors.size();
-    if (source == kRandom) {
-      tensors.push_back(
-          random_tensor({signature[index].type.dtype, inputs.fixed_shape(index)}, seed + index));
+    const auto& [name, type] = signature[index];
+    if (source.file.empty()) fail_usage("--input gives nothing for {}, which takes {}", quote(name), to_string(type));
+    if (source.file == kRandom) {
+      tensors.push_back(random_tensor({type.dtype, inputs.fixed_shape(index)}, seed + index));
     } else {
-      tensors.push_back(read_tensor_file(source));
-      concerning(source, [&] { check_feed(tensors.back(), signature[index]); });
+      tensors.push_back(source.read(name));
+      concerning(source.file, [&] { check_feed(tensors.back(), signature[index]); });
     }
   }
   return tensors;
+}
+
+std::vector<std::optional<ExpectedOutput>> read_expected_outputs(const std::vector<std::string>& arguments, const std::vector<std::string>& outputs) {
+  std::vector<std::optional<ExpectedOutput>> expected;
+  for (const Source& source : assign_sources(arguments, outputs, "--expect", "output")) {
+    const std::string& name = outputs[expected.size()];
+    expected.push_back(source.file.empty() ? std::nullopt : std::optional(ExpectedOutput{source.file, source.read(name)}));
+  }
+  return expected;
 }
 
 }  // namespace quantc

@@ -24,6 +24,24 @@ size_t class_count(const TensorType& output) {
   return one_axis && classes > 1 ? static_cast<size_t>(classes) : 0;
 }
 
+Comparison compare(const Tensor& actual, const Tensor& expected, double rtol, double atol) {
+  const std::vector<double> got = actual.as_vector<double>();
+  const std::vector<double> wanted = expected.as_vector<double>();
+  Comparison result;
+  size_t different = 0;
+  const auto count = static_cast<double>(std::max<size_t>(got.size(), 1));
+  for (size_t i = 0; i < got.size(); ++i) {
+    if (got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]))) continue;
+    const double difference = std::isnan(got[i] - wanted[i]) ? INFINITY : std::abs(got[i] - wanted[i]);
+    ++different;
+    result.max_difference = std::max(result.max_difference, difference);
+    result.mean_difference += difference / count;
+    if (std::isinf(difference) || difference > atol + rtol * std::abs(wanted[i])) ++result.outside_tolerance;
+  }
+  result.identical_percent = 100 * (1 - static_cast<double>(different) / count);
+  return result;
+}
+
 void SignalToNoise::add(std::span<const float> baseline, std::span<const float> result) {
   for (size_t i = 0; i < baseline.size(); ++i) {
     if (!std::isfinite(baseline[i])) continue;

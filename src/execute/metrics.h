@@ -5,6 +5,9 @@
 
 #include "ir/tensor.h"
 
+#include "ir/tensor.h"
+#include "quantc/run.h"
+
 namespace quantc {
 
 /// The positions of the `count` highest scores, best first. Ties go to the lower position, and
@@ -14,6 +17,9 @@ std::vector<size_t> top_classes(std::span<const float> scores, size_t count);
 /// How many classes a classifier's output has: [batch, classes], with any further axes of size 1.
 /// 0 for any other output.
 size_t class_count(const TensorType& output);
+
+/// Of tensors of one shape. Equal infinities, and two NaNs, are identical.
+Comparison compare(const Tensor& actual, const Tensor& expected, double rtol, double atol);
 
 /// The signal-to-noise ratio of many results against their baselines, taken together.
 class SignalToNoise {

@@ -1,6 +1,6 @@
 #include "execute/reference_engine.h"
 
-#include "execute/reference_ops.h"
+#include "execute/reference/operators.h"
 #include "ops/integer.h"
 #include "ops/operator.h"
 
@@ -26,7 +26,7 @@ class ReferenceEngine final : public Engine {
     for (const Node& node : graph_.nodes()) {
       std::vector<const Tensor*> operands(node.inputs().size());
       std::ranges::transform(node.inputs(), operands.begin(), tensor_of);
-      Tensors results = is_integer_operator(node.op) ? Tensors{evaluate_integer(node, operands)}
+      Tensors results = is_integer_operator(node.op) ? Tensors{reference::evaluate_integer(node, operands)}
                                                      : evaluate(node, operands);
       for (size_t i = 0; i < results.size(); ++i) live[node.output(i)] = std::move(results[i]);
       for (const Value* input : node.inputs()) {

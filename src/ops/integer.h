@@ -4,37 +4,69 @@
 #include <span>
 
 #include "ir/graph.h"
+#include "kernels/common/window.h"
+#include "ops/activation.h"
 
 // The operators that `realize` forms. They never appear in a file. docs/arithmetic.md defines their
-// results; the reference engine and each back end implement that independently.
+// results; the reference engine and each back end implement that independently. All but the table
+// carry an OutputFormat.
 
 namespace quantc {
 
 /// Conv over 8-bit data and weights, with Conv's window attributes.
 inline constexpr std::string_view kIntConv = "quantc.IntConv";
+/// Its weights are filters first, like a Conv's; store_transposed_window() gives its attributes.
+inline constexpr std::string_view kIntConvTranspose = "quantc.IntConvTranspose";
 /// [..., depth] data by [channels, depth] weights.
 inline constexpr std::string_view kIntDense = "quantc.IntDense";
+/// Two stacks of matrices of codes, with `input_zero_points` and a `multiplier`.
+inline constexpr std::string_view kIntMatMul = "quantc.IntMatMul";
+/// These two broadcast, and have `input_zero_points` and `multipliers`: two for a sum, one for a
+/// product.
+inline constexpr std::string_view kIntAdd = "quantc.IntAdd";
+inline constexpr std::string_view kIntMul = "quantc.IntMul";
+/// Codes, then a multiplier and an addend for each entry of `axis`.
+inline constexpr std::string_view kIntAffine = "quantc.IntAffine";
+/// Codes, then the result for each of the 256, from the least.
+inline constexpr std::string_view kIntTable = "quantc.IntTable";
 /// AveragePool's attributes, or none for a global pool; `input_scale` and `output_scale`.
 inline constexpr std::string_view kIntAveragePool = "quantc.IntAveragePool";
-/// Per-tensor QuantizeLinear by `scale`, with any clamp ahead of it merged in.
+/// Codes; the sources of each row and each column; then their weights. All four are
+/// [position, tap].
+inline constexpr std::string_view kIntResize = "quantc.IntResize";
+/// Along `axis`, of codes or of a layer's unrounded result; `input_scale` and `output_scale`.
+inline constexpr std::string_view kIntSoftmax = "quantc.IntSoftmax";
+/// Along the last axis: codes, multipliers and addends; `input_scale` and `epsilon`.
+inline constexpr std::string_view kIntLayerNorm = "quantc.IntLayerNorm";
+/// QuantizeLinear with one zero point: floats, then one scale or one for each entry of `axis`.
 inline constexpr std::string_view kQuantize = "quantc.Quantize";
 
 inline bool is_integer_operator(std::string_view op) { return op.starts_with("quantc."); }
+inline bool is_integer_layer(std::string_view op) {
+  return op == kIntConv || op == kIntConvTranspose || op == kIntDense;
+}
 
-/// How a result is stored: clamped to [low, high] and, unless it stays float, rounded and offset.
+/// How a result is stored: activated, clamped to [low, high] and, unless it stays float, rounded
+/// and offset.
 struct OutputFormat {
   DType dtype = DType::kF32;
   int zero_point = 0;
   float low = -INFINITY;  ///< For 8-bit types, whole numbers of steps from the zero point.
   float high = INFINITY;
+  ActivationFunction activation = {};
+  float gain = 1;  ///< An activation works in real units; this turns its result into steps.
 
   static OutputFormat of(const Node& node);
   void store_in(Attributes& attributes) const;
 };
 
-/// The operands of a kIntConv or kIntDense. All but the data and the residual are constants with
-/// the output channel as their first axis.
+/// The operands of an integer layer. Weights and terms are constants with the output channel as
+/// their first axis.
 struct IntLayer {
+  static constexpr size_t kResidualInput = 6;
+  static constexpr size_t kScaleInput = 7;
+  static constexpr size_t kZeroPointInput = 8;
+
   Value* data = nullptr;
   Value* weights = nullptr;             ///< int8 or uint8
   Value* bias = nullptr;                ///< int32
@@ -42,6 +74,10 @@ struct IntLayer {
   Value* weight_zero_points = nullptr;  ///< int32; absent if all are 0
   Value* float_bias = nullptr;          ///< float32, in output steps; optional
   Value* residual = nullptr;            ///< 8-bit, shaped as the output; optional
+  /// The grid of uint8 data that is quantized at run time; optional. The scale then joins the
+  /// multipliers, and the int32 bias is 0.
+  Value* dynamic_scale = nullptr;
+  Value* dynamic_zero_point = nullptr;
   int input_zero_point = 0;
   int residual_zero_point = 0;
   float residual_multiplier = 0;
@@ -56,6 +92,11 @@ struct IntLayer {
   /// The weights less their zero points.
   std::vector<int16_t> centred_weights() const;
 };
+
+/// The geometry of any integer layer. A dense one is a 1x1 convolution over a batch of single
+/// pixels; a transposed one is as transposed_conv_window() says.
+kernels::Window layer_window(const Node& node);
+void store_transposed_window(const kernels::Window& window, Attributes& attributes);
 
 /// A filter's positive weights summed, and its negative ones (as a magnitude): these bound its
 /// sums.

@@ -4,6 +4,7 @@ namespace quantc {
 
 std::optional<LayerAxes> layer_axes(const Node& node) {
   if (node.op == "Conv") return LayerAxes{1, 1, 1, 0};
+  if (node.op == "ConvTranspose") return LayerAxes{1, 1, 0, 1};
   if (node.op == "MatMul" && node.input(1)->rank() == 2) {
     const size_t last = node.input(0)->shape().size() - 1;
     return LayerAxes{last, last, 0, 1};
@@ -27,11 +28,6 @@ bool varies_only_along(const Shape& shape, int rank, size_t axis) {
   return true;
 }
 
-std::vector<float> per_channel(const Tensor& tensor, int64_t channels) {
-  std::vector<float> values = tensor.as_vector<float>();
-  const float only = values.at(0);
-  values.resize(static_cast<size_t>(channels), only);
-  return values;
-}
+
 
 }  // namespace quantc

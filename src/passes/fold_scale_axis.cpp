@@ -30,7 +30,8 @@ bool commutes_with(const Node& node, const Tensor& factors) {
 std::optional<LayerAxes> foldable_layer(const Node& node) {
   const bool constant = float_constant(node.input(1)) != nullptr &&
                         (node.input(2) == nullptr || float_constant(node.input(2)) != nullptr);
-  return constant ? layer_axes(node) : std::nullopt;
+  const bool mixes_groups = node.op == "ConvTranspose" && node.attributes.integer("group", 1) > 1;
+  return constant && !mixes_groups ? layer_axes(node) : std::nullopt;
 }
 
 Tensor scale_along(const Tensor& weights, size_t axis, const Tensor& factors) {
@@ -163,7 +164,7 @@ bool plan(Node& node, Direction direction, Edits& edits) {
                                              : plan_forward(node.output(), *factors, edits);
   }
   const Tensor* addend = channel_constant(node, "Add");
-  return addend != nullptr && plan_bias(node, *addend, edits);
+  return addend != nullptr && !holds_mask(*addend) && plan_bias(node, *addend, edits);
 }
 
 }  // namespace

@@ -34,6 +34,31 @@ Value* merge_constants(Builder& build, const Node& node, const Tensor& outer) {
   return build.add(inner->op, {x, build.constant(merged)});
 }
 
+/// clip(x, a, b) * k is clip(x * k, a * k, b * k), whose factor a layer before it can absorb.
+Value* scale_before_clip(Builder& build, const Node& node) {
+  const Node* clip = node.input(0)->only_user() != nullptr ? produced_by(node.input(0), "Clip") : nullptr;
+  const auto bounds = clip != nullptr ? clamp_bounds(*clip) : std::nullopt;
+  const float factor = single_number(node.input(1)).value_or(0);
+  if (node.op != "Mul" || !bounds || !std::isnormal(factor) || factor < 0) return nullptr;
+  return build.add("Clip", {build.add("Mul", {clip->input(0), node.input(1)}), build.scalar(bounds->low * factor), build.scalar(bounds->high * factor)});
+}
+
+/// Attention scales its factors; scaling their product instead costs no rounding.
+Value* scale_after_product(Builder& build, const Node& node) {
+  Values factors = node.inputs();
+  if (std::ranges::any_of(factors, &Value::constant)) return nullptr;
+  float scale = 1;
+  for (Value*& factor : factors) {
+    const Node* scaling = factor->only_user() != nullptr ? produced_by(factor, "Mul") : nullptr;
+    const auto number = scaling != nullptr ? single_number(scaling->input(1)) : std::nullopt;
+    if (!number || scaling->input(0)->rank() != factor->rank()) continue;
+    scale *= *number;
+    factor = scaling->input(0);
+  }
+  if (factors == node.inputs() || !std::isnormal(scale)) return nullptr;
+  return build.add("Mul", {build.add("MatMul", factors), build.scalar(scale)});
+}
+
 Value* simplify_add_or_mul(Builder& build, const Node& node) {
   Value* x = node.input(0);
   if (x->constant() != nullptr) return build.add(node.op, {node.input(1), x});
@@ -42,7 +67,8 @@ Value* simplify_add_or_mul(Builder& build, const Node& node) {
   if (constant == nullptr) return nullptr;
   if (x->shape() == node.output()->shape() && all_equal_to(*constant, node.op == "Add" ? 0 : 1))
     return x;
-  return merge_constants(build, node, *constant);
+  Value* merged = merge_constants(build, node, *constant);
+  return merged != nullptr ? merged : scale_before_clip(build, node);
 }
 
 /// A clamp that cannot change what reaches it.
@@ -78,6 +104,7 @@ Value* simplify_arithmetic(Builder& build, const Node& node) {
     return nullptr;
   if (node.op == "Sub" || node.op == "Div") return invert_constant(build, node);
   if (node.op == "Add" || node.op == "Mul") return simplify_add_or_mul(build, node);
+  if (node.op == "MatMul") return scale_after_product(build, node);
   if (node.op == "Gemm") return unscale_gemm(build, node);
   if (const auto bounds = clamp_bounds(node)) return drop_clamp(node, *bounds);
   return nullptr;

@@ -24,6 +24,7 @@ Value* simplify_transpose(Builder& build, const Node& node) {
   if (inner == nullptr) return nullptr;
   const Ints first = transpose_order(*inner);
   for (int64_t& axis : order) axis = first[static_cast<size_t>(axis)];
+  if (std::ranges::is_sorted(order)) return inner->input(0);
   return build.add("Transpose", {inner->input(0)}, {{"perm", order}});
 }
 
@@ -59,6 +60,7 @@ Value* simplify_mean(Builder& build, const Node& node) {
 Value* simplify_layout(Builder& build, const Node& node) {
   if (operator_of(node).is_view) return simplify_view(build, node);
   if (node.op == "Transpose") return simplify_transpose(build, node);
+  if (node.op == "Concat" && node.inputs().size() == 1) return node.input(0);
   if (node.op == "Cast") return simplify_cast(build, node);
   if (node.op == "ReduceMean") return simplify_mean(build, node);
   return nullptr;

@@ -1,11 +1,11 @@
 #include "quantize/annotate.h"
 
-#include <unordered_set>
+#include <algorithm>
 
-#include "ops/clamp.h"
 #include "ops/layer.h"
-#include "ops/operator.h"
+#include "ops/shape_rules.h"
 #include "passes/constant_math.h"
+#include "quantize/integer_forms.h"
 #include "quantize/keep_float.h"
 #include "quantize/patterns.h"
 #include "support/text.h"
@@ -15,119 +15,97 @@ namespace {
 
 class Annotator {
  public:
-  Annotator(Graph& graph, const Scheme& scheme)
-      : graph_(graph),
-        nodes_(graph.node_list()),
-        scheme_(scheme),
-        kept_(match_keep_float(graph, scheme.keep_float)) {}
+  Annotator(Graph& graph, const Scheme& scheme, FloatReasons reasons) : graph_(graph), nodes_(graph.node_list()), scheme_(scheme) {
+    for (const auto& [node, pattern] : match_keep_float(graph, scheme.keep_float)) reasons[node] = "--keep-float " + pattern;
+    for (const auto& [node, reason] : reasons) {
+      excluded_.insert(node);
+      result_.kept_float[node->name] = reason;
+    }
+    forms_ = find_integer_forms(graph, excluded_);
+    for (const Node* add : forms_.stream_adds)
+      result_.kept_float[add->name] = "it is a residual sum that is normalized, whose few large channels would swamp 8 bits";
+  }
 
   Annotation run() && {
-    for (const auto& [node, pattern] : kept_)
-      result_.kept_float[node->name] = "--keep-float " + pattern;
-    find_layers();
-    attach_epilogues();
-    extend_through_pools();
+    for (Node* node : nodes_) {
+      if (!excluded_.contains(node) && is_weighted_layer(*node)) add_layer(*node);
+    }
+    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) request_inputs(**node);
     for (const Port& port : graph_.inputs()) add_point(port.value);
     for (Node* node : nodes_) {
       for (Value* output : node->outputs()) add_point(output);
     }
+    for (Point& point : result_.points) point.group = first_of_group(point.group);
     return std::move(result_);
   }
 
  private:
-  bool may_use(const Node* node) const { return node != nullptr && !kept_.contains(node); }
+  void add_layer(Node& node) {
+    for (const Value* constant : std::span(node.inputs()).subspan(1)) {
+      if (!all_finite(*constant->constant()))
+        fail_input("{}: {} holds NaN or infinity; the model is damaged", describe(node), quote(constant->name()));
+    }
+    Node* bias_add = node.op == "MatMul" ? bias_add_after(node.output(), layer_axes(node).value().output_channels) : nullptr;
+    result_.layers.push_back({&node, excluded_.contains(bias_add) ? nullptr : bias_add});
+  }
 
-  void find_layers() {
-    for (Node* node : nodes_) {
-      size_t depth = 0;
-      for (const Value* input : node->inputs()) depth = std::max(depth, depths_[input]);
-      const bool is_layer = operator_of(*node).depth != nullptr;
-      for (const Value* output : node->outputs()) depths_[output] = depth + (is_layer ? 1 : 0);
-
-      const auto axes = layer_axes(*node);
-      if (!axes || !may_use(node) || node->input(0)->constant() != nullptr) continue;
-      const auto constants = std::span(node->inputs()).subspan(1);
-      if (!std::ranges::all_of(constants, float_constant) || node->input(1)->type.count() == 0)
-        continue;
-      for (const Value* constant : constants) {
-        if (!all_finite(*constant->constant()))
-          fail_input("{}: {} holds NaN or infinity; the model is damaged", describe(*node),
-                     quote(constant->name()));
-      }
-      Node* bias_add =
-          node->op == "MatMul" ? bias_add_after(node->output(), axes->output_channels) : nullptr;
-      if (!may_use(bias_add) || !all_finite(*other_input(*bias_add, node->output())->constant()))
-        bias_add = nullptr;
-      result_.layers.push_back({node, bias_add});
-      readers_[node->input(0)].push_back(node);
+  /// Working backwards: what is no layer runs in 8 bits only if an integer operator reads it.
+  void request_inputs(Node& node) {
+    const auto found = forms_.by_node.find(&node);
+    if (found == forms_.by_node.end()) return;
+    const IntegerForm& form = found->second;
+    if (!form.always && !readers_.contains(node.output()) && !fused_.contains(node.output())) return;
+    fused_.insert(form.fused.begin(), form.fused.end());
+    for (const Value* input : form.rounded) readers_[input].push_back(&node);
+    if (node.op == "Concat" && is_only_rescaled(node)) {
+      readers_.erase(node.output());
+    } else if (node.op == "Concat" || passes_codes_through(node)) {
+      passing_.insert(&node);
     }
   }
 
-  /// Where two layers meet in an Add, the one at the end of the longer path takes it, so that the
-  /// order of the operands does not matter. The other's result becomes the 8-bit residual.
-  void attach_epilogues() {
-    Values results;
-    for (const auto& [node, bias_add] : result_.layers)
-      results.push_back((bias_add != nullptr ? bias_add : node)->output());
-    std::ranges::stable_sort(results, std::greater(),
-                             [&](const Value* value) { return depths_[value]; });
-    std::unordered_set<const Node*> taken;
-    for (Value* result : results) {
-      if (Node* add = residual_add_after(result); may_use(add) && taken.insert(add).second) {
-        readers_[other_input(*add, result)].push_back(add);
-        result = add->output();
-      }
-      while (may_use(result->only_user()) && clamp_bounds(*result->only_user()))
-        result = result->only_user()->output();
-      layer_results_.insert(result);
-    }
-  }
-
-  /// A pool or reshape runs in 8 bits if an integer layer lies before it and another after it.
-  void extend_through_pools() {
-    std::unordered_set<const Value*> from_layers = layer_results_;
-    std::vector<Node*> candidates;
-    for (Node* node : nodes_) {
-      if (!may_use(node) || !from_layers.contains(node->input(0)) ||
-          !(passes_codes_through(*node) || is_average_pool(*node)))
-        continue;
-      from_layers.insert(node->output());
-      candidates.push_back(node);
-    }
-    std::ranges::reverse(candidates);
-    for (Node* node : candidates) {
-      if (!readers_.contains(node->output())) continue;
-      readers_[node->input(0)].push_back(node);
-      if (passes_codes_through(*node)) passing_.insert(node);
-    }
+  /// A BatchNorm has terms for each channel, so the parts ahead of it can keep their own scales.
+  bool is_only_rescaled(const Node& concat) const {
+    const Value* joined = concat.output();
+    const size_t axis = normalize_axis(concat.attributes.get<int64_t>("axis"), joined->rank());
+    const std::vector<Node*>& readers = readers_.at(joined);
+    return std::ranges::all_of(readers, [&](const Node* reader) { return forms_.by_node.at(reader).affine_axis == axis; });
   }
 
   void add_point(Value* value) {
-    const bool round_result = !scheme_.float_outputs && layer_results_.contains(value);
+    const bool round_result = !scheme_.float_outputs && forms_.layer_results.contains(value);
     if (!round_result && !readers_.contains(value)) return;
     const std::vector<Node*>& readers = readers_[value];
     const bool passed = passing_.contains(value->producer());
     const bool for_all_readers = round_result || passed;
     const auto passes = [&](const Node* reader) { return passing_.contains(reader); };
-    const bool observed =
-        !std::ranges::all_of(for_all_readers ? value->users() : readers, passes) ||
-        (for_all_readers && value->is_graph_output());
-    const size_t group = groups_[value] =
-        passed ? groups_.at(value->producer()->input(0)) : result_.points.size();
-    result_.points.push_back({value, group, observed, readers, for_all_readers});
+    const bool observed = !std::ranges::all_of(for_all_readers ? value->users() : readers, passes) || (for_all_readers && value->is_graph_output());
+    const size_t index = indices_[value] = result_.points.size();
+    result_.points.push_back({value, index, observed, readers, for_all_readers, passed});
+    if (!passed) return;
+    for (const Value* input : forms_.by_node.at(value->producer()).rounded) {
+      const size_t own = first_of_group(index);
+      const size_t other = first_of_group(indices_.at(input));
+      result_.points[std::max(own, other)].group = std::min(own, other);
+    }
+  }
+
+  size_t first_of_group(size_t index) {
+    std::vector<Point>& points = result_.points;
+    while (points[index].group != index) index = points[index].group = points[points[index].group].group;
+    return index;
   }
 
   Graph& graph_;
   std::vector<Node*> nodes_;
   const Scheme& scheme_;
-  std::unordered_map<const Node*, std::string> kept_;
+  std::unordered_set<const Node*> excluded_;
+  IntegerForms forms_;
   Annotation result_;
-  std::unordered_map<const Value*, size_t> depths_;  ///< Layers on the longest path from an input.
-  std::unordered_map<const Value*, std::vector<Node*>>
-      readers_;                                     ///< That want the value in 8 bits.
-  std::unordered_set<const Value*> layer_results_;  ///< After the epilogue.
-  std::unordered_set<const Node*> passing_;         ///< Nodes that pass codes through.
-  std::unordered_map<const Value*, size_t> groups_;
+  std::unordered_map<const Value*, std::vector<Node*>> readers_;  ///< That want the value in 8 bits.
+  std::unordered_set<const Value*> fused_;   ///< Read unrounded by an integer operator.
+  std::unordered_set<const Node*> passing_;  ///< Nodes that pass codes through.
+  std::unordered_map<const Value*, size_t> indices_;
 };
 
 }  // namespace
@@ -152,6 +130,8 @@ ValueNotes Annotation::notes() const {
   return notes;
 }
 
-Annotation annotate(Graph& graph, const Scheme& scheme) { return Annotator(graph, scheme).run(); }
+Annotation annotate(Graph& graph, const Scheme& scheme, const FloatReasons& reasons) {
+  return Annotator(graph, scheme, reasons).run();
+}
 
 }  // namespace quantc

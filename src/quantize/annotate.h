@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "ir/print.h"
@@ -18,6 +19,7 @@ struct Point {
   /// The nodes that read it rounded. Other readers get the float value, unless `for_all_readers`.
   std::vector<Node*> readers;
   bool for_all_readers;
+  bool passed;  ///< Its elements are those of earlier points in its group.
 };
 
 struct AnnotatedLayer {
@@ -36,8 +38,11 @@ struct Annotation {
   ValueNotes notes() const;
 };
 
-/// Every layer with constant weights reads 8-bit data. Its bias, a residual Add and any clamps are
-/// its epilogue, with no rounding in between. Pools and reshapes between layers stay in 8 bits.
-Annotation annotate(Graph& graph, const Scheme& scheme);
+/// Nodes to leave in float, and why.
+using FloatReasons = std::unordered_map<const Node*, std::string>;
+
+/// Every layer reads 8-bit data. Its bias, a residual Add and an activation are its epilogue, with
+/// no rounding in between. What lies between layers and has an integer form stays in 8 bits.
+Annotation annotate(Graph& graph, const Scheme& scheme, const FloatReasons& reasons = {});
 
 }  // namespace quantc

@@ -29,8 +29,11 @@ class Calibrator {
   Calibration run(const Scheme& scheme) && {
     const Method& method = find_method(scheme.method);
     sweep("finding ranges");
+    for (auto& [name, statistics] : statistics_) {
+      if (statistics.settle())
+        log_warning("the tensor {} held a mask's {:g}, which is left out of its range", quote(name), statistics.deep.low);
+    }
     if (method.needs_histogram) {
-      for (auto& entry : statistics_) entry.second.histogram.limit = entry.second.magnitude();
       counting_ = true;
       sweep("filling histograms");
     }

@@ -1,15 +1,37 @@
 #pragma once
 
+#include <optional>
+
 #include "ir/graph.h"
 
 // Kinds of node that annotate and realize must agree on.
 
 namespace quantc {
 
-/// Only moves or picks elements of its first input, so it works on 8-bit codes as they are.
+/// A constant, perhaps behind a DequantizeLinear and a reshape.
+bool is_stored(const Value* value);
+/// The elements of such a value.
+std::optional<Tensor> stored_tensor(const Value* value);
+
+/// Only moves or picks elements of its first input, or pads it with zeros, so it works on 8-bit
+/// codes as they are.
 bool passes_codes_through(const Node& node);
 
 bool is_average_pool(const Node& node);
+/// A linear or cubic Resize of a 1-D or 2-D image.
+bool is_interpolation(const Node& node);
+/// An Add, Sub or Mul.
+bool is_arithmetic(const Node& node);
+/// A pointwise node whose constants are single numbers: on codes, a run of these is a table.
+bool suits_a_table(const Node& node);
+
+/// `operand` times or plus a constant that varies along one axis at most, and holds no mask.
+struct AffineStep {
+  Value* operand;
+  Tensor constant;
+  std::optional<size_t> axis;  ///< None for a single number.
+};
+std::optional<AffineStep> affine_step(const Node& node);
 
 /// The Add that alone reads a layer's `result` and adds a tensor of the same shape, if any.
 Node* residual_add_after(const Value* result);

@@ -1,98 +1,68 @@
 #include "quantize/realize.h"
 
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
 #include "ops/operator.h"
-#include "ops/window.h"
 #include "passes/fold_constant.h"
 #include "quantize/patterns.h"
-#include "quantize/qdq_forms.h"
-#include "quantize/realize_layer.h"
+#include "quantize/realize/rules.h"
 #include "support/json.h"
 
 namespace quantc {
 namespace {
 
-using Refusal = std::optional<std::string>;
+using Refusals = std::unordered_map<const Node*, std::string>;
 
-constexpr const char* kFloatInput = "its input is float";
-
-Refusal realize_pass_through(Graph& graph, Node& node) {
-  const auto input = codes_behind(node.input(0));
-  if (!input) return kFloatInput;
-  Node* quantize = node.output()->only_user();
-  if (quantize == nullptr || quantize->op != "QuantizeLinear") return "its result is read as float";
-  if (per_tensor_grid(*quantize) != input->grid)
-    return "its input and its result have different scales";
-  Values inputs = node.inputs();
-  inputs[0] = input->value;
-  replace_with_integer(graph, node, *quantize, node.op, inputs, node.attributes);
-  return std::nullopt;
-}
-
-Refusal realize_average_pool(Graph& graph, Node& node) {
-  const auto input = codes_behind(node.input(0));
-  if (!input) return kFloatInput;
-  const kernels::Window window = pool_window(node);
-  if (int64_t{window.y.kernel} * window.x.kernel > INT32_MAX / 255)
-    return "its sums could overflow 32 bits";
-  const Ending ending = follow_to_end(node.output());
-  if (!std::isfinite(input->grid.scale / ending.scale)) return "its scales are too far apart";
-  Attributes attributes = node.attributes;
-  attributes.set("input_scale", input->grid.scale);
-  attributes.set("input_zero_point", input->grid.zero_point);
-  attributes.set("output_scale", ending.scale);
-  ending.format.store_in(attributes);
-  replace_with_integer(graph, node, ending.last != nullptr ? *ending.last : node, kIntAveragePool,
-                       {input->value}, std::move(attributes));
-  return std::nullopt;
-}
-
-/// `node` is a QuantizeLinear, or a clamp that may lead to one.
-Refusal realize_quantize(Graph& graph, Node& node) {
-  Ending ending = follow_to_end(node.output());
-  if (const auto bounds = clamp_bounds(node)) {
-    const Node* quantize = ending.last;
-    if (ending.format.dtype == DType::kF32 || quantize != node.output()->only_user())
-      return kFloatInput;
-    ending.format = quantized_format(per_tensor_grid(*quantize).value(), *bounds);
-  } else if (const auto grid = per_tensor_grid(node)) {
-    ending = {&node, grid->scale, quantized_format(*grid, {-INFINITY, INFINITY})};
-  } else {
-    return "its scale is not one constant";
-  }
-  Attributes attributes{{"scale", ending.scale}};
-  ending.format.store_in(attributes);
-  replace_with_integer(graph, node, *ending.last, kQuantize, {node.input(0)},
-                       std::move(attributes));
-  return std::nullopt;
-}
+bool is_dynamic_layer(const Node& node) { return node.op == "MatMulInteger" || node.op == "ConvInteger"; }
 
 Refusal realize_node(Graph& graph, Node& node) {
-  if (node.op == "Conv" || node.op == "Gemm" || node.op == "MatMul")
-    return realize_layer(graph, node);
-  if (passes_codes_through(node)) return realize_pass_through(graph, node);
+  const auto is_empty = [](const Value* value) { return value != nullptr && value->type.count() == 0; };
+  if (is_empty(node.input(0)) || is_empty(node.output())) return "it is empty";
+  if (is_dynamic_layer(node)) return realize_dynamic_layer(graph, node);
+  if (operator_of(node).depth != nullptr) return realize_layer(graph, node);
+  if (is_arithmetic(node)) return realize_arithmetic(graph, node);
   if (is_average_pool(node)) return realize_average_pool(graph, node);
-  if (node.op == "QuantizeLinear" || clamp_bounds(node)) return realize_quantize(graph, node);
-  return node.op == "Add" ? "it is not the bias or residual of an int8 layer"
-                          : "it has no integer form";
+  if (is_interpolation(node)) return realize_interpolation(graph, node);
+  if (node.op == "Softmax") return realize_softmax(graph, node);
+  if (node.op == "LayerNormalization") return realize_layer_norm(graph, node);
+  if (node.op == "QuantizeLinear") return realize_quantize(graph, node);
+  if (node.op == "Concat") return "its parts are not all rounded to one grid";
+  if (!passes_codes_through(node) && !suits_a_table(node)) return "it has no integer form";
+  return codes_behind(node.input(0)) ? "its result is read as float" : kFloatInput;
 }
 
+/// A MatMulInteger that is left runs on a slow kernel, and so counts too.
 bool computes_in_float(const Node& node) {
-  return node.output()->dtype() == DType::kF32 && !is_integer_operator(node.op) &&
-         !operator_of(node).is_view && node.op != "DequantizeLinear";
+  if (is_integer_operator(node.op) || operator_of(node).is_view || node.op == "DequantizeLinear") return false;
+  return node.output()->dtype() == DType::kF32 || is_dynamic_layer(node);
 }
 
-Coverage measure(const Graph& graph, const std::unordered_map<const Node*, std::string>& refusals) {
+/// The nodes after the last integer layer on every path.
+std::unordered_set<const Node*> tail_of(const Graph& graph) {
+  std::unordered_set<const Node*> tail;
+  const auto in_tail = [&](const Node* node) { return tail.contains(node); };
+  for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
+    const auto ends = [&](const Value* output) { return std::ranges::all_of(output->users(), in_tail); };
+    if (operator_of(*node).depth == nullptr && std::ranges::all_of(node->outputs(), ends)) tail.insert(&*node);
+  }
+  return tail;
+}
+
+Coverage measure(const Graph& graph, const Refusals& refusals) {
   const auto stored = graph.metadata.find(kKeptFloatKey);
-  const Json kept =
-      stored != graph.metadata.end() ? Json::parse(stored->second, nullptr, false) : Json();
+  const Json kept = stored != graph.metadata.end() ? Json::parse(stored->second, nullptr, false) : Json();
+  const auto tail = tail_of(graph);
   Coverage coverage;
   for (const Node& node : graph.nodes()) {
     coverage.macs += multiply_adds(node);
     if (is_integer_operator(node.op)) coverage.int8_macs += multiply_adds(node);
     if (!computes_in_float(node)) continue;
-    const bool by_choice = kept.contains(node.name) && kept[node.name].is_string();
-    coverage.float_nodes.push_back(
-        {node.name, node.op, by_choice ? kept[node.name].get<std::string>() : refusals.at(&node)});
+    std::string reason = refusals.at(&node);
+    if (tail.contains(&node) && coverage.int8_macs > 0) reason = "it comes after the last layer";
+    if (kept.contains(node.name) && kept[node.name].is_string()) reason = kept[node.name].get<std::string>();
+    coverage.float_nodes.push_back({node.name, node.op, std::move(reason)});
   }
   return coverage;
 }
@@ -101,14 +71,17 @@ Coverage measure(const Graph& graph, const std::unordered_map<const Node*, std::
 
 bool is_quantized(const Graph& graph) {
   return std::ranges::any_of(graph.nodes(), [](const Node& node) {
-    return node.op == "QuantizeLinear" || node.op == "DequantizeLinear";
+    return node.op == "QuantizeLinear" || node.op == "DequantizeLinear" || is_dynamic_layer(node);
   });
 }
 
 Coverage realize(Graph& graph) {
-  std::unordered_map<const Node*, std::string> refusals;
+  move_rounding(graph);
+  form_tables(graph);
+  Refusals refusals;
   for (Node* node : graph.node_list()) {
-    if (node->inputs().empty()) continue;  // now part of an earlier node's epilogue
+    // One that reads nothing is now part of an earlier node's epilogue.
+    if (node->inputs().empty() || is_integer_operator(node->op)) continue;
     if (auto refusal = realize_node(graph, *node)) refusals[node] = std::move(*refusal);
   }
   graph.remove_unused();

@@ -20,10 +20,23 @@ Scheme relay_preset() {
           .keep_float = {{"conv:0", false}, {"Gemm", false}, {"MatMul", false}}};
 }
 
+void check_dynamic(const QuantizationOptions& options) {
+  for (const auto& [flag, given] : {std::pair{"--calib", !options.calib.empty()}, {"--calib-cache", !options.calib_cache.empty()},
+        {"--calib-method", !options.calib_method.empty()}, {"--global-scale", options.global_scale.has_value()}, {"--scheme", !options.scheme.empty()},
+        {"--activations s8", options.activations == "s8"}, {"--power-of-2", options.power_of_2}, {"--no-float-outputs", !options.float_outputs}}) {
+    if (given) fail_usage("{} has no use with --dynamic, which finds u8 scales at run time; drop one of them", flag);
+  }
+}
+
 }  // namespace
 
 Scheme Scheme::from(const QuantizationOptions& options) {
   Scheme scheme;
+  if (options.dynamic) {
+    check_dynamic(options);
+    scheme.dynamic = true;
+    scheme.method = "dynamic";
+  }
   if (!options.scheme.empty()) {
     one_of({"relay"}, "--scheme", options.scheme);
     scheme = relay_preset();
@@ -57,8 +70,8 @@ Scheme Scheme::from(const QuantizationOptions& options) {
 
 std::string Scheme::to_json() const {
   Json json{{"version", 1}, {"calib_method", method}};
-  if (!needs_data()) json["global_scale"] = global_scale;
-  json.update({{"activations", activations == DType::kU8 ? "u8" : "s8"},
+  if (method == kGlobalScaleMethod) json["global_scale"] = global_scale;
+  json.update({{"activations", activations_word()},
                {"weights", per_channel ? "per-channel" : "per-tensor"},
                {"weight_scale", power2_weights ? "power2" : "max"},
                {"power_of_2", power_of_2},

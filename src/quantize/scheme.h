@@ -24,10 +24,12 @@ struct Scheme {
   bool power2_weights = false;
   bool power_of_2 = false;
   bool float_outputs = true;
+  bool dynamic = false;
   std::vector<KeepFloatRule> keep_float;
 
   static Scheme from(const QuantizationOptions& options);
-  bool needs_data() const { return method != kGlobalScaleMethod; }
+  bool needs_data() const { return !dynamic && method != kGlobalScaleMethod; }
+  std::string_view activations_word() const { return activations == DType::kU8 ? "u8" : "s8"; }
   std::string to_json() const;
 };
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <limits>
 
+#include "passes/constant_math.h"
+
 namespace quantc {
 namespace {
 
@@ -16,18 +18,36 @@ bool is_finite(float value) { return std::abs(value) <= std::numeric_limits<floa
 void TensorStatistics::add_extremes(std::span<const float> values) {
   float low = extremes.low;
   float high = extremes.high;
+  float deep_low = deep.low;
+  float deep_high = deep.high;
   int skipped = 0;
   const float* data = values.data();
-#pragma omp parallel for simd reduction(min : low) reduction(max : high) reduction(+ : skipped) if (parallel : values.size() > kWorthThreads)
+#pragma omp parallel for simd reduction(min : low, deep_low) reduction(max : high, deep_high) reduction(+ : skipped) if (parallel : values.size() > kWorthThreads)
   for (size_t i = 0; i < values.size(); ++i) {
     const bool finite = is_finite(data[i]);
     const float value = finite ? data[i] : 0.0F;
     skipped += finite ? 0 : 1;
-    low = value < low ? value : low;
+    const float ordinary = value > kHighestSentinel ? value : 0.0F;
+    const float if_deep = value > kHighestSentinel ? -INFINITY : value;
+    deep_low = value < deep_low ? value : deep_low;
+    deep_high = if_deep > deep_high ? if_deep : deep_high;
+    low = ordinary < low ? ordinary : low;
     high = value > high ? value : high;
   }
   extremes = {low, high};
+  deep = {deep_low, deep_high};
   non_finite += skipped;
+}
+
+bool TensorStatistics::settle() {
+  constexpr float kGap = 10;
+  constexpr float kSpread = 1.25F;
+  const bool any_deep = deep.low <= deep.high;
+  const bool sentinels = any_deep && -deep.high > kGap * magnitude() && deep.low >= kSpread * deep.high;
+  if (any_deep && !sentinels) extremes.low = deep.low;
+  histogram.limit = magnitude();
+  histogram.floor = sentinels ? deep.high : -INFINITY;
+  return sentinels;
 }
 
 void Histogram::add(std::span<const float> values) {
@@ -37,6 +57,7 @@ void Histogram::add(std::span<const float> values) {
   // Neighbours often share a bin; counting them apart keeps one increment from waiting on the last.
   constexpr size_t kCopies = 4;
   counts.resize(kBins);
+  const float lowest = floor;
   const float bins_per_unit = kBins / 2.0F / std::max(limit, 1e-30F);
 #pragma omp parallel if (values.size() > kWorthThreads)
   {
@@ -53,7 +74,7 @@ void Histogram::add(std::span<const float> values) {
         position = position > 0 ? position : 0;
         position = position < kBins - 1 ? position : kBins - 1;
         position = chunk[i] == 0 ? kZero : position;
-        bins[i] = static_cast<int>(is_finite(chunk[i]) ? position : kSkipped);
+        bins[i] = static_cast<int>(is_finite(chunk[i]) & (chunk[i] > lowest) ? position : kSkipped);
       }
       for (size_t i = 0; i < size; ++i) ++local[bins[i]][i % kCopies];
     }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct Histogram {
   static constexpr int kCentre = kBins / 2;
 
   float limit = 0;
+  float floor = -INFINITY;  ///< Values up to this are skipped.
   /// Exact zeros are left out: every grid holds them without error, and after a ReLU their number
   /// would swamp the shape of the rest.
   std::vector<int64_t> counts;
@@ -31,11 +33,15 @@ struct Histogram {
 
 /// What calibration keeps of one tensor. Its size does not depend on the number of samples.
 struct TensorStatistics {
-  ValueRange extremes;  ///< Of the finite values and zero.
+  ValueRange extremes;  ///< Of the finite values and zero; without `deep` until settle().
+  ValueRange deep{INFINITY, -INFINITY};  ///< Of the values low enough to be a mask's sentinels.
   int64_t non_finite = 0;
   Histogram histogram;  ///< Filled by a second sweep, once the extremes are known.
 
   void add_extremes(std::span<const float> values);
+  /// After the first sweep. Deep values count as ordinary ones unless they all lie close together
+  /// and far from the rest, as sentinels do; returns true if they are left out.
+  bool settle();
   float magnitude() const { return std::max(-extremes.low, extremes.high); }
   ValueRange clipped_to(float threshold) const {
     return {std::max(extremes.low, -threshold), std::min(extremes.high, threshold)};

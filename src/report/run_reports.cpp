@@ -11,6 +11,12 @@
 namespace quantc {
 namespace {
 
+std::string text_of(const Comparison& c) {
+  return fmt::format("largest difference {:.3g}, mean {:.3g}, {:.2f}% identical{}", c.max_difference, c.mean_difference,
+                     std::floor(c.identical_percent * 100) / 100,  // so that 100 means all
+                     c.outside_tolerance > 0 ? fmt::format("; FAILED: {} outside the tolerance", counted(c.outside_tolerance, "value")) : "");
+}
+
 std::string text_of(const RunAnswer& answer) {
   Table classes;
   for (const Prediction& p : answer.top) {
@@ -20,10 +26,11 @@ std::string text_of(const RunAnswer& answer) {
   }
   Table outputs;
   for (const RunOutput& output : answer.outputs) {
-    if (!answer.top.empty() && output.file.empty() && answer.outputs.size() == 1) continue;
+    if (!answer.top.empty() && output.file.empty() && !output.comparison && answer.outputs.size() == 1) continue;
     outputs.add(
         {"", text_of(output.tensor), fmt::format("from {:g} to {:g}", output.min, output.max)});
     if (!output.file.empty()) outputs.extend(output.file.string());
+    if (output.comparison) outputs.extend(text_of(*output.comparison));
   }
   return (answer.image.empty() ? "" : printable(answer.image.string()) + '\n') + classes.text() +
          outputs.text();
@@ -44,6 +51,10 @@ Json json_of(const RunAnswer& answer) {
     entry.update({{"min", output.min},
                   {"max", output.max},
                   {"file", output.file.empty() ? Json() : Json(output.file.string())}});
+    if (const auto& c = output.comparison) {
+      entry.update({{"max_difference", c->max_difference}, {"mean_difference", c->mean_difference},
+                    {"identical_percent", c->identical_percent}, {"outside_tolerance", c->outside_tolerance}});
+    }
     json["outputs"].push_back(entry);
   }
   return json;
@@ -59,6 +70,7 @@ std::string to_text(const RunResult& result) {
 
 std::string to_json(const RunResult& result) {
   Json json = json_of(result.engine);
+  json["passed"] = result.passed;
   json["results"] = Json::array();
   for (const RunAnswer& answer : result.answers) json["results"].push_back(json_of(answer));
   return to_text(json, 2);

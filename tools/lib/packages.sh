@@ -5,9 +5,9 @@
 {
   BUILD_PACKAGES=(g++ cmake ninja-build libcli11-dev libdnnl-dev libeigen3-dev libexif-dev
     libfmt-dev libjpeg-dev libonnx-dev libpng-dev libprotobuf-dev libspdlog-dev libxxhash-dev
-    nlohmann-json3-dev protobuf-compiler zlib1g-dev)
+    libzip-dev nlohmann-json3-dev protobuf-compiler zlib1g-dev)
   DEMO_PACKAGES=(dataset-fashion-mnist)
-  TEST_PACKAGES=(clang libgmock-dev libgtest-dev libonnx-testdata)
+  TEST_PACKAGES=(clang libgmock-dev libgtest-dev libonnx-testdata librapidcheck-dev)
   FULL_TEST_PACKAGES=(qemu-user)
   LINT_PACKAGES=(clang-format clang-tidy git jq libomp-dev python3-venv shellcheck)
 }

@@ -79,7 +79,7 @@ LayerKernel plan_direct(const Convolution& conv, const Target& target, Plan& pla
   ConvParams p{};
   p.window = w;
   p.epilogue = conv.epilogue;
-  p.input_zero_point = conv.input_zero_point;
+  p.input_step = conv.input_step;
   p.groups = conv.groups;
   p.blocks_per_group = ceil_div(conv.group_filters(), packing.width);
   p.segments = packing.copies * w.taps() / segment_taps;
@@ -88,7 +88,7 @@ LayerKernel plan_direct(const Convolution& conv, const Target& target, Plan& pla
   // An odd number of cache lines keeps a tile's rows from competing for the same cache sets.
   const int line = static_cast<int>(kernels::kCacheLine) / tile.operand_bytes();
   p.pixel_step =
-      p.staging == Staging::kPixels ? (ceil_div(w.channels, line) | 1) * line : w.channels;
+      p.staging == Staging::kPixels ? (ceil_div(w.channels, line) | 1) * line : conv.input_step;
   p.bands = count_bands(p, tile);
   const int all_bands = p.bands * (p.staging == Staging::kRows ? w.batch : 1);
   p.tasks_per_band = tasks_per_band(conv.macs(), all_bands, p.groups * p.blocks_per_group);

@@ -2,16 +2,10 @@
 
 #include <optional>
 
-#include "codegen/layout.h"
-#include "codegen/target.h"
-#include "kernels/common/window.h"
-#include "ops/integer.h"
+#include "codegen/steps.h"
+#include "kernels/integer/epilogue.h"
 
 namespace quantc {
-
-kernels::OutputParams output_params(const OutputFormat& format);
-/// The C++ type in which the integer kernels hold such an output.
-std::string_view stored_type(const OutputFormat& format);
 
 /// An integer layer as the kernels see it. A dense layer is a 1x1 convolution.
 struct Convolution {
@@ -19,7 +13,7 @@ struct Convolution {
   kernels::Window window;
   int groups;
   std::vector<int16_t> weights;  ///< [filter][channel of group][tap], less their zero points.
-  int input_zero_point;          ///< As stored.
+  int input_step;  ///< From one pixel to the next.
   kernels::EpilogueParams epilogue;
   std::string epilogue_type;
 
@@ -52,16 +46,12 @@ std::optional<LayerKernel> plan_depthwise(const Convolution& conv, const Target&
 /// None unless Winograd's method is exact for these weights and should be faster.
 std::optional<LayerKernel> plan_winograd(const Convolution& conv, const Target& target, Plan& plan);
 
-/// Adds the step for a kIntConv or kIntDense.
-void lower_layer(const Node& node, const Target& target, Layouts& layouts, Plan& plan);
-
 /// The fewest vectors, of those that the tile allows, that hold `channels`.
 int vectors_for(int channels, const kernels::Tile& tile);
 
 /// Into how many tasks to cut each band's `blocks`, so that many cores have work.
 int tasks_per_band(int64_t macs, int bands, int blocks);
 
-/// One pixel of the input's zero point, for taps in the padding to point at.
-Tensor padding_pixel(const Convolution& conv);
+
 
 }  // namespace quantc

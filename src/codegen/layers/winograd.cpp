@@ -46,6 +46,7 @@ LayerKernel plan_form(const Convolution& conv, const kernels::Tile& tile, Plan& 
   kernels::WinogradParams p{};
   p.window = conv.window;
   p.epilogue = conv.epilogue;
+  p.input_step = conv.input_step;
   p.padded_channels = padded_channels(conv, tile);
   p.blocks = ceil_div(conv.filters(), width);
   const int band_tiles =
@@ -71,7 +72,6 @@ LayerKernel plan_form(const Convolution& conv, const kernels::Tile& tile, Plan& 
       integer_kernel("winograd.h", fmt::format("winograd<{}, {}>", conv.epilogue_type, form), p,
                      p.bands * p.tasks_per_band,
                      p.sums_offset + sizeof(int32_t) * band_patches * kPositions * width);
-  call.tables = {padding_pixel(conv)};
   return {std::move(call), transformed, conv.filters(), p.blocks * width};
 }
 

@@ -11,6 +11,7 @@ template <Tile TheTile>
 struct Twin : Lanes<TheTile> {
   using Base = Lanes<TheTile>;
   using Base::kLanes;
+  using typename Base::Bytes;
   using typename Base::Float;
   using typename Base::Int;
   using typename Base::Short;
@@ -47,11 +48,14 @@ struct Twin : Lanes<TheTile> {
   static Int load_bytes(const uint8_t* from) {
     return __builtin_convertvector(load<Vector<uint8_t, kLanes>>(from), Int);
   }
-  static Int load_shorts(const int16_t* from) {
-    return __builtin_convertvector(load<Vector<int16_t, kLanes>>(from), Int);
-  }
   static Short load_widened(const uint8_t* from) {
     return __builtin_convertvector(load<Vector<uint8_t, 2 * kLanes>>(from), Short);
+  }
+
+  /// The entry of a table of 256 bytes for each of `codes`.
+  static Bytes look_up(const uint8_t* table, Bytes codes) {
+    for (int i = 0; i < 4 * kLanes; ++i) codes[i] = table[codes[i]];
+    return codes;
   }
 
   static Float clamp(Float value, Float low, Float high) {

@@ -21,13 +21,13 @@ enum class Staging : int {
 struct ConvParams {
   Window window;
   EpilogueParams epilogue;
-  int input_zero_point;
+  int input_step;
   int groups;
   int blocks_per_group;
   int segments;
   int segment_steps;
   Staging staging;
-  int pixel_step;  ///< Between staged pixels, for kPixels.
+  int pixel_step;  ///< Between the operands of two pixels, unless kRows.
   int bands;       ///< For kRows, in each image; otherwise in the whole batch.
   int tasks_per_band;
 
@@ -91,18 +91,17 @@ __attribute__((noinline)) void conv_tile(const ConvBlock<Tail>& block, int first
 template <class Isa>
 const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task, int band) {
   const Window& w = p.window;
-  const auto* input = task.input<uint8_t>(kData);
+  const Pixels input{task.input<uint8_t>(kData), p.input_step};
   const Range pixels = p.band_pixels(band, Isa::kTile.rows);
   if constexpr (!Isa::kTile.widens()) {
-    if (p.staging == Staging::kNone) return input + pixels.begin * w.channels;
+    if (p.staging == Staging::kNone) return input[pixels.begin];
   }
   auto* staged = task.scratch_as<typename Isa::Operand>();
   if (task.previous >= 0 && task.previous / p.tasks_per_band == band) return staged;
   if (p.staging == Staging::kPixels) {
     stage_pixels<Isa>(w, input, pixels, p.pixel_step, staged);
   } else {
-    stage_rows<Isa>(w, input + band / p.bands * w.input_pixels() * w.channels, p.band_rows(band),
-                    p.input_zero_point, staged);
+    stage_rows<Isa>(w, input.from(band / p.bands * w.input_pixels()), p.band_rows(band), *task.input<uint8_t>(kPadding), staged);
   }
   return staged;
 }

@@ -10,6 +10,15 @@
 
 namespace QUANTC_KERNELS {
 
+/// Channels-last codes. The step is more than the channels where they are part of a Concat.
+struct Pixels {
+  const uint8_t* data;
+  int step;
+
+  const uint8_t* operator[](int pixel) const { return data + pixel * step; }
+  Pixels from(int pixel) const { return {(*this)[pixel], step}; }
+};
+
 /// May write up to a vector past the end, so copies must go in rising order.
 template <class Isa>
 QUANTC_INLINE void copy_operands(typename Isa::Operand* to, const uint8_t* from, int count) {
@@ -25,7 +34,7 @@ QUANTC_INLINE void copy_operands(typename Isa::Operand* to, const uint8_t* from,
 
 /// For a 1x1 window with no padding: the input pixel under each of `pixels`, `step` apart.
 template <class Isa>
-void stage_pixels(const Window& w, const uint8_t* input, Range pixels, int step,
+void stage_pixels(const Window& w, Pixels input, Range pixels, int step,
                   typename Isa::Operand* staged) {
   const bool strided = w.y.stride > 1 || w.x.stride > 1;
   for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, staged += step) {
@@ -35,26 +44,29 @@ void stage_pixels(const Window& w, const uint8_t* input, Range pixels, int step,
       source = (row / w.y.output * w.y.input + row % w.y.output * w.y.stride) * w.x.input +
                pixel % w.x.output * w.x.stride;
     }
-    copy_operands<Isa>(staged, input + source * w.channels, w.channels);
+    copy_operands<Isa>(staged, input[source], w.channels);
   }
 }
 
 /// The rows of `image` under the output `rows`, inside a border of zero points. Every tap is then
-/// at a constant offset from its window's corner.
+/// at a constant offset from its window's corner. Negative padding skips pixels.
 template <class Isa>
-void stage_rows(const Window& w, const uint8_t* image, Range rows, int zero_point,
+void stage_rows(const Window& w, Pixels image, Range rows, int zero_point,
                 typename Isa::Operand* staged) {
   const auto border = static_cast<typename Isa::Operand>(zero_point);
   const int width = w.x.extent(w.x.output);
-  const int left = std::min(w.x.pad_begin, width);
-  const int inside = std::min(w.x.input, width - left);
+  const int left = std::clamp(w.x.pad_begin, 0, width);
+  const int skipped = std::max(-w.x.pad_begin, 0);
+  const int inside = std::clamp(w.x.input - skipped, 0, width - left);
   for (int i = 0; i < w.y.extent(rows.size()); ++i, staged += width * w.channels) {
     const int y = w.y.source(rows.begin, 0) + i;
     const int copied = w.y.inside(y) ? inside : 0;
+    const int run = image.step == w.channels ? copied : 1;
     std::fill_n(staged, left * w.channels, border);
-    if (copied > 0)
-      copy_operands<Isa>(staged + left * w.channels, image + y * w.x.input * w.channels,
-                         copied * w.channels);
+    for (int x = 0; x < copied; x += run) {
+      copy_operands<Isa>(staged + (left + x) * w.channels, image[y * w.x.input + skipped + x],
+                         run * w.channels);
+    }
     std::fill_n(staged + (left + copied) * w.channels, (width - left - copied) * w.channels,
                 border);
   }

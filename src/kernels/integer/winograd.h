@@ -18,6 +18,7 @@ namespace QUANTC_KERNELS {
 struct WinogradParams {
   Window window;
   EpilogueParams epilogue;
+  int input_step;
   int padded_channels;  ///< Of the input: whole vectors.
   int blocks;
   int bands;
@@ -25,9 +26,6 @@ struct WinogradParams {
   int position_step;  ///< In operands.
   int sums_offset;    ///< In bytes.
 };
-
-/// A pixel of the input's zero point.
-enum WinogradTable { kPaddingPixel = kFirstTable };
 
 /// Where the patches of a batch lie.
 template <class Form>
@@ -87,8 +85,8 @@ __attribute__((noinline, flatten)) void winograd_inputs(const WinogradParams& p,
         const int x = w.x.source(corner.x, j);
         pixels[i][j] = w.y.inside(y) && w.x.inside(x)
                            ? task.input<uint8_t>(kData) +
-                                 ((corner.image * w.y.input + y) * w.x.input + x) * w.channels
-                           : task.input<uint8_t>(kPaddingPixel);
+                                 ((corner.image * w.y.input + y) * w.x.input + x) * p.input_step
+                           : task.input<uint8_t>(kPadding);
       }
     }
     int16_t* operands = task.scratch_as<int16_t>() + (patch - patches.begin) * channels;

@@ -12,6 +12,7 @@ namespace QUANTC_KERNELS {
 /// What AVX2 and AVX-VNNI share.
 template <Tile TheTile>
 struct Ymm : Lanes<TheTile> {
+  using typename Lanes<TheTile>::Bytes;
   using typename Lanes<TheTile>::Float;
   using typename Lanes<TheTile>::Int;
   using typename Lanes<TheTile>::Short;
@@ -25,12 +26,27 @@ struct Ymm : Lanes<TheTile> {
     return reinterpret_cast<Int>(
         _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from))));
   }
-  static QUANTC_INLINE Int load_shorts(const int16_t* from) {
-    return reinterpret_cast<Int>(_mm256_cvtepi16_epi32(load<__m128i>(from)));
-  }
   static QUANTC_INLINE Short load_widened(const uint8_t* from) {
     return reinterpret_cast<Short>(_mm256_cvtepu8_epi16(load<__m128i>(from)));
   }
+  static QUANTC_INLINE Bytes look_up(const uint8_t* table, Bytes codes) {
+    // A shuffle picks by the low four bits, and gives zero where the top bit is set. Blends then
+    // choose by the three bits between.
+    const auto indices = reinterpret_cast<__m256i>(codes);
+    const auto slice = [&](int first) { return _mm256_broadcastsi128_si256(load<__m128i>(table + first)); };
+    __m256i found[8];
+    QUANTC_UNROLL for (int i = 0; i < 8; ++i) {
+      found[i] = _mm256_shuffle_epi8(slice(16 * i), indices) |
+                 _mm256_shuffle_epi8(slice(16 * i + 128), reinterpret_cast<__m256i>(codes ^ 128));
+    }
+    QUANTC_UNROLL for (int half = 4, shift = 1; half > 0; half /= 2, ++shift) {
+      QUANTC_UNROLL for (int i = 0; i < half; ++i) {
+        found[i] = _mm256_blendv_epi8(found[i], found[i + half], _mm256_slli_epi16(indices, shift));
+      }
+    }
+    return reinterpret_cast<Bytes>(found[0]);
+  }
+
   static QUANTC_INLINE Float clamp(Float value, Float low, Float high) {
     return _mm256_min_ps(high, _mm256_max_ps(low, value));
   }

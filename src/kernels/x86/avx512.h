@@ -22,12 +22,21 @@ struct Avx512Vnni : Lanes<kAvx512VnniTile> {
   static QUANTC_INLINE Int load_bytes(const uint8_t* from) {
     return reinterpret_cast<Int>(_mm512_cvtepu8_epi32(load<__m128i>(from)));
   }
-  static QUANTC_INLINE Int load_shorts(const int16_t* from) {
-    return reinterpret_cast<Int>(_mm512_cvtepi16_epi32(load<__m256i>(from)));
-  }
   static QUANTC_INLINE Short load_widened(const uint8_t* from) {
     return reinterpret_cast<Short>(_mm512_cvtepu8_epi16(load<__m256i>(from)));
   }
+  /// Sixteen entries at a time, since VNNI does not imply VBMI's wider permutes.
+  static QUANTC_INLINE Bytes look_up(const uint8_t* table, Bytes codes) {
+    const auto entries = reinterpret_cast<__m512i>(codes & 15);
+    const auto slices = reinterpret_cast<__m512i>(codes & 240);
+    __m512i found = _mm512_setzero_si512();
+    QUANTC_UNROLL for (int first = 0; first < 256; first += 16) {
+      const __mmask64 here = _mm512_cmpeq_epi8_mask(slices, _mm512_set1_epi8(static_cast<char>(first)));
+      found = _mm512_mask_shuffle_epi8(found, here, _mm512_broadcast_i32x4(load<__m128i>(table + first)), entries);
+    }
+    return reinterpret_cast<Bytes>(found);
+  }
+
   static QUANTC_INLINE Float clamp(Float value, Float low, Float high) {
     return _mm512_min_ps(high, _mm512_max_ps(low, value));
   }

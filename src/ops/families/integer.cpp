@@ -7,136 +7,103 @@
 namespace quantc {
 namespace {
 
-constexpr size_t kLayerInputs = 7;
+void expect_codes(const Value* value) { expect_dtype(value, {DType::kU8, DType::kS8}); }
 
-Types infer_layer(const Node& node, const Shape& shape) {
+Types formatted(const Node& node, Shape shape) {
+  return {{OutputFormat::of(node).dtype, std::move(shape)}};
+}
+
+Types infer_int_layer(const Node& node) {
   const IntLayer layer = IntLayer::of(node);
-  for (const Value* value : {layer.data, layer.weights, layer.residual})
-    expect_dtype(value, {DType::kU8, DType::kS8});
+  for (const Value* value : {layer.data, layer.weights, layer.residual}) expect_codes(value);
+  Shape shape = layer.data->shape();
+  if (node.op == kIntConv) {
+    shape = conv_output_shape(node);
+  } else if (node.op == kIntConvTranspose) {
+    shape = window_output_shape(node, layer_window(node), layer.channels());
+  } else {
+    if (shape.empty() || !may_equal(shape.back(), layer.depth())) fail_input("its data does not suit its weights");
+    shape.back() = layer.channels();
+  }
   if (layer.residual != nullptr && !may_equal(layer.residual->shape(), shape))
     fail_input("its residual has the wrong shape");
-  return {{layer.output.dtype, shape}};
+  return formatted(node, shape);
 }
 
-Types infer_int_conv(const Node& node) { return infer_layer(node, conv_output_shape(node)); }
+int64_t int_layer_depth(const Node& node) { return IntLayer::of(node).depth(); }
 
-Types infer_int_dense(const Node& node) {
-  Shape shape = node.input(0)->shape();
-  const Shape& weights = node.input(1)->shape();
-  if (shape.empty() || !may_equal(shape.back(), weights.at(1)))
-    fail_input("its data does not suit its weights");
-  shape.back() = weights[0];
-  return infer_layer(node, shape);
+/// Only one in stride x stride taps meets each output.
+int64_t int_transposed_depth(const Node& node) {
+  const kernels::Window window = layer_window(node);
+  return kernels::ceil_div<int64_t>(int_layer_depth(node), int64_t{window.y.stride} * window.x.stride);
 }
 
-int64_t layer_depth(const Node& node) { return IntLayer::of(node).depth(); }
+Types infer_int_matmul(const Node& node) {
+  const Shape& a = node.input(0)->shape();
+  const Shape& b = node.input(1)->shape();
+  Shape shape = broadcast(Shape(a.begin(), a.end() - 2), Shape(b.begin(), b.end() - 2));
+  shape.insert(shape.end(), {a[a.size() - 2], b.back()});
+  return formatted(node, shape);
+}
+
+int64_t int_matmul_depth(const Node& node) { return node.input(0)->shape().back(); }
+
+Types infer_int_binary(const Node& node) {
+  for (const Value* input : node.inputs()) expect_codes(input);
+  return formatted(node, broadcast(node.input(0)->shape(), node.input(1)->shape()));
+}
+
+Types infer_formatted_map(const Node& node) { return formatted(node, node.input(0)->shape()); }
+
+Types infer_int_table(const Node& node) {
+  expect_codes(node.input(0));
+  return {{node.input(1)->dtype(), node.input(0)->shape()}};
+}
 
 Types infer_int_average_pool(const Node& node) {
-  expect_dtype(node.input(0), {DType::kU8, DType::kS8});
+  expect_codes(node.input(0));
   const kernels::Window window = pool_window(node);
-  return {{OutputFormat::of(node).dtype, window_output_shape(node, window, window.channels)}};
+  return formatted(node, window_output_shape(node, window, window.channels));
 }
 
-Types infer_clamped_quantize(const Node& node) {
-  expect_float_inputs(node);
-  return {{OutputFormat::of(node).dtype, node.input(0)->shape()}};
+Types infer_int_resize(const Node& node) {
+  Shape shape = node.input(0)->shape();
+  if (shape.size() == 4) shape[2] = node.input(1)->shape()[0];
+  shape.back() = node.input(2)->shape()[0];
+  return formatted(node, shape);
 }
 
-std::vector<std::string_view> with_output_format(std::vector<std::string_view> names) {
-  names.insert(names.end(), {"to", "zero_point", "low", "high"});
-  return names;
+Operator integer_operator(std::string_view name, size_t inputs, std::vector<std::string_view> attributes,
+                          Types (*infer)(const Node&), int64_t (*depth)(const Node&) = nullptr) {
+  attributes.insert(attributes.end(), {"to", "zero_point", "low", "high", "activation", "alpha", "beta", "gain"});
+  return {.name = name, .min_inputs = inputs, .max_inputs = inputs, .attributes = std::move(attributes), .infer = infer, .depth = depth};
 }
 
-std::vector<std::string_view> with_layer_terms(std::vector<std::string_view> names) {
-  names.insert(names.end(), {"input_zero_point", "residual_zero_point", "residual_multiplier"});
-  return with_output_format(std::move(names));
+Operator integer_layer(std::string_view name, std::vector<std::string_view> attributes,
+                       int64_t (*depth)(const Node&) = int_layer_depth) {
+  attributes.insert(attributes.end(), {"input_zero_point", "residual_zero_point", "residual_multiplier"});
+  Operator op = integer_operator(name, 4, std::move(attributes), infer_int_layer, depth);
+  op.max_inputs = IntLayer::kZeroPointInput + 1;
+  return op;
 }
 
 }  // namespace
 
-OutputFormat OutputFormat::of(const Node& node) {
-  const Attributes& attributes = node.attributes;
-  return {dtype_from_onnx(attributes.get<int64_t>("to")),
-          static_cast<int>(attributes.get<int64_t>("zero_point")), attributes.get<float>("low"),
-          attributes.get<float>("high")};
-}
-
-void OutputFormat::store_in(Attributes& attributes) const {
-  attributes.set("to", info(dtype).onnx_code);
-  attributes.set("zero_point", zero_point);
-  attributes.set("low", low);
-  attributes.set("high", high);
-}
-
-IntLayer IntLayer::of(const Node& node) {
-  return {node.input(0),
-          node.input(1),
-          node.input(2),
-          node.input(3),
-          node.input(4),
-          node.input(5),
-          node.input(6),
-          static_cast<int>(node.attributes.get<int64_t>("input_zero_point")),
-          static_cast<int>(node.attributes.integer("residual_zero_point", 0)),
-          node.attributes.real("residual_multiplier", 0),
-          OutputFormat::of(node)};
-}
-
-Values IntLayer::inputs() const {
-  return {data, weights, bias, multipliers, weight_zero_points, float_bias, residual};
-}
-
-void IntLayer::store_in(Attributes& attributes) const {
-  attributes.set("input_zero_point", input_zero_point);
-  if (residual != nullptr) {
-    attributes.set("residual_zero_point", residual_zero_point);
-    attributes.set("residual_multiplier", residual_multiplier);
-  }
-  output.store_in(attributes);
-}
-
-std::vector<int16_t> IntLayer::centred_weights() const {
-  std::vector<int16_t> centred = weights->constant()->as_vector<int16_t>();
-  if (weight_zero_points == nullptr) return centred;
-  const auto zero_points = weight_zero_points->constant()->values<int32_t>();
-  const auto filter_size = static_cast<size_t>(depth());
-  for (size_t i = 0; i < centred.size(); ++i)
-    centred[i] = static_cast<int16_t>(centred[i] - zero_points[i / filter_size]);
-  return centred;
-}
-
-FilterSums FilterSums::of(std::span<const int16_t> filter) {
-  FilterSums sums;
-  for (const int weight : filter) {
-    sums.positive += std::max(weight, 0);
-    sums.negative += std::max(-weight, 0);
-  }
-  return sums;
-}
-
 Operators integer_operators() {
   return {
-      {.name = kIntConv,
-       .min_inputs = 4,
-       .max_inputs = kLayerInputs,
-       .attributes =
-           with_layer_terms({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"}),
-       .infer = infer_int_conv,
-       .depth = layer_depth},
-      {.name = kIntDense,
-       .min_inputs = 4,
-       .max_inputs = kLayerInputs,
-       .attributes = with_layer_terms({}),
-       .infer = infer_int_dense,
-       .depth = layer_depth},
-      {.name = kIntAveragePool,
-       .attributes =
-           with_output_format({"auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads",
-                               "strides", "input_scale", "input_zero_point", "output_scale"}),
-       .infer = infer_int_average_pool},
-      {.name = kQuantize,
-       .attributes = with_output_format({"scale"}),
-       .infer = infer_clamped_quantize},
+      integer_layer(kIntConv, {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"}),
+      integer_layer(kIntConvTranspose, {"group", "window_x", "window_y"}, int_transposed_depth),
+      integer_layer(kIntDense, {}),
+      integer_operator(kIntMatMul, 2, {"input_zero_points", "multiplier"}, infer_int_matmul, int_matmul_depth),
+      integer_operator(kIntAdd, 2, {"input_zero_points", "multipliers"}, infer_int_binary),
+      integer_operator(kIntMul, 2, {"input_zero_points", "multipliers"}, infer_int_binary),
+      integer_operator(kIntAffine, 3, {"axis"}, infer_formatted_map),
+      integer_operator(kIntTable, 2, {}, infer_int_table),
+      integer_operator(kIntAveragePool, 1, {"auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads", "strides", "input_scale", "input_zero_point", "output_scale"}, infer_int_average_pool),
+      integer_operator(kIntResize, 5, {"input_zero_point", "multiplier"}, infer_int_resize),
+      integer_operator(kIntSoftmax, 1, {"axis", "input_scale", "output_scale"}, infer_formatted_map),
+      integer_operator(kIntLayerNorm, 3, {"epsilon", "input_scale"}, infer_formatted_map),
+      integer_operator(kQuantize, 2, {"axis"}, infer_formatted_map),
   };
 }
 

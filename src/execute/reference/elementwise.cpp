@@ -1,0 +1,50 @@
+#include "execute/reference/operators.h"
+#include "ops/shape_rules.h"
+
+namespace quantc::reference {
+
+Tensor combine(const Node& node, const Operands& inputs) {
+  const Shape& shape = node.output()->shape();
+  const auto operand = [&](size_t position) {
+    const std::vector<int16_t> codes = centred(*inputs[position], node.attributes.get<Ints>("input_zero_points")[position]);
+    const kernels::Strides strides = make_strides(shape, broadcast_steps(inputs[position]->shape(), shape.size()));
+    std::vector<float> values(strides.count());
+    for (size_t i = 0; i < values.size(); ++i) values[i] = codes[strides.offset(static_cast<int>(i))];
+    return values;
+  };
+  const auto& m = node.attributes.get<std::vector<float>>("multipliers");
+  const bool is_product = node.op == kIntMul;
+  std::vector<float> a = operand(0);
+  const std::vector<float> b = operand(1);
+  for (size_t i = 0; i < a.size(); ++i) a[i] = is_product ? a[i] * b[i] * m[0] : a[i] * m[0] + b[i] * m[1];
+  return store(node, std::move(a));
+}
+
+Tensor affine(const Node& node, const Operands& inputs) {
+  const size_t inner = elements_within_axis(node);
+  const auto multipliers = inputs[1]->values<float>();
+  const auto addends = inputs[2]->values<float>();
+  std::vector<float> results;
+  for (const float code : from_least(*inputs[0])) {
+    const size_t channel = results.size() / inner % multipliers.size();
+    results.push_back(code * multipliers[channel] + addends[channel]);
+  }
+  return store(node, std::move(results));
+}
+
+Tensor look_up(const Node& node, const Operands& inputs) {
+  const Ints table = inputs[1]->as_vector<int64_t>();
+  Ints results;
+  for (const int code : from_least(*inputs[0])) results.push_back(table.at(code));
+  return Tensor::from_integers(node.output()->type, results);
+}
+
+Tensor quantize(const Node& node, const Operands& inputs) {
+  const auto scales = inputs[1]->values<float>();
+  const size_t inner = scales.size() > 1 ? elements_within_axis(node) : 1;
+  std::vector<float> steps = inputs[0]->as_vector<float>();
+  for (size_t i = 0; i < steps.size(); ++i) steps[i] = std::isnan(steps[i]) ? 0 : steps[i] / scales[i / inner % scales.size()];
+  return store(node, std::move(steps));
+}
+
+}  // namespace quantc::reference

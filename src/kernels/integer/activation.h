@@ -1,0 +1,47 @@
+#pragma once
+
+#include "kernels/common/activation.h"
+#include "kernels/common/vector.h"
+
+namespace QUANTC_KERNELS {
+
+template <class Isa, class Float = typename Isa::Float>
+QUANTC_INLINE Float clamp_between(Float x, float low, float high) {
+  return Isa::clamp(x, splat<Float>(low), splat<Float>(high));
+}
+
+template <class Isa, class Float = typename Isa::Float>
+QUANTC_INLINE Float exponential(Float x) {
+  using Bits = typename Isa::Wrapping;
+  constexpr float kNoFraction = 0x1.8p23F;  // adding it rounds, and leaves n in the low bits
+  const Float t = clamp_between<Isa>(x, -kExpLimit, kExpLimit) * kLog2E;
+  const Float shifted = t + kNoFraction;
+  const Float f = t - (shifted - kNoFraction);
+  const auto& c = kExp2Terms;
+  const Float power = 1.0F + f * (c[0] + f * (c[1] + f * (c[2] + f * c[3])));
+  return reinterpret_cast<Float>(reinterpret_cast<Bits>(power) +
+                                 (reinterpret_cast<Bits>(shifted) << 23));
+}
+
+template <class Isa, Activation Function, class Float = typename Isa::Float>
+QUANTC_INLINE Float activate(Float x, float alpha, float beta) {
+  using enum Activation;
+  if constexpr (Function == kLeakyRelu) {
+    return x < 0 ? x * alpha : x;
+  } else if constexpr (Function == kHardSigmoid) {
+    return clamp_between<Isa>(x * alpha + beta, 0, 1);
+  } else if constexpr (Function == kHardSwish) {
+    return x * clamp_between<Isa>(x * alpha + beta, 0, 1);
+  } else if constexpr (Function == kSigmoid) {
+    return 1.0F / (1.0F + exponential<Isa>(-x));
+  } else if constexpr (Function == kSwish) {
+    return x / (1.0F + exponential<Isa>(x * -alpha));
+  } else {
+    const auto& c = Function == kGelu ? kGeluTerms : kTanhGeluTerms;
+    const Float near = clamp_between<Isa>(x, -kGeluLimit, kGeluLimit);
+    const Float square = near * near;
+    return x / (1.0F + exponential<Isa>(near * (-c[0] + square * (-c[1] + square * -c[2]))));
+  }
+}
+
+}  // namespace QUANTC_KERNELS

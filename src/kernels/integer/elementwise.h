@@ -1,0 +1,70 @@
+#pragma once
+
+#include "kernels/integer/output.h"
+#include "kernels/integer/walk.h"
+
+// In each of these walks, the columns of the output and of the first input adjoin.
+
+namespace QUANTC_KERNELS {
+
+/// The second input is the table, of 256 bytes.
+template <class Isa>
+void look_up(const Walk& walk, const Task& task) {
+  using Bytes = typename Isa::Bytes;
+  const auto* table = task.input<uint8_t>(1);
+  walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
+    const uint8_t* input = task.input<uint8_t>(0) + at[1];
+    uint8_t* output = task.output<uint8_t>() + at[0];
+    for (int i = 0; i < length; i += sizeof(Bytes))
+      store_first(output + i, Isa::look_up(table, load<Bytes>(input + i)), length - i);
+  });
+}
+
+struct AffineParams {
+  Walk walk;  ///< Its last tensor is the terms, whose columns adjoin too.
+  OutputParams output;
+};
+
+/// The further inputs are a multiplier and an addend for each channel.
+template <class Out>
+void affine(const AffineParams& params, const Task& task) {
+  using Isa = typename Out::Isa;
+  using Float = typename Isa::Float;
+  const OutputParams format = params.output;
+  params.walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
+    const uint8_t* input = task.input<uint8_t>(0) + at[1];
+    const float* multipliers = task.input<float>(1) + at[2];
+    const float* addends = task.input<float>(2) + at[2];
+    Out::write_run(format, task.output<typename Out::Stored>() + at[0], length, [=](int i) {
+      return Isa::to_float(Isa::load_bytes(input + i)) * load<Float>(multipliers + i) + load<Float>(addends + i);
+    });
+  });
+}
+
+struct CombineParams {
+  Walk walk;  ///< The second input's columns adjoin, or are all one element.
+  int zero_points[2];
+  float multipliers[2];  ///< A product has only the first.
+  OutputParams output;
+};
+
+/// The sum or the product of two tensors of codes.
+template <class Out, bool IsProduct>
+void combine(const CombineParams& params, const Task& task) {
+  using Isa = typename Out::Isa;
+  using Float = typename Isa::Float;
+  const CombineParams p = params;
+  const bool repeats = p.walk.column_steps[2] == 0;
+  p.walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
+    const uint8_t* first = task.input<uint8_t>(0) + at[1];
+    const uint8_t* second = task.input<uint8_t>(1) + at[2];
+    const auto repeated = splat<typename Isa::Int>(int{*second});
+    Out::write_run(p.output, task.output<typename Out::Stored>() + at[0], length, [&](int i) {
+      const Float a = Isa::to_float(Isa::load_bytes(first + i) - p.zero_points[0]);
+      const Float b = Isa::to_float((repeats ? repeated : Isa::load_bytes(second + i)) - p.zero_points[1]);
+      return IsProduct ? a * b * p.multipliers[0] : a * p.multipliers[0] + b * p.multipliers[1];
+    });
+  });
+}
+
+}  // namespace QUANTC_KERNELS

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "ir/graph.h"
+
+namespace quantc {
+
+/// How a float node would run between 8-bit tensors.
+struct IntegerForm {
+  Values rounded;  ///< The inputs that it reads as codes.
+  Values fused;    ///< Those that reach it unrounded, within one kernel.
+  /// A layer or its epilogue, which is integer whatever reads its result.
+  bool always = false;
+  /// The axis along which it applies a constant to its rounded input, if that is what it does.
+  std::optional<size_t> affine_axis = {};
+};
+
+struct IntegerForms {
+  std::unordered_map<const Node*, IntegerForm> by_node;
+  std::unordered_set<const Value*> layer_results;  ///< After their epilogues.
+  std::vector<Node*> stream_adds;                  ///< Left in float for a LayerNormalization's sake.
+};
+
+/// A Conv, ConvTranspose, Gemm or MatMul whose weights and bias are float constants.
+bool is_weighted_layer(const Node& node);
+
+/// Works forwards from the layers, as realize will: each kernel absorbs what it can, and what
+/// follows it gets a kernel of its own. The `excluded` nodes get no form.
+IntegerForms find_integer_forms(Graph& graph, const std::unordered_set<const Node*>& excluded);
+
+}  // namespace quantc

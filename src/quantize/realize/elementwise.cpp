@@ -1,0 +1,87 @@
+#include "ops/builder.h"
+#include "ops/shape_rules.h"
+#include "quantize/patterns.h"
+#include "quantize/realize/rules.h"
+
+namespace quantc {
+namespace {
+
+/// Tensors of codes that lie side by side along an axis, each on a grid of its own.
+std::vector<Codes> parts_behind(const Value* value, size_t axis) {
+  if (const auto whole = codes_behind(value)) return {*whole};
+  const Node* concat = produced_by(value, "Concat");
+  if (concat == nullptr || normalize_axis(concat->attributes.get<int64_t>("axis"), value->rank()) != axis) return {};
+  std::vector<Codes> parts;
+  for (const Value* input : concat->inputs()) {
+    const auto part = codes_behind(input);
+    if (!part || (!parts.empty() && part->grid.dtype != parts[0].grid.dtype)) return {};
+    parts.push_back(*part);
+  }
+  return parts;
+}
+
+Refusal realize_affine(Graph& graph, Node& node, const Value* operand, size_t axis) {
+  const std::vector<Codes> parts = parts_behind(operand, axis);
+  if (parts.empty()) return kFloatInput;
+  Affine affine = Affine::identity(node, operand->shape()[axis]);
+  affine.absorb(node, axis);
+  affine.follow(axis);
+  Values codes;
+  size_t channel = 0;
+  for (const auto& [value, grid] : parts) {
+    codes.push_back(value);
+    for (int64_t i = 0; i < value->shape()[axis]; ++i, ++channel) {
+      affine.factors[channel] *= grid.scale;
+      affine.addends[channel] -= affine.factors[channel] * (grid.zero_point - range_of_8bit(grid.dtype).low);
+    }
+  }
+  const Ending ending = follow_to_end(*affine.last);
+  const auto multipliers = ending.in_steps(affine.factors);
+  const auto addends = ending.in_steps(affine.addends);
+  if (!multipliers || !addends) return kFarScales;
+  Builder build(graph, node);
+  const Attributes along{{"axis", static_cast<int64_t>(axis)}};
+  replace_with_integer(graph, node, ending, kIntAffine,
+                       {codes.size() == 1 ? codes[0] : build.add("Concat", codes, along),
+                        build.constant(Tensor::list(*multipliers), "multipliers"), build.constant(Tensor::list(*addends), "addends")},
+                       along);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Refusal realize_arithmetic(Graph& graph, Node& node) {
+  const auto step = affine_step(node);
+  if (step && step->axis) return realize_affine(graph, node, step->operand, *step->axis);
+  const auto a = codes_behind(node.input(0));
+  const auto b = codes_behind(node.input(1));
+  if (!a || !b) return a || b ? "one of its operands is float" : kFloatInput;
+  const double sa = a->grid.scale;
+  const double sb = b->grid.scale;
+  const Ending ending = follow_to_end(node);
+  const auto multipliers = ending.in_steps(node.op == "Mul" ? std::vector{sa * sb} : std::vector{sa, node.op == "Sub" ? -sb : sb});
+  if (!multipliers) return kFarScales;
+  replace_with_integer(graph, node, ending, node.op == "Mul" ? kIntMul : kIntAdd, {a->value, b->value},
+                       {{"input_zero_points", Ints{a->grid.zero_point, b->grid.zero_point}}, {"multipliers", *multipliers}});
+  return std::nullopt;
+}
+
+Refusal realize_quantize(Graph& graph, Node& node) {
+  const auto grid = grid_with_one_zero_point(node);
+  if (!grid) return "its grid is not constant, or has several zero points";
+  Attributes attributes;
+  if (node.input(1)->type.count() > 1)
+    attributes.set("axis", static_cast<int64_t>(normalize_axis(node.attributes.integer("axis", 1), node.output()->rank())));
+  Value* input = node.input(0);
+  ClampBounds reach{-INFINITY, INFINITY};
+  while (!attributes.has("axis") && input->only_user() != nullptr && input->producer() != nullptr) {
+    const auto bounds = clamp_bounds(*input->producer());
+    if (!bounds) break;
+    reach = in_sequence(*bounds, reach);
+    input = input->producer()->input(0);
+  }
+  replace_with_integer(graph, node, {&node, grid->scale, quantized_format(*grid, reach)}, kQuantize, {input, node.input(1)}, attributes);
+  return std::nullopt;
+}
+
+}  // namespace quantc

@@ -14,8 +14,8 @@ inline Tensor random_tensor(const TensorType& type, uint64_t seed) {
   std::mt19937_64 random(seed);
   with_dtype(type.dtype, [&]<class T>(T) {
     for (T& value : tensor.mutable_values<T>()) {
-      if constexpr (std::is_floating_point_v<T>) {
-        value = static_cast<T>(random() >> 40) * 0x1p-23F - 1;
+      if constexpr (!std::is_integral_v<T>) {
+        value = static_cast<T>(static_cast<float>(random() >> 40) * 0x1p-23F - 1);
       } else {
         value = static_cast<T>(random() % (is_8bit(type.dtype) ? 256 : 2));
       }

@@ -8,16 +8,16 @@
 namespace quantc {
 namespace {
 
-using Dims = dnnl::memory::dims;
+using DnnlDims = dnnl::memory::dims;
 constexpr auto kFloat = dnnl::memory::data_type::f32;
 constexpr auto kInference = dnnl::prop_kind::forward_inference;
 
 struct Geometry {
-  Dims kernel;
-  Dims strides;
-  Dims gaps;  ///< Dilation less one.
-  Dims pad_begin;
-  Dims pad_end;
+  DnnlDims kernel;
+  DnnlDims strides;
+  DnnlDims gaps;  ///< Dilation less one.
+  DnnlDims pad_begin;
+  DnnlDims pad_end;
 };
 
 Geometry geometry_of(const Node& node, const kernels::Window& window) {

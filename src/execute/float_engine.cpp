@@ -75,12 +75,14 @@ class FloatEngine final : public Engine {
 
   void add_portable(const Node& node) {
     std::vector<Buffer> buffers;
-    for (const Value* input : node.inputs()) buffers.push_back(plain(input));
+    const size_t input_count = kernel_input_count(node);
+    for (size_t i = 0; i < input_count; ++i) buffers.push_back(plain(node.input(i)));
     for (const Value* output : node.outputs()) buffers.push_back(new_plain(output));
-    schedule_.add_step(buffers, [call = operator_of(node).kernel(node),
-                                 inputs = std::ssize(node.inputs())](const std::vector<void*>& at) {
-      run_kernel(call, {at.begin(), at.begin() + inputs}, {at.begin() + inputs, at.end()});
-    });
+    schedule_.add_step(
+        buffers, [call = operator_of(node).kernel(node),
+                  inputs = static_cast<ptrdiff_t>(input_count)](const std::vector<void*>& at) {
+          run_kernel(call, {at.begin(), at.begin() + inputs}, {at.begin() + inputs, at.end()});
+        });
   }
 
   void add_matmul(const Node& node) {

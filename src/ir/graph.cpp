@@ -6,6 +6,18 @@
 #include "support/text.h"
 
 namespace quantc {
+namespace {
+
+/// Inputs' dimensions of one name are equal, unless it is a filler: "?", "None", or any
+/// that is repeated within an input.
+Dim named_dimension(const std::string& name, const std::vector<std::string>& neighbours) {
+  if (name.empty() || name == "?" || name == "None" || std::ranges::count(neighbours, name) > 1)
+    return Dim::any_size();
+  constexpr uint64_t kPastValueIds = uint64_t{1} << 62;
+  return Dim::symbol(kPastValueIds + std::hash<std::string>()(name) % kPastValueIds, true);
+}
+
+}  // namespace
 
 Graph Graph::clone() const {
   Graph copy;
@@ -30,6 +42,12 @@ Graph Graph::clone() const {
   }
   for (const Port& port : outputs_)
     copy.add_output(port.name, twin.at(port.value), port.dimension_names);
+  for (const auto& [original, value] : twin) {
+    if (original == nullptr) continue;
+    value->id_ = original->id_;
+    value->trace = original->trace;
+  }
+  copy.values_added_ = values_added_;
   // Names once used stay taken, so that a copy names new values as the original would.
   copy.name_requests_ = name_requests_;
   return copy;
@@ -51,6 +69,7 @@ Value* Graph::add_value(const std::string& name) {
   }
   Value& value = values_.emplace_back();
   value.name_ = std::move(unique);
+  value.id_ = values_added_++;
   return &value;
 }
 
@@ -58,6 +77,8 @@ Value* Graph::add_input(const std::string& name, TensorType type,
                         std::vector<std::string> dimension_names) {
   Value* value = add_value(name);
   value->type = std::move(type);
+  for (const std::string& dimension : dimension_names)
+    value->trace.dims.push_back(named_dimension(dimension, dimension_names));
   inputs_.push_back({value->name_, value, std::move(dimension_names)});
   return value;
 }
@@ -125,6 +146,12 @@ void Graph::supersede(Value* from, Value* to) {
 
 void Graph::detach(Node& node) {
   while (!node.inputs_.empty()) set_input(node, node.inputs_.size() - 1, nullptr);
+}
+
+void Graph::erase(Node& node) {
+  detach(node);
+  for (Value* output : node.outputs_) output->producer_ = nullptr;
+  nodes_.erase(node.position_);
 }
 
 void Graph::remove_unused() {

@@ -8,16 +8,27 @@
 #include <vector>
 
 #include "ir/attributes.h"
+#include "ir/dim.h"
 #include "ir/tensor.h"
 
 namespace quantc {
 
 class Node;
 
+/// What is known of a value beyond its type. Read it through ops/trace.h.
+struct Trace {
+  bool from_shapes = false;           ///< It depends on constants and shapes alone.
+  Dims dims = {};                     ///< For open dimensions; may be empty.
+  Dims elements = {};                 ///< Of a short tensor computed from shapes,
+  std::optional<Tensor> sample = {};  ///< and their values where they are known.
+};
+
 /// A tensor that flows along the graph: a graph input, a constant, or a node's result.
 class Value {
  public:
   const std::string& name() const { return name_; }
+  /// Unique within the graph.
+  uint64_t id() const { return id_; }
   Node* producer() const { return producer_; }
   /// One entry per use, so a node that reads a value twice is listed twice.
   const std::vector<Node*>& users() const { return users_; }
@@ -33,10 +44,12 @@ class Value {
   int rank() const { return type.rank(); }
 
   TensorType type;
+  Trace trace;
 
  private:
   friend class Graph;
   std::string name_;
+  uint64_t id_ = 0;
   Node* producer_ = nullptr;
   std::vector<Node*> users_;
   int output_uses_ = 0;
@@ -112,6 +125,8 @@ class Graph {
   void supersede(Value* from, Value* to);
   /// The node no longer reads anything; remove_unused() drops it. Its results must be unused.
   static void detach(Node& node);
+  /// Removes a node whose results are unused, at once.
+  void erase(Node& node);
   /// Drops nodes and constants that no output depends on.
   void remove_unused();
 
@@ -125,6 +140,7 @@ class Graph {
   std::vector<Port> outputs_;
   std::list<Node> nodes_;
   std::list<Value> values_;
+  uint64_t values_added_ = 0;
   /// Name -> how many values have asked for it.
   std::unordered_map<std::string, int> name_requests_;
 };

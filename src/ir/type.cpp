@@ -9,13 +9,14 @@
 namespace quantc {
 
 std::span<const DTypeInfo> all_dtypes() {
-  static constexpr std::array<DTypeInfo, 6> kInEnumOrder{{
+  static constexpr std::array<DTypeInfo, 7> kInEnumOrder{{
       {DType::kF32, "float32", "float", "f4", 1, 4},
       {DType::kU8, "uint8", "uint8_t", "u1", 2, 1},
       {DType::kS8, "int8", "int8_t", "i1", 3, 1},
       {DType::kS32, "int32", "int32_t", "i4", 6, 4},
       {DType::kS64, "int64", "int64_t", "i8", 7, 8},
       {DType::kBool, "bool", "bool", "b1", 9, 1},
+      {DType::kF16, "float16", "Half", "f2", 10, 2},
   }};
   return kInEnumOrder;
 }
@@ -26,14 +27,42 @@ DType dtype_from_onnx(int64_t code) {
   for (const DTypeInfo& entry : all_dtypes()) {
     if (entry.onnx_code == code) return entry.dtype;
   }
-  constexpr std::array<std::string_view, 17> kByCode{
-      "undefined", "",       "",          "",           "uint16",  "int16",
-      "",          "",       "string",    "",           "float16", "float64",
-      "uint32",    "uint64", "complex64", "complex128", "bfloat16"};
+  constexpr std::array<std::string_view, 27> kByCode{"undefined",
+                                                     "",
+                                                     "",
+                                                     "",
+                                                     "uint16",
+                                                     "int16",
+                                                     "",
+                                                     "",
+                                                     "string",
+                                                     "",
+                                                     "",
+                                                     "float64",
+                                                     "uint32",
+                                                     "uint64",
+                                                     "complex64",
+                                                     "complex128",
+                                                     "bfloat16",
+                                                     "float8e4m3fn",
+                                                     "float8e4m3fnuz",
+                                                     "float8e5m2",
+                                                     "float8e5m2fnuz",
+                                                     "uint4",
+                                                     "int4",
+                                                     "float4e2m1",
+                                                     "float8e8m0",
+                                                     "uint2",
+                                                     "int2"};
   const bool named = code >= 0 && code < std::ssize(kByCode);
   fail_input(
       "the element type {} is not supported; export the model in float32",
       named ? std::string(kByCode.at(static_cast<size_t>(code))) : fmt::format("number {}", code));
+}
+
+DType computed_dtype(int64_t onnx_code) {
+  constexpr std::array<int64_t, 3> kOtherFloats{10, 11, 16};
+  return std::ranges::count(kOtherFloats, onnx_code) > 0 ? DType::kF32 : dtype_from_onnx(onnx_code);
 }
 
 bool is_static(const Shape& shape) { return std::ranges::count(shape, kUnknown) == 0; }

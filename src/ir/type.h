@@ -7,9 +7,14 @@
 #include <type_traits>
 #include <vector>
 
+#include "kernels/generic/half.h"
+
 namespace quantc {
 
-enum class DType { kF32, kU8, kS8, kS32, kS64, kBool };
+using kernels::Half;
+
+/// kF16 is only the type of a model's input or output, with a Cast beside it.
+enum class DType { kF32, kU8, kS8, kS32, kS64, kBool, kF16 };
 
 struct DTypeInfo {
   DType dtype;
@@ -25,6 +30,9 @@ const DTypeInfo& info(DType dtype);
 
 /// Refuses ONNX element types that we lack, by name.
 DType dtype_from_onnx(int64_t code);
+
+/// The type that we compute in: float32 for float16, bfloat16 and float64, else dtype_from_onnx().
+DType computed_dtype(int64_t onnx_code);
 
 inline bool is_8bit(DType dtype) { return dtype == DType::kU8 || dtype == DType::kS8; }
 
@@ -44,6 +52,7 @@ constexpr DType dtype_of() {
   if constexpr (std::is_same_v<T, int8_t>) return DType::kS8;
   if constexpr (std::is_same_v<T, int32_t>) return DType::kS32;
   if constexpr (std::is_same_v<T, int64_t>) return DType::kS64;
+  if constexpr (std::is_same_v<T, Half>) return DType::kF16;
   return DType::kBool;
 }
 
@@ -55,6 +64,7 @@ auto with_dtype(DType dtype, Body&& body) {
   if (dtype == DType::kS8) return body(int8_t{});
   if (dtype == DType::kS32) return body(int32_t{});
   if (dtype == DType::kS64) return body(int64_t{});
+  if (dtype == DType::kF16) return body(Half{});
   return body(bool{});
 }
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "onnx/tensor_proto.h"
+#include "ops/builder.h"
 #include "ops/operator.h"
 #include "quantc/version.h"
 
@@ -12,6 +13,12 @@ namespace quantc {
 namespace {
 
 constexpr int kIrVersion = 8;  // the one that goes with kGraphOpset
+
+[[noreturn]] void fail_too_large() {
+  fail_input(
+      "the quantized model is over the limit of 2 GB for one ONNX file; keep fewer layers in "
+      "float, or split the model");
+}
 
 class UniqueNames {
  public:
@@ -125,9 +132,36 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
   }
 }
 
+/// A copy in which each operator that kGraphOpset lacks is spelled out.
+Graph in_graph_opset(const Graph& graph) {
+  Graph copy = graph.clone();
+  for (Node* node : copy.node_list()) {
+    const Operator* op = find_operator(node->op);
+    if (op == nullptr || op->spell_out == nullptr) continue;
+    Builder build(copy, *node);
+    Value* result = op->spell_out(build, *node);
+    if (result == node->input(0)) {
+      copy.replace_uses(node->output(), result);
+    } else {
+      copy.supersede(node->output(), result);
+    }
+    copy.erase(*node);
+  }
+  return copy;
+}
+
+/// Ahead of copying any weights.
+void check_file_size(const Graph& graph) {
+  size_t bytes = 0;
+  for (const Value& value : graph.values())
+    bytes += value.constant() != nullptr ? value.type.bytes() : 0;
+  if (bytes > INT32_MAX) fail_too_large();
+}
+
 }  // namespace
 
 std::string export_onnx(const Graph& graph) {
+  check_file_size(graph);
   onnx::ModelProto model;
   model.set_ir_version(kIrVersion);
   model.set_producer_name("quantc");
@@ -138,9 +172,8 @@ std::string export_onnx(const Graph& graph) {
     entry.set_key(key);
     entry.set_value(value);
   }
-  write_graph(graph, *model.mutable_graph());
-  if (model.ByteSizeLong() > INT32_MAX)
-    fail_input("the quantized model is over the limit of 2 GB for one ONNX file");
+  write_graph(in_graph_opset(graph), *model.mutable_graph());
+  if (model.ByteSizeLong() > INT32_MAX) fail_too_large();
   try {
     // An older onnx library would refuse the file for its version alone.
     if (onnx::IR_VERSION >= kIrVersion &&

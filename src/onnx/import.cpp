@@ -2,20 +2,19 @@
 
 #include <unordered_set>
 
+#include "onnx/functions.h"
 #include "onnx/node_order.h"
+#include "onnx/node_support.h"
 #include "onnx/tensor_proto.h"
+#include "ops/builder.h"
 #include "ops/fold.h"
-#include "ops/integer.h"
-#include "ops/operator.h"
+#include "ops/shape_rules.h"
 #include "support/files.h"
+#include "support/log.h"
 #include "support/text.h"
 
 namespace quantc {
 namespace {
-
-constexpr int kOldestOpset = 7;
-
-bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
 onnx::ModelProto parse_model(const std::string& bytes) {
   if (bytes.empty()) fail_input("the file is empty; export or download the model again");
@@ -30,47 +29,22 @@ onnx::ModelProto parse_model(const std::string& bytes) {
 
 int standard_opset(const onnx::ModelProto& model) {
   for (const auto& opset : model.opset_import()) {
-    if (!is_standard(opset.domain())) continue;
+    if (!is_standard_domain(opset.domain())) continue;
     if (opset.version() < kOldestOpset) {
       fail_input("opset {} is too old; export the model with opset {} or later", opset.version(),
                  kOldestOpset);
     }
-    return static_cast<int>(std::min<int64_t>(opset.version(), INT32_MAX));
+    if (opset.version() > kNewestOpset) {
+      log_warning(
+          "the model's opset {} is newer than quantc knows; its operators are read as in opset {}",
+          opset.version(), kNewestOpset);
+    }
+    return static_cast<int>(std::min<int64_t>(opset.version(), kNewestOpset));
   }
+  // A file may hold nothing but another domain's operators.
+  if (std::ranges::none_of(model.graph().node(), is_standard_domain, &onnx::NodeProto::domain))
+    return kGraphOpset;
   fail_input("the model does not say which ONNX opset it uses");
-}
-
-/// Nodes need no names in ONNX, but messages and --keep-float do.
-void name_all_nodes(onnx::GraphProto& graph) {
-  for (int i = 0; i < graph.node_size(); ++i) {
-    if (graph.node(i).name().empty())
-      graph.mutable_node(i)->set_name(fmt::format("{}_{}", graph.node(i).op_type(), i));
-  }
-}
-
-void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes) {
-  std::map<std::string, std::vector<std::string>> unknown;
-  for (const onnx::NodeProto* node : nodes) {
-    const std::string& op = node->op_type();
-    const bool standard = is_standard(node->domain());
-    if (standard &&
-        (op == "Constant" || (find_operator(op) != nullptr && !is_integer_operator(op))))
-      continue;
-    unknown[standard ? op : node->domain() + "." + op].push_back(quote(node->name()));
-  }
-  if (unknown.empty()) return;
-  constexpr size_t kMostNames = 8;
-  std::string list;
-  for (auto& [op, names] : unknown) {
-    const std::string more =
-        names.size() > kMostNames ? fmt::format(" and {} more", names.size() - kMostNames) : "";
-    names.resize(std::min(names.size(), kMostNames));
-    list += fmt::format("\n  {}: {}{}", printable(op), join(names, ", "), more);
-  }
-  fail_input(
-      "it uses operators that quantc does not support; replace them, or cut the model ahead of "
-      "them:{}",
-      list);
 }
 
 std::vector<std::string> dimension_names(const onnx::ValueInfoProto& port) {
@@ -93,6 +67,43 @@ TensorType input_type(const onnx::ValueInfoProto& port) {
   return type;
 }
 
+Tensor constant_value(const Attributes& attributes) {
+  if (attributes.has("value_float")) return Tensor::scalar(attributes.get<float>("value_float"));
+  if (attributes.has("value_floats"))
+    return Tensor::list(attributes.get<std::vector<float>>("value_floats"));
+  if (attributes.has("value_int")) return Tensor::scalar(attributes.get<int64_t>("value_int"));
+  if (attributes.has("value_ints")) return Tensor::list(attributes.get<Ints>("value_ints"));
+  return attributes.get<Tensor>("value");
+}
+
+const onnx::GraphProto& branch_of(const onnx::NodeProto& node, const std::string& name) {
+  const auto found = std::ranges::find(node.attribute(), name, &onnx::AttributeProto::name);
+  if (found == node.attribute().end() || found->g().output_size() != node.output_size())
+    fail_input("it needs a {} with as many outputs as it has", name);
+  return found->g();
+}
+
+/// Whether both are sure to have the same type and shape.
+bool interchangeable(const Value* a, const Value* b) {
+  return a->dtype() == b->dtype() && std::ranges::equal(dims_of(a), dims_of(b), &Dim::same_as);
+}
+
+/// The names of one graph: the model's, or a branch of an If.
+struct Scope {
+  const Scope* outer = nullptr;
+  std::unordered_map<std::string_view, Value*> values = {};
+  std::unordered_set<std::string_view> read = {};
+
+  Value* find(std::string_view name) const {
+    for (const Scope* scope = this; scope != nullptr; scope = scope->outer) {
+      if (const auto found = scope->values.find(name); found != scope->values.end())
+        return found->second;
+    }
+    fail_input("it reads the tensor {}, which nothing defines", quote(name));
+  }
+};
+
+// NOLINTBEGIN(misc-no-recursion): branches nest, as deep as inline_functions() allows
 class Importer {
  public:
   Importer(const onnx::ModelProto& model, fs::path folder, Fingerprint fingerprint)
@@ -105,39 +116,77 @@ class Importer {
   }
 
   ImportedModel run() && {
-    const auto nodes = needed_nodes_in_order(source_);
-    refuse_unknown_operators(nodes);
-    for (const auto& output : source_.output()) read_.insert(output.name());
-    for (const onnx::NodeProto* node : nodes)
-      read_.insert(node->input().begin(), node->input().end());
-    add_inputs_and_weights();
-    for (const onnx::NodeProto* node : nodes) add_node(*node);
-    for (const auto& output : source_.output())
-      graph_.add_output(output.name(), values_.at(output.name()), dimension_names(output));
+    const Values results = add_graph(source_, nullptr);
+    for (int i = 0; i < source_.output_size(); ++i) {
+      const onnx::ValueInfoProto& output = source_.output(i);
+      concerning("output " + quote(output.name()),
+                 [&] { add_output(output, results[static_cast<size_t>(i)]); });
+    }
     graph_.remove_unused();
     return {std::move(graph_), fingerprint_};
   }
 
  private:
-  void add_inputs_and_weights() {
-    for (const auto& weights : source_.initializer()) {
-      values_[weights.name()] = nullptr;
-      if (!read_.contains(weights.name())) continue;
-      concerning("tensor " + quote(weights.name()),
-                 [&] { add_constant(weights.name(), from_proto(weights, folder_, fingerprint_)); });
+  /// Returns the graph's results.
+  Values add_graph(const onnx::GraphProto& source, const Scope* outer) {
+    const auto nodes = needed_nodes_in_order(source, outer != nullptr);
+    refuse_unknown_operators(nodes);
+    Scope scope{outer};
+    for (const auto& output : source.output()) scope.read.insert(output.name());
+    for (const onnx::NodeProto* node : nodes) {
+      for (const std::string_view name : names_read(*node)) scope.read.insert(name);
     }
-    for (const auto& input : source_.input()) {
-      if (values_.contains(input.name())) continue;  // old files list their weights as inputs too
-      const TensorType type =
-          concerning("input " + quote(input.name()), [&] { return input_type(input); });
-      values_[input.name()] = graph_.add_input(input.name(), type, dimension_names(input));
+    add_weights(source, scope);
+    if (outer == nullptr) add_inputs(scope);
+    for (const onnx::NodeProto* node : nodes) {
+      const Values results = add_node(*node, scope);
+      for (size_t i = 0; i < results.size(); ++i)
+        scope.values[node->output(static_cast<int>(i))] = results[i];
+    }
+    Values results;
+    for (const auto& output : source.output()) results.push_back(scope.find(output.name()));
+    return results;
+  }
+
+  void add_weights(const onnx::GraphProto& source, Scope& scope) {
+    for (const auto& weights : source.initializer()) {
+      Value*& value = scope.values[weights.name()];
+      if (!scope.read.contains(weights.name())) continue;
+      value = concerning("tensor " + quote(weights.name()),
+                         [&] { return add_constant(weights.name(), read_tensor(weights)); });
     }
   }
 
-  void add_constant(const std::string& name, Tensor tensor) {
+  void add_inputs(Scope& scope) {
+    for (const auto& input : source_.input()) {
+      if (scope.values.contains(input.name()))
+        continue;  // old files list their weights as inputs too
+      const TensorType type =
+          concerning("input " + quote(input.name()), [&] { return input_type(input); });
+      scope.values[input.name()] = graph_.add_input(input.name(), type, dimension_names(input));
+    }
+    // Afterwards, so that no new name can take an input's.
+    for (const Port& port : graph_.inputs()) {
+      if (port.value->dtype() != DType::kF16) continue;
+      scope.values.at(port.name) = Builder(graph_, port.name).cast(port.value, DType::kF32);
+    }
+  }
+
+  void add_output(const onnx::ValueInfoProto& port, Value* value) {
+    const int declared = port.type().tensor_type().elem_type();
+    if (declared != 0 && dtype_from_onnx(declared) == DType::kF16)
+      value = Builder(graph_, port.name()).cast(value, DType::kF16);
+    graph_.add_output(port.name(), value, dimension_names(port));
+  }
+
+  Tensor read_tensor(const onnx::TensorProto& proto) {
+    return widened(from_proto(proto, folder_, fingerprint_));
+  }
+
+  Value* add_constant(const std::string& name, Tensor tensor) {
     if (tensor.type().rank() > kernels::kMaxRank)
       fail_input("its rank is over the limit of {}", kernels::kMaxRank);
-    values_[name] = graph_.add_constant(name, std::move(tensor));
+    return graph_.add_constant(name, std::move(tensor));
   }
 
   Attribute read_attribute(const onnx::AttributeProto& attribute) {
@@ -153,55 +202,85 @@ class Importer {
       case onnx::AttributeProto::FLOATS:
         return std::vector<float>(attribute.floats().begin(), attribute.floats().end());
       case onnx::AttributeProto::TENSOR:
-        return from_proto(attribute.t(), folder_, fingerprint_);
+        return read_tensor(attribute.t());
       default:
         fail_input("the attribute {} is of a kind that is not supported", quote(attribute.name()));
     }
   }
 
-  static Tensor constant_value(const Attributes& attributes) {
-    if (attributes.has("value_float")) return Tensor::scalar(attributes.get<float>("value_float"));
-    if (attributes.has("value_floats"))
-      return Tensor::list(attributes.get<std::vector<float>>("value_floats"));
-    if (attributes.has("value_int")) return Tensor::scalar(attributes.get<int64_t>("value_int"));
-    if (attributes.has("value_ints")) return Tensor::list(attributes.get<Ints>("value_ints"));
-    return attributes.get<Tensor>("value");
-  }
-
-  /// Returns null for a Constant, which becomes a value.
-  Node* read_node(const onnx::NodeProto& proto) {
+  Attributes read_attributes(const onnx::NodeProto& proto) {
     Attributes attributes;
     for (const auto& attribute : proto.attribute())
       attributes.set(attribute.name(), read_attribute(attribute));
-    std::vector<std::string> outputs(proto.output().begin(), proto.output().end());
-    while (outputs.size() > 1 && (outputs.back().empty() || !read_.contains(outputs.back())))
-      outputs.pop_back();
-    if (proto.op_type() == "Constant") {
-      if (outputs.size() != 1) fail_input("it must have one output");
-      add_constant(outputs[0], constant_value(attributes));
-      return nullptr;
-    }
-    Values inputs;
-    for (const std::string& name : proto.input())
-      inputs.push_back(name.empty() ? nullptr : values_.at(name));
-    Node& node =
-        graph_.add_node(proto.op_type(), proto.name(), inputs, outputs, std::move(attributes));
-    for (size_t i = 0; i < outputs.size(); ++i) values_[outputs[i]] = node.output(i);
-    if (const auto upgrade = operator_of(node).upgrade) upgrade(graph_, node, opset_);
-    return &node;
+    return attributes;
   }
 
-  void add_node(const onnx::NodeProto& proto) {
-    Node* node = concerning(fmt::format("node {} ({})", quote(proto.name()), proto.op_type()),
-                            [&] { return read_node(proto); });
-    if (node == nullptr) return;
-    assign_types(*node);
-    // Shape rules need their axes and sizes as constants, and exporters often compute them.
-    // Those that follow from an input's shape must wait, since --shape may yet change it.
-    if (node->output()->dtype() != DType::kS64 || operator_of(*node).fold != nullptr) return;
-    const Values constants = try_fold(graph_, *node);
-    for (size_t i = 0; i < constants.size(); ++i)
-      values_[proto.output(static_cast<int>(i))] = constants[i];
+  Node& read_node(const onnx::NodeProto& proto, const Operator& op, const Scope& scope) {
+    std::vector<std::string> outputs(proto.output().begin(), proto.output().end());
+    while (!op.needs_all_outputs && outputs.size() > 1 && !scope.read.contains(outputs.back()))
+      outputs.pop_back();
+    Values inputs;
+    for (const std::string& name : proto.input())
+      inputs.push_back(name.empty() ? nullptr : scope.find(name));
+    Node& node = graph_.add_node(std::string(op.name), proto.name(), inputs, outputs,
+                                 read_attributes(proto));
+    if (op.upgrade != nullptr) op.upgrade(graph_, node, opset_);
+    return node;
+  }
+
+  Values add_constant_node(const onnx::NodeProto& proto) {
+    if (proto.output_size() != 1) fail_input("it must have one output");
+    return {add_constant(proto.output(0), constant_value(read_attributes(proto)))};
+  }
+
+  Values add_if(const onnx::NodeProto& proto, const Scope& scope) {
+    if (proto.input_size() != 1 || proto.input(0).empty()) fail_input("it must have one input");
+    Value* condition = scope.find(proto.input(0));
+    expect_dtype(condition, {DType::kBool});
+    expect_single(condition);
+    const auto add_branch = [&](bool which) {
+      return add_graph(branch_of(proto, which ? "then_branch" : "else_branch"), &scope);
+    };
+    Builder build(graph_, proto.name());
+    if (const Tensor* known = known_tensor(condition)) {
+      const bool taken = known->values<bool>()[0];
+      Values results = add_branch(taken);
+      if (condition->constant() != nullptr) return results;
+      for (Value*& result : results)
+        result = build.add("If", {result, condition}, {{"taken", taken ? 1 : 0}});
+      return results;
+    }
+    Values results = add_branch(true);
+    const Values otherwise = add_branch(false);
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (!interchangeable(results[i], otherwise[i])) {
+        fail_input(
+            "its condition is not known ahead of running, and its branches give {} and {}; export "
+            "the model with fixed shapes, or without the branch",
+            to_string(results[i]->type), to_string(otherwise[i]->type));
+      }
+      results[i] = build.add("Where", {build.reshape(condition, {}), results[i], otherwise[i]});
+    }
+    return results;
+  }
+
+  /// Returns the node's results, less any at the end that nothing reads.
+  Values add_node(const onnx::NodeProto& proto, const Scope& scope) {
+    const std::string op = qualified_name(proto.domain(), proto.op_type());
+    const std::string subject = fmt::format("node {} ({})", quote(proto.name()), op);
+    if (op == "Constant") return concerning(subject, [&] { return add_constant_node(proto); });
+    if (op == "If") return concerning(subject, [&] { return add_if(proto, scope); });
+    Node& node = *concerning(subject, [&] { return &read_node(proto, *find_operator(op), scope); });
+    // Exporters often compute axes and sizes from constants. Those that follow from an input's
+    // shape must wait, since --shape may yet change it.
+    const bool may_fold = operator_of(node).rewrite == nullptr &&
+                          std::ranges::all_of(node.inputs(), [](const Value* input) {
+                            return input == nullptr || input->constant() != nullptr;
+                          });
+    Values results = settle_node(graph_, node);
+    if (!may_fold || results[0]->dtype() != DType::kS64) return results;
+    const Values constants = try_fold(graph_, node);
+    return constants.empty() ? results : constants;
   }
 
   const onnx::GraphProto& source_;
@@ -209,9 +288,8 @@ class Importer {
   fs::path folder_;
   Fingerprint fingerprint_;
   Graph graph_;
-  std::unordered_map<std::string, Value*> values_;
-  std::unordered_set<std::string_view> read_;
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 
@@ -221,7 +299,7 @@ ImportedModel import_onnx(std::string bytes, const fs::path& path) {
   return concerning(path.string(), [&] {
     const Fingerprint fingerprint = Fingerprint().add(bytes);
     onnx::ModelProto model = parse_model(std::exchange(bytes, {}));
-    name_all_nodes(*model.mutable_graph());
+    inline_functions(model);
     return Importer(model, path.parent_path(), fingerprint).run();
   });
 }

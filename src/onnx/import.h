@@ -8,6 +8,10 @@
 
 namespace quantc {
 
+inline constexpr int kOldestOpset = 7;
+/// The newest whose changes the operators know of. Newer files load with a warning.
+inline constexpr int kNewestOpset = 29;
+
 struct ImportedModel {
   Graph graph;
   Fingerprint fingerprint;  ///< Of the file and its external data.

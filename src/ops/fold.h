@@ -8,4 +8,7 @@ namespace quantc {
 /// The node stays behind, unused.
 Values try_fold(Graph& graph, Node& node);
 
+/// The result of one operator on these tensors.
+Tensor evaluate_once(const std::string& op, const Tensors& inputs, Attributes attributes = {});
+
 }  // namespace quantc

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "ir/verify.h"
+#include "ops/builder.h"
 #include "ops/families.h"
+#include "ops/trace.h"
 #include "support/text.h"
 
 namespace quantc {
@@ -12,7 +14,8 @@ namespace {
 void check_signature(const Operator& op, const Node& node) {
   if (node.inputs().size() > op.max_inputs)
     fail_input("it has {}, more than {}", counted(node.inputs().size(), "input"), op.max_inputs);
-  for (size_t i = 0; i < op.min_inputs; ++i) {
+  const size_t required = op.max_inputs == SIZE_MAX ? node.inputs().size() : 0;
+  for (size_t i = 0; i < std::max(op.min_inputs, required); ++i) {
     if (node.input(i) == nullptr) fail_input("input {} is missing", i);
   }
   for (const auto& entry : node.attributes.entries()) {
@@ -26,10 +29,18 @@ void check_signature(const Operator& op, const Node& node) {
 const Operators& all_operators() {
   static const Operators all = [] {
     Operators list;
-    for (const auto family :
-         {conv_operators, elementwise_operators, integer_operators, matmul_operators,
-          movement_operators, normalization_operators, pool_operators, quantize_operators,
-          reduce_operators, view_operators}) {
+    for (const auto family : {attention_operators,     cast_operators,
+                              conv_operators,          dynamic_quantize_operators,
+                              einsum_operators,        elementwise_operators,
+                              generator_operators,     grid_sample_operators,
+                              index_operators,         integer_operators,
+                              line_operators,          logic_operators,
+                              matmul_operators,        movement_operators,
+                              normalization_operators, pad_operators,
+                              pool_operators,          qlinear_operators,
+                              quantize_operators,      reduce_operators,
+                              resize_operators,        slice_operators,
+                              unary_operators,         view_operators}) {
       std::ranges::move(family(), std::back_inserter(list));
     }
     std::ranges::sort(list, {}, &Operator::name);
@@ -69,6 +80,35 @@ Types infer_types(const Node& node) {
 void assign_types(Node& node) {
   Types types = infer_types(node);
   for (size_t i = 0; i < types.size(); ++i) node.output(i)->type = std::move(types[i]);
+  trace_node(node);
+}
+
+Values settle_node(Graph& graph, Node& node) {
+  const Operator& op = operator_of(node);
+  if (op.rewrite == nullptr) {
+    assign_types(node);
+    return node.outputs();
+  }
+  const uint64_t newest = graph.values().back().id();
+  Values results = concerning(describe(node), [&] {
+    check_signature(op, node);
+    Builder build(graph, node);
+    Values all = op.rewrite(build, node);
+    if (node.outputs().size() > all.size())
+      fail_input("its output {} is not supported", all.size());
+    return all;
+  });
+  results.resize(node.outputs().size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (results[i]->id() > newest) graph.supersede(node.output(i), results[i]);
+  }
+  graph.erase(node);
+  return results;
+}
+
+size_t kernel_input_count(const Node& node) {
+  const size_t most = operator_of(node).max_inputs;
+  return most == SIZE_MAX ? node.inputs().size() : most;
 }
 
 void verify_types(const Graph& graph) {
@@ -102,6 +142,7 @@ Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs) {
   std::ranges::transform(inputs, sources.begin(), [](const Tensor* input) {
     return input != nullptr ? input->data() : nullptr;
   });
+  sources.resize(kernel_input_count(node));
   run_kernel(op.kernel(node), std::move(sources), targets);
   return results;
 }

@@ -16,8 +16,9 @@ inline constexpr int kGraphOpset = 17;
 
 using Types = std::vector<TensorType>;
 
-/// All that quantc knows about one operator. To run, it needs a `kernel`, an `expand` or a `fold`,
-/// or is a view; our own integer operators run in the reference engine and the back ends instead.
+/// All that quantc knows about one operator. To run, it needs a `kernel`, an `expand`, a `rewrite`
+/// or a `fold`, or is a view; our own integer operators run in the reference engine and the back
+/// ends instead.
 struct Operator {
   std::string_view name;
   size_t min_inputs = 1;
@@ -38,6 +39,23 @@ struct Operator {
   void (*upgrade)(Graph&, Node&, int opset) = nullptr;
   /// Multiply-adds per output element, for operators that count as layers.
   int64_t (*depth)(const Node&) = nullptr;
+  /// Each result element depends only on the same, broadcast, element of each input.
+  bool is_pointwise = false;
+  /// Each result element is a copy of an element of the first input. Views do not count.
+  bool moves_elements = false;
+  /// Builds the result from kGraphOpset's operators, for one that is newer. Export applies it.
+  Value* (*spell_out)(Builder&, const Node&) = nullptr;
+  /// Builds all results from other operators as soon as the node is added, so that no graph holds
+  /// it and it needs no shape rule.
+  Values (*rewrite)(Builder&, const Node&) = nullptr;
+  /// How the first result's open dimensions relate to the inputs'. Pointwise operators need none.
+  Dims (*dims)(const Node&) = nullptr;
+  /// The result's elements, for shape arithmetic that neither moves elements nor is pointwise.
+  Dims (*elements)(const Node&) = nullptr;
+  /// The node keeps results that nothing reads: a file must name them, or they say how it splits.
+  bool needs_all_outputs = false;
+  /// What is refused, or is ours to define, for the table in docs/models.md.
+  std::string_view limits = {};
 };
 
 using Operators = std::vector<Operator>;
@@ -52,6 +70,12 @@ const Operator& operator_of(const Node& node);
 Types infer_types(const Node& node);
 /// Sets the node's output types from its inputs'.
 void assign_types(Node& node);
+
+/// Types a new node, or replaces it by its `rewrite`, and returns its results.
+Values settle_node(Graph& graph, Node& node);
+
+/// How many inputs the node's kernel sees ahead of its tables, absent ones included.
+size_t kernel_input_count(const Node& node);
 
 /// verify_structure(), and that every type is what its shape rule gives.
 void verify_types(const Graph& graph);

@@ -1,5 +1,8 @@
 #include "ops/shape_rules.h"
 
+#include <numeric>
+
+#include "ops/builder.h"
 #include "support/text.h"
 
 namespace quantc {
@@ -14,6 +17,34 @@ void expect_dtype(const Value* value, std::initializer_list<DType> allowed) {
 
 void expect_float_inputs(const Node& node) {
   for (const Value* input : node.inputs()) expect_dtype(input, {DType::kF32});
+}
+
+void expect_numeric(const Value* value) {
+  expect_dtype(value, {DType::kF32, DType::kU8, DType::kS8, DType::kS32, DType::kS64});
+}
+
+void expect_single(const Value* value) {
+  if (value != nullptr && !may_equal(value->type.count(), 1))
+    fail_input("{} is {}, but must be a single number", quote(value->name()),
+               to_string(value->type));
+}
+
+void expect_broadcasts_to(const Value* value, const Shape& shape) {
+  if (value != nullptr && !may_equal(broadcast(shape, value->shape()), shape)) {
+    fail_input("{} has shape {}, which does not suit {}", quote(value->name()),
+               to_string(value->shape()), to_string(shape));
+  }
+}
+
+int choice_of(const Node& node, const char* attribute,
+              std::initializer_list<std::string_view> choices) {
+  const auto given = node.attributes.get_or(attribute, std::string(*choices.begin()));
+  const auto* found = std::ranges::find(choices, given);
+  if (found == choices.end()) {
+    fail_input("{} {} is not supported; use one of {}", attribute, quote(given),
+               join({choices.begin(), choices.end()}, ", "));
+  }
+  return static_cast<int>(found - choices.begin());
 }
 
 void expect_rank_at_least(const Value* value, int rank) {
@@ -44,8 +75,9 @@ std::vector<bool> axis_mask(const Ints& axes, int rank) {
 
 Ints constant_integers(const Value* value, std::string_view role) {
   expect_dtype(value, {DType::kS64, DType::kS32});
-  if (value->constant() == nullptr) fail_input("its {} must be constant", role);
-  return value->constant()->as_vector<int64_t>();
+  const Tensor* known = known_tensor(value);
+  if (known == nullptr) fail_input("its {} must be constant", role);
+  return known->as_vector<int64_t>();
 }
 
 Shape broadcast(const Shape& a, const Shape& b) {
@@ -85,6 +117,26 @@ kernels::Strides make_strides(const Shape& extents, const Ints& steps) {
   return strides;
 }
 
+std::vector<kernels::Strides> broadcast_strides(const Shape& result,
+                                                const std::vector<Shape>& shapes) {
+  std::vector<Ints> steps(shapes.size());
+  for (size_t i = 0; i < shapes.size(); ++i) steps[i] = broadcast_steps(shapes[i], result.size());
+  std::vector<kernels::Strides> all(shapes.size());
+  for (size_t axis = 0; axis < result.size(); ++axis) {
+    if (result[axis] == 1) continue;
+    bool joins = all[0].rank > 0;
+    for (size_t i = 0; i < all.size(); ++i)
+      joins = joins && all[i].row_step() == steps[i][axis] * result[axis];
+    for (size_t i = 0; i < all.size(); ++i) {
+      kernels::Strides& strides = all[i];
+      if (!joins) strides.extents[strides.rank++] = 1;
+      strides.extents[strides.rank - 1] *= static_cast<int>(result[axis]);
+      strides.steps[strides.rank - 1] = static_cast<int>(steps[i][axis]);
+    }
+  }
+  return all;
+}
+
 int extent_of(const Shape& shape, size_t begin, size_t end) {
   return static_cast<int>(element_count(std::span(shape).subspan(begin, end - begin)));
 }
@@ -96,6 +148,30 @@ void attribute_to_input(Graph& graph, Node& node, const std::string& name, size_
                           : Tensor::list(node.attributes.get<Ints>(name));
   Graph::set_input(node, position, graph.add_constant(node.name + "/" + name, std::move(tensor)));
   node.attributes.erase(name);
+}
+
+void turn_into(Node& node, std::string op, const Values& inputs, Attributes attributes) {
+  const Values kept(inputs.begin(), inputs.end());  // they may be the node's own list
+  Graph::detach(node);
+  node.op = std::move(op);
+  node.attributes = std::move(attributes);
+  for (size_t i = 0; i < kept.size(); ++i) Graph::set_input(node, i, kept[i]);
+}
+
+Value* spread_over_axes(Builder& build, Value* given, const Ints& axes, Value* defaults,
+                        int halves) {
+  const auto rank = static_cast<size_t>(defaults->type.count() / halves);
+  axis_mask(axes, static_cast<int>(rank));  // refuses repeats
+  if (given->shape() != Shape{std::ssize(axes) * halves})
+    fail_input("{} does not suit {} axes", quote(given->name()), axes.size());
+  Ints picks(rank * static_cast<size_t>(halves));
+  std::iota(picks.begin(), picks.end(), given->type.count());
+  for (int64_t i = 0; i < given->type.count(); ++i) {
+    const auto at = static_cast<size_t>(i);
+    picks[at / axes.size() * rank +
+          normalize_axis(axes[at % axes.size()], static_cast<int>(rank))] = i;
+  }
+  return build.add("Gather", {build.join({given, defaults}), build.ints(picks)});
 }
 
 }  // namespace quantc

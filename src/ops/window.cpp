@@ -52,7 +52,32 @@ size_t spatial_rank(const Node& node) {
   return input->shape().size() - 2;
 }
 
-kernels::Window make_window(const Node& node, const Ints& kernel) {
+/// `wanted` is the extent that output_shape asks for, or kUnknown.
+void place_transposed_axis(kernels::WindowAxis& axis, const std::string& auto_pad, int64_t extra,
+                           int64_t wanted) {
+  if (axis.input == kUnknown) {
+    axis.output = static_cast<int>(wanted);
+    return;
+  }
+  const int64_t full =
+      int64_t{axis.input - 1} * axis.stride + int64_t{axis.kernel - 1} * axis.dilation + 1 + extra;
+  if (auto_pad == "VALID") axis.pad_begin = axis.pad_end = 0;
+  if (wanted == kUnknown && auto_pad.starts_with("SAME"))
+    wanted = std::min(full, int64_t{axis.input} * axis.stride);
+  const int64_t output = wanted != kUnknown ? wanted : full - axis.pad_begin - axis.pad_end;
+  if (axis.input == 0 || output < 1 || std::max(full, output) > kMaxElements / 2)
+    fail_input("an input of {} would give an output of {}; check its shape", axis.input, output);
+  if (wanted != kUnknown) {
+    const auto total = static_cast<int>(std::max<int64_t>(full - wanted, 0));
+    axis.pad_begin = auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
+    axis.pad_end = total - axis.pad_begin;
+  }
+  axis.output = static_cast<int>(output);
+}
+
+/// `place(axis, index, auto_pad)` works out an axis's output and padding.
+template <class Place>
+kernels::Window make_window(const Node& node, const Ints& kernel, Place place) {
   const size_t axes = spatial_rank(node);
   const Shape& shape = node.input(0)->shape();
   const Ints strides = window_setting(node, "strides", axes, 1);
@@ -71,23 +96,70 @@ kernels::Window make_window(const Node& node, const Ints& kernel) {
             narrow(kernel[i]),     narrow(strides[i]),
             narrow(dilations[i]),  narrow(pads[i]),
             narrow(pads[axes + i])};
-    place_axis(axis, auto_pad, auto_pad == "NOTSET" && node.attributes.flag("ceil_mode"));
+    place(axis, i, auto_pad);
   }
   return window;
 }
 
-}  // namespace
+kernels::Window make_window(const Node& node, const Ints& kernel) {
+  return make_window(node, kernel, [&](kernels::WindowAxis& axis, size_t, const std::string& pad) {
+    place_axis(axis, pad, pad == "NOTSET" && node.attributes.flag("ceil_mode"));
+  });
+}
 
-kernels::Window conv_window(const Node& node) {
+void check_bias(const Node& node, int64_t filters) {
+  const Value* bias = node.input(2);
+  if (bias != nullptr && !may_equal(bias->shape(), {filters}))
+    fail_input("a bias of shape {} does not suit {} filters", to_string(bias->shape()), filters);
+}
+
+void check_channels(const Node& node, int64_t channels) {
+  const Shape& shape = node.input(0)->shape();
+  if (may_equal(shape[1], channels)) return;
+  fail_input(
+      "its input {} has {} channels, but its weights take {}; check the input's shape and layout",
+      to_string(shape), shape[1], channels);
+}
+
+Ints weights_kernel(const Node& node) {
   const Shape& weights = node.input(1)->shape();
   if (weights.size() != spatial_rank(node) + 2 || element_count(weights) <= 0) {
     fail_input("weights of shape {} do not suit an input of shape {}", to_string(weights),
                to_string(node.input(0)->shape()));
   }
-  const Ints kernel(weights.begin() + 2, weights.end());
+  Ints kernel(weights.begin() + 2, weights.end());
   if (node.attributes.get_or("kernel_shape", kernel) != kernel)
     fail_input("kernel_shape does not match weights of shape {}", to_string(weights));
-  return make_window(node, kernel);
+  return kernel;
+}
+
+}  // namespace
+
+kernels::Window conv_window(const Node& node) { return make_window(node, weights_kernel(node)); }
+
+kernels::Window transposed_conv_window(const Node& node) {
+  const size_t axes = spatial_rank(node);
+  const Ints extra = window_setting(node, "output_padding", axes, 0);
+  Ints wanted = node.attributes.get_or("output_shape", Ints(axes, kUnknown));
+  if (wanted.size() == axes + 2) wanted.erase(wanted.begin(), wanted.begin() + 2);
+  if (wanted.size() != axes || std::ranges::max(wanted) > kMaxElements ||
+      std::ranges::min(wanted) < kUnknown)
+    fail_input("output_shape {} does not suit its input", to_string(wanted));
+  return make_window(node, weights_kernel(node),
+                     [&](kernels::WindowAxis& axis, size_t i, const std::string& auto_pad) {
+                       place_transposed_axis(axis, auto_pad, extra[i], wanted[i]);
+                     });
+}
+
+Shape transposed_conv_output_shape(const Node& node) {
+  const kernels::Window window = transposed_conv_window(node);
+  const Shape& weights = node.input(1)->shape();
+  const int64_t groups = node.attributes.integer("group", 1);
+  if (groups < 1 || weights[0] % groups != 0)
+    fail_input("{} channels do not make {} groups", weights[0], groups);
+  check_channels(node, weights[0]);
+  check_bias(node, weights[1] * groups);
+  return window_output_shape(node, window, weights[1] * groups);
 }
 
 kernels::Window pool_window(const Node& node) {
@@ -111,20 +183,18 @@ Shape window_output_shape(const Node& node, const kernels::Window& window, int64
 }
 
 Shape conv_output_shape(const Node& node) {
+  Shape shape = unbiased_conv_output_shape(node);
+  check_bias(node, shape[1]);
+  return shape;
+}
+
+Shape unbiased_conv_output_shape(const Node& node) {
   const kernels::Window window = conv_window(node);
   const Shape& weights = node.input(1)->shape();
   const int64_t groups = node.attributes.integer("group", 1);
   if (groups < 1 || weights[0] % groups != 0)
     fail_input("{} filters do not make {} groups", weights[0], groups);
-  if (!may_equal(window.channels, weights[1] * groups)) {
-    fail_input(
-        "its input {} has {} channels, but its weights take {}; check the input's shape and layout",
-        to_string(node.input(0)->shape()), window.channels, weights[1] * groups);
-  }
-  const Value* bias = node.input(2);
-  if (bias != nullptr && !may_equal(bias->shape(), {weights[0]})) {
-    fail_input("a bias of shape {} does not suit {} filters", to_string(bias->shape()), weights[0]);
-  }
+  check_channels(node, weights[1] * groups);
   return window_output_shape(node, window, weights[0]);
 }
 

@@ -5,49 +5,10 @@
 #include <type_traits>
 
 #include "kernels/common/task.h"
+#include "kernels/generic/half.h"
 #include "kernels/generic/strides.h"
 
 namespace QUANTC_KERNELS {
-
-struct UnaryParams {
-  int count;
-  float alpha;  ///< The operator's own constants, if it has any.
-  float beta;
-};
-
-/// Keeps NaN. Relu is the case [0, infinity].
-struct Clamp {
-  static constexpr const char* kName = "Clamp";
-  static float apply(float x, float low, float high) {
-    const float raised = x < low ? low : x;
-    return raised > high ? high : raised;
-  }
-};
-
-struct LeakyRelu {
-  static constexpr const char* kName = "LeakyRelu";
-  static float apply(float x, float slope, float /*unused*/) { return x < 0 ? x * slope : x; }
-};
-
-struct Sigmoid {
-  static constexpr const char* kName = "Sigmoid";
-  static float apply(float x, float /*unused*/, float /*unused*/) { return 1 / (1 + std::exp(-x)); }
-};
-
-struct Sqrt {
-  static constexpr const char* kName = "Sqrt";
-  static float apply(float x, float /*unused*/, float /*unused*/) { return std::sqrt(x); }
-};
-
-template <class Function>
-void unary(const UnaryParams& params, const Task& task) {
-  const auto* input = task.input<float>(0);
-  auto* output = task.output<float>();
-  const UnaryParams p = params;
-  const Range range = task.share(p.count);
-  for (int i = range.begin; i < range.end; ++i)
-    output[i] = Function::apply(input[i], p.alpha, p.beta);
-}
 
 /// Integers are computed unsigned, so that overflow wraps as it does in other runtimes.
 template <class T>
@@ -57,6 +18,12 @@ auto wrapping(T value) {
   } else {
     return value;
   }
+}
+
+template <class T>
+bool is_nan(T value) {
+  if constexpr (std::is_floating_point_v<T>) return __builtin_isnan(value);
+  return false;
 }
 
 struct Add {
@@ -89,9 +56,74 @@ struct Div {
   static T apply(T a, T b) {
     if constexpr (std::is_integral_v<T>) {  // the two divisions that would trap
       if (b == 0) return 0;
-      if (b == -1) return Sub::apply(T{0}, a);
+      if (std::is_signed_v<T> && b == static_cast<T>(-1)) return Sub::apply(T{0}, a);
     }
     return a / b;
+  }
+};
+
+/// Max and Min keep NaN.
+struct Max {
+  static constexpr const char* kName = "Max";
+  template <class T>
+  static T apply(T a, T b) {
+    return a >= b || is_nan(a) ? a : b;
+  }
+};
+
+struct Min {
+  static constexpr const char* kName = "Min";
+  template <class T>
+  static T apply(T a, T b) {
+    return a <= b || is_nan(a) ? a : b;
+  }
+};
+
+/// With the sign of the dividend, as in C.
+struct Remainder {
+  static constexpr const char* kName = "Remainder";
+  template <class T>
+  static T apply(T a, T b) {
+    if constexpr (std::is_integral_v<T>) {
+      return b == 0 ? T{0} : Sub::apply(a, Mul::apply(Div::apply(a, b), b));
+    } else {
+      return std::fmod(a, b);
+    }
+  }
+};
+
+/// With the sign of the divisor, as in Python.
+struct Modulo {
+  static constexpr const char* kName = "Modulo";
+  template <class T>
+  static T apply(T a, T b) {
+    const T rest = Remainder::apply(a, b);
+    return rest != 0 && (rest > 0) != (b > 0) ? Add::apply(rest, b) : rest;
+  }
+};
+
+struct Pow {
+  static constexpr const char* kName = "Pow";
+  static float apply(float base, float exponent) {
+    return exponent == 2 ? base * base : std::pow(base, exponent);
+  }
+  template <class T>
+  static T apply(T base, T exponent) {
+    T result = 1;
+    for (T rest = exponent, square = base; rest != 0; rest /= 2) {
+      if (rest % 2 != 0) result = Mul::apply(result, square);
+      square = Mul::apply(square, square);
+    }
+    if (static_cast<int64_t>(exponent) >= 0) return result;
+    return base == 1 || base == static_cast<T>(-1) ? result : T{0};
+  }
+};
+
+struct PRelu {
+  static constexpr const char* kName = "PRelu";
+  template <class T>
+  static T apply(T x, T slope) {
+    return x > 0 ? x : Mul::apply(x, slope);
   }
 };
 
@@ -107,11 +139,12 @@ void binary(const BinaryParams& p, const Task& task) {
   for_each_run(p.a, task.share(p.a.count()), [&](int index, int length) {
     const T* a = task.input<T>(0) + p.a.offset(index);
     const T* b = task.input<T>(1) + p.b.offset(index);
-    T* output = task.output<T>() + index;
-    // The common cases are spelled out so that they vectorize.
-    if (a_step == 1 && b_step == 1) {
+    auto* output = task.output<decltype(Function::apply(*a, *b))>() + index;
+    // The common cases are spelled out so that they vectorize; integers are mostly shapes.
+    constexpr bool kIsFloat = std::is_floating_point_v<T>;
+    if (kIsFloat && a_step == 1 && b_step == 1) {
       for (int i = 0; i < length; ++i) output[i] = Function::apply(a[i], b[i]);
-    } else if (a_step == 1 && b_step == 0) {
+    } else if (kIsFloat && a_step == 1 && b_step == 0) {
       for (int i = 0; i < length; ++i) output[i] = Function::apply(a[i], *b);
     } else {
       for (int i = 0; i < length; ++i) output[i] = Function::apply(a[i * a_step], b[i * b_step]);
@@ -119,19 +152,33 @@ void binary(const BinaryParams& p, const Task& task) {
   });
 }
 
-struct CastParams {
+struct MapParams {
   int count;
 };
 
+/// For bounds that are integers or come at run time; either may be absent.
+template <class T>
+void clip(const MapParams& p, const Task& task) {
+  const T* low = task.input<T>(1);
+  const T* high = task.input<T>(2);
+  const Range range = task.share(p.count);
+  for (int i = range.begin; i < range.end; ++i) {
+    const T x = task.input<T>(0)[i];
+    const T raised = low != nullptr && x < *low ? *low : x;
+    task.output<T>()[i] = high != nullptr && raised > *high ? *high : raised;
+  }
+}
+
 /// A float that no integer of type To can hold saturates, and NaN becomes 0.
 template <class From, class To>
-void cast(const CastParams& p, const Task& task) {
-  using Limits = std::numeric_limits<To>;
+void cast(const MapParams& p, const Task& task) {
   const Range range = task.share(p.count);
   for (int i = range.begin; i < range.end; ++i) {
     const From value = task.input<From>(0)[i];
     To& result = task.output<To>()[i];
-    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> &&
+                  !std::is_same_v<To, bool>) {
+      using Limits = std::numeric_limits<To>;
       if (!(value > static_cast<From>(Limits::min()) && value < static_cast<From>(Limits::max()))) {
         result = value > 0 ? Limits::max() : value < 0 ? Limits::min() : To{0};
         continue;

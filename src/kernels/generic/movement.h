@@ -7,14 +7,24 @@
 
 namespace QUANTC_KERNELS {
 
-/// Reads the input along `source` into a dense output: a transpose, among others.
+struct StridedCopyParams {
+  Strides source;
+  int first;
+};
+
+/// Reads the input along `source` into a dense output: a transpose, a slice or a broadcast.
 template <class T>
-void strided_copy(const Strides& source, const Task& task) {
+void strided_copy(const StridedCopyParams& p, const Task& task) {
+  const Strides& source = p.source;
   const int step = source.row_step();
   for_each_run(source, task.share(source.count()), [&](int index, int length) {
-    const T* input = task.input<T>(0) + source.offset(index);
+    const T* input = task.input<T>(0) + p.first + source.offset(index);
     T* output = task.output<T>() + index;
-    for (int i = 0; i < length; ++i) output[i] = input[i * step];
+    if (step == 1) {
+      std::memcpy(output, input, length * sizeof(T));
+    } else {
+      for (int i = 0; i < length; ++i) output[i] = input[i * step];
+    }
   });
 }
 
@@ -39,24 +49,32 @@ void concat(const ConcatParams& p, const Task& task) {
   }
 }
 
-/// The data is seen as [outer, extent, inner].
-struct GatherParams {
-  int outer;
-  int extent;
-  int inner;
-  int indices;
+struct RemapParams {
+  Strides output;  ///< Each axis's step says where its part of the table starts.
+  int table;       ///< The input that holds, per axis and position, an offset or -1 for the filler.
+  int filler;      ///< The input that holds it; 0 is used if that is absent.
 };
 
-/// The indices are constants that the shape rule has checked.
-template <class T, class Index>
-void gather(const GatherParams& p, const Task& task) {
-  const Range rows = task.share(p.outer * p.indices);
-  for (int row = rows.begin; row < rows.end; ++row) {
-    const auto index = static_cast<int>(task.input<Index>(1)[row % p.indices]);
-    const int source = row / p.indices * p.extent + (index < 0 ? index + p.extent : index);
-    std::memcpy(task.output<T>() + row * p.inner, task.input<T>(0) + source * p.inner,
-                p.inner * sizeof(T));
-  }
+/// Picks a source position along each axis on its own: padding, tiling and nearest resizing.
+template <class T>
+void remap(const RemapParams& p, const Task& task) {
+  const Strides& shape = p.output;
+  const int* table = task.input<int>(p.table);
+  const T filler = task.input<T>(p.filler) != nullptr ? *task.input<T>(p.filler) : T{};
+  for_each_run(shape, task.share(shape.count()), [&](int index, int length) {
+    int origin = 0;
+    int rest = index / shape.row_length();
+    for (int axis = shape.rank - 2; axis >= 0 && origin >= 0; --axis) {
+      const int offset = table[shape.steps[axis] + rest % shape.extents[axis]];
+      origin = offset < 0 ? -1 : origin + offset;
+      rest /= shape.extents[axis];
+    }
+    const int* columns = table + shape.row_step() + index % shape.row_length();
+    const T* input = task.input<T>(0);
+    T* output = task.output<T>() + index;
+    for (int i = 0; i < length; ++i)
+      output[i] = origin < 0 || columns[i] < 0 ? filler : input[origin + columns[i]];
+  });
 }
 
 }  // namespace QUANTC_KERNELS

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "kernels/common/task.h"
+#include "kernels/generic/elementwise.h"
 #include "kernels/generic/strides.h"
 
 namespace QUANTC_KERNELS {
@@ -10,45 +12,41 @@ namespace QUANTC_KERNELS {
 struct ReduceParams {
   Strides kept;
   Strides reduced;
-  int divisor;  ///< 1 for a sum.
+  int divisor;  ///< 1 except for a mean.
 };
 
-inline void reduce(const ReduceParams& p, const Task& task) {
+struct LogAddExp {
+  static constexpr const char* kName = "LogAddExp";
+  static double apply(double a, double b) {
+    const double larger = Max::apply(a, b);
+    return std::isinf(larger) ? larger : larger + std::log1p(std::exp(-std::abs(a - b)));
+  }
+};
+
+/// What `Function` gives over no elements.
+template <class Function, class T>
+constexpr T neutral_element() {
+  using Limits = std::numeric_limits<T>;
+  if (std::is_same_v<Function, Add>) return 0;
+  if (std::is_same_v<Function, Mul>) return 1;
+  if (std::is_same_v<Function, Min>)
+    return Limits::has_infinity ? Limits::infinity() : Limits::max();
+  return Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::lowest();
+}
+
+template <class Function, class T>
+void reduce(const ReduceParams& p, const Task& task) {
+  using Total = std::conditional_t<std::is_floating_point_v<T>, double, int64_t>;
   const int step = p.reduced.row_step();
   const Range range = task.share(p.kept.count());
   for (int i = range.begin; i < range.end; ++i) {
-    const float* origin = task.input<float>(0) + p.kept.offset(i);
-    double sum = 0;
+    const T* origin = task.input<T>(0) + p.kept.offset(i);
+    auto total = Total{neutral_element<Function, T>()};
     for_each_run(p.reduced, {0, p.reduced.count()}, [&](int index, int length) {
-      const float* run = origin + p.reduced.offset(index);
-      for (int j = 0; j < length; ++j) sum += run[j * step];
+      const T* run = origin + p.reduced.offset(index);
+      for (int j = 0; j < length; ++j) total = Function::apply(total, Total{run[j * step]});
     });
-    task.output<float>()[i] = static_cast<float>(sum / p.divisor);
-  }
-}
-
-/// The input is seen as [outer, extent, inner].
-struct SoftmaxParams {
-  int outer;
-  int extent;
-  int inner;
-};
-
-inline void softmax(const SoftmaxParams& p, const Task& task) {
-  const Range lines = task.share(p.outer * p.inner);
-  const int end = p.extent * p.inner;
-  for (int line = lines.begin; line < lines.end; ++line) {
-    const int origin = line / p.inner * end + line % p.inner;
-    const float* input = task.input<float>(0) + origin;
-    float* output = task.output<float>() + origin;
-    float largest = -INFINITY;
-    for (int i = 0; i < end; i += p.inner) largest = input[i] > largest ? input[i] : largest;
-    double sum = 0;
-    for (int i = 0; i < end; i += p.inner) {
-      output[i] = std::exp(input[i] - largest);
-      sum += output[i];
-    }
-    for (int i = 0; i < end; i += p.inner) output[i] /= static_cast<float>(sum);
+    task.output<T>()[i] = static_cast<T>(Div::apply(total, static_cast<Total>(p.divisor)));
   }
 }
 

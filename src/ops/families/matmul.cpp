@@ -38,16 +38,7 @@ Matrices operand(const Node& node, size_t position) {
 
 Types infer_matmul(const Node& node) {
   expect_float_inputs(node);
-  const Matrices a = operand(node, 0);
-  const Matrices b = operand(node, 1);
-  if (!may_equal(a.columns, b.rows)) {
-    fail_input("cannot multiply {} by {}; check the input's shape",
-               to_string(node.input(0)->shape()), to_string(node.input(1)->shape()));
-  }
-  Shape shape = broadcast(a.batch, b.batch);
-  if (node.input(0)->rank() > 1) shape.push_back(a.rows);
-  if (node.input(1)->rank() > 1) shape.push_back(b.columns);
-  return {{DType::kF32, shape}};
+  return {{DType::kF32, matmul_shape(node)}};
 }
 
 Types infer_gemm(const Node& node) {
@@ -62,8 +53,6 @@ Types infer_gemm(const Node& node) {
   return types;
 }
 
-int64_t matmul_depth(const Node& node) { return operand(node, 0).columns; }
-
 KernelCall matmul_kernel(const Node& node) {
   const kernels::MatMulParams params = matmul_params(node);
   KernelCall call = portable_kernel<kernels::float_matmul>(
@@ -73,6 +62,33 @@ KernelCall matmul_kernel(const Node& node) {
 }
 
 }  // namespace
+
+Shape matmul_shape(const Node& node) {
+  const Matrices a = operand(node, 0);
+  const Matrices b = operand(node, 1);
+  if (!may_equal(a.columns, b.rows)) {
+    fail_input("cannot multiply {} by {}; check the input's shape",
+               to_string(node.input(0)->shape()), to_string(node.input(1)->shape()));
+  }
+  broadcast(a.batch, b.batch);  // refuses batches that differ
+  return shape_of(matmul_dims(node));
+}
+
+Dims matmul_dims(const Node& node) {
+  Dims a = dims_of(node.input(0));
+  Dims b = dims_of(node.input(1));
+  if (node.attributes.flag("transA")) std::ranges::reverse(a);
+  if (node.attributes.flag("transB")) std::ranges::reverse(b);
+  const auto batch = [](const Dims& dims) {
+    return dims.size() > 2 ? Dims(dims.begin(), dims.end() - 2) : Dims{};
+  };
+  Dims dims = broadcast_dims(batch(a), batch(b));
+  if (a.size() > 1) dims.push_back(a[a.size() - 2]);
+  if (b.size() > 1) dims.push_back(b.back());
+  return dims;
+}
+
+int64_t matmul_depth(const Node& node) { return operand(node, 0).columns; }
 
 kernels::MatMulParams matmul_params(const Node& node) {
   const Matrices a = operand(node, 0);
@@ -99,13 +115,15 @@ Operators matmul_operators() {
        .attributes = {"alpha", "beta", "transA", "transB"},
        .infer = infer_gemm,
        .kernel = matmul_kernel,
-       .depth = matmul_depth},
+       .depth = matmul_depth,
+       .dims = matmul_dims},
       {.name = "MatMul",
        .min_inputs = 2,
        .max_inputs = 2,
        .infer = infer_matmul,
        .kernel = matmul_kernel,
-       .depth = matmul_depth},
+       .depth = matmul_depth,
+       .dims = matmul_dims},
   };
 }
 

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "ops/builder.h"
+#include "ops/copy_kernels.h"
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 #include "ops/transpose.h"
@@ -10,50 +12,43 @@ namespace quantc {
 namespace {
 
 /// `values`, one per input axis, in the order of the Transpose's output.
-Ints permuted(const Node& node, const Ints& values) {
-  Ints order = transpose_order(node);
-  for (int64_t& entry : order) entry = values[static_cast<size_t>(entry)];
-  return order;
+template <class List>
+List permuted(const Node& node, const List& values) {
+  List result;
+  for (const int64_t axis : transpose_order(node))
+    result.push_back(values[static_cast<size_t>(axis)]);
+  return result;
 }
 
-Types infer_transpose(const Node& node) {
-  return {{node.input(0)->dtype(), permuted(node, node.input(0)->shape())}};
-}
+Dims transpose_dims(const Node& node) { return permuted(node, dims_of(node.input(0))); }
 
 KernelCall transpose_kernel(const Node& node) {
-  const kernels::Strides source =
-      make_strides(node.output()->shape(), permuted(node, dense_steps(node.input(0)->shape())));
-  return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::strided_copy<T>>(
-        "movement.h", fmt::format("strided_copy<{}>", cpp_name<T>()), source,
-        task_count(source.count(), source.count()));
-  });
+  return strided_copy_call(node, permuted(node, dense_steps(node.input(0)->shape())));
 }
 
 size_t concat_axis(const Node& node) {
   return normalize_axis(node.attributes.get<int64_t>("axis"), node.input(0)->rank());
 }
 
-Types infer_concat(const Node& node) {
+Dims concat_dims(const Node& node) {
   const size_t axis = concat_axis(node);
-  TensorType type = node.input(0)->type;
-  int64_t total = 0;
-  type.shape[axis] = kUnknown;
+  Dims dims = dims_of(node.input(0));
+  Dim total = 0;
   for (const Value* input : node.inputs()) {
-    if (input == nullptr) fail_input("an input is missing");
-    expect_dtype(input, {type.dtype});
-    if (!may_equal(input->shape(), type.shape)) {
+    expect_dtype(input, {node.input(0)->dtype()});
+    dims[axis] = Dim::any_size();
+    if (!may_equal(input->shape(), shape_of(dims))) {
       fail_input("cannot join {} and {} on axis {}", to_string(node.input(0)->shape()),
                  to_string(input->shape()), axis);
     }
-    const int64_t extent = input->shape()[axis];
-    total = total == kUnknown || extent == kUnknown ? kUnknown : total + extent;
-    for (size_t i = 0; i < type.shape.size(); ++i) {
-      if (i != axis) type.shape[i] = std::max(type.shape[i], input->shape()[i]);
+    const Dims own = dims_of(input);
+    total = total + own[axis];
+    for (size_t i = 0; i < dims.size(); ++i) {
+      if (own[i].is_known()) dims[i] = own[i];
     }
   }
-  type.shape[axis] = total;
-  return {type};
+  dims[axis] = total;
+  return dims;
 }
 
 KernelCall concat_kernel(const Node& node) {
@@ -74,39 +69,68 @@ KernelCall concat_kernel(const Node& node) {
   return call;
 }
 
-size_t gather_axis(const Node& node) {
-  return normalize_axis(node.attributes.integer("axis", 0), node.input(0)->rank());
+Dims expand_dims(const Node& node) {
+  const Dims wanted = shape_argument(node.input(1), "shape");
+  broadcast(node.input(0)->shape(), shape_of(wanted));  // refuses what does not broadcast
+  return broadcast_dims(dims_of(node.input(0)), wanted);
 }
 
-Types infer_gather(const Node& node) {
-  const Shape& data = node.input(0)->shape();
-  const size_t axis = gather_axis(node);
-  for (const int64_t index : constant_integers(node.input(1), "indices")) {
-    if (data[axis] != kUnknown && (index < -data[axis] || index >= data[axis])) {
-      fail_input("index {} is outside an axis of size {}", index, data[axis]);
-    }
+KernelCall expand_kernel(const Node& node) {
+  return strided_copy_call(node,
+                           broadcast_steps(node.input(0)->shape(), node.output()->shape().size()));
+}
+
+Dims tile_dims(const Node& node) {
+  Dims dims = dims_of(node.input(0));
+  const Dims repeats = shape_argument(node.input(1), "repeats");
+  if (repeats.size() != dims.size())
+    fail_input("{} repeats do not suit rank {}", repeats.size(), dims.size());
+  element_count(shape_of(repeats));  // refuses what is too large
+  for (size_t i = 0; i < dims.size(); ++i) dims[i] = dims[i] * repeats[i];
+  return dims;
+}
+
+KernelCall tile_kernel(const Node& node) {
+  const Shape& shape = node.input(0)->shape();
+  std::vector<Ints> sources(shape.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    for (int64_t i = 0; i < node.output()->shape()[axis]; ++i)
+      sources[axis].push_back(i % shape[axis]);
   }
-  Shape shape = data;
-  const auto position = shape.erase(shape.begin() + static_cast<ptrdiff_t>(axis));
-  shape.insert(position, node.input(1)->shape().begin(), node.input(1)->shape().end());
-  return {{node.input(0)->dtype(), shape}};
+  return remap_call(node, sources, Tensor({node.output()->dtype(), {}}));
 }
 
-KernelCall gather_kernel(const Node& node) {
-  const Shape& data = node.input(0)->shape();
-  const size_t axis = gather_axis(node);
-  const kernels::GatherParams params{extent_of(data, 0, axis), extent_of(data, axis, axis + 1),
-                                     extent_of(data, axis + 1, data.size()),
-                                     extent_of(node.input(1)->shape())};
-  const int tasks = task_count(node.output()->type.count(), int64_t{params.outer} * params.indices);
-  return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
-    const auto call = [&]<class Index>(Index) {
-      return portable_kernel<kernels::gather<T, Index>>(
-          "movement.h", fmt::format("gather<{}, {}>", cpp_name<T>(), cpp_name<Index>()), params,
-          tasks);
-    };
-    return node.input(1)->dtype() == DType::kS32 ? call(int32_t{}) : call(int64_t{});
-  });
+/// DepthToSpace and SpaceToDepth, as a transpose between two reshapes.
+Values rewrite_block_shuffle(Builder& build, const Node& node) {
+  constexpr int64_t kMostBlock = 1 << 15;
+  Value* x = node.input(0);
+  const int64_t size = node.attributes.get<int64_t>("blocksize");
+  if (x->rank() != 4 || size < 1 || size > kMostBlock)
+    fail_input("blocks of {} do not suit an input of {}", size, to_string(x->shape()));
+  const auto extent = [&](size_t axis) { return build.dimensions(x, axis, axis + 1); };
+  const auto scaled = [&](const char* op, size_t axis, int64_t factor) {
+    return build.add(op, {extent(axis), build.ints({factor})});
+  };
+  const auto shuffled = [&](const Values& parts, const Ints& order, const Values& result) {
+    Value* moved = build.transpose(build.add("Reshape", {x, build.join(parts)}), order);
+    return Values{build.add("Reshape", {moved, build.join(result)})};
+  };
+  Value* block = build.ints({size});
+  const bool blocks_first = choice_of(node, "mode", {"DCR", "CRD"}) == 0;
+  if (node.op == "SpaceToDepth") {
+    Value* height = scaled("Div", 2, size);
+    Value* width = scaled("Div", 3, size);
+    return shuffled({extent(0), extent(1), height, block, width, block},
+                    blocks_first ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4},
+                    {extent(0), scaled("Mul", 1, size * size), height, width});
+  }
+  Value* channels = scaled("Div", 1, size * size);
+  const Values result{extent(0), channels, scaled("Mul", 2, size), scaled("Mul", 3, size)};
+  if (blocks_first)
+    return shuffled({extent(0), block, block, channels, extent(2), extent(3)}, {0, 3, 4, 1, 5, 2},
+                    result);
+  return shuffled({extent(0), channels, block, block, extent(2), extent(3)}, {0, 1, 4, 2, 5, 3},
+                  result);
 }
 
 }  // namespace
@@ -127,18 +151,35 @@ Operators movement_operators() {
       {.name = "Concat",
        .max_inputs = SIZE_MAX,
        .attributes = {"axis"},
-       .infer = infer_concat,
-       .kernel = concat_kernel},
-      {.name = "Gather",
+       .infer = infer_from_dims<concat_dims>,
+       .kernel = concat_kernel,
+       .dims = concat_dims},
+      {.name = "DepthToSpace",
+       .attributes = {"blocksize", "mode"},
+       .rewrite = rewrite_block_shuffle},
+      {.name = "Expand",
        .min_inputs = 2,
        .max_inputs = 2,
-       .attributes = {"axis"},
-       .infer = infer_gather,
-       .kernel = gather_kernel},
+       .infer = infer_from_dims<expand_dims>,
+       .kernel = expand_kernel,
+       .moves_elements = true,
+       .dims = expand_dims},
+      {.name = "SpaceToDepth",
+       .attributes = {"blocksize", "mode"},
+       .rewrite = rewrite_block_shuffle},
+      {.name = "Tile",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .infer = infer_from_dims<tile_dims>,
+       .kernel = tile_kernel,
+       .moves_elements = true,
+       .dims = tile_dims},
       {.name = "Transpose",
        .attributes = {"perm"},
-       .infer = infer_transpose,
-       .kernel = transpose_kernel},
+       .infer = infer_from_dims<transpose_dims>,
+       .kernel = transpose_kernel,
+       .moves_elements = true,
+       .dims = transpose_dims},
   };
 }
 

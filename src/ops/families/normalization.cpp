@@ -1,7 +1,9 @@
 #include <limits>
 #include <numeric>
 
+#include "kernels/generic/normalize.h"
 #include "ops/builder.h"
+#include "ops/copy_kernels.h"
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 #include "support/text.h"
@@ -81,6 +83,20 @@ Types infer_group_norm(const Node& node) {
   return types;
 }
 
+/// Before opset 21 the scale and bias went by group.
+void upgrade_group_norm(Graph& graph, Node& node, int opset) {
+  const int64_t groups = node.attributes.get<int64_t>("num_groups");
+  if (opset >= 21 || node.input(0) == nullptr || node.input(0)->rank() < 2) return;
+  Builder build(graph, node);
+  for (const size_t position : {1, 2}) {
+    Value* given = node.input(position);
+    if (given == nullptr || given->shape() != Shape{groups}) continue;
+    Value* size = build.add("Div", {build.dimensions(node.input(0), 1, 2), build.ints({groups})});
+    Value* repeated = build.add("Expand", {build.unsqueeze(given, {1}), size});
+    Graph::set_input(node, position, build.reshape(repeated, {-1}));
+  }
+}
+
 Value* expand_group_norm(Builder& build, const Node& node) {
   Value* x = node.input(0);
   Value* grouped = build.reshape(x, {0, node.attributes.get<int64_t>("num_groups"), -1});
@@ -94,34 +110,83 @@ size_t norm_axis(const Node& node) {
 }
 
 Types infer_layer_norm(const Node& node) {
-  norm_axis(node);
+  expect_float_inputs(node);
+  const TensorType& type = node.input(0)->type;
+  for (const Value* input : node.inputs()) expect_broadcasts_to(input, type.shape);
+  TensorType statistics = type;
+  std::fill(statistics.shape.begin() + static_cast<ptrdiff_t>(norm_axis(node)),
+            statistics.shape.end(), 1);
+  return {type, statistics, statistics};
+}
+
+KernelCall layer_norm_kernel(const Node& node) {
   const Shape& shape = node.input(0)->shape();
-  for (const Value* input : node.inputs()) {
-    if (!may_equal(broadcast(shape, input->shape()), shape))
-      fail_input("{} does not suit an input of {}", quote(input->name()), to_string(shape));
-  }
+  const size_t axis = norm_axis(node);
+  const auto strides = broadcast_strides(
+      shape, {node.input(1)->shape(), node.input(2) != nullptr ? node.input(2)->shape() : Shape{}});
+  const kernels::LayerNormParams params{extent_of(shape, 0, axis),
+                                        extent_of(shape, axis, shape.size()),
+                                        strides[0],
+                                        strides[1],
+                                        node.attributes.real("epsilon", 1e-5F),
+                                        static_cast<int>(node.outputs().size())};
+  return portable_kernel<kernels::float_layer_norm>("normalize.h", "float_layer_norm", params,
+                                                    task_count(extent_of(shape), params.rows));
+}
+
+Values rewrite_skip_layer_norm(Builder& build, const Node& node) {
+  Value* x =
+      node.input(4) != nullptr ? build.add("Add", {node.input(0), node.input(4)}) : node.input(0);
+  Value* sum = build.add("Add", {x, node.input(1)});
+  Values results = build.add_with_results(node.outputs().size() > 1 ? 3 : 1, "LayerNormalization",
+                                          {sum, node.input(2), node.input(3)},
+                                          {{"epsilon", node.attributes.real("epsilon", 1e-12F)}});
+  results.push_back(sum);
+  return results;
+}
+
+Values rewrite_rms_norm(Builder& build, const Node& node) {
+  Value* x = node.input(0);
+  const Attributes over{{"axes", axes_from(norm_axis(node), x->rank())}};
+  Value* mean_square = build.add("ReduceMean", {build.add("Mul", {x, x})}, over);
+  Value* root = build.add("Sqrt", {build.add("Add", {mean_square, epsilon(build, node)})});
+  return {build.add("Mul", {build.add("Div", {x, root}), node.input(1)})};
+}
+
+Types infer_local_response(const Node& node) {
+  expect_rank_at_least(node.input(0), 2);
+  const int64_t size = node.attributes.get<int64_t>("size");
+  if (size < 1 || size > kMaxElements) fail_input("its size is {}", size);
   return infer_float_map(node);
 }
 
-Value* expand_layer_norm(Builder& build, const Node& node) {
-  Value* scaled =
-      build.add("Mul", {standardize(build, node, node.input(0), norm_axis(node)), node.input(1)});
-  return node.input(2) != nullptr ? build.add("Add", {scaled, node.input(2)}) : scaled;
+KernelCall local_response_kernel(const Node& node) {
+  const Attributes& given = node.attributes;
+  const kernels::LocalResponseParams params{
+      lines_along(node.input(0)->shape(), 1), static_cast<int>(given.get<int64_t>("size")),
+      given.real("alpha", 1e-4F), given.real("beta", 0.75F), given.real("bias", 1)};
+  return portable_kernel<kernels::local_response_norm>(
+      "normalize.h", "local_response_norm", params,
+      task_count(node.output()->type.count() * params.size,
+                 int64_t{params.channels.outer} * params.channels.extent));
 }
 
 Types infer_lp_norm(const Node& node) {
   norm_axis(node);
-  if (node.attributes.integer("p", 2) != 2) fail_input("only p = 2 is supported");
+  const int64_t p = node.attributes.integer("p", 2);
+  if (p != 1 && p != 2) fail_input("p is {}, but must be 1 or 2", p);
   return infer_float_map(node);
 }
 
 Value* expand_lp_norm(Builder& build, const Node& node) {
   Value* x = node.input(0);
   Value* axes = build.constant(Tensor::list(Ints{static_cast<int64_t>(norm_axis(node))}));
-  Value* squares = build.add("ReduceSum", {build.add("Mul", {x, x}), axes});
+  const bool squares = node.attributes.integer("p", 2) == 2;
+  Value* sum =
+      build.add("ReduceSum", {squares ? build.add("Mul", {x, x}) : build.add("Abs", {x}), axes});
   // The floor makes an all-zero vector come out as zeros.
-  Value* floored = build.add("Clip", {squares, build.scalar(std::numeric_limits<float>::min())});
-  return build.add("Div", {x, build.add("Sqrt", {floored})});
+  Value* floored = build.add("Clip", {sum, build.scalar(std::numeric_limits<float>::min())});
+  return build.add("Div", {x, squares ? build.add("Sqrt", {floored}) : floored});
 }
 
 }  // namespace
@@ -134,29 +199,52 @@ Operators normalization_operators() {
        .attributes = {"epsilon", "momentum", "training_mode"},
        .infer = infer_channel_norm,
        .expand = expand_batch_norm,
-       .upgrade = upgrade_batch_norm},
+       .upgrade = upgrade_batch_norm,
+       .dims = dims_as_input,
+       .limits = "No training mode"},
       {.name = "GroupNormalization",
        .min_inputs = 3,
        .max_inputs = 3,
        .attributes = {"epsilon", "num_groups", "stash_type"},
        .infer = infer_group_norm,
-       .expand = expand_group_norm},
+       .expand = expand_group_norm,
+       .upgrade = upgrade_group_norm,
+       .spell_out = expand_group_norm,
+       .dims = dims_as_input},
       {.name = "InstanceNormalization",
        .min_inputs = 3,
        .max_inputs = 3,
        .attributes = {"epsilon"},
        .infer = infer_channel_norm,
-       .expand = expand_instance_norm},
+       .expand = expand_instance_norm,
+       .dims = dims_as_input},
       {.name = "LayerNormalization",
        .min_inputs = 2,
        .max_inputs = 3,
        .attributes = {"axis", "epsilon", "stash_type"},
        .infer = infer_layer_norm,
-       .expand = expand_layer_norm},
+       .kernel = layer_norm_kernel,
+       .dims = dims_as_input},
       {.name = "LpNormalization",
        .attributes = {"axis", "p"},
        .infer = infer_lp_norm,
-       .expand = expand_lp_norm},
+       .expand = expand_lp_norm,
+       .dims = dims_as_input},
+      {.name = "LRN",
+       .attributes = {"alpha", "beta", "bias", "size"},
+       .infer = infer_local_response,
+       .kernel = local_response_kernel,
+       .dims = dims_as_input},
+      {.name = "RMSNormalization",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .attributes = {"axis", "epsilon", "stash_type"},
+       .rewrite = rewrite_rms_norm},
+      {.name = "com.microsoft.SkipLayerNormalization",
+       .min_inputs = 3,
+       .max_inputs = 5,
+       .attributes = {"epsilon"},
+       .rewrite = rewrite_skip_layer_norm},
   };
 }
 

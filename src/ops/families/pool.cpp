@@ -25,7 +25,7 @@ Types infer_average_pool(const Node& node) {
 }
 
 Types infer_global_pool(const Node& node) {
-  expect_float_inputs(node);
+  if (node.op != "GlobalMaxPool" || !is_8bit(node.input(0)->dtype())) expect_float_inputs(node);
   Types types = pooled_type(node);
   std::fill(types[0].shape.begin() + 2, types[0].shape.end(), 1);
   return types;
@@ -67,13 +67,26 @@ Operators pool_operators() {
                       "strides"},
        .infer = infer_average_pool,
        .kernel = average_pool_kernel,
-       .upgrade = upgrade_average_pool},
-      {.name = "GlobalAveragePool", .infer = infer_global_pool, .kernel = average_pool_kernel},
+       .upgrade = upgrade_average_pool,
+       .dims = batch_as_input,
+       .limits = "1-D and 2-D windows; no dilations"},
+      {.name = "GlobalAveragePool",
+       .infer = infer_global_pool,
+       .kernel = average_pool_kernel,
+       .dims = batch_as_input,
+       .limits = kWindowLimits},
+      {.name = "GlobalMaxPool",
+       .infer = infer_global_pool,
+       .kernel = max_pool_kernel,
+       .dims = batch_as_input,
+       .limits = kWindowLimits},
       {.name = "MaxPool",
        .attributes = {"auto_pad", "ceil_mode", "dilations", "kernel_shape", "pads", "storage_order",
                       "strides"},
        .infer = infer_max_pool,
-       .kernel = max_pool_kernel},
+       .kernel = max_pool_kernel,
+       .dims = batch_as_input,
+       .limits = "1-D and 2-D windows; no indices"},
   };
 }
 

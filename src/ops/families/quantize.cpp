@@ -23,7 +23,7 @@ void check_scales(const Node& node) {
     fail_input("scales of shape {} do not suit axis {} of {}", to_string(scales->shape()), *axis,
                to_string(node.input(0)->shape()));
   }
-  if (zero_points != nullptr && zero_points->type.count() != scales->type.count())
+  if (zero_points != nullptr && !may_equal(zero_points->type.count(), scales->type.count()))
     fail_input("it needs as many zero points as scales");
   if (scales->constant() == nullptr) return;
   for (const float scale : scales->constant()->values<float>()) {
@@ -58,9 +58,12 @@ void upgrade_quantize(Graph& graph, Node& node, int /*opset*/) {
     }
     node.attributes.erase("output_dtype");
   }
-  for (const char* name : {"block_size", "output_dtype", "precision"}) {
-    if (!node.attributes.flag(name)) node.attributes.erase(name);
+  for (const char* name : {"output_dtype", "precision"}) {
+    if (!node.attributes.flag(name) ||
+        computed_dtype(node.attributes.integer(name, 0)) == DType::kF32)
+      node.attributes.erase(name);
   }
+  if (!node.attributes.flag("block_size")) node.attributes.erase("block_size");
 }
 
 template <auto Kernel>
@@ -100,14 +103,18 @@ Operators quantize_operators() {
        .attributes = {"axis"},
        .infer = infer_dequantize,
        .kernel = dequantize_kernel,
-       .upgrade = upgrade_quantize},
+       .upgrade = upgrade_quantize,
+       .dims = dims_as_input,
+       .limits = "8 bits, per tensor or per axis; no blocks"},
       {.name = "QuantizeLinear",
        .min_inputs = 2,
        .max_inputs = 3,
        .attributes = {"axis"},
        .infer = infer_quantize,
        .kernel = quantize_kernel,
-       .upgrade = upgrade_quantize},
+       .upgrade = upgrade_quantize,
+       .dims = dims_as_input,
+       .limits = "8 bits, per tensor or per axis; no blocks"},
   };
 }
 

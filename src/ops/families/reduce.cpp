@@ -7,7 +7,7 @@
 namespace quantc {
 namespace {
 
-/// ReduceSum takes its axes as an input, ReduceMean as an attribute.
+/// ReduceSum takes its axes as an input, the others as an attribute.
 std::vector<bool> reduced_axes(const Node& node) {
   const int rank = node.input(0)->rank();
   const Ints axes = node.input(1) != nullptr ? constant_integers(node.input(1), "axes")
@@ -17,21 +17,22 @@ std::vector<bool> reduced_axes(const Node& node) {
   return all;
 }
 
-Types infer_reduce(const Node& node) {
-  expect_dtype(node.input(0), {DType::kF32});
+Dims reduce_dims(const Node& node) {
+  expect_numeric(node.input(0));
   const std::vector<bool> reduced = reduced_axes(node);
-  Shape shape;
+  const Dims input = dims_of(node.input(0));
+  Dims dims;
   for (size_t i = 0; i < reduced.size(); ++i) {
     if (!reduced[i]) {
-      shape.push_back(node.input(0)->shape()[i]);
+      dims.push_back(input[i]);
     } else if (node.attributes.integer("keepdims", 1) != 0) {
-      shape.push_back(1);
+      dims.emplace_back(1);
     }
   }
-  return {{DType::kF32, shape}};
+  return dims;
 }
 
-KernelCall reduce_kernel(const Node& node) {
+kernels::ReduceParams reduce_params(const Node& node) {
   const Shape& shape = node.input(0)->shape();
   const Ints steps = dense_steps(shape);
   const std::vector<bool> reduced = reduced_axes(node);
@@ -40,86 +41,122 @@ KernelCall reduce_kernel(const Node& node) {
     Ints chosen;
     for (size_t i = 0; i < shape.size(); ++i) {
       if (reduced[i] != is_reduced) continue;
-      extents.push_back(shape[i]);
-      chosen.push_back(steps[i]);
+      if (extents.empty() || chosen.back() != steps[i] * shape[i]) {
+        extents.push_back(1);
+        chosen.emplace_back();
+      }
+      extents.back() *= shape[i];
+      chosen.back() = steps[i];
     }
     return make_strides(extents, chosen);
   };
   kernels::ReduceParams params{strides_where(false), strides_where(true), 1};
   if (node.op == "ReduceMean") params.divisor = params.reduced.count();
-  return portable_kernel<kernels::reduce>("reduce.h", "reduce", params,
-                                          task_count(extent_of(shape), params.kept.count()));
+  return params;
 }
 
-void upgrade_reduce_sum(Graph& graph, Node& node, int /*opset*/) {
+template <class Function, class T>
+KernelCall reduce_call(const Node& node) {
+  const kernels::ReduceParams params = reduce_params(node);
+  return portable_kernel<kernels::reduce<Function, T>>(
+      "reduce.h", fmt::format("reduce<{}, {}>", Function::kName, cpp_name<T>()), params,
+      task_count(node.input(0)->type.count(), params.kept.count()));
+}
+
+template <class Function>
+KernelCall reduce_kernel(const Node& node) {
+  return with_numeric_type(node.output()->dtype(),
+                           [&]<class T>(T) { return reduce_call<Function, T>(node); });
+}
+
+void upgrade_axes_to_input(Graph& graph, Node& node, int /*opset*/) {
   attribute_to_input(graph, node, "axes", 1);
 }
 
-void upgrade_reduce_mean(Graph& /*graph*/, Node& node, int /*opset*/) {
+void upgrade_axes_to_attribute(Graph& graph, Node& node, int /*opset*/) {
+  Value* x = node.input(0);
+  if (x == nullptr) return;
   const Ints axes = node.input(1) != nullptr ? constant_integers(node.input(1), "axes") : Ints{};
   Graph::set_input(node, 1, nullptr);
   if (!axes.empty()) node.attributes.set("axes", axes);
-  if (!node.attributes.has("axes") && node.attributes.flag("noop_with_empty_axes")) {
-    node.op = "Identity";
-    node.attributes = {};
-  }
+  const bool does_nothing =
+      !node.attributes.has("axes") && node.attributes.flag("noop_with_empty_axes");
   node.attributes.erase("noop_with_empty_axes");
+  if (does_nothing) {
+    turn_into(node, "Identity", {x});
+  } else if (x->dtype() == DType::kBool) {  // which came with opset 20
+    Builder build(graph, node);
+    Value* numbers = build.add(node.op, {build.cast(x, DType::kU8)}, node.attributes);
+    turn_into(node, "Cast", {numbers}, {{"to", info(DType::kBool).onnx_code}});
+  }
 }
 
-size_t softmax_axis(const Node& node) {
-  return normalize_axis(node.attributes.integer("axis", -1), node.input(0)->rank());
+Operator reduce_operator(std::string_view name, KernelCall (*kernel)(const Node&),
+                         Dims (*elements)(const Node&) = nullptr) {
+  return {.name = name,
+          .attributes = {"axes", "keepdims"},
+          .infer = infer_from_dims<reduce_dims>,
+          .kernel = kernel,
+          .upgrade = upgrade_axes_to_attribute,
+          .dims = reduce_dims,
+          .elements = elements};
 }
 
-Types infer_softmax(const Node& node) {
-  softmax_axis(node);
-  return infer_float_map(node);
+Dims product_of_elements(const Node& node) {
+  const Value* x = node.input(0);
+  const bool whole =
+      x->dtype() != DType::kF32 && is_static(x->shape()) && node.output()->type.count() == 1;
+  return whole ? Dims{product_of(elements_of(x))} : Dims{};
 }
 
-KernelCall softmax_kernel(const Node& node) {
-  const Shape& shape = node.input(0)->shape();
-  const size_t axis = softmax_axis(node);
-  const kernels::SoftmaxParams params{extent_of(shape, 0, axis), extent_of(shape, axis, axis + 1),
-                                      extent_of(shape, axis + 1, shape.size())};
-  return portable_kernel<kernels::softmax>(
-      "reduce.h", "softmax", params,
-      task_count(extent_of(shape), int64_t{params.outer} * params.inner));
+Types infer_log_sum_exp(const Node& node) {
+  expect_float_inputs(node);
+  return infer_from_dims<reduce_dims>(node);
 }
 
-/// Before opset 13, Softmax ran over all axes from `axis` on.
-void upgrade_softmax(Graph& graph, Node& node, int opset) {
-  Value* input = node.input(0);
-  if (opset >= 13 || input == nullptr) return;
-  const size_t axis = normalize_axis(node.attributes.integer("axis", 1), input->rank());
-  node.attributes.set("axis", static_cast<int64_t>(axis));
-  if (extent_of(input->shape(), axis + 1, input->shape().size()) == 1) return;
-  Builder build(graph, node);
-  Value* flat = build.add("Softmax", {build.add("Flatten", {input}, node.attributes)});
-  node.op = "Reshape";
-  node.attributes = {};
-  Graph::set_input(node, 1, build.add("Shape", {input}));
-  Graph::set_input(node, 0, flat);
+/// The reductions that are a sum between two pointwise steps.
+Values rewrite_as_sum(Builder& build, const Node& node) {
+  Value* x = node.input(0);
+  if (node.op == "ReduceL1") x = build.add("Abs", {x});
+  if (node.op == "ReduceL2" || node.op == "ReduceSumSquare") x = build.add("Mul", {x, x});
+  Value* sum = build.add("ReduceSum", {x, node.input(1)}, node.attributes);
+  if (node.op == "ReduceL2") return {build.add("Sqrt", {sum})};
+  return {node.op == "ReduceLogSum" ? build.add("Log", {sum}) : sum};
+}
+
+Operator summing_operator(std::string_view name) {
+  return {.name = name,
+          .max_inputs = 2,
+          .attributes = {"keepdims", "noop_with_empty_axes"},
+          .upgrade = upgrade_axes_to_input,
+          .rewrite = rewrite_as_sum};
 }
 
 }  // namespace
 
 Operators reduce_operators() {
   return {
-      {.name = "ReduceMean",
+      reduce_operator("ReduceMax", reduce_kernel<kernels::Max>),
+      reduce_operator("ReduceMean", reduce_kernel<kernels::Add>),
+      reduce_operator("ReduceMin", reduce_kernel<kernels::Min>),
+      reduce_operator("ReduceProd", reduce_kernel<kernels::Mul>, product_of_elements),
+      summing_operator("ReduceL1"),
+      summing_operator("ReduceL2"),
+      summing_operator("ReduceLogSum"),
+      summing_operator("ReduceSumSquare"),
+      {.name = "ReduceLogSumExp",
        .attributes = {"axes", "keepdims"},
-       .infer = infer_reduce,
-       .kernel = reduce_kernel,
-       .upgrade = upgrade_reduce_mean},
+       .infer = infer_log_sum_exp,
+       .kernel = reduce_call<kernels::LogAddExp, float>,
+       .upgrade = upgrade_axes_to_attribute,
+       .dims = reduce_dims},
       {.name = "ReduceSum",
        .max_inputs = 2,
        .attributes = {"keepdims", "noop_with_empty_axes"},
-       .infer = infer_reduce,
-       .kernel = reduce_kernel,
-       .upgrade = upgrade_reduce_sum},
-      {.name = "Softmax",
-       .attributes = {"axis"},
-       .infer = infer_softmax,
-       .kernel = softmax_kernel,
-       .upgrade = upgrade_softmax},
+       .infer = infer_from_dims<reduce_dims>,
+       .kernel = reduce_kernel<kernels::Add>,
+       .upgrade = upgrade_axes_to_input,
+       .dims = reduce_dims},
   };
 }
 

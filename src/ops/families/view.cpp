@@ -21,58 +21,64 @@ void upgrade_dropout(Graph& graph, Node& node, int /*opset*/) {
   attribute_to_input(graph, node, "ratio", 1);
 }
 
-Types infer_flatten(const Node& node) {
-  const Value* input = node.input(0);
+Dims flatten_dims(const Node& node) {
+  const Dims dims = dims_of(node.input(0));
   const int64_t given = node.attributes.integer("axis", 1);
   const size_t axis =
-      given == input->rank() ? input->shape().size() : normalize_axis(given, input->rank());
-  return {{input->dtype(),
-           {extent_of(input->shape(), 0, axis),
-            extent_of(input->shape(), axis, input->shape().size())}}};
+      given == std::ssize(dims) ? dims.size() : normalize_axis(given, node.input(0)->rank());
+  return {product_of(std::span(dims).first(axis)), product_of(std::span(dims).subspan(axis))};
 }
 
-Shape reshaped(const Shape& input, const Ints& request, bool allow_zero) {
-  if (std::ranges::count(request, -1) > 1) fail_input("its shape has more than one -1");
-  // Dimensions that are copied cancel out, so -1 can be known even beside an open batch.
-  Shape rest_of_input = input;
-  Shape rest_of_result = request;
-  Shape result = request;
-  for (size_t i = 0; i < request.size(); ++i) {
-    if (request[i] < -1) fail_input("its shape holds {}", request[i]);
-    if (request[i] == -1) rest_of_result[i] = 1;
-    if (request[i] != 0 || allow_zero) continue;
+/// What a Reshape asks for, with the input's dimensions in place of the zeros that copy them.
+Dims requested_dims(const Node& node, const Dims& input) {
+  expect_dtype(node.input(1), {DType::kS64});
+  expect_rank_at_least(node.input(1), 1);
+  Dims dims = shape_argument(node.input(1), "shape");
+  if (std::ranges::count_if(dims, [](const Dim& dim) { return dim.is(-1); }) > 1)
+    fail_input("its shape has more than one -1");
+  for (size_t i = 0; i < dims.size(); ++i) {
+    if (dims[i].extent() < -1) fail_input("its shape holds {}", dims[i].number());
+    if (!dims[i].is_known() && !dims[i].is_size()) dims[i] = Dim::any_size();  // may be -1
+    if (!dims[i].is(0) || node.attributes.flag("allowzero")) continue;
     if (i >= input.size()) fail_input("its shape copies dimension {}, which the input lacks", i);
-    result[i] = input[i];
-    rest_of_input[i] = rest_of_result[i] = 1;
+    dims[i] = input[i];
   }
-  const int64_t have = element_count(rest_of_input);
-  const int64_t want = element_count(rest_of_result);
-  if (have == kUnknown) return result;
-  const auto free = std::ranges::find(request, -1);
-  if (free == request.end() ? have != want : want == 0 || have % want != 0) {
-    fail_input("cannot reshape {} to {}; check the input's shape", to_string(input),
-               to_string(request));
-  }
-  if (free != request.end()) result[static_cast<size_t>(free - request.begin())] = have / want;
-  return result;
+  return dims;
 }
 
-Types infer_reshape(const Node& node) {
-  const Value* input = node.input(0);
-  const Value* request = node.input(1);
-  expect_dtype(request, {DType::kS64});
-  if (request->rank() != 1 || request->shape()[0] == kUnknown ||
-      request->shape()[0] > kernels::kMaxRank) {
-    fail_input("its shape must be a list of at most {} numbers, of known length",
-               kernels::kMaxRank);
+Dims reshape_dims(const Node& node) {
+  const Dims input = dims_of(node.input(0));
+  Dims dims = requested_dims(node, input);
+  Shape request(dims.size());
+  std::ranges::transform(dims, request.begin(), &Dim::extent);
+  element_count(request);  // refuses what is too large
+  // One dimension follows from the others: the -1, or else the only one that is open.
+  auto free = std::ranges::find_if(dims, [](const Dim& dim) { return dim.is(-1); });
+  if (free == dims.end() && std::ranges::count(request, kUnknown) == 1)
+    free = dims.begin() + (std::ranges::find(request, kUnknown) - request.begin());
+  const Dim asked = free != dims.end() ? std::exchange(*free, 1) : Dim(1);
+  // Empty dimensions on both sides cancel, so that an empty batch keeps its other dimensions.
+  const bool cancel = asked.is(-1) && product_of(dims).is(0);
+  const auto size = [&](Dims list) {
+    std::erase_if(list, [&](const Dim& dim) { return cancel && dim.is(0); });
+    return product_of(list);
+  };
+  const Dim have = size(input);
+  const Dim want = size(dims);
+  const bool both_known = have.is_known() && want.is_known();
+  const bool fits = free == dims.end() ? have.number() == want.number()
+                                       : want.is(0) || have.number() % want.number() == 0;
+  if ((both_known && !fits) || (cancel && node.input(0)->type.count() > 0)) {
+    fail_input("cannot reshape {} to {}; check the input's shape",
+               to_string(node.input(0)->shape()), to_string(request));
   }
-  if (request->constant() == nullptr)
-    return {{input->dtype(), Shape(static_cast<size_t>(request->shape()[0]), kUnknown)}};
-  return {{input->dtype(), reshaped(input->shape(), constant_integers(request, "shape"),
-                                    node.attributes.flag("allowzero"))}};
+  if (free == dims.end()) return dims;
+  const Dim rest = have / want;
+  *free = asked.is(-1) || rest.is_known() || asked.is_anonymous() ? rest : asked;
+  return dims;
 }
 
-Types infer_squeeze(const Node& node) {
+Dims squeeze_dims(const Node& node) {
   const Value* input = node.input(0);
   const bool all = node.input(1) == nullptr;
   if (all && !is_static(input->shape()))
@@ -80,31 +86,32 @@ Types infer_squeeze(const Node& node) {
                to_string(input->shape()));
   const auto dropped =
       axis_mask(all ? Ints{} : constant_integers(node.input(1), "axes"), input->rank());
-  Shape shape;
+  const Dims before = dims_of(input);
+  Dims dims;
   for (size_t i = 0; i < dropped.size(); ++i) {
     const int64_t extent = input->shape()[i];
     if (dropped[i] && !may_equal(extent, 1)) fail_input("axis {} has size {}, not 1", i, extent);
-    if (all ? extent != 1 : !dropped[i]) shape.push_back(extent);
+    if (all ? extent != 1 : !dropped[i]) dims.push_back(before[i]);
   }
-  return {{input->dtype(), shape}};
+  return dims;
 }
 
-Types infer_unsqueeze(const Node& node) {
-  const Value* input = node.input(0);
+Dims unsqueeze_dims(const Node& node) {
+  const Dims before = dims_of(node.input(0));
   const Ints axes = constant_integers(node.input(1), "axes");
-  auto next = input->shape().begin();
-  Shape shape;
-  for (const bool added : axis_mask(axes, input->rank() + static_cast<int>(axes.size())))
-    shape.push_back(added ? 1 : *next++);
-  return {{input->dtype(), shape}};
+  auto next = before.begin();
+  Dims dims;
+  for (const bool added : axis_mask(axes, static_cast<int>(before.size() + axes.size())))
+    dims.push_back(added ? 1 : *next++);
+  return dims;
 }
 
 void upgrade_axes(Graph& graph, Node& node, int /*opset*/) {
   attribute_to_input(graph, node, "axes", 1);
 }
 
-Ints chosen_dimensions(const Node& node) {
-  const Shape& shape = node.input(0)->shape();
+Dims chosen_dimensions(const Node& node) {
+  const Dims shape = dims_of(node.input(0));
   const int64_t rank = std::ssize(shape);
   const auto position = [&](const char* name, int64_t fallback) {
     const int64_t given = node.attributes.integer(name, fallback);
@@ -119,7 +126,7 @@ Types infer_shape(const Node& node) {
 }
 
 std::optional<Tensor> fold_shape(const Node& node) {
-  const Ints dimensions = chosen_dimensions(node);
+  const Shape dimensions = shape_of(chosen_dimensions(node));
   return is_static(dimensions) ? std::optional(Tensor::list(dimensions)) : std::nullopt;
 }
 
@@ -133,27 +140,44 @@ Operators view_operators() {
        .infer = infer_dropout,
        .is_view = true,
        .expand = expand_identity,
-       .upgrade = upgrade_dropout},
-      {.name = "Flatten", .attributes = {"axis"}, .infer = infer_flatten, .is_view = true},
-      {.name = "Identity", .infer = infer_identity, .is_view = true, .expand = expand_identity},
+       .upgrade = upgrade_dropout,
+       .dims = dims_as_input,
+       .limits = "No training mode, and no mask"},
+      {.name = "Flatten",
+       .attributes = {"axis"},
+       .infer = infer_from_dims<flatten_dims>,
+       .is_view = true,
+       .dims = flatten_dims},
+      {.name = "Identity",
+       .infer = infer_identity,
+       .is_view = true,
+       .expand = expand_identity,
+       .dims = dims_as_input},
       {.name = "Reshape",
        .min_inputs = 2,
        .max_inputs = 2,
        .attributes = {"allowzero"},
-       .infer = infer_reshape,
-       .is_view = true},
-      {.name = "Shape", .attributes = {"end", "start"}, .infer = infer_shape, .fold = fold_shape},
+       .infer = infer_from_dims<reshape_dims>,
+       .is_view = true,
+       .dims = reshape_dims},
+      {.name = "Shape",
+       .attributes = {"end", "start"},
+       .infer = infer_shape,
+       .fold = fold_shape,
+       .elements = chosen_dimensions},
       {.name = "Squeeze",
        .max_inputs = 2,
-       .infer = infer_squeeze,
+       .infer = infer_from_dims<squeeze_dims>,
        .is_view = true,
-       .upgrade = upgrade_axes},
+       .upgrade = upgrade_axes,
+       .dims = squeeze_dims},
       {.name = "Unsqueeze",
        .min_inputs = 2,
        .max_inputs = 2,
-       .infer = infer_unsqueeze,
+       .infer = infer_from_dims<unsqueeze_dims>,
        .is_view = true,
-       .upgrade = upgrade_axes},
+       .upgrade = upgrade_axes,
+       .dims = unsqueeze_dims},
   };
 }
 

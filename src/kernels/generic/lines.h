@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/common/task.h"
+#include "kernels/generic/elementwise.h"
+
+namespace QUANTC_KERNELS {
+
+/// A tensor seen as [outer, extent, inner]: lines of `extent` elements that lie `inner` apart.
+struct Lines {
+  int outer;
+  int extent;
+  int inner;
+
+  int count() const { return outer * inner; }
+  /// Where a line starts in a tensor like this one whose lines have `length` elements.
+  int origin(int line, int length) const { return line / inner * length * inner + line % inner; }
+  int origin(int line) const { return origin(line, extent); }
+};
+
+template <bool Logarithm>
+void softmax(const Lines& p, const Task& task) {
+  const Range lines = task.share(p.count());
+  const int end = p.extent * p.inner;
+  for (int line = lines.begin; line < lines.end; ++line) {
+    const float* input = task.input<float>(0) + p.origin(line);
+    float* output = task.output<float>() + p.origin(line);
+    float largest = -INFINITY;
+    for (int i = 0; i < end; i += p.inner) largest = input[i] > largest ? input[i] : largest;
+    double sum = 0;
+    for (int i = 0; i < end; i += p.inner) {
+      output[i] = std::exp(input[i] - largest);
+      sum += output[i];
+    }
+    const auto total = static_cast<float>(Logarithm ? std::log(sum) : sum);
+    for (int i = 0; i < end; i += p.inner)
+      output[i] = Logarithm ? input[i] - largest - total : output[i] / total;
+  }
+}
+
+struct CumSumParams {
+  Lines lines;
+  int exclusive;
+  int reverse;
+};
+
+template <class T>
+void cumulative_sum(const CumSumParams& p, const Task& task) {
+  const Range lines = task.share(p.lines.count());
+  for (int line = lines.begin; line < lines.end; ++line) {
+    T sum = 0;
+    for (int i = 0; i < p.lines.extent; ++i) {
+      const int at =
+          p.lines.origin(line) + (p.reverse != 0 ? p.lines.extent - 1 - i : i) * p.lines.inner;
+      const T next = Add::apply(sum, task.input<T>(0)[at]);
+      task.output<T>()[at] = p.exclusive != 0 ? sum : next;
+      sum = next;
+    }
+  }
+}
+
+struct RankingParams {
+  Lines lines;
+  int kept;
+  int largest_first;
+  int last_wins_ties;
+  int values_output;  ///< -1 for either that is not wanted.
+  int indices_output;
+};
+
+/// TopK, ArgMax and ArgMin. NaN counts as the largest. Scratch holds an int per element of a line.
+template <class T>
+void rank_lines(const RankingParams& p, const Task& task) {
+  const int step = p.lines.inner;
+  const auto below = [](T a, T b) { return a < b || (is_nan(b) && !is_nan(a)); };
+  int* order = task.scratch_as<int>();
+  const Range lines = task.share(p.lines.count());
+  for (int line = lines.begin; line < lines.end; ++line) {
+    const T* input = task.input<T>(0) + p.lines.origin(line);
+    for (int i = 0; i < p.lines.extent; ++i) order[i] = i;
+    std::partial_sort(order, order + p.kept, order + p.lines.extent, [&](int i, int j) {
+      if (below(input[i * step], input[j * step])) return p.largest_first == 0;
+      if (below(input[j * step], input[i * step])) return p.largest_first != 0;
+      return p.last_wins_ties != 0 ? i > j : i < j;
+    });
+    for (int i = 0; i < p.kept; ++i) {
+      const int at = p.lines.origin(line, p.kept) + i * step;
+      if (p.values_output >= 0) task.output<T>(p.values_output)[at] = input[order[i] * step];
+      if (p.indices_output >= 0) task.output<int64_t>(p.indices_output)[at] = order[i];
+    }
+  }
+}
+
+}  // namespace QUANTC_KERNELS

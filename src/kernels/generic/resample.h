@@ -1,0 +1,159 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "kernels/common/task.h"
+#include "kernels/generic/quantize.h"
+#include "kernels/generic/strides.h"
+
+namespace QUANTC_KERNELS {
+
+struct InterpolateParams {
+  Strides output;  ///< Each axis's step says where its part of the tables starts.
+  int taps[kMaxRank];
+  float filler;
+  /// The input that holds offsets by axis, position and tap; -1 stands for the filler. The next
+  /// one holds their weights.
+  int table;
+};
+
+/// Adds to `sums` the part of one output row that comes from each input row which it draws on.
+/// Returns false if the row lies outside the input.
+template <class T>
+bool sum_source_rows(const InterpolateParams& p, const Task& task, int row, float* sums) {
+  const Strides& shape = p.output;
+  const int last = shape.rank - 1;
+  const int* offsets = task.input<int>(p.table);
+  const auto* weights = task.input<float>(p.table + 1);
+  int source_rows = 1;
+  for (int axis = 0; axis < last; ++axis) source_rows *= p.taps[axis];
+  for (int source_row = 0; source_row < source_rows; ++source_row) {
+    const T* input = task.input<T>(0);
+    float weight = 1;
+    for (int axis = last - 1, position = row, tap = source_row; axis >= 0; --axis) {
+      const int entry =
+          shape.steps[axis] + position % shape.extents[axis] * p.taps[axis] + tap % p.taps[axis];
+      if (offsets[entry] < 0) return false;
+      input += offsets[entry];
+      weight *= weights[entry];
+      position /= shape.extents[axis];
+      tap /= p.taps[axis];
+    }
+    for (int x = 0, entry = shape.row_step(); x < shape.row_length(); ++x) {
+      float sum = 0;
+      for (int tap = 0; tap < p.taps[last]; ++tap, ++entry)
+        sum += weights[entry] * static_cast<float>(input[std::max(offsets[entry], 0)]);
+      sums[x] += weight * sum;
+    }
+  }
+  return true;
+}
+
+/// Linear and cubic Resize along any axes. Scratch holds a row of floats.
+template <class T>
+void interpolate(const InterpolateParams& p, const Task& task) {
+  const int width = p.output.row_length();
+  const int* columns = task.input<int>(p.table) + p.output.row_step();
+  auto* sums = task.scratch_as<float>();
+  const Range rows = task.share(width == 0 ? 0 : p.output.count() / width);
+  for (int row = rows.begin; row < rows.end; ++row) {
+    std::fill_n(sums, width, 0.0F);
+    const bool inside = sum_source_rows<T>(p, task, row, sums);
+    T* output = task.output<T>() + row * width;
+    for (int x = 0; x < width; ++x) {
+      const float value =
+          inside && columns[x * p.taps[p.output.rank - 1]] >= 0 ? sums[x] : p.filler;
+      if constexpr (std::is_floating_point_v<T>) {
+        output[x] = value;
+      } else {
+        output[x] = quantize_value<T>(value, 1, 0);
+      }
+    }
+  }
+}
+
+/// Keys's cubic filter with parameter `a`, at a distance of up to 2.
+inline float cubic_weight(float distance, float a) {
+  const float d = std::abs(distance);
+  return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
+}
+
+enum class GridMode : int { kLinear, kNearest, kCubic };
+enum class GridPadding : int { kZeros, kBorder, kReflection };
+
+struct GridSampleParams {
+  int batch;
+  int channels;
+  int height;
+  int width;
+  int output_pixels;
+  GridMode mode;
+  GridPadding padding;
+  int align_corners;
+};
+
+/// The pixels along one axis that a grid point draws on; those in zero padding are left out.
+struct GridTaps {
+  int count = 0;
+  int sources[4] = {};
+  float weights[4] = {};
+};
+
+/// Brings a position into the image, unless the padding is zeros.
+inline float pad_position(const GridSampleParams& p, float position, int extent) {
+  if (p.padding == GridPadding::kZeros) return position;
+  const auto last = static_cast<float>(extent - 1);
+  const float margin = p.align_corners != 0 ? 0.0F : 0.5F;
+  const float span = last + 2 * margin;
+  if (p.padding == GridPadding::kReflection && span > 0)
+    position = span - std::abs(std::fmod(std::abs(position + margin), 2 * span) - span) - margin;
+  return std::clamp(position, 0.0F, last);
+}
+
+inline GridTaps grid_taps(const GridSampleParams& p, float coordinate, int extent) {
+  const auto size = static_cast<float>(extent);
+  float position =
+      p.align_corners != 0 ? (coordinate + 1) / 2 * (size - 1) : ((coordinate + 1) * size - 1) / 2;
+  if (p.mode != GridMode::kCubic) position = pad_position(p, position, extent);
+  GridTaps taps;
+  const auto add = [&](float source, float weight) {
+    source = pad_position(p, source, extent);
+    if (!(source >= 0 && source < size)) return;
+    taps.sources[taps.count] = static_cast<int>(source);
+    taps.weights[taps.count++] = weight;
+  };
+  const float left = std::floor(position);
+  if (p.mode == GridMode::kNearest) {
+    add(std::nearbyint(position), 1);
+  } else if (p.mode == GridMode::kLinear) {
+    add(left, 1 - (position - left));
+    add(left + 1, position - left);
+  } else {
+    for (const float step : {-1.0F, 0.0F, 1.0F, 2.0F})
+      add(left + step, cubic_weight(position - left - step, -0.75F));
+  }
+  return taps;
+}
+
+inline void grid_sample(const GridSampleParams& p, const Task& task) {
+  const Range points = task.share(p.batch * p.output_pixels);
+  for (int point = points.begin; point < points.end; ++point) {
+    const GridTaps x = grid_taps(p, task.input<float>(1)[2 * point], p.width);
+    const GridTaps y = grid_taps(p, task.input<float>(1)[2 * point + 1], p.height);
+    for (int channel = 0; channel < p.channels; ++channel) {
+      const int plane = point / p.output_pixels * p.channels + channel;
+      const float* input = task.input<float>(0) + plane * p.height * p.width;
+      float sum = 0;
+      for (int i = 0; i < y.count; ++i) {
+        for (int j = 0; j < x.count; ++j)
+          sum += y.weights[i] * x.weights[j] * input[y.sources[i] * p.width + x.sources[j]];
+      }
+      task.output<float>()[plane * p.output_pixels + point % p.output_pixels] = sum;
+    }
+  }
+}
+
+}  // namespace QUANTC_KERNELS

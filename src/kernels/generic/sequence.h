@@ -1,0 +1,18 @@
+#pragma once
+
+#include "kernels/common/task.h"
+#include "kernels/generic/elementwise.h"
+
+namespace QUANTC_KERNELS {
+
+/// ONNX's Range: the first input is the start and the third the step.
+template <class T>
+void arithmetic_sequence(const MapParams& p, const Task& task) {
+  const T start = *task.input<T>(0);
+  const T step = *task.input<T>(2);
+  const Range range = task.share(p.count);
+  for (int i = range.begin; i < range.end; ++i)
+    task.output<T>()[i] = Add::apply(start, Mul::apply(static_cast<T>(i), step));
+}
+
+}  // namespace QUANTC_KERNELS

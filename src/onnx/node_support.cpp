@@ -1,0 +1,41 @@
+#include "onnx/node_support.h"
+
+#include <map>
+
+#include "ops/integer.h"
+#include "ops/operator.h"
+#include "support/text.h"
+
+namespace quantc {
+
+std::string qualified_name(const std::string& domain, const std::string& name) {
+  return is_standard_domain(domain) ? name : domain + "." + name;
+}
+
+bool is_supported(const onnx::NodeProto& node) {
+  const std::string op = qualified_name(node.domain(), node.op_type());
+  return op == "Constant" || (find_operator(op) != nullptr && !is_integer_operator(op));
+}
+
+void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes) {
+  std::map<std::string, std::vector<std::string>> unknown;
+  for (const onnx::NodeProto* node : nodes) {
+    if (!is_supported(*node))
+      unknown[qualified_name(node->domain(), node->op_type())].push_back(quote(node->name()));
+  }
+  if (unknown.empty()) return;
+  constexpr size_t kMostNames = 8;
+  std::string list;
+  for (auto& [op, names] : unknown) {
+    const std::string more =
+        names.size() > kMostNames ? fmt::format(" and {} more", names.size() - kMostNames) : "";
+    names.resize(std::min(names.size(), kMostNames));
+    list += fmt::format("\n  {}: {}{}", printable(op), join(names, ", "), more);
+  }
+  fail_input(
+      "it uses operators that quantc does not support; replace them, or cut the model ahead of "
+      "them:{}",
+      list);
+}
+
+}  // namespace quantc

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <string>
+#include <vector>
+
+namespace quantc {
+
+inline bool is_standard_domain(const std::string& domain) {
+  return domain.empty() || domain == "ai.onnx";
+}
+
+/// As the graph names operators: "Relu", or "com.microsoft.QGemm".
+std::string qualified_name(const std::string& domain, const std::string& name);
+
+bool is_supported(const onnx::NodeProto& node);
+
+/// Lists all nodes whose operators we lack, at once.
+void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes);
+
+}  // namespace quantc

@@ -1,0 +1,59 @@
+#include "ops/copy_kernels.h"
+
+#include "kernels/generic/movement.h"
+#include "ops/shape_rules.h"
+
+namespace quantc {
+
+KernelCall strided_copy_call(const Node& node, const Ints& steps, int64_t first) {
+  const Shape& shape = node.output()->shape();
+  Shape extents;
+  Ints joined;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (shape[i] == 1) continue;
+    if (extents.empty() || joined.back() != steps[i] * shape[i]) {
+      extents.push_back(1);
+      joined.emplace_back();
+    }
+    extents.back() *= shape[i];
+    joined.back() = steps[i];
+  }
+  const int count = extent_of(shape);
+  const kernels::StridedCopyParams params{make_strides(extents, joined), static_cast<int>(first)};
+  return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
+    return portable_kernel<kernels::strided_copy<T>>("movement.h",
+                                                     fmt::format("strided_copy<{}>", cpp_name<T>()),
+                                                     params, task_count(count, count));
+  });
+}
+
+KernelCall remap_call(const Node& node, const std::vector<Ints>& sources,
+                      const std::optional<Tensor>& filler) {
+  const Ints steps = dense_steps(node.input(0)->shape());
+  std::vector<int32_t> table;
+  Ints starts;
+  for (size_t axis = 0; axis < sources.size(); ++axis) {
+    starts.push_back(std::ssize(table));
+    for (const int64_t source : sources[axis])
+      table.push_back(static_cast<int32_t>(source < 0 ? -1 : source * steps[axis]));
+  }
+  if (sources.empty()) table.push_back(0);  // a scalar is a row of one
+  const auto first_table = static_cast<int>(kernel_input_count(node));
+  const kernels::RemapParams params{make_strides(node.output()->shape(), starts), first_table,
+                                    filler ? first_table + 1 : 2};
+  const int count = params.output.count();
+  KernelCall call = with_storage_type(node.output()->dtype(), [&]<class T>(T) {
+    return portable_kernel<kernels::remap<T>>("movement.h", fmt::format("remap<{}>", cpp_name<T>()),
+                                              params, task_count(count, count));
+  });
+  call.tables = {Tensor::list(table)};
+  if (filler) call.tables.push_back(*filler);
+  return call;
+}
+
+kernels::Lines lines_along(const Shape& shape, size_t axis) {
+  return {extent_of(shape, 0, axis), extent_of(shape, axis, axis + 1),
+          extent_of(shape, axis + 1, shape.size())};
+}
+
+}  // namespace quantc

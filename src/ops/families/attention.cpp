@@ -1,0 +1,90 @@
+#include <cmath>
+
+#include "ops/builder.h"
+#include "ops/families.h"
+#include "ops/shape_rules.h"
+
+namespace quantc {
+namespace {
+
+/// [batch, heads, tokens, size], from that or from [batch, tokens, heads x size].
+Value* split_heads(Builder& build, const Node& node, size_t position) {
+  Value* x = node.input(position);
+  if (x->rank() == 4) return x;
+  if (x->rank() != 3) fail_input("its query, key and value must have rank 3 or 4");
+  const int64_t heads =
+      node.attributes.get<int64_t>(position == 0 ? "q_num_heads" : "kv_num_heads");
+  if (heads < 1) fail_input("it has {} heads", heads);
+  return build.transpose(build.reshape(x, {0, 0, heads, -1}), {0, 2, 1, 3});
+}
+
+/// Repeats each head of a key or value for the query heads that share it.
+Value* share_heads(Builder& build, Value* x, int64_t heads) {
+  const int64_t own = x->shape()[1];
+  if (own == heads && own != kUnknown) return x;
+  if (own < 1 || heads < 1 || heads % own != 0)
+    fail_input("its query heads must be a known multiple of its key and value heads");
+  Ints picks;
+  for (int64_t head = 0; head < heads; ++head) picks.push_back(head / (heads / own));
+  return build.add("Gather", {x, build.ints(picks)}, {{"axis", 1}});
+}
+
+Value* attention_scores(Builder& build, const Node& node, Value* query, Value* key) {
+  const int64_t size = query->shape()[3];
+  if (size == kUnknown && !node.attributes.has("scale")) fail_input("its head size must be known");
+  const float scale = node.attributes.real("scale", 1 / std::sqrt(static_cast<float>(size)));
+  Value* scaled = build.add("Mul", {query, build.scalar(scale)});
+  Value* scores = build.add("MatMul", {scaled, build.transpose(key, {0, 1, 3, 2})});
+  const float cap = node.attributes.real("softcap", 0);
+  if (cap <= 0) return scores;
+  Value* squashed = build.add("Tanh", {build.add("Div", {scores, build.scalar(cap)})});
+  return build.add("Mul", {squashed, build.scalar(cap)});
+}
+
+/// What is added to the scores: the mask and the causal rule together. Null if there is neither.
+Value* attention_bias(Builder& build, const Node& node, Value* scores) {
+  Value* bias = node.input(3);
+  expect_broadcasts_to(bias, scores->shape());
+  if (bias != nullptr && bias->dtype() == DType::kBool)
+    bias = build.add("Where", {bias, build.scalar(0), build.scalar(-INFINITY)});
+  if (!node.attributes.flag("is_causal")) return bias;
+  Value* queries = build.unsqueeze(build.positions(scores, 2), {1});
+  Value* seen = build.add("LessOrEqual", {build.positions(scores, 3), queries});
+  return build.add("Where",
+                   {seen, bias != nullptr ? bias : build.scalar(0), build.scalar(-INFINITY)});
+}
+
+Values rewrite_attention(Builder& build, const Node& node) {
+  if (node.inputs().size() > 4) fail_input("a key-value cache is not supported");
+  Value* query = split_heads(build, node, 0);
+  Value* key = share_heads(build, split_heads(build, node, 1), query->shape()[1]);
+  Value* value = share_heads(build, split_heads(build, node, 2), query->shape()[1]);
+  Value* scores = attention_scores(build, node, query, key);
+  Value* bias = attention_bias(build, node, scores);
+  if (bias != nullptr) scores = build.add("Add", {scores, bias});
+  Value* result = build.add("MatMul", {build.add("Softmax", {scores}), value});
+  if (node.input(3) != nullptr && bias->rank() > 0) {
+    // A query that may see no key gives zeros, where the softmax gave NaN.
+    Value* best = build.add("ReduceMax", {bias}, {{"axes", Ints{-1}}});
+    result = build.add(
+        "Where", {build.add("Equal", {best, build.scalar(-INFINITY)}), build.scalar(0), result});
+  }
+  if (node.input(0)->rank() == 4) return {result};
+  return {build.reshape(build.transpose(result, {0, 2, 1, 3}), {0, 0, -1})};
+}
+
+}  // namespace
+
+Operators attention_operators() {
+  return {
+      {.name = "Attention",
+       .min_inputs = 3,
+       .max_inputs = 7,
+       .attributes = {"is_causal", "kv_num_heads", "q_num_heads", "qk_matmul_output_mode", "scale",
+                      "softcap", "softmax_precision"},
+       .rewrite = rewrite_attention,
+       .limits = "No key-value cache, and only the first output"},
+  };
+}
+
+}  // namespace quantc

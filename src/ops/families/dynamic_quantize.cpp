@@ -1,0 +1,136 @@
+#include "kernels/generic/dynamic_quantize.h"
+
+#include "ops/builder.h"
+#include "ops/families.h"
+#include "ops/matmul.h"
+#include "ops/shape_rules.h"
+#include "ops/window.h"
+#include "support/text.h"
+
+namespace quantc {
+namespace {
+
+Types infer_dynamic_quantize(const Node& node) {
+  expect_float_inputs(node);
+  return {{DType::kU8, node.input(0)->shape()}, {DType::kF32, {}}, {DType::kU8, {}}};
+}
+
+KernelCall dynamic_quantize_kernel(const Node& node) {
+  const kernels::DynamicQuantizeParams params{extent_of(node.input(0)->shape()),
+                                              static_cast<int>(node.outputs().size())};
+  return portable_kernel<kernels::dynamic_quantize_linear>("dynamic_quantize.h",
+                                                           "dynamic_quantize_linear", params, 1);
+}
+
+/// Operand `position` has its zero points two inputs later: one, or a list of `lines`.
+void check_coded_operand(const Node& node, size_t position, int64_t lines) {
+  const Value* zero_points = node.input(position + 2);
+  expect_dtype(node.input(position), {DType::kU8, DType::kS8});
+  expect_dtype(zero_points, {node.input(position)->dtype()});
+  if (zero_points == nullptr || zero_points->type.count() == 1 ||
+      may_equal(zero_points->shape(), {lines}))
+    return;
+  fail_input("{} has shape {}, but must hold one zero point or a list of {}",
+             quote(zero_points->name()), to_string(zero_points->shape()), lines);
+}
+
+kernels::CodedOperand coded_operand(const Node& node, size_t position) {
+  const Value* zero_points = node.input(position + 2);
+  return {node.input(position)->dtype() == DType::kS8 ? 128 : 0,
+          zero_points != nullptr && zero_points->type.count() != 1 ? 1 : 0};
+}
+
+Types infer_matmul_integer(const Node& node) {
+  const Shape shape = matmul_shape(node);
+  const Shape& a = node.input(0)->shape();
+  const Shape& b = node.input(1)->shape();
+  check_coded_operand(node, 0, a.size() > 1 ? a[a.size() - 2] : 1);
+  check_coded_operand(node, 1, b.size() > 1 ? b.back() : 1);
+  return {{DType::kS32, shape}};
+}
+
+KernelCall matmul_integer_kernel(const Node& node) {
+  const kernels::MatMulIntegerParams params{matmul_params(node), coded_operand(node, 0),
+                                            coded_operand(node, 1)};
+  return portable_kernel<kernels::matmul_integer>(
+      "dynamic_quantize.h", "matmul_integer", params,
+      task_count(multiply_adds(node),
+                 int64_t{params.product.a_batch.count()} * params.product.rows));
+}
+
+Types infer_conv_integer(const Node& node) {
+  const Shape shape = unbiased_conv_output_shape(node);
+  check_coded_operand(node, 0, 1);
+  check_coded_operand(node, 1, shape[1]);
+  return {{DType::kS32, shape}};
+}
+
+KernelCall conv_integer_kernel(const Node& node) {
+  const kernels::ConvIntegerParams params{conv_window(node),
+                                          static_cast<int>(node.input(1)->shape()[0]),
+                                          static_cast<int>(node.attributes.integer("group", 1)),
+                                          coded_operand(node, 0), coded_operand(node, 1)};
+  return portable_kernel<kernels::conv_integer>(
+      "dynamic_quantize.h", "conv_integer", params,
+      task_count(multiply_adds(node), int64_t{params.window.batch} * params.filters));
+}
+
+/// `operands` are MatMulInteger's. The result is spelled as ONNX Runtime's quantizer spells it.
+Value* scaled_integer_product(Builder& build, const Values& operands, Value* a_scale,
+                              Value* b_scale, Value* bias) {
+  Value* sums = build.cast(build.add("MatMulInteger", operands), DType::kF32);
+  Value* product = build.add("Mul", {sums, build.add("Mul", {a_scale, b_scale})});
+  return bias != nullptr ? build.add("Add", {product, bias}) : product;
+}
+
+Values rewrite_matmul_integer_to_float(Builder& build, const Node& node) {
+  expect_single(node.input(2));
+  return {scaled_integer_product(build,
+                                 {node.input(0), node.input(1), node.input(4), node.input(5)},
+                                 node.input(2), node.input(3), node.input(6))};
+}
+
+Values rewrite_dynamic_quantize_matmul(Builder& build, const Node& node) {
+  const Values a = build.add_with_results(3, "DynamicQuantizeLinear", {node.input(0)});
+  return {scaled_integer_product(build, {a[0], node.input(1), a[2], node.input(3)}, a[1],
+                                 node.input(2), node.input(4))};
+}
+
+}  // namespace
+
+Operators dynamic_quantize_operators() {
+  return {
+      {.name = "ConvInteger",
+       .min_inputs = 2,
+       .max_inputs = 4,
+       .attributes = {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"},
+       .infer = infer_conv_integer,
+       .kernel = conv_integer_kernel,
+       .depth = conv_depth,
+       .dims = batch_as_input,
+       .limits = kWindowLimits},
+      {.name = "DynamicQuantizeLinear",
+       .infer = infer_dynamic_quantize,
+       .kernel = dynamic_quantize_kernel,
+       .dims = dims_as_input,
+       .needs_all_outputs = true},
+      {.name = "MatMulInteger",
+       .min_inputs = 2,
+       .max_inputs = 4,
+       .infer = infer_matmul_integer,
+       .kernel = matmul_integer_kernel,
+       .depth = matmul_depth,
+       .dims = matmul_dims,
+       .limits = "One zero point, or a list by row or column"},
+      {.name = "com.microsoft.DynamicQuantizeMatMul",
+       .min_inputs = 3,
+       .max_inputs = 5,
+       .rewrite = rewrite_dynamic_quantize_matmul},
+      {.name = "com.microsoft.MatMulIntegerToFloat",
+       .min_inputs = 4,
+       .max_inputs = 7,
+       .rewrite = rewrite_matmul_integer_to_float},
+  };
+}
+
+}  // namespace quantc

@@ -1,0 +1,211 @@
+#include "kernels/generic/index.h"
+
+#include "ops/builder.h"
+#include "ops/copy_kernels.h"
+#include "ops/families.h"
+#include "ops/shape_rules.h"
+
+namespace quantc {
+namespace {
+
+constexpr std::string_view kStrayIndices =
+    "A run-time index that is out of range means the nearest end";
+
+kernels::Indices indices_of(const Node& node) {
+  return {node.input(1)->dtype() == DType::kS64 ? 1 : 0};
+}
+
+/// `extents` are those of the axes that consecutive indices refer to, over and over.
+void check_indices(const Node& node, const Shape& extents) {
+  expect_dtype(node.input(1), {DType::kS64, DType::kS32});
+  const int64_t count = node.input(1)->type.count();
+  if (count > 0 && std::ranges::count(extents, 0) > 0) fail_input("it indexes an empty axis");
+  const Tensor* known = node.input(1)->constant();
+  if (known == nullptr) return;
+  size_t position = 0;
+  for (const int64_t index : known->as_vector<int64_t>()) {
+    const int64_t extent = extents[position++ % extents.size()];
+    if (extent != kUnknown && (index < -extent || index >= extent))
+      fail_input("index {} is outside an axis of size {}", index, extent);
+  }
+}
+
+size_t indexed_axis(const Node& node) {
+  return normalize_axis(node.attributes.integer("axis", 0), node.input(0)->rank());
+}
+
+Dims gather_dims(const Node& node) {
+  const size_t axis = indexed_axis(node);
+  check_indices(node, {node.input(0)->shape()[axis]});
+  Dims dims = dims_of(node.input(0));
+  const Dims indices = dims_of(node.input(1));
+  dims.insert(dims.erase(dims.begin() + static_cast<ptrdiff_t>(axis)), indices.begin(),
+              indices.end());
+  return dims;
+}
+
+KernelCall gather_kernel(const Node& node) {
+  const kernels::GatherParams params{lines_along(node.input(0)->shape(), indexed_axis(node)),
+                                     indices_of(node), extent_of(node.input(1)->shape())};
+  const int tasks =
+      task_count(node.output()->type.count(), int64_t{params.data.outer} * params.index_count);
+  return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
+    return portable_kernel<kernels::gather<T>>("index.h", fmt::format("gather<{}>", cpp_name<T>()),
+                                               params, tasks);
+  });
+}
+
+/// The shape of what the ...Elements operators read or write.
+Dims indexed_elements_dims(const Node& node) {
+  const Shape& data = node.input(0)->shape();
+  const Shape& indices = node.input(1)->shape();
+  const size_t axis = indexed_axis(node);
+  bool fits = indices.size() == data.size();
+  for (size_t i = 0; fits && i < data.size(); ++i)
+    fits = i == axis || data[i] == kUnknown || indices[i] <= data[i];
+  if (!fits)
+    fail_input("indices of shape {} do not suit data of {}", to_string(indices), to_string(data));
+  check_indices(node, {data[axis]});
+  return dims_of(node.input(1));
+}
+
+kernels::IndexedSlices indexed_elements(const Node& node) {
+  const size_t axis = indexed_axis(node);
+  Ints steps = dense_steps(node.input(0)->shape());
+  const auto indexed =
+      make_strides({node.input(0)->shape()[axis]}, {std::exchange(steps[axis], 0)});
+  return {make_strides(node.input(1)->shape(), steps), indexed, indices_of(node), 1};
+}
+
+/// The shape of what the ...ND operators read or write.
+Dims indexed_slices_dims(const Node& node) {
+  expect_rank_at_least(node.input(1), 1);
+  const Shape& data = node.input(0)->shape();
+  const Shape& indices = node.input(1)->shape();
+  const int64_t batch = node.attributes.integer("batch_dims", 0);
+  const int64_t depth = indices.back();
+  if (batch < 0 || batch >= std::ssize(indices) || depth < 1 || batch + depth > std::ssize(data) ||
+      !may_equal(Shape(data.begin(), data.begin() + batch),
+                 Shape(indices.begin(), indices.begin() + batch))) {
+    fail_input("indices of shape {} do not suit data of {}", to_string(indices), to_string(data));
+  }
+  check_indices(node, {data.begin() + batch, data.begin() + batch + depth});
+  Dims dims = dims_of(node.input(1));
+  dims.pop_back();
+  const Dims all = dims_of(node.input(0));
+  dims.insert(dims.end(), all.begin() + batch + depth, all.end());
+  return dims;
+}
+
+kernels::IndexedSlices indexed_slices(const Node& node) {
+  const Shape& data = node.input(0)->shape();
+  const Ints steps = dense_steps(data);
+  Shape entries = node.input(1)->shape();
+  const int64_t batch = node.attributes.integer("batch_dims", 0);
+  const int64_t end = batch + entries.back();
+  entries.pop_back();
+  Ints entry_steps(steps.begin(), steps.begin() + batch);
+  entry_steps.resize(entries.size());
+  return {make_strides(entries, entry_steps),
+          make_strides({data.begin() + batch, data.begin() + end},
+                       {steps.begin() + batch, steps.begin() + end}),
+          indices_of(node), extent_of(data, static_cast<size_t>(end), data.size())};
+}
+
+template <kernels::IndexedSlices (*Slices)(const Node&)>
+KernelCall gather_slices_kernel(const Node& node) {
+  const kernels::IndexedSlices params = Slices(node);
+  return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
+    return portable_kernel<kernels::gather_slices<T>>(
+        "index.h", fmt::format("gather_slices<{}>", cpp_name<T>()), params,
+        task_count(node.output()->type.count(), params.entries.count()));
+  });
+}
+
+kernels::ScatterReduction scatter_reduction(const Node& node) {
+  return static_cast<kernels::ScatterReduction>(
+      choice_of(node, "reduction", {"none", "add", "mul"}));
+}
+
+template <Dims (*UpdateDims)(const Node&)>
+Types infer_scatter(const Node& node) {
+  const Value* updates = node.input(2);
+  expect_dtype(updates, {node.input(0)->dtype()});
+  if (scatter_reduction(node) != kernels::ScatterReduction::kNone) expect_numeric(updates);
+  const Shape wanted = shape_of(UpdateDims(node));
+  if (!may_equal(updates->shape(), wanted))
+    fail_input("its updates have shape {}, but need {}", to_string(updates->shape()),
+               to_string(wanted));
+  return {node.input(0)->type};
+}
+
+template <kernels::IndexedSlices (*Slices)(const Node&)>
+KernelCall scatter_kernel(const Node& node) {
+  const kernels::ScatterParams params{Slices(node), extent_of(node.output()->shape()),
+                                      scatter_reduction(node)};
+  return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
+    return portable_kernel<kernels::scatter_slices<T>>(
+        "index.h", fmt::format("scatter_slices<{}>", cpp_name<T>()), params, 1);
+  });
+}
+
+Values rewrite_scatter(Builder& build, const Node& node) {
+  return {build.add("ScatterElements", node.inputs(), node.attributes)};
+}
+
+}  // namespace
+
+Operators index_operators() {
+  return {
+      {.name = "Gather",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .attributes = {"axis"},
+       .infer = infer_from_dims<gather_dims>,
+       .kernel = gather_kernel,
+       .moves_elements = true,
+       .dims = gather_dims,
+       .limits = kStrayIndices},
+      {.name = "GatherElements",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .attributes = {"axis"},
+       .infer = infer_from_dims<indexed_elements_dims>,
+       .kernel = gather_slices_kernel<indexed_elements>,
+       .moves_elements = true,
+       .dims = indexed_elements_dims,
+       .limits = kStrayIndices},
+      {.name = "GatherND",
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .attributes = {"batch_dims"},
+       .infer = infer_from_dims<indexed_slices_dims>,
+       .kernel = gather_slices_kernel<indexed_slices>,
+       .moves_elements = true,
+       .dims = indexed_slices_dims,
+       .limits = kStrayIndices},
+      {.name = "Scatter",
+       .min_inputs = 3,
+       .max_inputs = 3,
+       .attributes = {"axis"},
+       .rewrite = rewrite_scatter},
+      {.name = "ScatterElements",
+       .min_inputs = 3,
+       .max_inputs = 3,
+       .attributes = {"axis", "reduction"},
+       .infer = infer_scatter<indexed_elements_dims>,
+       .kernel = scatter_kernel<indexed_elements>,
+       .dims = dims_as_input,
+       .limits = "No reduction max or min; indices as for Gather"},
+      {.name = "ScatterND",
+       .min_inputs = 3,
+       .max_inputs = 3,
+       .attributes = {"reduction"},
+       .infer = infer_scatter<indexed_slices_dims>,
+       .kernel = scatter_kernel<indexed_slices>,
+       .dims = dims_as_input,
+       .limits = "No reduction max or min; indices as for Gather"},
+  };
+}
+
+}  // namespace quantc

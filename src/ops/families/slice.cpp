@@ -1,0 +1,152 @@
+#include "ops/builder.h"
+#include "ops/copy_kernels.h"
+#include "ops/families.h"
+#include "ops/shape_rules.h"
+
+namespace quantc {
+namespace {
+
+struct SliceAxis {
+  int64_t first = 0;
+  int64_t step = 1;
+  Dim length;
+};
+
+SliceAxis slice_known(int64_t extent, int64_t start, int64_t end, int64_t step) {
+  if (extent == 0) return {};
+  const auto place = [&](int64_t position, int64_t low, int64_t high) {
+    return std::clamp(position < 0 ? position + extent : position, low, high);
+  };
+  step = std::clamp(step, -extent, extent);
+  const int64_t first = place(start, 0, step > 0 ? extent : extent - 1);
+  const int64_t distance =
+      step > 0 ? place(end, 0, extent) - first : first - place(end, -1, extent - 1);
+  if (distance <= 0) return {};
+  return {first, step, kernels::ceil_div(distance, std::abs(step))};
+}
+
+SliceAxis slice_axis(const Dim& extent, const Dim& start, const Dim& end, const Dim& step) {
+  if (step.is(0)) fail_input("its step is 0");
+  if (extent.is_known() && start.is_known() && end.is_known() && step.is_known())
+    return slice_known(extent.number(), start.number(), end.number(), step.number());
+  if (!start.is(0) || !step.is(1)) return {.length = Dim::any_size()};
+  const bool whole = end.same_as(extent) || (end.is_known() && end.number() >= kMaxElements);
+  return {.length = whole ? extent : end.capped()};
+}
+
+std::vector<SliceAxis> slice_axes(const Node& node) {
+  const Dims dims = dims_of(node.input(0));
+  const Dims starts = shape_argument(node.input(1), "starts");
+  const Dims ends = shape_argument(node.input(2), "ends");
+  const Dims steps =
+      node.input(4) != nullptr ? shape_argument(node.input(4), "steps") : Dims(starts.size(), 1);
+  Ints axes = node.input(3) != nullptr ? constant_integers(node.input(3), "axes") : Ints{};
+  while (node.input(3) == nullptr && axes.size() < starts.size()) axes.push_back(std::ssize(axes));
+  if (ends.size() != starts.size() || steps.size() != starts.size() || axes.size() != starts.size())
+    fail_input("its starts, ends, axes and steps differ in length");
+  axis_mask(axes, node.input(0)->rank());  // refuses repeats
+  std::vector<SliceAxis> all;
+  for (const Dim& dim : dims) all.push_back({.length = dim});
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const size_t axis = normalize_axis(axes[i], node.input(0)->rank());
+    all[axis] = slice_axis(dims[axis], starts[i], ends[i], steps[i]);
+  }
+  return all;
+}
+
+Dims slice_dims(const Node& node) {
+  Dims dims;
+  for (const SliceAxis& axis : slice_axes(node)) dims.push_back(axis.length);
+  return dims;
+}
+
+KernelCall slice_kernel(const Node& node) {
+  Ints steps = dense_steps(node.input(0)->shape());
+  const std::vector<SliceAxis> axes = slice_axes(node);
+  int64_t first = 0;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    first += axes[i].first * steps[i];
+    steps[i] *= axes[i].step;
+  }
+  return strided_copy_call(node, steps, first);
+}
+
+void upgrade_slice(Graph& graph, Node& node, int /*opset*/) {
+  attribute_to_input(graph, node, "starts", 1);
+  attribute_to_input(graph, node, "ends", 2);
+  attribute_to_input(graph, node, "axes", 3);
+}
+
+/// The length of each part of a Split, as a list of one.
+Values split_lengths(Builder& build, const Node& node, size_t axis) {
+  const int64_t extent = node.input(0)->shape()[axis];
+  const int64_t parts = std::ssize(node.outputs());
+  if (node.input(1) == nullptr) {
+    if (node.attributes.integer("num_outputs", parts) != parts)
+      fail_input("num_outputs does not match its {} outputs", parts);
+    if (extent != kUnknown && extent % parts != 0 && !node.attributes.has("num_outputs"))
+      fail_input("an axis of {} does not make {} equal parts", extent, parts);
+    Value* total = build.dimensions(node.input(0), axis, axis + 1);
+    Value* rounded_up = build.add("Add", {total, build.ints({parts - 1})});
+    Values equal(node.outputs().size(), build.add("Div", {rounded_up, build.ints({parts})}));
+    return equal;
+  }
+  expect_dtype(node.input(1), {DType::kS64});
+  expect_independent_of_data(node.input(1), "lengths");
+  if (node.input(1)->shape() != Shape{parts})
+    fail_input("it needs one length for each of its {} outputs", parts);
+  Values lengths;
+  Dim total = 0;
+  for (const Dim& length : elements_of(node.input(1))) {
+    if (length.is_known() && length.number() < 0)
+      fail_input("a part has length {}", length.number());
+    total = total + length;
+    lengths.push_back(build.add("Gather", {node.input(1), build.ints({std::ssize(lengths)})}));
+  }
+  if (!may_equal(total.extent(), extent))
+    fail_input("its parts add up to {}, but the axis has {}", total.extent(), extent);
+  return lengths;
+}
+
+Values rewrite_split(Builder& build, const Node& node) {
+  const size_t axis = normalize_axis(node.attributes.integer("axis", 0), node.input(0)->rank());
+  Value* axes = build.ints({static_cast<int64_t>(axis)});
+  Value* start = build.ints({0});
+  Values parts;
+  for (Value* length : split_lengths(build, node, axis)) {
+    Value* end = build.add("Add", {start, length});
+    // Fixed bounds are plain constants, for the passes that run ahead of folding.
+    if (node.input(1) != nullptr && node.input(1)->constant() != nullptr)
+      end = build.constant(*known_tensor(end));
+    parts.push_back(build.add("Slice", {node.input(0), start, end, axes}));
+    start = end;
+  }
+  return parts;
+}
+
+void upgrade_split(Graph& graph, Node& node, int /*opset*/) {
+  attribute_to_input(graph, node, "split", 1);
+}
+
+}  // namespace
+
+Operators slice_operators() {
+  return {
+      {.name = "Slice",
+       .min_inputs = 3,
+       .max_inputs = 5,
+       .infer = infer_from_dims<slice_dims>,
+       .kernel = slice_kernel,
+       .upgrade = upgrade_slice,
+       .moves_elements = true,
+       .dims = slice_dims},
+      {.name = "Split",
+       .max_inputs = 2,
+       .attributes = {"axis", "num_outputs"},
+       .upgrade = upgrade_split,
+       .rewrite = rewrite_split,
+       .needs_all_outputs = true},
+  };
+}
+
+}  // namespace quantc

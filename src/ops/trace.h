@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string_view>
+
+#include "ir/graph.h"
+
+// Follows open dimensions, and the arithmetic that models do on them, through the graph. Each node
+// is looked at once, when its types are assigned.
+
+namespace quantc {
+
+/// Fills in the Trace of the node's results, whose types are set.
+void trace_node(Node& node);
+
+Dims dims_of(const Value* value);
+
+/// The value if it is a constant or follows from dimensions that are known; otherwise null.
+const Tensor* known_tensor(const Value* value);
+
+/// The elements of a tensor of known shape, as far as they are known.
+Dims elements_of(const Value* value);
+
+/// The same elements as a tensor, with any number in place of those that are not known.
+Tensor sample_of(const Value* value);
+
+/// Refuses an input that decides a shape unless it will be constant once all shapes are bound.
+/// `role` names it in the complaint.
+void expect_independent_of_data(const Value* value, std::string_view role);
+
+/// The elements of such an input, a short list of integers.
+Dims shape_argument(const Value* value, std::string_view role);
+
+/// NumPy's rule, for shapes that are known to broadcast.
+Dims broadcast_dims(const Dims& a, const Dims& b);
+
+/// Operator::dims for a result shaped as the first input, and for one that keeps its batch.
+Dims dims_as_input(const Node& node);
+Dims batch_as_input(const Node& node);
+
+}  // namespace quantc

@@ -16,14 +16,15 @@ if(QUANTC_SANITIZE)
   add_link_options(-fsanitize=${QUANTC_SANITIZE})
 endif()
 
-# With CMAKE_UNITY_BUILD, each folder below the caller's becomes one translation unit. The linter and
-# the sanitized build use that, as they would otherwise spend most of their time in the same headers.
-# File-local names must therefore be unique within a folder.
+# Each folder is one translation unit, as most of the time would otherwise go into the same headers.
+# File-local names must therefore be unique within a folder. -DCMAKE_UNITY_BUILD=OFF suits work on
+# a single file.
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
 function(quantc_group_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
     file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
-    string(REGEX MATCH "^[^/]+/" folder ${path})
+    cmake_path(GET path PARENT_PATH folder)
     string(MAKE_C_IDENTIFIER "in_${folder}" group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()

@@ -49,7 +49,7 @@ def from_timm(source: str, trained: bool) -> Network:
     )
 
 
-def from_torchvision(source: str, trained: bool) -> Network:
+def from_torchvision_inception(source: str, trained: bool) -> Network:
     from torchvision import models
 
     weights = models.get_model_weights(source).DEFAULT
@@ -57,15 +57,14 @@ def from_torchvision(source: str, trained: bool) -> Network:
         with downloading_weights():
             module = models.get_model(source, weights=weights)
     else:
-        # The same graph as the trained weights bring.
-        module = models.get_model(
-            source, transform_input=True, aux_logits=False, init_weights=False
-        )
+        module = models.get_model(source, aux_logits=False, init_weights=False)
+    # The weights want pixels from -1 to 1. torchvision undoes its usual normalization inside the
+    # network to get there; the preprocessing can give them that directly.
+    module.transform_input = False
+    half = [0.5] * 3
     steps = weights.transforms()
     side, resize = steps.crop_size[0], steps.resize_size[0]
-    return classifier(
-        module, rgb_preprocess(side, resize, steps.interpolation.value, steps.mean, steps.std)
-    )
+    return classifier(module, rgb_preprocess(side, resize, steps.interpolation.value, half, half))
 
 
 class ImageLogits(nn.Module):
@@ -123,7 +122,7 @@ def from_transformers_minilm(source: str, trained: bool) -> Network:
 
 BUILDERS = {
     "timm": from_timm,
-    "torchvision": from_torchvision,
+    "torchvision": from_torchvision_inception,
     "transformers_vit": from_transformers_vit,
     "transformers_minilm": from_transformers_minilm,
 }

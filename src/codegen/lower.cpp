@@ -14,7 +14,7 @@ void lower_portable(const Lowering& to, const Node& node) {
   Plan::Buffers inputs;
   Plan::Buffers outputs;
   for (const Value* input : node.inputs()) inputs.push_back(to.layouts.plain(input));
-  if (op.max_inputs != SIZE_MAX) inputs.resize(op.max_inputs);
+  inputs.resize(kernel_input_count(node));
   for (const Value* output : node.outputs()) outputs.push_back(to.layouts.define_plain(output));
   to.plan.add_step(node.name, op.kernel(node), std::move(inputs), std::move(outputs));
 }

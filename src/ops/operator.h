@@ -16,6 +16,12 @@ inline constexpr int kGraphOpset = 17;
 
 using Types = std::vector<TensorType>;
 
+/// Where a result's elements lie in its input: from `origin` on, with a step for each axis.
+struct StridedRead {
+  Ints steps;
+  int64_t origin = 0;
+};
+
 /// All that quantc knows about one operator. To run, it needs a `kernel`, an `expand`, a `rewrite`
 /// or a `fold`, or is a view; our own integer operators run in the reference engine and the back
 /// ends instead.
@@ -43,6 +49,8 @@ struct Operator {
   bool is_pointwise = false;
   /// Each result element is a copy of an element of the first input. Views do not count.
   bool moves_elements = false;
+  /// For a node of known shapes that only needs other steps through an input that has `steps`.
+  std::optional<StridedRead> (*strided)(const Node&, const Ints& steps) = nullptr;
   /// Builds the result from kGraphOpset's operators, for one that is newer. Export applies it.
   Value* (*spell_out)(Builder&, const Node&) = nullptr;
   /// Builds all results from other operators as soon as the node is added, so that no graph holds

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <numeric>
 
 #include "kernels/generic/resample.h"
 #include "ops/shape_rules.h"
@@ -135,6 +136,18 @@ std::vector<ResizeAxis> resize_axes(const Node& node) {
     axes.push_back(resize_axis(settings, mapping, input[i], output[i]));
   }
   return axes;
+}
+
+std::optional<ResizedImage> resized_image_axes(const Node& node) {
+  const Shape& shape = node.input(0)->shape();
+  if ((shape.size() != 3 && shape.size() != 4) || resize_extrapolates(node)) return std::nullopt;
+  const std::vector<ResizeAxis> axes = resize_axes(node);
+  for (const size_t axis : {0, 1}) {
+    std::vector<int32_t> unchanged(shape[axis]);
+    std::iota(unchanged.begin(), unchanged.end(), 0);
+    if (axes[axis].taps != 1 || axes[axis].sources != unchanged) return std::nullopt;
+  }
+  return ResizedImage{shape.size() == 4 ? axes[2] : ResizeAxis{1, {0}, {1}, {false}}, axes.back()};
 }
 
 bool resize_extrapolates(const Node& node) {

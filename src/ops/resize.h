@@ -18,6 +18,15 @@ struct ResizeAxis {
 /// One per axis, for a node of known shapes with Resize's attributes and inputs.
 std::vector<ResizeAxis> resize_axes(const Node& node);
 
+struct ResizedImage {
+  ResizeAxis y;  ///< A single row for a 1-D image.
+  ResizeAxis x;
+};
+
+/// None unless the node resizes a 1-D or 2-D image, keeps its batch and channels as they are, and
+/// does not extrapolate.
+std::optional<ResizedImage> resized_image_axes(const Node& node);
+
 /// Whether any output may lie outside the input, as with tf_crop_and_resize.
 bool resize_extrapolates(const Node& node);
 

@@ -1,6 +1,7 @@
 #include "quantize/joins.h"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
 
 #include "ops/clamp.h"

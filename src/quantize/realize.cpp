@@ -25,6 +25,7 @@ Refusal realize_node(Graph& graph, Node& node) {
   if (is_arithmetic(node)) return realize_arithmetic(graph, node);
   if (is_average_pool(node)) return realize_average_pool(graph, node);
   if (is_interpolation(node)) return realize_interpolation(graph, node);
+  if (activation_of(node) && codes_behind(node.input(0))) return realize_activation(graph, node);
   if (node.op == "Softmax") return realize_softmax(graph, node);
   if (node.op == "LayerNormalization") return realize_layer_norm(graph, node);
   if (node.op == "QuantizeLinear") return realize_quantize(graph, node);

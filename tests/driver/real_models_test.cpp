@@ -1,71 +1,45 @@
-#include "data/npy.h"
-#include "driver/model.h"
-#include "testing/command_line.h"
-#include "testing/kernel_sweep.h"
+// The trained ResNets' accuracy, and their bits on every target.
 
-// The trained ResNets. `tools/test --full` exports them and sets the variables read here.
+#include "driver/model.h"
+#include "testing/kernel_sweep.h"
+#include "testing/peer_commands.h"
 
 namespace quantc::testing {
 namespace {
 
-class RealModel : public CommandLine, public ::testing::WithParamInterface<std::string> {
+class RealModel : public PeerCommands, public ::testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
-    if (!fs::exists(model()))
-      GTEST_SKIP() << "the model is not exported; run tools/setup-python " << GetParam();
-    if (!fs::exists(images_ / "val.txt")) GTEST_SKIP() << "QUANTC_IMAGES_DIR holds no photographs";
+    if (!has_peers() || !fs::exists(exported(GetParam()))) GTEST_SKIP() << "it needs tools/setup-python zoo, and photographs in QUANTC_IMAGES_DIR";
+    if (import_onnx(exported(GetParam())).graph.metadata.contains("weights")) GTEST_SKIP() << "the trained weights could not be downloaded";
   }
 
-  static std::string model(const std::string& suffix = ".onnx") {
-    return path_from_environment("QUANTC_MODELS_DIR") / (GetParam() + suffix);
+  Json quantize(const std::string& name, const std::string& method, int samples) const {
+    return json({"quantize", exported(name), "--calib", photographs() / "calib", "--calib-samples", std::to_string(samples), "--calib-method", method, "-o", "q.onnx"});
   }
 
-  Json quantize(const std::string& source, const std::string& method, int samples) const {
-    return json({"quantize", source, "--calib", images_ / "calib", "--calib-samples",
-                 std::to_string(samples), "--calib-method", method, "-o", "q.onnx"});
-  }
   Json evaluate() const {
-    return json({"eval", "q.onnx", "--data", images_ / "val.txt", "--baseline", model()});
+    return json({"eval", "q.onnx", "--data", photographs() / "val.txt", "--baseline", exported(GetParam())});
   }
-
-  fs::path images_ = path_from_environment("QUANTC_IMAGES_DIR");
 };
 
 TEST_P(RealModel, MinMaxAgreesWithFloatFromAFileWithBatchNorm) {
-  EXPECT_GE(quantize(model(".bn.onnx"), "minmax", 128)["int8_macs_percent"], 99);
+  EXPECT_GE(quantize(GetParam() + ".bn", "minmax", 128)["int8_macs_percent"], 99);
   const Json scores = evaluate();
   EXPECT_NEAR(scores["baseline_top1"], GetParam() == "resnet18" ? 88.5 : 94.3, 0.3);
   EXPECT_GE(scores["agreement"], 95.5);
 }
 
 TEST_P(RealModel, KlAgreesWithFloat) {
-  quantize(model(), "kl", 128);
+  quantize(GetParam(), "kl", 128);
   EXPECT_GE(evaluate()["agreement"], 90);
 }
 
 TEST_P(RealModel, NativeEqualsReferenceOnEveryTarget) {
-  quantize(model(), "minmax", 8);
+  quantize(GetParam(), "minmax", 8);
   const Model quantized = Model::load(at("q.onnx"), {});
   const Graph graph = realize_for(quantized, quantized.inputs.fixed_shapes()).graph;
-  for (const Target& target : all_targets())
-    expect_native_equals_reference(graph, target.runs_here() ? target : target.twin());
-}
-
-TEST_P(RealModel, OnnxRuntimeGivesTheSameAnswers) {
-  const fs::path python = path_from_environment("QUANTC_PYTHON");
-  if (!fs::exists(python)) GTEST_SKIP() << "run tools/setup-python for ONNX Runtime";
-  quantize(model(), "minmax", 8);
-  const fs::path image = Dataset::open(images_ / "calib").samples[0].path;
-  for (const auto& [file, least_db] :
-       {std::pair<std::string, double>{model(".bn.onnx"), 80}, {"q.onnx", 25}}) {
-    const ProcessResult peer = run_process(
-        {python, source_path("tools/peers/answer.py"), file, image, "peer.npy"}, at(""));
-    ASSERT_EQ(peer.status, 0) << peer.errors;
-    json({"run", file, image, "-o", "ours"});
-    EXPECT_GT(sqnr_db(read_tensor_file(at("ours/output_0.npy")), read_tensor_file(at("peer.npy"))),
-              least_db)
-        << file;
-  }
+  for (const Target& target : all_targets()) expect_native_equals_reference(graph, target.runs_here() ? target : target.twin());
 }
 
 INSTANTIATE_TEST_SUITE_P(Slow, RealModel, ::testing::Values("resnet18", "resnet50"), as_test_name);

@@ -1,11 +1,9 @@
 #include <cmath>
 
 #include "execute/float_engine.h"
-#include "onnx/export.h"
-#include "onnx/import.h"
 #include "quantize/annotate.h"
 #include "quantize/realize.h"
-#include "testing/graphs.h"
+#include "testing/fidelity.h"
 
 // From a float graph through annotate, calibrate and realize.
 
@@ -29,17 +27,6 @@ QuantizationOptions with(const std::function<void(QuantizationOptions&)>& change
   QuantizationOptions options;
   change(options);
   return options;
-}
-
-/// Of the worst output, on one of the calibration samples, after a trip through a file.
-double fidelity_db(const Graph& graph, const QuantizationOptions& options = {}) {
-  const Graph qdq = import_onnx(export_onnx(quantized(graph, options)), "q.onnx").graph;
-  const Tensors expected = run_plainly(graph, random_inputs(graph));
-  const Tensors actual = run_plainly(realized(qdq), random_inputs(graph));
-  double worst = INFINITY;
-  for (size_t i = 0; i < actual.size(); ++i)
-    worst = std::min(worst, sqnr_db(actual[i], expected[i]));
-  return worst;
 }
 
 Names float_nodes(const Graph& graph, const QuantizationOptions& options) {
@@ -165,51 +152,16 @@ TEST(Quantize, KeepFloatTakesGlobsTypesAndNumbers) {
   expect_error(ErrorKind::kUsage, {"'conv:4'", "4 convolutions"}, [&] { keeping({"conv:4"}); });
 }
 
-TEST(Quantize, GoesOnPastAGlobalPoolAndFloatOperators) {
+TEST(Quantize, GoesOnPastAGlobalPoolAndAFloatOperator) {
   Net net;
   Value* features = net.relu(net.conv(net.input({1, 3, 6, 6}), 8));
   Value* gate = net.add("Sigmoid", {net.conv(net.add("GlobalAveragePool", {features}), 8, 1)});
   Value* joined =
-      net.add("Concat", {net.add("Mul", {features, gate}), features, features}, {{"axis", 1}});
+      net.add("Concat", {net.add("Mul", {features, gate}), net.add("LRN", {features}, {{"size", 3}}), features}, {{"axis", 1}});
   const Graph graph = net.finish({net.conv(joined, 4), features});
-  EXPECT_THAT(float_nodes(graph, {}), ElementsAre("Sigmoid0", "Mul0", "Concat0"));
+  EXPECT_THAT(ops_of(realized(quantized(graph))), ::testing::Contains("quantc.IntConv").Times(3));
+  EXPECT_THAT(float_nodes(graph, {}), ::testing::Contains("LRN0"));
   EXPECT_GT(fidelity_db(graph), 35);
-}
-
-TEST(Quantize, DenseLayersOfEveryFormGetTheRightAxis) {
-  Net net;
-  Value* x = net.input({4, 4});
-  Value* uneven = net.add("Mul", {net.random({4, 4}), net.floats({4}, {1, 100, 0.01F, 10})});
-  Value* deep = net.add("MatMul", {net.add("Reshape", {x, net.ints({2, 2, 4})}), uneven});
-  const Graph graph = net.finish({net.add("Gemm", {x, uneven, net.random({1, 4})}),
-                                  net.add("Gemm", {x, uneven, net.scalar(2)}, {{"transB", 1}}),
-                                  net.relu(net.add("Add", {net.random({4}), deep}))});
-  EXPECT_THAT(float_nodes(graph, {}), ElementsAre());
-  EXPECT_GT(fidelity_db(graph), 35);
-}
-
-TEST(Quantize, ADeadFilterKeepsItsBias) {
-  Net net;
-  const Graph graph = net.finish(
-      {net.add("Conv", {net.input({1, 1, 2, 2}), net.floats({4, 1, 1, 1}, {1, 1e-12F, 0, 0}),
-                        net.floats({4}, {0, 0.7F, -3, 0})})});
-  for (const char* rule : {"max", "power2"}) {
-    const Graph int8 = realized(quantized(graph, with([&](auto& o) { o.weight_scale = rule; })));
-    EXPECT_THAT(ops_of(int8), ElementsAre("quantc.Quantize", "quantc.IntConv"));
-    const std::vector<float> y = run_plainly(int8, random_inputs(graph))[0].as_vector<float>();
-    EXPECT_NEAR(y[4], 0.7, 1e-6);
-    EXPECT_NEAR(y[8], -3, 1e-6);
-    EXPECT_EQ(y[12], 0);
-  }
-}
-
-TEST(Quantize, SurvivesAnActivationThatIsAlwaysZero) {
-  Net net;
-  Value* dead = net.relu(net.add(
-      "Conv", {net.input({1, 1, 2, 2}), net.floats({1, 1, 1, 1}, {1}), net.floats({1}, {-9})}));
-  EXPECT_GT(
-      fidelity_db(net.finish({net.conv(dead, 3)}), with([](auto& o) { o.calib_method = "kl"; })),
-      60);
 }
 
 TEST(Quantize, RefusesWeightsThatAreNotFinite) {

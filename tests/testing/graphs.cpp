@@ -1,5 +1,7 @@
 #include "testing/graphs.h"
 
+#include <zip.h>
+
 #include <cmath>
 
 #include "data/npy.h"
@@ -9,6 +11,7 @@
 #include "execute/reference_engine.h"
 #include "ops/operator.h"
 #include "passes/bind_shapes.h"
+#include "passes/simplify.h"
 #include "quantize/realize.h"
 
 namespace quantc::testing {
@@ -116,12 +119,28 @@ double sqnr_db(const Tensor& actual, const Tensor& expected) {
   return ratio.decibels();
 }
 
+void write_npz(const fs::path& path, const std::vector<std::string>& keys, const Tensors& arrays) {
+  std::vector<std::string> files(arrays.size());
+  std::ranges::transform(arrays, files.begin(), to_npy);
+  zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  ASSERT_NE(archive, nullptr);
+  for (size_t i = 0; i < files.size(); ++i)
+    zip_file_add(archive, (keys[i] + ".npy").c_str(), zip_source_buffer(archive, files[i].data(), files[i].size(), 0), 0);
+  ASSERT_EQ(zip_close(archive), 0);
+}
+
 Graph quantized(const Graph& graph, QuantizationOptions options, int samples) {
+  std::vector<Tensors> feeds(samples);
+  for (int i = 0; i < samples; ++i) feeds[i] = random_inputs(graph, 7 + i);
+  return quantized_on(graph, feeds, std::move(options));
+}
+
+Graph quantized_on(const Graph& graph, const std::vector<Tensors>& feeds, QuantizationOptions options) {
   const TemporaryDirectory folder;
-  for (int i = 0; i < samples; ++i)
-    write_file(folder.path() / fmt::format("{}.npy", i), to_npy(random_inputs(graph, 7 + i)[0]));
-  options.calib = folder.path();
-  if (options.calib_method.empty() && options.scheme.empty()) options.calib_method = "minmax";
+  for (size_t i = 0; i < feeds.size(); ++i)
+    write_npz(folder.path() / fmt::format("{}.npz", i), names_of(signature_of(graph.inputs())), feeds[i]);
+  if (!options.dynamic) options.calib = folder.path();
+  if (!options.dynamic && options.calib_method.empty() && options.scheme.empty()) options.calib_method = "minmax";
   Model model = Model::from({graph.clone(), {}}, "test.onnx", {});
   model.run_passes();
   quantize_model(model, options);
@@ -130,8 +149,16 @@ Graph quantized(const Graph& graph, QuantizationOptions options, int samples) {
 
 Graph realized(const Graph& graph) {
   Graph bound = bind_shapes(graph, shapes_of(random_inputs(graph)));
+  simplify(bound);
   realize(bound);
   return bound;
+}
+
+Ops float_ops(const Graph& graph) {
+  Graph int8 = realized(graph);
+  Ops ops;
+  for (const FloatNode& node : realize(int8).float_nodes) ops.push_back(node.op);
+  return ops;
 }
 
 }  // namespace quantc::testing

@@ -18,15 +18,9 @@ struct LayerCase {
   bool always_residual = false;
 };
 
-class Sweep : public QdqNet {
+class LayerSweep : public SweepNet {
  public:
-  using QdqNet::QdqNet;
-
-  Graph finish_all() {
-    Graph result = finish(outputs_);
-    realize(result);
-    return result;
-  }
+  using SweepNet::SweepNet;
 
   void add_extremes() {
     const Attributes padded{{"pads", Ints(4, 1)}};
@@ -49,6 +43,8 @@ class Sweep : public QdqNet {
          {3, 5, 2, 2},
          {{"pads", Ints{4, 5, 3, 0}}, {"strides", Ints{3, 9}}}});  // windows wholly in the padding
     add_layer({{2, 5, 19}, {9, 5, 3}, {{"pads", Ints{2, 1}}}});
+    add_layer({{1, 19, 60, 45}, {19, 1, 5, 5}, {{"group", 19}, {"pads", Ints(4, 2)}}});  // several bands
+    add_layer({{1, 4, 9, 9}, {12, 1, 3, 3}, {{"group", 4}}});  // several filters for each channel
     add_float_layers();
   }
 
@@ -84,32 +80,6 @@ class Sweep : public QdqNet {
   }
 
  private:
-  int64_t channels() {
-    constexpr std::array<int, 16> kEdges{1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64, 65};
-    return kEdges.at(between(0, kEdges.size() - 1));
-  }
-  Ints pads(int most) {
-    return {between(0, most), between(0, most), between(0, most), between(0, most)};
-  }
-
-  Quantization grid(float scale) {
-    const DType dtype = between(0, 1) == 0 ? DType::kU8 : DType::kS8;
-    // A power of two makes ties common, which is where roundings differ.
-    return {dtype, between(0, 1) == 0 ? power_of_two_above(scale) : scale,
-            range_of_8bit(dtype).low + between(0, 3) * 85};
-  }
-
-  /// Sometimes from floats, so that the quantizing kernel is swept too.
-  Value* data(const Shape& shape, const Quantization& grid) {
-    return between(0, 3) == 0 ? rounded(input(shape), grid) : coded_input(shape, grid);
-  }
-
-  void end_with(Value* y, float spread) {
-    const int clamp = between(0, 2);
-    if (clamp > 0) y = clamp == 1 ? relu(y) : add("Clip", {y, scalar(-spread / 2), scalar(spread)});
-    outputs_.push_back(between(0, 3) == 0 ? y : quantize(y, grid(spread / 64)));
-  }
-
   void add_layer(const LayerCase& c) {
     const bool is_conv = c.weights.size() > 2;
     const int64_t filters = c.weights[is_conv ? 0 : 1];
@@ -129,7 +99,7 @@ class Sweep : public QdqNet {
             : stored({filters}, bias, {DType::kS32, input_grid.scale * weight_grid.scale, 0});
     Value* y = is_conv ? add("Conv", {inputs[0], inputs[1], addend}, c.attributes)
                        : add("Add", {add("MatMul", inputs), addend});
-    if (c.fill) return outputs_.push_back(y);  // unrounded, so that every bit of the sum shows
+    if (c.fill) return outputs.push_back(y);  // unrounded, so that every bit of the sum shows
     const float spread = std::sqrt(static_cast<float>(codes.size()) / static_cast<float>(filters));
     if (c.always_residual || between(0, 2) == 0)
       y = add("Add", {y, coded_input(y->shape(), grid(spread / 100))});
@@ -144,7 +114,7 @@ class Sweep : public QdqNet {
                       {"pads", pads(1)},
                       {"ceil_mode", between(0, 1)}};
     Value* largest = rounded(add("MaxPool", {x}, window), input_grid);
-    outputs_.push_back(quantize(add("Flatten", {largest}), input_grid));
+    outputs.push_back(quantize(add("Flatten", {largest}), input_grid));
     window.set("count_include_pad", between(0, 1));
     end_with(add("AveragePool", {x}, window), 1);
     end_with(add("GlobalAveragePool", {x}), 1);
@@ -165,12 +135,10 @@ class Sweep : public QdqNet {
     Value* pooled =
         add("Flatten",
             {add("GlobalAveragePool", {add("MaxPool", {joined}, {{"kernel_shape", Ints{2, 2}}})})});
-    outputs_.insert(outputs_.end(), {add("ReduceMean", {picked}, {{"axes", Ints{2}}}),
+    outputs.insert(outputs.end(), {add("ReduceMean", {picked}, {{"axes", Ints{2}}}),
                                      add("Softmax", {dense(pooled, 19)}), y, y, ints({4}),
                                      input({3}, DType::kS64)});
   }
-
-  Values outputs_;
 };
 
 /// Every 8-bit input at one end of its range, and floats that are hard to quantize.
@@ -194,10 +162,13 @@ Tensors extreme_inputs(const Graph& graph, bool high) {
 }  // namespace
 
 Graph kernel_sweep(uint64_t seed, int random_cases) {
-  Sweep sweep(seed);
+  LayerSweep sweep(seed);
   sweep.add_extremes();
   for (int i = 0; i < random_cases; ++i) sweep.add_random_case();
-  return sweep.finish_all();
+  add_operator_cases(sweep, random_cases / 2);
+  Graph graph = sweep.finish(sweep.outputs);
+  realize(graph);
+  return graph;
 }
 
 void expect_native_equals_reference(const Graph& graph, const Target& target,

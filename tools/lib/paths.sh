@@ -11,3 +11,5 @@ export QUANTC_PYTHON="$QUANTC_PYTHON_DIR/bin/python"
 export QUANTC_KERAS_DIR="$QUANTC_TOOLS_DIR/python-keras"
 # Photographs for the real models: calib/, val/ and val.txt (docs/development.md).
 export QUANTC_IMAGES_DIR="${QUANTC_IMAGES_DIR:-$QUANTC_ROOT/../shared/images}"
+# Trained models from other exporters, for the full tests (docs/development.md).
+export QUANTC_FOREIGN_DIR="${QUANTC_FOREIGN_DIR:-$QUANTC_ROOT/../shared/models}"

@@ -44,6 +44,17 @@ Dims gather_dims(const Node& node) {
   return dims;
 }
 
+/// One constant index picks a slice.
+std::optional<StridedRead> gathered_read(const Node& node, const Ints& steps) {
+  const Tensor* indices = node.input(1)->constant();
+  if (indices == nullptr || indices->count() != 1) return std::nullopt;
+  const size_t axis = indexed_axis(node);
+  const int64_t index = indices->as_vector<int64_t>()[0];
+  StridedRead read{steps, (index < 0 ? index + node.input(0)->shape()[axis] : index) * steps[axis]};
+  read.steps.insert(read.steps.erase(read.steps.begin() + static_cast<ptrdiff_t>(axis)), indices->shape().size(), 0);
+  return read;
+}
+
 KernelCall gather_kernel(const Node& node) {
   const kernels::GatherParams params{lines_along(node.input(0)->shape(), indexed_axis(node)),
                                      indices_of(node), extent_of(node.input(1)->shape())};
@@ -164,7 +175,7 @@ Operators index_operators() {
        .infer = infer_from_dims<gather_dims>,
        .kernel = gather_kernel,
        .moves_elements = true,
-       .dims = gather_dims,
+       .strided = gathered_read, .dims = gather_dims,
        .limits = kStrayIndices},
       {.name = "GatherElements",
        .min_inputs = 2,

@@ -22,6 +22,10 @@ List permuted(const Node& node, const List& values) {
 
 Dims transpose_dims(const Node& node) { return permuted(node, dims_of(node.input(0))); }
 
+std::optional<StridedRead> transposed_read(const Node& node, const Ints& steps) {
+  return StridedRead{permuted(node, steps)};
+}
+
 KernelCall transpose_kernel(const Node& node) {
   return strided_copy_call(node, permuted(node, dense_steps(node.input(0)->shape())));
 }
@@ -179,7 +183,7 @@ Operators movement_operators() {
        .infer = infer_from_dims<transpose_dims>,
        .kernel = transpose_kernel,
        .moves_elements = true,
-       .dims = transpose_dims},
+       .strided = transposed_read, .dims = transpose_dims},
   };
 }
 

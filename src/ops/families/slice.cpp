@@ -60,15 +60,19 @@ Dims slice_dims(const Node& node) {
   return dims;
 }
 
-KernelCall slice_kernel(const Node& node) {
-  Ints steps = dense_steps(node.input(0)->shape());
+std::optional<StridedRead> sliced_read(const Node& node, const Ints& steps) {
   const std::vector<SliceAxis> axes = slice_axes(node);
-  int64_t first = 0;
+  StridedRead read{steps};
   for (size_t i = 0; i < axes.size(); ++i) {
-    first += axes[i].first * steps[i];
-    steps[i] *= axes[i].step;
+    read.origin += axes[i].first * steps[i];
+    read.steps[i] *= axes[i].step;
   }
-  return strided_copy_call(node, steps, first);
+  return read;
+}
+
+KernelCall slice_kernel(const Node& node) {
+  const StridedRead read = sliced_read(node, dense_steps(node.input(0)->shape())).value();
+  return strided_copy_call(node, read.steps, read.origin);
 }
 
 void upgrade_slice(Graph& graph, Node& node, int /*opset*/) {
@@ -139,7 +143,7 @@ Operators slice_operators() {
        .kernel = slice_kernel,
        .upgrade = upgrade_slice,
        .moves_elements = true,
-       .dims = slice_dims},
+       .strided = sliced_read, .dims = slice_dims},
       {.name = "Split",
        .max_inputs = 2,
        .attributes = {"axis", "num_outputs"},

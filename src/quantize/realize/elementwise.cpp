@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ops/builder.h"
 #include "ops/shape_rules.h"
 #include "quantize/patterns.h"
@@ -20,12 +22,12 @@ std::vector<Codes> parts_behind(const Value* value, size_t axis) {
   return parts;
 }
 
+/// `node` is arithmetic with a constant along `axis`, or an activation that alone reads `operand`.
 Refusal realize_affine(Graph& graph, Node& node, const Value* operand, size_t axis) {
   const std::vector<Codes> parts = parts_behind(operand, axis);
   if (parts.empty()) return kFloatInput;
-  Affine affine = Affine::identity(node, operand->shape()[axis]);
-  affine.absorb(node, axis);
-  affine.follow(axis);
+  Affine affine = Affine::identity(*operand->producer(), operand->shape()[axis]);
+  if (affine.absorb(node, axis)) affine.follow(axis);
   Values codes;
   size_t channel = 0;
   for (const auto& [value, grid] : parts) {
@@ -39,7 +41,7 @@ Refusal realize_affine(Graph& graph, Node& node, const Value* operand, size_t ax
   const auto multipliers = ending.in_steps(affine.factors);
   const auto addends = ending.in_steps(affine.addends);
   if (!multipliers || !addends) return kFarScales;
-  Builder build(graph, node);
+  Builder build(graph, ending.last, node.name);
   const Attributes along{{"axis", static_cast<int64_t>(axis)}};
   replace_with_integer(graph, node, ending, kIntAffine,
                        {codes.size() == 1 ? codes[0] : build.add("Concat", codes, along),
@@ -64,6 +66,13 @@ Refusal realize_arithmetic(Graph& graph, Node& node) {
   replace_with_integer(graph, node, ending, node.op == "Mul" ? kIntMul : kIntAdd, {a->value, b->value},
                        {{"input_zero_points", Ints{a->grid.zero_point, b->grid.zero_point}}, {"multipliers", *multipliers}});
   return std::nullopt;
+}
+
+Refusal realize_activation(Graph& graph, Node& node) {
+  const Shape& shape = node.output()->shape();
+  const auto longest = static_cast<size_t>(std::ranges::max_element(shape) - shape.begin());
+  if (node.input(0)->only_user() == nullptr || node.output()->type.count() == 1) return "its result is read as float";
+  return realize_affine(graph, node, node.input(0), shape.size() > 2 && shape[1] > 1 ? 1 : longest);
 }
 
 Refusal realize_quantize(Graph& graph, Node& node) {

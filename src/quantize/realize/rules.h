@@ -30,6 +30,7 @@ Refusal realize_layer(Graph& graph, Node& node);
 Refusal realize_dynamic_layer(Graph& graph, Node& node);
 Refusal realize_product(Graph& graph, Node& node);
 Refusal realize_arithmetic(Graph& graph, Node& node);
+Refusal realize_activation(Graph& graph, Node& node);
 Refusal realize_quantize(Graph& graph, Node& node);
 Refusal realize_average_pool(Graph& graph, Node& node);
 Refusal realize_interpolation(Graph& graph, Node& node);

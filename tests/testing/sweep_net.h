@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+
+#include "testing/qdq_net.h"
+
+namespace quantc::testing {
+
+/// A QDQ graph of many unconnected cases, and the random choices that they share.
+class SweepNet : public QdqNet {
+ public:
+  using QdqNet::QdqNet;
+
+  bool one_in(int count) { return between(1, count) == 1; }
+
+  /// Below, at and above each vector's width.
+  int64_t channels() {
+    constexpr std::array<int, 16> kEdges{1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64, 65};
+    return kEdges.at(between(0, kEdges.size() - 1));
+  }
+
+  Ints pads(int most) { return {between(0, most), between(0, most), between(0, most), between(0, most)}; }
+
+  Quantization grid(float scale) {
+    const DType dtype = one_in(2) ? DType::kU8 : DType::kS8;
+    // A power of two makes ties common, which is where roundings differ.
+    return {dtype, one_in(2) ? power_of_two_above(scale) : scale, range_of_8bit(dtype).low + between(0, 3) * 85};
+  }
+
+  /// Sometimes from floats, so that the quantizing kernel is swept too.
+  Value* data(const Shape& shape, const Quantization& grid) {
+    return one_in(4) ? rounded(input(shape), grid) : coded_input(shape, grid);
+  }
+
+  Tensor random_codes(const Shape& shape, DType dtype) {
+    Ints codes(element_count(shape));
+    for (int64_t& code : codes) code = between(range_of_8bit(dtype).low, range_of_8bit(dtype).high);
+    return Tensor::from_integers({dtype, shape}, codes);
+  }
+
+  void end_with(Value* y, float spread) {
+    const int clamp = between(0, 2);
+    if (clamp > 0) y = clamp == 1 ? relu(y) : add("Clip", {y, scalar(-spread / 2), scalar(spread)});
+    outputs.push_back(one_in(4) ? y : quantize(y, grid(spread / 64)));
+  }
+
+  Values outputs;
+};
+
+/// Each activation, and `random_cases` of the integer operators other than plain layers and pools,
+/// on operands that lie in memory in every way.
+void add_operator_cases(SweepNet& net, int random_cases);
+
+}  // namespace quantc::testing

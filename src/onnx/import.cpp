@@ -173,6 +173,8 @@ class Importer {
   }
 
   void add_output(const onnx::ValueInfoProto& port, Value* value) {
+    const auto input = std::ranges::find(graph_.inputs(), port.name(), &Port::name);
+    if (input != graph_.inputs().end()) value = input->value;  // not its float32 form
     const int declared = port.type().tensor_type().elem_type();
     if (declared != 0 && dtype_from_onnx(declared) == DType::kF16)
       value = Builder(graph_, port.name()).cast(value, DType::kF16);

@@ -14,9 +14,7 @@ int task_count(int64_t work, int64_t pieces) {
 
 void run_kernel(const KernelCall& call, std::vector<const void*> inputs,
                 const std::vector<void*>& outputs) {
-  constexpr size_t kAbsentInputs = 4;  // a kernel may look for optional inputs past the node's last
   for (const Tensor& table : call.tables) inputs.push_back(table.data());
-  inputs.resize(inputs.size() + kAbsentInputs);
 #pragma omp parallel if (call.tasks > 1)
   {
     std::vector<std::byte> scratch(call.scratch_bytes);

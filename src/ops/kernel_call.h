@@ -42,7 +42,8 @@ KernelCall portable_kernel(const std::string& header, std::string name, const Pa
           {}};
 }
 
-/// Runs all tasks of `call` in this process, on OpenMP's threads. `inputs` are the node's own.
+/// Runs all tasks of `call` in this process, on OpenMP's threads. `inputs` are the node's own,
+/// kernel_input_count() of them.
 void run_kernel(const KernelCall& call, std::vector<const void*> inputs,
                 const std::vector<void*>& outputs);
 

@@ -1,74 +1,200 @@
-#include <onnx/onnx_pb.h>
-
-#include <set>
-
-#include "data/npy.h"
+#include "codegen/native_engine.h"
 #include "execute/float_engine.h"
+#include "execute/reference_engine.h"
+#include "onnx/export.h"
 #include "onnx/import.h"
 #include "ops/integer.h"
 #include "ops/operator.h"
 #include "passes/bind_shapes.h"
-#include "testing/graphs.h"
+#include "quantize/realize.h"
+#include "testing/conformance_cases.h"
 
-// ONNX's own test cases. Each is either answered rightly or refused.
+// ONNX's own test cases.
 
 namespace quantc::testing {
 namespace {
 
-const fs::path kCases = "/usr/share/libonnx-testdata/data/node";
+/// Cases with `name` in theirs may be refused with `complaint`. docs/models.md states each limit.
+struct StatedLimit {
+  std::string_view name;
+  std::string_view complaint;
+};
 
-/// The cases pass weights, axes and shapes as inputs; real models hold them as constants.
-Graph import_with_constants(const fs::path& folder) {
-  onnx::ModelProto model;
-  model.ParseFromString(read_file(folder / "model.onnx"));
-  // A case names the opset that last changed its operator, which may be older than we read.
-  for (auto& opset : *model.mutable_opset_import())
-    opset.set_version(std::max<int64_t>(opset.version(), 7));
-  onnx::GraphProto& graph = *model.mutable_graph();
-  for (int i = 1; i < graph.input_size(); ++i) {
-    onnx::TensorProto& tensor = *graph.add_initializer();
-    tensor.ParseFromString(read_file(folder / fmt::format("test_data_set_0/input_{}.pb", i)));
-    tensor.set_name(graph.input(i).name());
-  }
-  // The mean and deviation that LayerNormalization can also give serve only training.
-  while (graph.node(0).op_type() == "LayerNormalization" && graph.output_size() > 1)
-    graph.mutable_output()->RemoveLast();
-  return import_onnx(model.SerializeAsString(), folder / "model.onnx").graph;
+constexpr StatedLimit kStatedLimits[] = {
+    {"3d", "only 1-D and 2-D windows"},
+    {"training", "training mode"},
+    {"dropout_default_mask", "output 1"},
+    {"maxpool_with_argmax", "output 1"},
+    {"einsum_batch_diagonal", "repeats within a term"},
+};
+
+bool has_part(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
 }
 
-/// Adds the operators that the case covers.
-void check_case(const fs::path& folder, std::set<std::string>& covered) {
-  Graph graph = import_with_constants(folder);
-  const Ops ops = ops_of(graph);
-  Tensors inputs;
-  if (!graph.inputs().empty())
-    inputs.push_back(read_tensor_file(folder / "test_data_set_0/input_0.pb"));
-  Tensors expected;
-  for (size_t i = 0; i < graph.outputs().size(); ++i)
-    expected.push_back(read_tensor_file(folder / fmt::format("test_data_set_0/output_{}.pb", i)));
-  if (!inputs.empty() && inputs[0].count() == 0)
-    return;  // a 0 in an input's shape means "open" to us
-  expect_close(run_plainly(graph, inputs), expected, 1e-4F);
+Tensors run_in_float(Graph graph, const Tensors& inputs) {
   run_all_passes(graph);
-  expect_close(make_float_engine(bind_shapes(graph, shapes_of(inputs)))->run(inputs), expected,
-               1e-4F);
-  covered.insert(ops.begin(), ops.end());
+  return make_float_engine(bind_shapes(graph, shapes_of(inputs)))->run(inputs);
 }
 
-TEST(Conformance, EveryCaseIsRightOrRefusedAndEveryOperatorIsCovered) {
-  if (!fs::exists(kCases)) GTEST_SKIP() << "libonnx-testdata is not installed";
-  // Debian has no case for these in our element types; the passes' tests check their values.
-  std::set<std::string> covered{"Cast", "GroupNormalization", "LpNormalization"};
-  for (const fs::directory_entry& entry : fs::directory_iterator(kCases)) {
-    SCOPED_TRACE(entry.path().filename());
-    try {
-      check_case(entry.path(), covered);
-    } catch (const Error& error) {
-      EXPECT_EQ(error.kind(), ErrorKind::kInput) << error.what();
+void check_answers(const ConformanceCase& test) {
+  const Graph graph = test.load();
+  const Tensors inputs = test.inputs();
+  const Tensors expected = test.expected();
+  const float tolerance = expected[0].dtype() == DType::kF16 ? 2e-3F : 1e-4F;
+  expect_close(run_plainly(graph, inputs), expected, tolerance);
+  expect_close(run_in_float(graph.clone(), inputs), expected, tolerance);
+  // What we write must be valid in our own opset, and mean the same.
+  expect_close(run_plainly(import_onnx(export_onnx(graph), "again.onnx").graph, inputs), expected,
+               tolerance);
+}
+
+/// Whether the case ran.
+bool check_case(const std::string& name, const ConformanceCase& test) {
+  try {
+    if (test.unlisted().empty()) {
+      check_answers(test);
+      return true;
     }
+    test.load();
+    ADD_FAILURE() << "accepted, in spite of its " << test.unlisted()[0];
+  } catch (const Error& error) {
+    const auto is_named = [&](const std::string& word) { return has_part(error.what(), word); };
+    const auto is_stated = [&](const StatedLimit& limit) {
+      return has_part(name, limit.name) && has_part(error.what(), limit.complaint);
+    };
+    EXPECT_TRUE(error.kind() == ErrorKind::kInput &&
+                (std::ranges::any_of(test.unlisted(), is_named) ||
+                 std::ranges::any_of(kStatedLimits, is_stated)))
+        << name << ": " << error.what();
   }
-  for (const Operator& op : all_operators())
-    EXPECT_TRUE(is_integer_operator(op.name) || covered.contains(std::string(op.name))) << op.name;
+  return false;
+}
+
+/// Unconnected graphs as one, so that they take one compilation.
+class Bundle {
+ public:
+  void add(const Graph& part, const Tensors& part_inputs) {
+    std::unordered_map<const Value*, Value*> twin{{nullptr, nullptr}};
+    for (const Port& port : part.inputs())
+      twin[port.value] = graph.add_input("x", port.value->type);
+    for (const Value& value : part.values()) {
+      if (value.constant() != nullptr) twin[&value] = graph.add_constant("c", *value.constant());
+    }
+    for (const Node& node : part.nodes()) {
+      Values operands;
+      for (const Value* input : node.inputs()) operands.push_back(twin.at(input));
+      const Values results = Builder(graph).add_with_results(node.outputs().size(), node.op,
+                                                             operands, node.attributes);
+      for (size_t i = 0; i < results.size(); ++i) twin[node.output(i)] = results[i];
+    }
+    for (const Port& port : part.outputs())
+      graph.add_output(fmt::format("y{}", graph.outputs().size()), twin.at(port.value));
+    inputs.insert(inputs.end(), part_inputs.begin(), part_inputs.end());
+  }
+
+  Tensors run_natively() const {
+    const LibrarySettings settings{find_target("host"), Toolchain::find("")};
+    return NativeEngine::load(build_library(graph, settings), 2)->run(inputs);
+  }
+
+  Graph graph;
+  Tensors inputs;
+};
+
+Graph prepared(Graph graph, const Tensors& inputs) {
+  run_all_passes(graph);
+  return bind_shapes(graph, shapes_of(inputs));
+}
+
+class Conformance : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (folders_.empty()) GTEST_SKIP() << "libonnx-testdata is not installed";
+  }
+  std::vector<fs::path> folders_ = conformance_folders();
+};
+
+TEST_F(Conformance, ListedCasesPassAndAllOthersAreRefusedByName) {
+  // Debian has no case for these in our element types; the other tests here check their values.
+  std::set<std::string> covered{
+      "Attention",       "CumSum", "ReduceLogSumExp",  "Einsum", "Gelu", "GroupNormalization",
+      "LpNormalization", "Mish",   "RMSNormalization", "Swish"};
+  int passed = 0;
+  for (const fs::path& folder : folders_) {
+    SCOPED_TRACE(folder.filename());
+    const ConformanceCase test(folder);
+    if (!check_case(folder.filename(), test)) continue;
+    covered.insert(test.operators().begin(), test.operators().end());
+    ++passed;
+  }
+  RecordProperty("passed", passed);
+  RecordProperty("refused", static_cast<int>(folders_.size()) - passed);
+  for (const Operator& op : all_operators()) {
+    const bool is_standard = !has_part(op.name, ".");
+    EXPECT_TRUE(!is_standard || covered.contains(std::string(op.name))) << op.name;
+  }
+}
+
+TEST_F(Conformance, QuantizedCasesPassOnTheNativeEngine) {
+  std::set<std::string> missing{"ConvInteger",   "DequantizeLinear", "DynamicQuantizeLinear",
+                                "MatMulInteger", "QLinearConv",      "QLinearMatMul",
+                                "QuantizeLinear"};
+  const std::set<std::string> wanted = missing;
+  Bundle bundle;
+  Tensors expected;
+  for (const fs::path& folder : folders_) {
+    const ConformanceCase whole(folder);
+    if (!whole.unlisted().empty() || !std::ranges::includes(wanted, whole.operators())) continue;
+    const ConformanceCase test(folder, true);
+    if (!check_case(folder.filename(), test)) continue;
+    bundle.add(prepared(test.load(), test.inputs()), test.inputs());
+    std::ranges::move(test.expected(), std::back_inserter(expected));
+    missing.erase(*test.operators().begin());
+  }
+  EXPECT_THAT(missing, ::testing::IsEmpty());
+  realize(bundle.graph);
+  EXPECT_THAT(ops_of(bundle.graph), ::testing::IsSupersetOf({kIntConv, kIntDense}));
+  expect_close(bundle.run_natively(), expected, 1e-6F);
+}
+
+/// Kernels that the installed cases may not reach.
+Graph further_kernels() {
+  Net net;
+  Value* x = net.input({3, 5});
+  return net.finish({net.add("Gelu", {x}), net.add("Gelu", {x}, {{"approximate", "tanh"}}),
+                     net.add("Mish", {x}), net.add("Swish", {x}),
+                     net.add("CumSum", {x, net.ints({1})}), net.add("ReduceLogSumExp", {x}),
+                     net.add("Range", {net.scalar(0), net.scalar(9), net.scalar(2)})});
+}
+
+TEST_F(Conformance, EveryPortableKernelRunsInACompiledLibrary) {
+  Bundle bundle;
+  std::set<std::string> kernels;
+  const auto add_if_new = [&](const Graph& graph, const Tensors& inputs) {
+    const size_t before = kernels.size();
+    for (const Node& node : graph.nodes()) {
+      if (const auto kernel = operator_of(node).kernel) kernels.insert(node.op + kernel(node).name);
+    }
+    if (kernels.size() > before) bundle.add(graph, inputs);
+  };
+  add_if_new(further_kernels(), random_inputs(further_kernels()));
+  for (const fs::path& folder : folders_) {
+    const ConformanceCase test(folder);
+    const std::string name = folder.filename();
+    const auto may_be_refused = [&](const StatedLimit& limit) {
+      return has_part(name, limit.name);
+    };
+    if (test.unlisted().empty() && std::ranges::none_of(kStatedLimits, may_be_refused))
+      add_if_new(prepared(test.load(), test.inputs()), test.inputs());
+  }
+  const Ops present = ops_of(bundle.graph);
+  for (const Operator& op : all_operators()) {
+    const bool is_portable = op.kernel != nullptr && !is_integer_operator(op.name);
+    EXPECT_TRUE(!is_portable || std::ranges::count(present, op.name) > 0) << op.name;
+  }
+  expect_close(bundle.run_natively(),
+               make_reference_engine(bundle.graph.clone())->run(bundle.inputs), 1e-6F);
 }
 
 }  // namespace

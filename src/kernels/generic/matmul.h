@@ -25,6 +25,7 @@ struct MatMulParams {
   Strides b_batch;
   float alpha;
   float beta;
+  int has_c;
 
   int panels_per_matrix() const { return ceil_div(columns, kPanelColumns); }
   int panels() const { return a_batch.count() * panels_per_matrix(); }
@@ -32,7 +33,7 @@ struct MatMulParams {
 
 /// C is optional. Scratch holds one panel.
 inline void float_matmul(const MatMulParams& p, const Task& task) {
-  const auto* c = task.input<float>(2);
+  const auto* c = p.has_c != 0 ? task.input<float>(2) : nullptr;  // a MatMul has no third input
   auto* panel = task.scratch_as<float>();
   const Range panels = task.share(p.panels());
   for (int index = panels.begin; index < panels.end; ++index) {

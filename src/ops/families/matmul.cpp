@@ -104,7 +104,8 @@ kernels::MatMulParams matmul_params(const Node& node) {
           .a_batch = a.batch_strides(batch),
           .b_batch = b.batch_strides(batch),
           .alpha = node.attributes.real("alpha", 1),
-          .beta = node.attributes.real("beta", 1)};
+          .beta = node.attributes.real("beta", 1),
+          .has_c = node.op == "Gemm" && node.input(2) != nullptr ? 1 : 0};
 }
 
 Operators matmul_operators() {

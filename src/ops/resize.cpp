@@ -36,18 +36,17 @@ struct AxisMapping {
   float input;
   float output;
   float scale;
-  float exact_output;  ///< Before it is rounded down; the standard aligns corners to this.
   float crop_begin = 0;
   float crop_end = 1;
 
   float source(Coordinates coordinates, float position) const {
     if (coordinates == Coordinates::kAsymmetric) return position / scale;
     if (coordinates == Coordinates::kAlignCorners)
-      return output <= 1 ? 0 : position * (input - 1) / (exact_output - 1);
+      return output <= 1 ? 0 : position * (input - 1) / (output - 1);
     if (coordinates == Coordinates::kCrop) {
       if (output <= 1) return (crop_begin + crop_end) / 2 * (input - 1);
       return crop_begin * (input - 1) +
-             position * (crop_end - crop_begin) * (input - 1) / (exact_output - 1);
+             position * (crop_end - crop_begin) * (input - 1) / (output - 1);
     }
     if (coordinates == Coordinates::kPytorchHalfPixel && output <= 1) return 0;
     return (position + 0.5F) / scale - 0.5F;
@@ -126,8 +125,7 @@ std::vector<ResizeAxis> resize_axes(const Node& node) {
   for (size_t i = 0; i < input.size(); ++i) {
     const auto from = static_cast<float>(input[i]);
     const auto to = static_cast<float>(output[i]);
-    AxisMapping mapping = scales.empty() ? AxisMapping{from, to, to / from, to}
-                                         : AxisMapping{from, to, scales[i], from * scales[i]};
+    AxisMapping mapping{from, to, scales.empty() ? to / from : scales[i]};
     if (!crop.empty()) {
       mapping.crop_begin = crop[i];
       mapping.crop_end = crop[input.size() + i];

@@ -98,7 +98,9 @@ void trace_pointwise(const Node& node, Trace& trace) {
   std::vector<Dims> operands(trace.elements.size());
   for (const Value* input : node.inputs()) {
     const Dims elements = elements_of(input);
-    const auto strides = make_strides(shape, broadcast_steps(input->shape(), shape.size()));
+    // A Clip's bound is one number, whatever its rank.
+    const Shape own = elements.size() == 1 ? Shape{} : input->shape();
+    const auto strides = make_strides(shape, broadcast_steps(own, shape.size()));
     for (size_t i = 0; i < operands.size(); ++i)
       operands[i].push_back(elements[static_cast<size_t>(strides.offset(static_cast<int>(i)))]);
   }

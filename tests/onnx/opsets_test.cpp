@@ -109,6 +109,24 @@ TEST(NewOpsets, AttentionSharesHeadsAndMasks) {
               are_near({0, 0, 1.5F, 1.5F, 2.5F, 2.5F}));
 }
 
+TEST(NewOpsets, FormsThatNeedSeveralOlderOperators) {
+  const auto result = [](const std::string& call) {
+    return first_result(
+        import_text(
+            29, R"((float[1,1,4] x) => (float y) <float[3] s = {1.0, 1.0, 0.6}, float m = {-3.0},
+        float[1,4] w = {1.0, 0.0, 0.0, 2.0}, int32[1,3] at = {0, 0, -1}> { y = )" +
+                    call + " }"),
+        {counting({1, 1, 4})});
+  };
+  EXPECT_THAT(
+      result(
+          R"(Resize<mode = "linear", coordinate_transformation_mode = "align_corners">(x, , s))"),
+      ElementsAre(1, 4));
+  EXPECT_THAT(result("Gemm<transB = 1, alpha = 2.0>(x, w, m)"), ElementsAre(15));
+  EXPECT_THAT(result("Mod(x, m)"), ElementsAre(-2, -1, 0, -2));
+  EXPECT_THAT(result("GatherND(x, at)"), ElementsAre(4));
+}
+
 TEST(NewOpsets, WhatTheGraphsOpsetCannotSayIsRefused) {
   const auto refuses = [](const std::string& call, const std::string& word) {
     expect_error(ErrorKind::kInput, {"node '", word}, [&] {

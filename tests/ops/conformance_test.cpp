@@ -25,7 +25,8 @@ constexpr StatedLimit kStatedLimits[] = {
     {"training", "training mode"},
     {"dropout_default_mask", "output 1"},
     {"maxpool_with_argmax", "output 1"},
-    {"einsum_batch_diagonal", "repeats within a term"},
+    {"downsample_scales_cubic_align_corners", "ambiguous"},
+    {"downsample_scales_linear_align_corners", "ambiguous"},
 };
 
 bool has_part(std::string_view text, std::string_view part) {

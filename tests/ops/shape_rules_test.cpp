@@ -41,6 +41,13 @@ TEST(ShapeRules, ComplaintsNameTheNodeAndTheValues) {
   refuses({"cannot reshape"}, "Reshape", {x, net.ints({5, -1})});
   refuses({"'mystery'"}, "Relu", {x}, {{"mystery", 1}});
   refuses({"index 3"}, "Gather", {x, net.ints({3})}, {{"axis", 1}});
+  refuses({"step is 0"}, "Slice", {x, net.ints({0}), net.ints({1}), net.ints({0}), net.ints({0})});
+  refuses({"do not broadcast"}, "Expand", {x, net.ints({5})});
+  refuses({"dimension of -1"}, "Pad", {x, net.ints({0, 0, 0, -5, 0, 0, 0, 0})});
+  refuses({"'Split0'", "add up to 2"}, "Split", {x, net.ints({2})});
+  refuses({"scale of 0"}, "Resize", {x, nullptr, net.floats({4}, {1, 1, 0, 1})});
+  refuses({"3 channels", "take 2"}, "ConvTranspose", {x, net.random({2, 3, 1, 1})});
+  refuses({"keeps 5"}, "TopK", {x, net.ints({5})});
   refuses({"scale 0"}, "QuantizeLinear", {x, net.scalar(0)});
 }
 

@@ -28,8 +28,7 @@ bool predates_opset_7(const onnx::NodeProto& node) {
 }  // namespace
 
 std::vector<fs::path> conformance_folders() {
-  fs::path root = path_from_environment("QUANTC_ONNX_CASES");
-  if (root.empty()) root = "/usr/share/libonnx-testdata/data";
+  const fs::path root = "/usr/share/libonnx-testdata/data";
   std::vector<fs::path> folders;
   for (const char* group : {"node", "pytorch-converted", "pytorch-operator"}) {
     if (!fs::exists(root / group)) continue;

@@ -9,7 +9,6 @@
 namespace quantc::testing {
 
 /// The folders of ONNX's own test cases, in order of name; none if they are not installed.
-/// QUANTC_ONNX_CASES names another copy than Debian's, such as a newer one.
 std::vector<fs::path> conformance_folders();
 
 class ConformanceCase {

@@ -56,6 +56,9 @@ Value* attention_bias(Builder& build, const Node& node, Value* scores) {
 
 Values rewrite_attention(Builder& build, const Node& node) {
   if (node.inputs().size() > 4) fail_input("a key-value cache is not supported");
+  for (const char* side : {"left_window_size", "right_window_size"}) {
+    if (node.attributes.integer(side, -1) != -1) fail_input("a sliding window is not supported");
+  }
   Value* query = split_heads(build, node, 0);
   Value* key = share_heads(build, split_heads(build, node, 1), query->shape()[1]);
   Value* value = share_heads(build, split_heads(build, node, 2), query->shape()[1]);
@@ -80,10 +83,11 @@ Operators attention_operators() {
       {.name = "Attention",
        .min_inputs = 3,
        .max_inputs = 7,
-       .attributes = {"is_causal", "kv_num_heads", "q_num_heads", "qk_matmul_output_mode", "scale",
-                      "softcap", "softmax_precision"},
+       .attributes = {"is_causal", "kv_num_heads", "left_window_size", "q_num_heads",
+                      "qk_matmul_output_mode", "right_window_size", "scale", "softcap",
+                      "softmax_precision"},
        .rewrite = rewrite_attention,
-       .limits = "No key-value cache, and only the first output"},
+       .limits = "No key-value cache or sliding window, and only the first output"},
   };
 }
 

@@ -35,6 +35,17 @@ KernelCall mod_kernel(const Node& node) {
                                       : binary_kernel<kernels::Modulo>(node);
 }
 
+/// Opset 28 lets floats take the divisor's sign too.
+void upgrade_mod(Graph& graph, Node& node, int /*opset*/) {
+  Value* divisor = node.input(1);
+  if (node.attributes.flag("fmod") || divisor == nullptr || divisor->dtype() != DType::kF32) return;
+  Builder build(graph, node);
+  Value* rest = build.add("Mod", node.inputs(), {{"fmod", 1}});
+  Value* signs = build.add("Mul", {build.add("Sign", {rest}), build.add("Sign", {divisor})});
+  turn_into(node, "Where",
+            {build.add("Less", {signs, build.scalar(0)}), build.add("Add", {rest, divisor}), rest});
+}
+
 /// Max and Min take any number of inputs; the graph holds them in pairs.
 void upgrade_to_pairs(Graph& graph, Node& node, int /*opset*/) {
   const Values inputs = node.inputs();
@@ -104,6 +115,7 @@ Operators elementwise_operators() {
        .attributes = {"fmod"},
        .infer = infer_binary,
        .kernel = mod_kernel,
+       .upgrade = upgrade_mod,
        .is_pointwise = true},
       {.name = "PRelu",
        .min_inputs = 2,

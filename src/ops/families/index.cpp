@@ -149,6 +149,12 @@ KernelCall scatter_kernel(const Node& node) {
   });
 }
 
+/// Opset 29 added int32 indices.
+void upgrade_nd_indices(Graph& graph, Node& node, int /*opset*/) {
+  if (node.input(1) != nullptr && node.input(1)->dtype() == DType::kS32)
+    Graph::set_input(node, 1, Builder(graph, node).cast(node.input(1), DType::kS64));
+}
+
 Values rewrite_scatter(Builder& build, const Node& node) {
   return {build.add("ScatterElements", node.inputs(), node.attributes)};
 }
@@ -181,6 +187,7 @@ Operators index_operators() {
        .attributes = {"batch_dims"},
        .infer = infer_from_dims<indexed_slices_dims>,
        .kernel = gather_slices_kernel<indexed_slices>,
+       .upgrade = upgrade_nd_indices,
        .moves_elements = true,
        .dims = indexed_slices_dims,
        .limits = kStrayIndices},
@@ -203,6 +210,7 @@ Operators index_operators() {
        .attributes = {"reduction"},
        .infer = infer_scatter<indexed_slices_dims>,
        .kernel = scatter_kernel<indexed_slices>,
+       .upgrade = upgrade_nd_indices,
        .dims = dims_as_input,
        .limits = "No reduction max or min; indices as for Gather"},
   };

@@ -1,5 +1,8 @@
 #include "kernels/generic/matmul.h"
 
+#include <numeric>
+
+#include "ops/builder.h"
 #include "ops/families.h"
 #include "ops/matmul.h"
 #include "ops/shape_rules.h"
@@ -51,6 +54,29 @@ Types infer_gemm(const Node& node) {
                to_string(types[0].shape));
   }
   return types;
+}
+
+/// Since opset 29 the first factor may have any rank.
+void upgrade_gemm(Graph& graph, Node& node, int opset) {
+  Value* a = node.input(0);
+  Value* b = node.input(1);
+  const Attributes given = node.attributes;
+  if (given.real("beta", 1) == 0) Graph::set_input(node, 2, nullptr);
+  if (opset < 29 || a == nullptr || b == nullptr || a->rank() == 2 || b->rank() != 2) return;
+  Builder build(graph, node);
+  const auto oriented = [&](Value* factor, const char* flag) {
+    if (!given.flag(flag) || factor->rank() < 2) return factor;
+    Ints order(factor->shape().size());
+    std::iota(order.begin(), order.end(), 0);
+    std::reverse(order.end() - 2, order.end());
+    return build.transpose(factor, order);
+  };
+  const auto scaled = [&](Value* term, const char* factor) {
+    return build.add("Mul", {term, build.scalar(given.real(factor, 1))});
+  };
+  Value* y = scaled(build.add("MatMul", {oriented(a, "transA"), oriented(b, "transB")}), "alpha");
+  if (node.input(2) != nullptr) y = build.add("Add", {y, scaled(node.input(2), "beta")});
+  turn_into(node, "Identity", {y});
 }
 
 KernelCall matmul_kernel(const Node& node) {
@@ -116,6 +142,7 @@ Operators matmul_operators() {
        .attributes = {"alpha", "beta", "transA", "transB"},
        .infer = infer_gemm,
        .kernel = matmul_kernel,
+       .upgrade = upgrade_gemm,
        .depth = matmul_depth,
        .dims = matmul_dims},
       {.name = "MatMul",

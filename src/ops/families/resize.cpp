@@ -29,6 +29,21 @@ Dim scaled_dim(const Dim& dim, float scale) {
   return static_cast<int64_t>(static_cast<float>(dim.number()) * scale);
 }
 
+bool aligns_corners(const Node& node) {
+  return node.attributes.get_or<std::string>(kCoordinatesKey, "") == "align_corners";
+}
+
+/// With a size that is rounded down, older ONNX releases align the far corner to the size before
+/// rounding, and runtimes to the size after.
+void refuse_ambiguous_corners(const Node& node, const Dim& extent, float scale) {
+  const float size = static_cast<float>(extent.number()) * scale;
+  if (!aligns_corners(node) || !extent.is_known() || size == std::floor(size)) return;
+  fail_input(
+      "before opset 18, align_corners is ambiguous where a scale gives a size of {}; give sizes "
+      "instead of scales",
+      size);
+}
+
 Dims resize_dims(const Node& node) {
   const Value* x = node.input(0);
   const Value* scales = node.input(2);
@@ -50,8 +65,9 @@ Dims resize_dims(const Node& node) {
   expect_resize_floats(scales, "scales", x->rank());
   const Dims known = elements_of(scales);
   for (size_t i = 0; i < dims.size(); ++i) {
-    dims[i] = known[i].is_known() ? scaled_dim(dims[i], sample_of(scales).values<float>()[i])
-                                  : Dim::any_size();
+    const float scale = sample_of(scales).values<float>()[i];
+    if (known[i].is_known()) refuse_ambiguous_corners(node, dims[i], scale);
+    dims[i] = known[i].is_known() ? scaled_dim(dims[i], scale) : Dim::any_size();
   }
   return dims;
 }
@@ -168,6 +184,16 @@ void spread_resize_axes(Builder& build, Node& node) {
   spread(3, build.add("Shape", {node.input(0)}), 1);
 }
 
+/// Sizes say beyond doubt where the corners go; see refuse_ambiguous_corners().
+void replace_scales_by_sizes(Builder& build, Node& node) {
+  const Tensor* known = node.input(2)->constant();
+  const auto is_whole = [](float scale) { return scale == std::floor(scale); };
+  if (known != nullptr && std::ranges::all_of(known->as_vector<float>(), is_whole)) return;
+  Value* shape = build.cast(build.add("Shape", {node.input(0)}), DType::kF32);
+  Graph::set_input(node, 3, build.cast(build.add("Mul", {shape, node.input(2)}), DType::kS64));
+  Graph::set_input(node, 2, nullptr);
+}
+
 void upgrade_resize(Graph& graph, Node& node, int opset) {
   if (node.input(0) == nullptr) return;
   Builder build(graph, node);
@@ -183,6 +209,8 @@ void upgrade_resize(Graph& graph, Node& node, int opset) {
   if (node.input(3) != nullptr) choice_of(node, "keep_aspect_ratio_policy", {"stretch"});
   node.attributes.erase("keep_aspect_ratio_policy");
   if (node.attributes.has("axes")) spread_resize_axes(build, node);
+  if (opset >= 18 && aligns_corners(node) && node.input(2) != nullptr)
+    replace_scales_by_sizes(build, node);
 }
 
 }  // namespace
@@ -197,7 +225,8 @@ Operators resize_operators() {
        .kernel = resize_kernel,
        .upgrade = upgrade_resize,
        .dims = resize_dims,
-       .limits = "No antialias, half_pixel_symmetric or keep_aspect_ratio_policy but stretch"},
+       .limits = "No antialias, half_pixel_symmetric or keep_aspect_ratio_policy but stretch. "
+                 "Before opset 18, scales with align_corners must give whole sizes"},
       {.name = "Upsample",
        .max_inputs = 2,
        .attributes = {"mode", "scales"},

@@ -1,5 +1,8 @@
 #include "kernels/generic/matmul.h"
 
+#include <numeric>
+
+#include "ops/builder.h"
 #include "ops/families.h"
 #include "ops/matmul.h"
 #include "ops/shape_rules.h"
@@ -53,6 +56,29 @@ Types infer_gemm(const Node& node) {
   return types;
 }
 
+/// Since opset 29 the first factor may have any rank.
+void upgrade_gemm(Graph& graph, Node& node, int opset) {
+  Value* a = node.input(0);
+  Value* b = node.input(1);
+  const Attributes given = node.attributes;
+  if (given.real("beta", 1) == 0) Graph::set_input(node, 2, nullptr);
+  if (opset < 29 || a == nullptr || b == nullptr || a->rank() == 2 || b->rank() != 2) return;
+  Builder build(graph, node);
+  const auto oriented = [&](Value* factor, const char* flag) {
+    if (!given.flag(flag) || factor->rank() < 2) return factor;
+    Ints order(factor->shape().size());
+    std::iota(order.begin(), order.end(), 0);
+    std::reverse(order.end() - 2, order.end());
+    return build.transpose(factor, order);
+  };
+  const auto scaled = [&](Value* term, const char* factor) {
+    return build.add("Mul", {term, build.scalar(given.real(factor, 1))});
+  };
+  Value* y = scaled(build.add("MatMul", {oriented(a, "transA"), oriented(b, "transB")}), "alpha");
+  if (node.input(2) != nullptr) y = build.add("Add", {y, scaled(node.input(2), "beta")});
+  turn_into(node, "Identity", {y});
+}
+
 KernelCall matmul_kernel(const Node& node) {
   const kernels::MatMulParams params = matmul_params(node);
   KernelCall call = portable_kernel<kernels::float_matmul>(
@@ -104,7 +130,8 @@ kernels::MatMulParams matmul_params(const Node& node) {
           .a_batch = a.batch_strides(batch),
           .b_batch = b.batch_strides(batch),
           .alpha = node.attributes.real("alpha", 1),
-          .beta = node.attributes.real("beta", 1)};
+          .beta = node.attributes.real("beta", 1),
+          .has_c = node.op == "Gemm" && node.input(2) != nullptr ? 1 : 0};
 }
 
 Operators matmul_operators() {
@@ -115,6 +142,7 @@ Operators matmul_operators() {
        .attributes = {"alpha", "beta", "transA", "transB"},
        .infer = infer_gemm,
        .kernel = matmul_kernel,
+       .upgrade = upgrade_gemm,
        .depth = matmul_depth,
        .dims = matmul_dims},
       {.name = "MatMul",

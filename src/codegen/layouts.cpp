@@ -12,7 +12,8 @@ bool is_signed(const Value* value) { return value->dtype() == DType::kS8; }
 
 }  // namespace
 
-void add_copy(Plan& plan, const std::string& label, const TensorType& type, const View& from, const View& to) {
+void add_copy(Plan& plan, const std::string& label, const TensorType& type, const View& from,
+              const View& to) {
   if (type.count() == 0) return;
   // Short runs, such as the three channels of an image, would spend their time on the loop.
   constexpr int kShortRun = 16;
@@ -21,25 +22,32 @@ void add_copy(Plan& plan, const std::string& label, const TensorType& type, cons
   if (walk.columns < std::min(kShortRun, by_source.columns)) walk = by_source;
   const std::string name = fmt::format("convert<uint{}_t>", 8 * info(type.dtype).size);
   const kernels::ConvertParams params{walk, from.shifted != to.shifted ? 128 : 0};
-  plan.add_step(label, integer_kernel("convert.h", name, params, task_count(type.count(), walk.blocks())), {from.buffer}, {to.buffer});
+  plan.add_step(label,
+                integer_kernel("convert.h", name, params, task_count(type.count(), walk.blocks())),
+                {from.buffer}, {to.buffer});
 }
 
 View Layouts::dense(const Value* value, bool shifted) {
   const Shape& shape = value->shape();
   const size_t axis = last_axis(value);
-  const auto is_dense = [&](const Ints& steps) { return shape.empty() || row_step(shape, steps, axis) == shape[axis]; };
+  const auto is_dense = [&](const Ints& steps) {
+    return shape.empty() || row_step(shape, steps, axis) == shape[axis];
+  };
   return find_or_copy(value, shifted, axis, is_dense);
 }
 
 Rows Layouts::rows(const Value* value, size_t axis) {
   if (value == nullptr) return {};
   const auto step = [&](const Ints& steps) { return row_step(value->shape(), steps, axis); };
-  const View view = find_or_copy(value, is_signed(value), axis, [&](const Ints& steps) { return step(steps).has_value(); });
+  const View view = find_or_copy(value, is_signed(value), axis,
+                                 [&](const Ints& steps) { return step(steps).has_value(); });
   return {view.buffer, step(view.steps).value()};
 }
 
 View Layouts::along(const Value* value, std::optional<size_t> axis) {
-  return find_or_copy(value, is_signed(value), axis ? *axis : run_axis(value), [&](const Ints& steps) { return !axis || runs_along(value->shape(), steps, *axis); });
+  return find_or_copy(
+      value, is_signed(value), axis ? *axis : run_axis(value),
+      [&](const Ints& steps) { return !axis || runs_along(value->shape(), steps, *axis); });
 }
 
 size_t Layouts::run_axis(const Value* value) {
@@ -61,7 +69,8 @@ Plan::Buffer Layouts::define_plain(const Value* value) {
 View Layouts::define(const Value* value, size_t axis) {
   const Placement::Home* home = placement_.home_of(value);
   const bool in_place = home != nullptr && row_step(value->shape(), home->steps, axis);
-  return held_[value].emplace_back(in_place ? view_of(*home) : allocate(value, axis, is_signed(value)));
+  return held_[value].emplace_back(in_place ? view_of(*home)
+                                            : allocate(value, axis, is_signed(value)));
 }
 
 Rows Layouts::define_rows(const Value* value, size_t axis) {
@@ -87,7 +96,8 @@ std::vector<View>& Layouts::views_of(const Value* value) {
   return views;
 }
 
-View Layouts::find_or_copy(const Value* value, bool shifted, size_t axis, const std::function<bool(const Ints&)>& suits) {
+View Layouts::find_or_copy(const Value* value, bool shifted, size_t axis,
+                           const std::function<bool(const Ints&)>& suits) {
   for (const View& view : views_of(value)) {
     if (view.shifted == shifted && suits(view.steps)) return view;
   }

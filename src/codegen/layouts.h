@@ -21,7 +21,9 @@ class Layouts {
 
   /// Dense and in ONNX's order, as the portable kernels and the caller see it. An absent value
   /// gives an absent buffer, here and from rows().
-  Plan::Buffer plain(const Value* value) { return value != nullptr ? dense(value, false).buffer : Plan::Buffer(); }
+  Plan::Buffer plain(const Value* value) {
+    return value != nullptr ? dense(value, false).buffer : Plan::Buffer();
+  }
   View dense(const Value* value, bool shifted);
   Rows rows(const Value* value, size_t axis);
   /// Any view whose elements adjoin along `axis`, or any at all.
@@ -44,7 +46,8 @@ class Layouts {
 
  private:
   std::vector<View>& views_of(const Value* value);
-  View find_or_copy(const Value* value, bool shifted, size_t axis, const std::function<bool(const Ints&)>& suits);
+  View find_or_copy(const Value* value, bool shifted, size_t axis,
+                    const std::function<bool(const Ints&)>& suits);
   void copy(const Value* value, const View& to);
   View allocate(const Value* value, size_t axis, bool shifted);
   View view_of(const Placement::Home& home);
@@ -55,14 +58,24 @@ class Layouts {
   std::unordered_map<const Value*, Plan::Buffer> joined_;  ///< By the owner of a home.
 };
 
-void add_copy(Plan& plan, const std::string& label, const TensorType& type, const View& from, const View& to);
+void add_copy(Plan& plan, const std::string& label, const TensorType& type, const View& from,
+              const View& to);
 
-inline size_t last_axis(const Value* value) { return std::max<size_t>(value->shape().size(), 1) - 1; }
+inline size_t last_axis(const Value* value) {
+  return std::max<size_t>(value->shape().size(), 1) - 1;
+}
 
 /// A call of a kernel below src/kernels/integer/.
 template <class Params>
-KernelCall integer_kernel(const std::string& header, std::string name, const Params& params, int tasks, size_t scratch_bytes = 0) {
-  return {"integer/" + header, std::move(name), nullptr, params_as_bytes(params), tasks, scratch_bytes, {}};
+KernelCall integer_kernel(const std::string& header, std::string name, const Params& params,
+                          int tasks, size_t scratch_bytes = 0) {
+  return {"integer/" + header,
+          std::move(name),
+          nullptr,
+          params_as_bytes(params),
+          tasks,
+          scratch_bytes,
+          {}};
 }
 
 }  // namespace quantc

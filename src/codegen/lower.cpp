@@ -21,10 +21,19 @@ void lower_portable(const Lowering& to, const Node& node) {
 
 void lower_node(const Lowering& to, const Node& node) {
   static const std::map<std::string_view, void (*)(const Lowering&, const Node&)> integer{
-      {kIntConv, lower_layer}, {kIntConvTranspose, lower_layer}, {kIntDense, lower_layer}, {kIntMatMul, lower_matmul},
-      {kIntAdd, lower_combine}, {kIntMul, lower_combine}, {kIntAffine, lower_affine}, {kIntTable, lower_table},
-      {kIntAveragePool, lower_average_pool}, {kIntResize, lower_interpolation}, {kIntSoftmax, lower_softmax},
-      {kIntLayerNorm, lower_layer_norm}, {kQuantize, lower_quantize}};
+      {kIntConv, lower_layer},
+      {kIntConvTranspose, lower_layer},
+      {kIntDense, lower_layer},
+      {kIntMatMul, lower_matmul},
+      {kIntAdd, lower_combine},
+      {kIntMul, lower_combine},
+      {kIntAffine, lower_affine},
+      {kIntTable, lower_table},
+      {kIntAveragePool, lower_average_pool},
+      {kIntResize, lower_interpolation},
+      {kIntSoftmax, lower_softmax},
+      {kIntLayerNorm, lower_layer_norm},
+      {kQuantize, lower_quantize}};
   if (is_integer_operator(node.op)) {
     integer.at(node.op)(to, node);
   } else if (node.op == "Concat") {
@@ -40,9 +49,11 @@ Plan lower(const Graph& graph, const Target& target) {
   Plan plan;
   Layouts layouts(graph, plan);
   for (const Port& port : graph.inputs())
-    layouts.define_as(port.value, {plan.add_input(port.value->type.bytes()), dense_steps(port.value->shape())});
+    layouts.define_as(port.value,
+                      {plan.add_input(port.value->type.bytes()), dense_steps(port.value->shape())});
   for (const Node& node : graph.nodes()) lower_node({target, plan, layouts}, node);
-  for (const Port& port : graph.outputs()) plan.add_output(layouts.plain(port.value), port.value->type.bytes());
+  for (const Port& port : graph.outputs())
+    plan.add_output(layouts.plain(port.value), port.value->type.bytes());
   plan.place_buffers();
   return plan;
 }

@@ -11,12 +11,16 @@ namespace quantc {
 namespace {
 
 bool reads_pixels(const Node& node) {
-  constexpr std::array<std::string_view, 7> kOperators{kIntConv, kIntConvTranspose, kIntAveragePool, kIntResize, "MaxPool", "GlobalMaxPool", "Resize"};
-  return std::ranges::count(kOperators, node.op) > 0 || (node.op == kIntAffine && node.attributes.get<int64_t>("axis") == 1);
+  constexpr std::array<std::string_view, 7> kOperators{
+      kIntConv,  kIntConvTranspose, kIntAveragePool, kIntResize,
+      "MaxPool", "GlobalMaxPool",   "Resize"};
+  return std::ranges::count(kOperators, node.op) > 0 ||
+         (node.op == kIntAffine && node.attributes.get<int64_t>("axis") == 1);
 }
 
 bool keeps_axes(const Node& node) {
-  constexpr std::array<std::string_view, 5> kOperators{kIntAdd, kIntMul, kIntTable, "Concat", "Slice"};
+  constexpr std::array<std::string_view, 5> kOperators{kIntAdd, kIntMul, kIntTable, "Concat",
+                                                       "Slice"};
   return std::ranges::count(kOperators, node.op) > 0;
 }
 
@@ -24,9 +28,11 @@ bool keeps_axes(const Node& node) {
 
 Placement::Placement(const Graph& graph) {
   for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
-    const bool as_pixels = reads_pixels(*node) || (keeps_axes(*node) && wants_pixels(node->output()));
+    const bool as_pixels =
+        reads_pixels(*node) || (keeps_axes(*node) && wants_pixels(node->output()));
     for (const Value* input : node->inputs()) {
-      if (as_pixels && input != nullptr && is_8bit(input->dtype()) && input->rank() > 2) wanted_as_pixels_.insert(input);
+      if (as_pixels && input != nullptr && is_8bit(input->dtype()) && input->rank() > 2)
+        wanted_as_pixels_.insert(input);
     }
     if (node->op == "Concat") place_concat(*node);
   }
@@ -38,7 +44,8 @@ const Placement::Home* Placement::home_of(const Value* value) const {
 }
 
 std::vector<Placement::Home> Placement::slots(const Node& concat, const Home& whole) {
-  const size_t axis = normalize_axis(concat.attributes.get<int64_t>("axis"), concat.output()->rank());
+  const size_t axis =
+      normalize_axis(concat.attributes.get<int64_t>("axis"), concat.output()->rank());
   std::vector<Home> homes;
   Home next = whole;
   for (const Value* part : concat.inputs()) {
@@ -52,12 +59,16 @@ void Placement::place_concat(const Node& concat) {
   const Value* joined = concat.output();
   // The parts may already lie side by side: each of DenseNet's joins is the start of the next.
   const Home* first = home_of(concat.input(0));
-  const auto is_at = [&](const Value* part, const Home& slot) { return home_of(part) != nullptr && *home_of(part) == slot; };
-  if (first != nullptr && std::ranges::equal(concat.inputs(), slots(concat, *first), is_at)) homes_.try_emplace(joined, Home(*first));
+  const auto is_at = [&](const Value* part, const Home& slot) {
+    return home_of(part) != nullptr && *home_of(part) == slot;
+  };
+  if (first != nullptr && std::ranges::equal(concat.inputs(), slots(concat, *first), is_at))
+    homes_.try_emplace(joined, Home(*first));
 
   const Shape& shape = joined->shape();
   const Ints steps = steps_along(shape, wants_pixels(joined) ? 1 : shape.size() - 1);
-  const std::vector<Home> homes = slots(concat, homes_.try_emplace(joined, Home{joined, 0, steps}).first->second);
+  const std::vector<Home> homes =
+      slots(concat, homes_.try_emplace(joined, Home{joined, 0, steps}).first->second);
   for (size_t i = 0; i < homes.size(); ++i) homes_.try_emplace(concat.input(i), homes[i]);
 }
 

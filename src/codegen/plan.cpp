@@ -48,7 +48,8 @@ void Plan::add_output(Buffer buffer, size_t bytes) {
 }
 
 kernels::Place Plan::place(Buffer buffer) const {
-  const size_t start = buffer.space == Space::kArena ? arena_.offsets.at(buffer.index) : buffer.index;
+  const size_t start =
+      buffer.space == Space::kArena ? arena_.offsets.at(buffer.index) : buffer.index;
   return {buffer.space, start + buffer.offset};
 }
 

@@ -36,16 +36,24 @@ inline int stored_zero_point(DType dtype, int64_t zero_point) {
 
 inline kernels::OutputParams output_params(const Node& node) {
   const OutputFormat format = OutputFormat::of(node);
-  return {stored_zero_point(format.dtype, format.zero_point), format.low, format.high, format.activation.alpha, format.activation.beta, format.gain};
+  return {stored_zero_point(format.dtype, format.zero_point),
+          format.low,
+          format.high,
+          format.activation.alpha,
+          format.activation.beta,
+          format.gain};
 }
 
 /// The kernels::Output that stores the node's result.
 inline std::string output_type(const Node& node) {
   const OutputFormat format = OutputFormat::of(node);
-  return fmt::format("Output<Isa, {}, Activation::k{}>", format.dtype == DType::kF32 ? "float" : "uint8_t", format.activation.name());
+  return fmt::format("Output<Isa, {}, Activation::k{}>",
+                     format.dtype == DType::kF32 ? "float" : "uint8_t", format.activation.name());
 }
 
 /// For a kernel that takes a vector of elements at a time.
-inline int vector_tasks(int64_t elements, int64_t pieces) { return task_count(elements / 2, pieces); }
+inline int vector_tasks(int64_t elements, int64_t pieces) {
+  return task_count(elements / 2, pieces);
+}
 
 }  // namespace quantc

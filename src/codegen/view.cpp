@@ -13,7 +13,9 @@ struct WalkAxis {
 
   /// Whether `inner` goes on evenly where this axis steps, in every tensor.
   bool continues(const WalkAxis& inner) const {
-    return std::ranges::equal(steps, inner.steps, [&](int64_t outer, int64_t step) { return outer == step * inner.extent; });
+    return std::ranges::equal(steps, inner.steps, [&](int64_t outer, int64_t step) {
+      return outer == step * inner.extent;
+    });
   }
 };
 
@@ -73,7 +75,8 @@ kernels::Walk make_walk(const Shape& shape, std::vector<Ints> steps, size_t lead
   for (size_t i = 0; i < shape.size(); ++i) {
     if (shape[i] != 1) sorted.push_back({shape[i], {steps[0][i], steps[1][i], steps[2][i]}});
   }
-  std::ranges::stable_sort(sorted, std::greater(), [&](const WalkAxis& axis) { return distance(axis.steps.at(leader)); });
+  std::ranges::stable_sort(sorted, std::greater(),
+                           [&](const WalkAxis& axis) { return distance(axis.steps.at(leader)); });
   std::vector<WalkAxis> axes;
   for (WalkAxis axis : sorted) {
     if (!axes.empty() && axes.back().continues(axis)) {
@@ -87,7 +90,8 @@ kernels::Walk make_walk(const Shape& shape, std::vector<Ints> steps, size_t lead
   const WalkAxis columns = axes.back();
   axes.pop_back();
   // The rows are where the other tensor's elements are closest, which suits a transposition.
-  const auto closest = std::ranges::min_element(axes, {}, [&](const WalkAxis& axis) { return distance(axis.steps.at(leader == 0 ? 1 : 0)); });
+  const auto closest = std::ranges::min_element(
+      axes, {}, [&](const WalkAxis& axis) { return distance(axis.steps.at(leader == 0 ? 1 : 0)); });
   const WalkAxis rows = *closest;
   axes.erase(closest);
 

@@ -44,23 +44,28 @@ Feeder::Feeder(Dataset data, FeedFormat format, int threads, size_t limit)
     } else if (names.size() != 1) {
       std::vector<std::string> quoted(names.size());
       std::ranges::transform(names, quoted.begin(), quote);
-      fail_input("{}: it can feed one input, but the model has {}; give a folder of .npz files, each with the arrays {}",
-                 sample.path.string(), names.size(), join(quoted, ", "));
+      fail_input(
+          "{}: it can feed one input, but the model has {}; give a folder of .npz files, each with "
+          "the arrays {}",
+          sample.path.string(), names.size(), join(quoted, ", "));
     }
   }
 }
 
 Feeder::Loaded Feeder::load(const Sample& sample) const {
   const Signature& inputs = format_.inputs;
-  if (format_.preprocess) return {sample, {format_.preprocess->apply(read_image(sample.path), inputs[0].type.dtype)}};
+  if (format_.preprocess)
+    return {sample, {format_.preprocess->apply(read_image(sample.path), inputs[0].type.dtype)}};
   Tensors tensors;
   if (is_npz_file(sample.path)) {
     const NpzFile archive(sample.path);
-    for (const std::string& key : archive.keys_for(names_of(inputs))) tensors.push_back(archive.read(key));
+    for (const std::string& key : archive.keys_for(names_of(inputs)))
+      tensors.push_back(archive.read(key));
   } else {
     tensors = {read_tensor_file(sample.path)};
   }
-  for (size_t i = 0; i < tensors.size(); ++i) concerning(sample.path.string(), [&] { check_feed(tensors[i], inputs[i]); });
+  for (size_t i = 0; i < tensors.size(); ++i)
+    concerning(sample.path.string(), [&] { check_feed(tensors[i], inputs[i]); });
   return {sample, std::move(tensors)};
 }
 
@@ -94,10 +99,11 @@ std::optional<Feeder::Loaded> Feeder::next_readable() {
 std::optional<Feed> Feeder::next() {
   if (!format_.preprocess) {
     auto loaded = next_readable();
-    return loaded ? std::optional(Feed{std::move(loaded->tensors), {loaded->sample}}) : std::nullopt;
+    return loaded ? std::optional(Feed{std::move(loaded->tensors), {loaded->sample}})
+                  : std::nullopt;
   }
-  const auto batch =
-      static_cast<size_t>(std::max<int64_t>(1, format_.inputs[0].type.shape[0])); Feed feed;
+  const auto batch = static_cast<size_t>(std::max<int64_t>(1, format_.inputs[0].type.shape[0]));
+  Feed feed;
   Tensors parts;
   while (parts.size() < batch) {
     auto loaded = next_readable();

@@ -45,7 +45,8 @@ class Feeder {
  private:
   struct Loaded {
     Sample sample;
-    Tensors tensors; };
+    Tensors tensors;
+  };
   Loaded load(const Sample& sample) const;
   std::optional<Loaded> next_readable();
 

@@ -66,8 +66,6 @@ Tensor parse_elements(std::string_view descr, const Shape& shape, std::string_vi
   fail_input("its element type {} is not supported; save it with astype('float32')", quote(descr));
 }
 
-
-
 }  // namespace
 
 Tensor parse_npy(std::string_view bytes) {
@@ -97,7 +95,8 @@ std::string to_npy(const Tensor& tensor) {
 }
 
 bool is_tensor_file(const fs::path& path) {
-  return extension_of(path) == ".npy" || extension_of(path) == ".pb" || is_npz_file(path); }
+  return extension_of(path) == ".npy" || extension_of(path) == ".pb" || is_npz_file(path);
+}
 
 Tensor read_tensor_file(const fs::path& path) {
   if (extension_of(path) == ".pb") return read_tensor_proto(path);

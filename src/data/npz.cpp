@@ -15,13 +15,17 @@ constexpr std::string_view kArraySuffix = ".npy";
 
 }  // namespace
 
-NpzFile::NpzFile(fs::path path) : path_(std::move(path)), archive_(zip_open(path_.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
+NpzFile::NpzFile(fs::path path)
+    : path_(std::move(path)), archive_(zip_open(path_.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
   if (!fs::exists(path_)) fail_input("{}: there is no such file; check the path", path_.string());
-  if (!archive_) fail_input("{}: it is not a .npz file, or it is cut short; save it again with numpy.savez", path_.string());
+  if (!archive_)
+    fail_input("{}: it is not a .npz file, or it is cut short; save it again with numpy.savez",
+               path_.string());
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
     const char* entry = zip_get_name(archive_.get(), i, 0);
     const std::string_view name = entry != nullptr ? entry : "";
-    if (name.ends_with(kArraySuffix)) keys_.emplace_back(name.substr(0, name.size() - kArraySuffix.size()));
+    if (name.ends_with(kArraySuffix))
+      keys_.emplace_back(name.substr(0, name.size() - kArraySuffix.size()));
   }
 }
 
@@ -34,7 +38,8 @@ std::vector<std::string> NpzFile::keys_for(const std::vector<std::string>& ports
     if (has(found.back())) continue;
     std::vector<std::string> held(keys_.size());
     std::ranges::transform(keys_, held.begin(), quote);
-    fail_input("{}: it has no array {}, only [{}]; name the arrays as the model does", path_.string(), quote(port), join(held, ", "));
+    fail_input("{}: it has no array {}, only [{}]; name the arrays as the model does",
+               path_.string(), quote(port), join(held, ", "));
   }
   return found;
 }
@@ -42,7 +47,8 @@ std::vector<std::string> NpzFile::keys_for(const std::vector<std::string>& ports
 Tensor NpzFile::read(const std::string& key) const {
   return concerning(fmt::format("{}: array {}", path_.string(), quote(key)), [&] {
     constexpr size_t kChunk = 1 << 20;
-    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen(archive_.get(), (key + std::string(kArraySuffix)).c_str(), 0), zip_fclose);
+    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
+        zip_fopen(archive_.get(), (key + std::string(kArraySuffix)).c_str(), 0), zip_fclose);
     // Read in chunks, since a damaged archive may claim any size.
     std::string bytes;
     for (zip_int64_t got = 1; got > 0;) {

@@ -4,7 +4,6 @@
 
 #include "data/resize.h"
 #include "support/choice.h"
-
 #include "support/log.h"
 
 namespace quantc {
@@ -82,8 +81,13 @@ void Preprocess::warn_if_implausible() const {
     const double white = (255 * scale - mean[c]) / std[c];
     const double span = std::abs(white - black);
     // Black and white lie on either side of zero, or close to it.
-    if (span >= kNarrowestSpan && span <= kWidestSpan && std::min(std::abs(black), std::abs(white)) <= span) continue;
-    log_warning("this preprocessing puts pixels between {:.5g} and {:.5g}, which is implausible; --mean and --std apply after --scale {:.3g}", black, white, scale);
+    if (span >= kNarrowestSpan && span <= kWidestSpan &&
+        std::min(std::abs(black), std::abs(white)) <= span)
+      continue;
+    log_warning(
+        "this preprocessing puts pixels between {:.5g} and {:.5g}, which is implausible; --mean "
+        "and --std apply after --scale {:.3g}",
+        black, white, scale);
     return;
   }
 }

@@ -49,7 +49,8 @@ bool is_channel_count(int64_t extent) { return extent == 1 || extent == 3; }
 /// The input's channels, height and width.
 std::array<int64_t, 3> image_dimensions(Preprocess& steps, const TensorType& input) {
   const Shape& shape = input.shape;
-  if (shape.size() != 4 || (input.dtype != DType::kF32 && input.dtype != DType::kF16 && input.dtype != DType::kU8)) {
+  if (shape.size() != 4 ||
+      (input.dtype != DType::kF32 && input.dtype != DType::kF16 && input.dtype != DType::kU8)) {
     fail_input("the model's input is {}, which is not a batch of images; feed it .npy tensors",
                to_string(input));
   }

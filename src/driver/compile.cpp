@@ -16,8 +16,8 @@ CompileResult compile(const CompileOptions& options) {
                 options.model.string());
   const std::string preprocess = model.inputs.stated_preprocess_json();
   OutputFiles files;
-  CompileResult result = job.build(realize_for(model, model.inputs.fixed_shapes()),
-                                   preprocess, files);
+  CompileResult result =
+      job.build(realize_for(model, model.inputs.fixed_shapes()), preprocess, files);
   files.commit();
   result.seconds = clock.seconds();
   return result;

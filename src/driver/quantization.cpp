@@ -17,7 +17,8 @@ namespace {
 
 /// A cache holds more than this run needs, so that it also serves other --keep-float choices. So
 /// does a run whose joins may yet send some layers back to float.
-std::vector<std::string> tensors_to_observe(Graph& graph, const Annotation& annotation, bool for_cache) {
+std::vector<std::string> tensors_to_observe(Graph& graph, const Annotation& annotation,
+                                            bool for_cache) {
   const std::vector<std::string> parts = Joins(graph).observed_names();
   if (!for_cache && parts.empty()) return annotation.observed_names();
   Scheme widest;
@@ -39,8 +40,8 @@ RangeSource find_ranges(Model& model, const Annotation& annotation, const Scheme
   CalibrationCache wanted;
   wanted.model = model.fingerprint.hex();
   wanted.method = options.calib_method;
-  wanted.grid = fmt::format("{}{}", scheme.activations_word(),
-                            scheme.power_of_2 ? " power-of-2" : "");
+  wanted.grid =
+      fmt::format("{}{}", scheme.activations_word(), scheme.power_of_2 ? " power-of-2" : "");
   std::optional<CalibrationData> data;
   if (!options.calib.empty()) {
     Dataset dataset = Dataset::open(options.calib);
@@ -58,9 +59,8 @@ RangeSource find_ranges(Model& model, const Annotation& annotation, const Scheme
   }
   wanted.method = scheme.method;
   const bool keep = !options.calib_cache.empty();
-  wanted.calibration = calibrate(
-      model.graph, tensors_to_observe(model.graph, annotation, keep),
-      std::move(*data), scheme);
+  wanted.calibration = calibrate(model.graph, tensors_to_observe(model.graph, annotation, keep),
+                                 std::move(*data), scheme);
   if (keep) write_file(options.calib_cache, wanted.to_json());
   return {std::move(wanted), false};
 }
@@ -78,7 +78,8 @@ void check_calibration_source(const QuantizationOptions& options, const Scheme& 
   }
   if (options.calib.empty() && options.calib_cache.empty()) {
     fail_usage(
-        "calibration needs data: give --calib FOLDER, an existing --calib-cache, --dynamic, or --calib-method global-scale");
+        "calibration needs data: give --calib FOLDER, an existing --calib-cache, --dynamic, or "
+        "--calib-method global-scale");
   }
 }
 
@@ -110,11 +111,13 @@ QuantizationOutcome quantize_model(Model& model, const QuantizationOptions& opti
   } else {
     const Joins joins(graph);
     joins.log_tail();
-    if (const FloatReasons unlike = joins.unlike_ranges(ranges); !unlike.empty()) annotation = annotate(graph, scheme, unlike);
+    if (const FloatReasons unlike = joins.unlike_ranges(ranges); !unlike.empty())
+      annotation = annotate(graph, scheme, unlike);
     insert_qdq(graph, annotation, ranges, scheme);
   }
   if (annotation.layers.empty())
-    log_warning("no {}layer with constant weights is left to quantize; the model stays float", scheme.dynamic ? "dense " : "");
+    log_warning("no {}layer with constant weights is left to quantize; the model stays float",
+                scheme.dynamic ? "dense " : "");
   verify_types(graph);
   graph.metadata["quantc.settings"] = scheme.to_json();
   if (!outcome.preprocess.empty()) graph.metadata[kPreprocessKey] = outcome.preprocess;

@@ -61,17 +61,23 @@ class Answers {
     }
   }
 
-  RunResult commit(const EngineInfo& engine) { files_.commit(); return {engine, std::move(answers_), passed_}; }
+  RunResult commit(const EngineInfo& engine) {
+    files_.commit();
+    return {engine, std::move(answers_), passed_};
+  }
 
  private:
-  Comparison against(const ExpectedOutput& expected, const Tensor& output, const std::string& name) {
+  Comparison against(const ExpectedOutput& expected, const Tensor& output,
+                     const std::string& name) {
     constexpr double kDefaultRtol = 1e-3;
     constexpr double kDefaultAtol = 1e-5;
     if (expected.tensor.shape() != output.shape()) {
-      fail_input("{}: it is {}, but the output {} is {}; give the file that belongs to that output", expected.file,
-                 to_string(expected.tensor.type()), quote(name), to_string(output.type()));
+      fail_input("{}: it is {}, but the output {} is {}; give the file that belongs to that output",
+                 expected.file, to_string(expected.tensor.type()), quote(name),
+                 to_string(output.type()));
     }
-    const Comparison result = compare(output, expected.tensor, options_.rtol.value_or(kDefaultRtol), options_.atol.value_or(kDefaultAtol));
+    const Comparison result = compare(output, expected.tensor, options_.rtol.value_or(kDefaultRtol),
+                                      options_.atol.value_or(kDefaultAtol));
     passed_ = passed_ && result.outside_tolerance == 0;
     return result;
   }
@@ -118,7 +124,8 @@ Dataset gather_images(const std::vector<fs::path>& arguments) {
 
 void run_images(const RunOptions& options, Runner& runner, Answers& answers) {
   const Dataset data = gather_images(options.images);
-  if (!options.expect.empty() && data.samples.size() > 1) fail_usage("--expect checks one run; give one image");
+  if (!options.expect.empty() && data.samples.size() > 1)
+    fail_usage("--expect checks one run; give one image");
   Feeder feeder(data, runner.inputs().format_for(data), thread_count());
   while (const auto feed = feeder.next()) {
     const Tensors outputs = runner.run(feed->inputs);

@@ -9,7 +9,8 @@ namespace quantc {
 
 /// The tensors that `run --input` asks for, in the model's order. A last bare `random` fills all
 /// inputs that are left.
-Tensors read_tensor_arguments(const std::vector<std::string>& arguments, const ModelInputs& inputs, uint64_t seed);
+Tensors read_tensor_arguments(const std::vector<std::string>& arguments, const ModelInputs& inputs,
+                              uint64_t seed);
 
 struct ExpectedOutput {
   std::string file;
@@ -17,6 +18,7 @@ struct ExpectedOutput {
 };
 
 /// What `run --expect` gives for each of the model's outputs, if anything.
-std::vector<std::optional<ExpectedOutput>> read_expected_outputs(const std::vector<std::string>& arguments, const std::vector<std::string>& outputs);
+std::vector<std::optional<ExpectedOutput>> read_expected_outputs(
+    const std::vector<std::string>& arguments, const std::vector<std::string>& outputs);
 
 }  // namespace quantc

@@ -32,11 +32,13 @@ Comparison compare(const Tensor& actual, const Tensor& expected, double rtol, do
   const auto count = static_cast<double>(std::max<size_t>(got.size(), 1));
   for (size_t i = 0; i < got.size(); ++i) {
     if (got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]))) continue;
-    const double difference = std::isnan(got[i] - wanted[i]) ? INFINITY : std::abs(got[i] - wanted[i]);
+    const double difference =
+        std::isnan(got[i] - wanted[i]) ? INFINITY : std::abs(got[i] - wanted[i]);
     ++different;
     result.max_difference = std::max(result.max_difference, difference);
     result.mean_difference += difference / count;
-    if (std::isinf(difference) || difference > atol + rtol * std::abs(wanted[i])) ++result.outside_tolerance;
+    if (std::isinf(difference) || difference > atol + rtol * std::abs(wanted[i]))
+      ++result.outside_tolerance;
   }
   result.identical_percent = 100 * (1 - static_cast<double>(different) / count);
   return result;

@@ -4,8 +4,6 @@
 #include <vector>
 
 #include "ir/tensor.h"
-
-#include "ir/tensor.h"
 #include "quantc/run.h"
 
 namespace quantc {

@@ -26,8 +26,9 @@ class ReferenceEngine final : public Engine {
     for (const Node& node : graph_.nodes()) {
       std::vector<const Tensor*> operands(node.inputs().size());
       std::ranges::transform(node.inputs(), operands.begin(), tensor_of);
-      Tensors results = is_integer_operator(node.op) ? Tensors{reference::evaluate_integer(node, operands)}
-                                                     : evaluate(node, operands);
+      Tensors results = is_integer_operator(node.op)
+                            ? Tensors{reference::evaluate_integer(node, operands)}
+                            : evaluate(node, operands);
       for (size_t i = 0; i < results.size(); ++i) live[node.output(i)] = std::move(results[i]);
       for (const Value* input : node.inputs()) {
         if (input != nullptr && last_reader_.at(input) == &node && !input->is_graph_output())

@@ -16,7 +16,8 @@ ActivationFunction read_activation(const Node& node) {
   const Attributes& attributes = node.attributes;
   if (node.op == "LeakyRelu") return {Activation::kLeakyRelu, attributes.real("alpha", 0.01F)};
   if (node.op == "HardSigmoid")
-    return {Activation::kHardSigmoid, attributes.real("alpha", 0.2F), attributes.real("beta", 0.5F)};
+    return {Activation::kHardSigmoid, attributes.real("alpha", 0.2F),
+            attributes.real("beta", 0.5F)};
   if (node.op == "HardSwish") return {Activation::kHardSwish, 1.0F / 6, 0.5F};
   if (node.op == "Sigmoid") return {Activation::kSigmoid};
   if (node.op == "Swish") return {Activation::kSwish, attributes.real("alpha", 1)};
@@ -32,12 +33,15 @@ std::string_view ActivationFunction::name() const {
 }
 
 ActivationFunction ActivationFunction::named(std::string_view name, float alpha, float beta) {
-  return {static_cast<Activation>(std::ranges::find(kActivationNames, name) - kActivationNames.begin()), alpha, beta};
+  return {
+      static_cast<Activation>(std::ranges::find(kActivationNames, name) - kActivationNames.begin()),
+      alpha, beta};
 }
 
 std::optional<ActivationFunction> activation_of(const Node& node) {
   const ActivationFunction function = read_activation(node);
-  const bool usable = !function.is_none() && std::isfinite(function.alpha) && std::isfinite(function.beta);
+  const bool usable =
+      !function.is_none() && std::isfinite(function.alpha) && std::isfinite(function.beta);
   return usable ? std::optional(function) : std::nullopt;
 }
 

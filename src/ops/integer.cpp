@@ -28,15 +28,24 @@ void OutputFormat::store_in(Attributes& attributes) const {
 }
 
 IntLayer IntLayer::of(const Node& node) {
-  return {node.input(0), node.input(1), node.input(2), node.input(3), node.input(4), node.input(5),
-          node.input(kResidualInput), node.input(kScaleInput), node.input(kZeroPointInput),
+  return {node.input(0),
+          node.input(1),
+          node.input(2),
+          node.input(3),
+          node.input(4),
+          node.input(5),
+          node.input(kResidualInput),
+          node.input(kScaleInput),
+          node.input(kZeroPointInput),
           static_cast<int>(node.attributes.get<int64_t>("input_zero_point")),
           static_cast<int>(node.attributes.integer("residual_zero_point", 0)),
-          node.attributes.real("residual_multiplier", 0), OutputFormat::of(node)};
+          node.attributes.real("residual_multiplier", 0),
+          OutputFormat::of(node)};
 }
 
 Values IntLayer::inputs() const {
-  return {data, weights, bias, multipliers, weight_zero_points, float_bias, residual, dynamic_scale, dynamic_zero_point};
+  return {data,       weights,  bias,          multipliers,       weight_zero_points,
+          float_bias, residual, dynamic_scale, dynamic_zero_point};
 }
 
 void IntLayer::store_in(Attributes& attributes) const {
@@ -70,7 +79,8 @@ kernels::Window layer_window(const Node& node) {
     const std::vector<int> n(stored.begin(), stored.end());
     return kernels::WindowAxis{n.at(0), n.at(1), n.at(2), n.at(3), n.at(4), n.at(5)};
   };
-  return {static_cast<int>(data->shape()[0]), static_cast<int>(data->shape()[1]), axis("window_y"), axis("window_x")};
+  return {static_cast<int>(data->shape()[0]), static_cast<int>(data->shape()[1]), axis("window_y"),
+          axis("window_x")};
 }
 
 void store_transposed_window(const kernels::Window& window, Attributes& attributes) {

@@ -28,6 +28,4 @@ bool varies_only_along(const Shape& shape, int rank, size_t axis) {
   return true;
 }
 
-
-
 }  // namespace quantc

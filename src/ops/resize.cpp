@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <numeric>
 
 #include "kernels/generic/resample.h"
 #include "ops/shape_rules.h"

@@ -18,32 +18,40 @@ namespace {
 constexpr size_t kMostSpellingNodes = 12;
 
 bool is_linear(const Node& node) {
-  const bool scales = (node.op == "Mul" || node.op == "Div") && node.input(1)->constant() != nullptr;
+  const bool scales =
+      (node.op == "Mul" || node.op == "Div") && node.input(1)->constant() != nullptr;
   return scales || node.op == "Add" || node.op == "Sub" || node.op == "Neg";
 }
 
 /// Only functions without jumps, whose curves a grid of samples can tell apart.
 bool may_spell(const Node& node) {
-  constexpr std::array<std::string_view, 18> kOperators{"Abs", "Add", "Clip", "Div", "Erf", "Exp", "HardSigmoid", "Max", "Min",
-                                                        "Mul", "Neg", "PRelu", "Pow", "Reciprocal", "Relu", "Sigmoid", "Sub", "Tanh"};
-  return std::ranges::count(kOperators, node.op) > 0 && operator_of(node).kernel != nullptr && node.output()->dtype() == DType::kF32 &&
+  constexpr std::array<std::string_view, 18> kOperators{
+      "Abs", "Add", "Clip",  "Div", "Erf",        "Exp",  "HardSigmoid", "Max", "Min",
+      "Mul", "Neg", "PRelu", "Pow", "Reciprocal", "Relu", "Sigmoid",     "Sub", "Tanh"};
+  return std::ranges::count(kOperators, node.op) > 0 && operator_of(node).kernel != nullptr &&
+         node.output()->dtype() == DType::kF32 &&
          std::ranges::all_of(node.inputs(), [&](const Value* input) {
-           if (input == nullptr || input->constant() == nullptr) return input == nullptr || input->shape() == node.output()->shape();
+           if (input == nullptr || input->constant() == nullptr)
+             return input == nullptr || input->shape() == node.output()->shape();
            return input->type.count() == 1;
          });
 }
 
 Value* first_varying_input(const Node& node) {
-  const auto found = std::ranges::find_if(node.inputs(), [](const Value* input) { return input != nullptr && input->constant() == nullptr; });
+  const auto found = std::ranges::find_if(node.inputs(), [](const Value* input) {
+    return input != nullptr && input->constant() == nullptr;
+  });
   return found != node.inputs().end() ? *found : nullptr;
 }
 
 /// Lists the nodes from `x` to `value` in order. False if anything else feeds them.
-bool collect_spelling(const Value* value, const Value* x, std::vector<const Node*>& nodes, size_t depth = 0) {  // NOLINT(misc-no-recursion): bounded
+bool collect_spelling(const Value* value, const Value* x, std::vector<const Node*>& nodes,
+                      size_t depth = 0) {  // NOLINT(misc-no-recursion): bounded
   if (value == nullptr || value == x || value->constant() != nullptr) return true;
   const Node* node = value->producer();
   if (std::ranges::count(nodes, node) > 0) return true;
-  if (node == nullptr || depth + nodes.size() >= kMostSpellingNodes || !may_spell(*node)) return false;
+  if (node == nullptr || depth + nodes.size() >= kMostSpellingNodes || !may_spell(*node))
+    return false;
   for (const Value* input : node->inputs()) {
     if (!collect_spelling(input, x, nodes, depth + 1)) return false;
   }
@@ -60,7 +68,8 @@ Tensor sample_points(const std::vector<const Node*>& nodes) {
   for (int exponent = 4; exponent < 40; ++exponent) sizes.push_back(std::ldexp(1.0F, exponent));
   for (const Node* node : nodes) {
     for (const Value* input : node->inputs()) {
-      if (const auto number = single_number(input); number && std::abs(*number) < 1e30F) sizes.push_back(*number);
+      if (const auto number = single_number(input); number && std::abs(*number) < 1e30F)
+        sizes.push_back(*number);
     }
   }
   for (const float size : sizes) points.insert(points.end(), {size, -size});
@@ -71,7 +80,8 @@ Tensor curve_of(const std::vector<const Node*>& nodes, const Value* x, const Ten
   std::unordered_map<const Value*, std::optional<Tensor>> known{{x, points}, {nullptr, {}}};
   for (const Node* node : nodes) {
     std::vector<std::optional<Tensor>> operands;
-    for (const Value* input : node->inputs()) operands.push_back(known.contains(input) ? known.at(input) : *input->constant());
+    for (const Value* input : node->inputs())
+      operands.push_back(known.contains(input) ? known.at(input) : *input->constant());
     known[node->output()] = apply_pointwise(*node, operands);
   }
   return known.at(nodes.back()->output()).value();
@@ -83,15 +93,26 @@ struct Candidate {
   Tensors bounds = {};
 };
 
-std::vector<Candidate> candidates_for(std::span<const float> curve, const std::vector<const Node*>& nodes) {
+std::vector<Candidate> candidates_for(std::span<const float> curve,
+                                      const std::vector<const Node*>& nodes) {
   const float at_minus_one = curve[2];
   const float at_zero = curve[3];
-  const auto bound = [](float value) { return Tensor::scalar(std::abs(value) == 1e30F ? value * INFINITY : value); };
-  std::vector<Candidate> candidates{{"Relu"}, {"Clip", {}, {bound(curve[0]), bound(curve[1])}}, {"LeakyRelu", {{"alpha", -at_minus_one}}},
-                                    {"Sigmoid"}, {"HardSigmoid", {{"alpha", at_zero - at_minus_one}, {"beta", at_zero}}},
-                                    {"HardSwish"}, {"Swish"}, {"Gelu"}, {"Gelu", {{"approximate", std::string("tanh")}}}};
+  const auto bound = [](float value) {
+    return Tensor::scalar(std::abs(value) == 1e30F ? value * INFINITY : value);
+  };
+  std::vector<Candidate> candidates{
+      {"Relu"},
+      {"Clip", {}, {bound(curve[0]), bound(curve[1])}},
+      {"LeakyRelu", {{"alpha", -at_minus_one}}},
+      {"Sigmoid"},
+      {"HardSigmoid", {{"alpha", at_zero - at_minus_one}, {"beta", at_zero}}},
+      {"HardSwish"},
+      {"Swish"},
+      {"Gelu"},
+      {"Gelu", {{"approximate", std::string("tanh")}}}};
   for (const Node* node : nodes) {
-    if (const auto factor = node->op == "Mul" ? single_number(node->input(1)) : std::nullopt) candidates.push_back({"Swish", {{"alpha", *factor}}});
+    if (const auto factor = node->op == "Mul" ? single_number(node->input(1)) : std::nullopt)
+      candidates.push_back({"Swish", {{"alpha", *factor}}});
   }
   return candidates;
 }
@@ -115,7 +136,9 @@ Value* recognise(Builder& build, const std::vector<const Node*>& nodes, Value* x
   for (const auto& [op, attributes, bounds] : candidates_for(curve.values<float>(), nodes)) {
     Tensors operands{points};
     operands.insert(operands.end(), bounds.begin(), bounds.end());
-    if (!same_curve(curve, evaluate_once(op, operands, attributes), points, op.ends_with("Relu") || op == "Clip")) continue;
+    if (!same_curve(curve, evaluate_once(op, operands, attributes), points,
+                    op.ends_with("Relu") || op == "Clip"))
+      continue;
     Values inputs{x};
     for (const Tensor& bound : bounds) inputs.push_back(build.constant(bound));
     return build.add(op, inputs, attributes);
@@ -136,7 +159,8 @@ Value* simplify_activation(Builder& build, const Node& node) {
         !std::ranges::all_of(nodes, [](const Node* step) { return is_linear(*step); })) {
       if (Value* result = recognise(build, nodes, x)) return result;
     }
-    x = x->producer() != nullptr && may_spell(*x->producer()) ? first_varying_input(*x->producer()) : nullptr;
+    x = x->producer() != nullptr && may_spell(*x->producer()) ? first_varying_input(*x->producer())
+                                                              : nullptr;
   }
   return nullptr;
 }

@@ -36,11 +36,14 @@ Value* merge_constants(Builder& build, const Node& node, const Tensor& outer) {
 
 /// clip(x, a, b) * k is clip(x * k, a * k, b * k), whose factor a layer before it can absorb.
 Value* scale_before_clip(Builder& build, const Node& node) {
-  const Node* clip = node.input(0)->only_user() != nullptr ? produced_by(node.input(0), "Clip") : nullptr;
+  const Node* clip =
+      node.input(0)->only_user() != nullptr ? produced_by(node.input(0), "Clip") : nullptr;
   const auto bounds = clip != nullptr ? clamp_bounds(*clip) : std::nullopt;
   const float factor = single_number(node.input(1)).value_or(0);
   if (node.op != "Mul" || !bounds || !std::isnormal(factor) || factor < 0) return nullptr;
-  return build.add("Clip", {build.add("Mul", {clip->input(0), node.input(1)}), build.scalar(bounds->low * factor), build.scalar(bounds->high * factor)});
+  return build.add("Clip",
+                   {build.add("Mul", {clip->input(0), node.input(1)}),
+                    build.scalar(bounds->low * factor), build.scalar(bounds->high * factor)});
 }
 
 /// Attention scales its factors; scaling their product instead costs no rounding.

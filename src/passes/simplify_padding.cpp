@@ -10,7 +10,8 @@ namespace {
 /// The amounts of a Pad that only adds zeros around an image, as a window's `pads`.
 std::optional<Ints> zero_border(const Node& pad) {
   const Tensor* amounts = pad.input(1)->constant();
-  if (amounts == nullptr || pad.output()->dtype() != DType::kF32 || pad.attributes.get_or<std::string>("mode", "constant") != "constant" ||
+  if (amounts == nullptr || pad.output()->dtype() != DType::kF32 ||
+      pad.attributes.get_or<std::string>("mode", "constant") != "constant" ||
       (pad.input(2) != nullptr && single_number(pad.input(2)) != 0))
     return std::nullopt;
   constexpr int64_t kWidestBorder = 1024;
@@ -28,11 +29,14 @@ std::optional<Ints> zero_border(const Node& pad) {
 bool pool_may_pad(const Node& pool, const Value* image, const Ints& own, const Ints& border) {
   const Ints& kernel = pool.attributes.get<Ints>("kernel_shape");
   const Ints dilations = pool.attributes.get_or("dilations", Ints{});
-  if (pool.attributes.flag("ceil_mode") || std::ranges::count(dilations, 1) != std::ssize(dilations)) return false;
+  if (pool.attributes.flag("ceil_mode") ||
+      std::ranges::count(dilations, 1) != std::ssize(dilations))
+    return false;
   for (size_t i = 0; i < border.size(); ++i) {
     if (own[i] != 0 || border[i] >= kernel[i % kernel.size()]) return false;
   }
-  const auto bounds = image->producer() != nullptr ? clamp_bounds(*image->producer()) : std::nullopt;
+  const auto bounds =
+      image->producer() != nullptr ? clamp_bounds(*image->producer()) : std::nullopt;
   return pool.op == "AveragePool" || (bounds && bounds->low >= 0);
 }
 

@@ -1,5 +1,6 @@
 // TensorFlow's exporters wrap each convolution in a Transpose to channels-first and one back. The
-// second sinks below whatever does not mind the layout, until it meets the next one and they cancel.
+// second sinks below whatever does not mind the layout, until it meets the next one and they
+// cancel.
 
 #include <algorithm>
 
@@ -15,12 +16,16 @@ namespace {
 constexpr std::array<int64_t, 4> kToChannelsLast{0, 2, 3, 1};
 constexpr std::array<int64_t, 4> kToChannelsFirst{0, 3, 1, 2};
 
-Attributes permutation(const std::array<int64_t, 4>& order) { return {{"perm", Ints(order.begin(), order.end())}}; }
+Attributes permutation(const std::array<int64_t, 4>& order) {
+  return {{"perm", Ints(order.begin(), order.end())}};
+}
 
 /// Null unless `value` is a channels-first tensor turned channels-last.
 Value* channels_first_source(const Value* value) {
   const Node* transpose = produced_by(value, "Transpose");
-  return transpose != nullptr && std::ranges::equal(transpose_order(*transpose), kToChannelsLast) ? transpose->input(0) : nullptr;
+  return transpose != nullptr && std::ranges::equal(transpose_order(*transpose), kToChannelsLast)
+             ? transpose->input(0)
+             : nullptr;
 }
 
 int64_t channels_first_axis(int64_t axis) { return kToChannelsLast.at(normalize_axis(axis, 4)); }
@@ -28,7 +33,8 @@ int64_t channels_first_axis(int64_t axis) { return kToChannelsLast.at(normalize_
 /// All operands in channels-first form; none unless each is transposed or constant.
 std::optional<Values> channels_first_inputs(Builder& build, const Node& node) {
   const auto suits = [](const Value* input) {
-    return input == nullptr || (input->constant() != nullptr && input->rank() <= 4) || channels_first_source(input) != nullptr;
+    return input == nullptr || (input->constant() != nullptr && input->rank() <= 4) ||
+           channels_first_source(input) != nullptr;
   };
   if (!std::ranges::all_of(node.inputs(), suits)) return std::nullopt;
   Values inputs = node.inputs();
@@ -37,7 +43,9 @@ std::optional<Values> channels_first_inputs(Builder& build, const Node& node) {
     if (const Tensor* constant = input->constant()) {
       Shape shape = constant->shape();
       shape.insert(shape.begin(), 4 - shape.size(), 1);
-      if (constant->count() > 1) input = build.constant(evaluate_once("Transpose", {constant->reshaped(shape)}, permutation(kToChannelsFirst)));
+      if (constant->count() > 1)
+        input = build.constant(
+            evaluate_once("Transpose", {constant->reshaped(shape)}, permutation(kToChannelsFirst)));
     } else {
       input = channels_first_source(input);
     }
@@ -52,7 +60,8 @@ Value* channels_first_pad(Builder& build, const Node& node) {
   inputs[0] = channels_first_source(inputs[0]);
   Ints moved;
   for (const size_t end : {0, 4}) {
-    for (const int64_t axis : kToChannelsFirst) moved.push_back(amounts->as_vector<int64_t>().at(end + axis));
+    for (const int64_t axis : kToChannelsFirst)
+      moved.push_back(amounts->as_vector<int64_t>().at(end + axis));
   }
   inputs[1] = build.constant(Tensor::list(moved));
   return build.add(node.op, inputs, node.attributes);
@@ -61,19 +70,25 @@ Value* channels_first_pad(Builder& build, const Node& node) {
 }  // namespace
 
 Value* sink_transposes(Builder& build, const Node& node) {
-  if (node.outputs().size() != 1 || std::ranges::none_of(node.inputs(), channels_first_source)) return nullptr;
+  if (node.outputs().size() != 1 || std::ranges::none_of(node.inputs(), channels_first_source))
+    return nullptr;
   Attributes attributes = node.attributes;
   Value* result = nullptr;
   if (node.op == "Pad") {
     result = channels_first_pad(build, node);
-  } else if (node.op == "ReduceMean" && axis_mask(attributes.get_or("axes", Ints{}), 4) == std::vector{false, true, true, false}) {
+  } else if (node.op == "ReduceMean" && axis_mask(attributes.get_or("axes", Ints{}), 4) ==
+                                            std::vector{false, true, true, false}) {
     result = build.add("GlobalAveragePool", {channels_first_source(node.input(0))});
     if (attributes.integer("keepdims", 1) == 0) return build.add("Flatten", {result});
-  } else if (node.op == "Concat" || (operator_of(node).is_pointwise && !node.op.ends_with("Linear"))) {
-    if (node.op == "Concat") attributes.set("axis", channels_first_axis(attributes.get<int64_t>("axis")));
-    if (const auto inputs = channels_first_inputs(build, node)) result = build.add(node.op, *inputs, std::move(attributes));
+  } else if (node.op == "Concat" ||
+             (operator_of(node).is_pointwise && !node.op.ends_with("Linear"))) {
+    if (node.op == "Concat")
+      attributes.set("axis", channels_first_axis(attributes.get<int64_t>("axis")));
+    if (const auto inputs = channels_first_inputs(build, node))
+      result = build.add(node.op, *inputs, std::move(attributes));
   }
-  return result != nullptr ? build.add("Transpose", {result}, permutation(kToChannelsLast)) : nullptr;
+  return result != nullptr ? build.add("Transpose", {result}, permutation(kToChannelsLast))
+                           : nullptr;
 }
 
 }  // namespace quantc

@@ -15,15 +15,18 @@ namespace {
 
 class Annotator {
  public:
-  Annotator(Graph& graph, const Scheme& scheme, FloatReasons reasons) : graph_(graph), nodes_(graph.node_list()), scheme_(scheme) {
-    for (const auto& [node, pattern] : match_keep_float(graph, scheme.keep_float)) reasons[node] = "--keep-float " + pattern;
+  Annotator(Graph& graph, const Scheme& scheme, FloatReasons reasons)
+      : graph_(graph), nodes_(graph.node_list()), scheme_(scheme) {
+    for (const auto& [node, pattern] : match_keep_float(graph, scheme.keep_float))
+      reasons[node] = "--keep-float " + pattern;
     for (const auto& [node, reason] : reasons) {
       excluded_.insert(node);
       result_.kept_float[node->name] = reason;
     }
     forms_ = find_integer_forms(graph, excluded_);
     for (const Node* add : forms_.stream_adds)
-      result_.kept_float[add->name] = "it is a residual sum that is normalized, whose few large channels would swamp 8 bits";
+      result_.kept_float[add->name] =
+          "it is a residual sum that is normalized, whose few large channels would swamp 8 bits";
   }
 
   Annotation run() && {
@@ -43,9 +46,12 @@ class Annotator {
   void add_layer(Node& node) {
     for (const Value* constant : std::span(node.inputs()).subspan(1)) {
       if (!all_finite(*constant->constant()))
-        fail_input("{}: {} holds NaN or infinity; the model is damaged", describe(node), quote(constant->name()));
+        fail_input("{}: {} holds NaN or infinity; the model is damaged", describe(node),
+                   quote(constant->name()));
     }
-    Node* bias_add = node.op == "MatMul" ? bias_add_after(node.output(), layer_axes(node).value().output_channels) : nullptr;
+    Node* bias_add = node.op == "MatMul"
+                         ? bias_add_after(node.output(), layer_axes(node).value().output_channels)
+                         : nullptr;
     result_.layers.push_back({&node, excluded_.contains(bias_add) ? nullptr : bias_add});
   }
 
@@ -54,7 +60,8 @@ class Annotator {
     const auto found = forms_.by_node.find(&node);
     if (found == forms_.by_node.end()) return;
     const IntegerForm& form = found->second;
-    if (!form.always && !readers_.contains(node.output()) && !fused_.contains(node.output())) return;
+    if (!form.always && !readers_.contains(node.output()) && !fused_.contains(node.output()))
+      return;
     fused_.insert(form.fused.begin(), form.fused.end());
     for (const Value* input : form.rounded) readers_[input].push_back(&node);
     if (node.op == "Concat" && is_only_rescaled(node)) {
@@ -69,7 +76,8 @@ class Annotator {
     const Value* joined = concat.output();
     const size_t axis = normalize_axis(concat.attributes.get<int64_t>("axis"), joined->rank());
     const std::vector<Node*>& readers = readers_.at(joined);
-    return std::ranges::all_of(readers, [&](const Node* reader) { return forms_.by_node.at(reader).affine_axis == axis; });
+    return std::ranges::all_of(
+        readers, [&](const Node* reader) { return forms_.by_node.at(reader).affine_axis == axis; });
   }
 
   void add_point(Value* value) {
@@ -79,7 +87,9 @@ class Annotator {
     const bool passed = passing_.contains(value->producer());
     const bool for_all_readers = round_result || passed;
     const auto passes = [&](const Node* reader) { return passing_.contains(reader); };
-    const bool observed = !std::ranges::all_of(for_all_readers ? value->users() : readers, passes) || (for_all_readers && value->is_graph_output());
+    const bool observed =
+        !std::ranges::all_of(for_all_readers ? value->users() : readers, passes) ||
+        (for_all_readers && value->is_graph_output());
     const size_t index = indices_[value] = result_.points.size();
     result_.points.push_back({value, index, observed, readers, for_all_readers, passed});
     if (!passed) return;
@@ -92,7 +102,8 @@ class Annotator {
 
   size_t first_of_group(size_t index) {
     std::vector<Point>& points = result_.points;
-    while (points[index].group != index) index = points[index].group = points[points[index].group].group;
+    while (points[index].group != index)
+      index = points[index].group = points[points[index].group].group;
     return index;
   }
 
@@ -102,7 +113,8 @@ class Annotator {
   std::unordered_set<const Node*> excluded_;
   IntegerForms forms_;
   Annotation result_;
-  std::unordered_map<const Value*, std::vector<Node*>> readers_;  ///< That want the value in 8 bits.
+  std::unordered_map<const Value*, std::vector<Node*>>
+      readers_;                              ///< That want the value in 8 bits.
   std::unordered_set<const Value*> fused_;   ///< Read unrounded by an integer operator.
   std::unordered_set<const Node*> passing_;  ///< Nodes that pass codes through.
   std::unordered_map<const Value*, size_t> indices_;

@@ -31,7 +31,8 @@ class Calibrator {
     sweep("finding ranges");
     for (auto& [name, statistics] : statistics_) {
       if (statistics.settle())
-        log_warning("the tensor {} held a mask's {:g}, which is left out of its range", quote(name), statistics.deep.low);
+        log_warning("the tensor {} held a mask's {:g}, which is left out of its range", quote(name),
+                    statistics.deep.low);
     }
     if (method.needs_histogram) {
       counting_ = true;

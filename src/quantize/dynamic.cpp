@@ -11,7 +11,9 @@ namespace {
 
 const Node& add_quantizer(Graph& graph, Value* data, Node& before) {
   const std::string& name = data->name();
-  Node& node = graph.add_node("DynamicQuantizeLinear", name + "/quantize", {data}, {name + "/codes", name + "/scale", name + "/zero_point"}, {}, &before);
+  Node& node =
+      graph.add_node("DynamicQuantizeLinear", name + "/quantize", {data},
+                     {name + "/codes", name + "/scale", name + "/zero_point"}, {}, &before);
   assign_types(node);
   return node;
 }
@@ -22,12 +24,16 @@ void rewrite_dense(Graph& graph, Node& node, const Node& quantizer, const Scheme
   const QuantizedWeights weights = quantize_weights(matrix, 1, {}, 1, scheme);
   const Shape per_scale = weights.scales.size() == 1 ? Shape{} : Shape{std::ssize(weights.scales)};
   Builder build(graph, node);
-  Value* sums = build.add("MatMulInteger", {quantizer.output(0), build.constant(weights.codes, "codes"), quantizer.output(2),
-                                            build.constant(Tensor({DType::kS8, per_scale}), "zero_point")});
+  Value* sums =
+      build.add("MatMulInteger",
+                {quantizer.output(0), build.constant(weights.codes, "codes"), quantizer.output(2),
+                 build.constant(Tensor({DType::kS8, per_scale}), "zero_point")});
   Value* real = build.add("Cast", {sums}, {{"to", info(DType::kF32).onnx_code}});
-  Value* scales = build.add("Mul", {quantizer.output(1), build.constant(Tensor::of(per_scale, weights.scales), "scale")});
+  Value* scales = build.add(
+      "Mul", {quantizer.output(1), build.constant(Tensor::of(per_scale, weights.scales), "scale")});
   Value* result = build.add("Mul", {real, scales});
-  graph.supersede(node.output(), node.input(2) != nullptr ? build.add("Add", {result, node.input(2)}) : result);
+  graph.supersede(node.output(),
+                  node.input(2) != nullptr ? build.add("Add", {result, node.input(2)}) : result);
 }
 
 }  // namespace
@@ -36,7 +42,8 @@ void quantize_dynamically(Graph& graph, Annotation& annotation, const Scheme& sc
   std::unordered_map<const Value*, const Node*> quantizers;
   std::erase_if(annotation.layers, [&](const AnnotatedLayer& layer) {
     const bool is_dense = layer.node->op == "Gemm" || layer.node->op == "MatMul";
-    if (!is_dense) annotation.kept_float[layer.node->name] = "--dynamic quantizes only dense layers";
+    if (!is_dense)
+      annotation.kept_float[layer.node->name] = "--dynamic quantizes only dense layers";
     return !is_dense;
   });
   for (const AnnotatedLayer& layer : annotation.layers) {

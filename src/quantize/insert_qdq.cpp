@@ -72,16 +72,16 @@ void quantize_layer(Graph& graph, const AnnotatedLayer& layer, float input_scale
   Node& node = *layer.node;
   const Tensor& weights = *node.input(1)->constant();
   const size_t axis = layer_axes(node).value().weight_outputs;
-  const int64_t filters = weights.shape()[axis] * (node.op == "ConvTranspose" ? node.attributes.integer("group", 1) : 1);
+  const int64_t filters = weights.shape()[axis] *
+                          (node.op == "ConvTranspose" ? node.attributes.integer("group", 1) : 1);
   Node& bias_reader = layer.bias_add != nullptr ? *layer.bias_add : node;
   const size_t bias_position =
       layer.bias_add == nullptr ? 2 : static_cast<size_t>(bias_reader.input(0) == node.output());
   const Value* bias = bias_reader.input(bias_position);
-  const QuantizedWeights quantized =
-      quantize_weights(weights, axis,
-                       bias != nullptr ? per_channel(*bias->constant(), filters)
-                                       : std::vector<float>(),
-                       input_scale, scheme);
+  const QuantizedWeights quantized = quantize_weights(
+      weights, axis,
+      bias != nullptr ? per_channel(*bias->constant(), filters) : std::vector<float>(), input_scale,
+      scheme);
   Graph::set_input(node, 1,
                    dequantized(graph, node, "weights", quantized.codes, quantized.scales, axis));
   if (bias != nullptr)

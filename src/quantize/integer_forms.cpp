@@ -28,7 +28,8 @@ bool is_product(const Node& node) {
 
 Values varying_inputs(const Node& node) {
   Values inputs;
-  std::ranges::copy_if(node.inputs(), std::back_inserter(inputs), [](const Value* input) { return input != nullptr && !is_stored(input); });
+  std::ranges::copy_if(node.inputs(), std::back_inserter(inputs),
+                       [](const Value* input) { return input != nullptr && !is_stored(input); });
   return inputs;
 }
 
@@ -47,14 +48,17 @@ bool feeds_layer_norm(const Value* value) {
 
 class FormFinder {
  public:
-  IntegerForms run(const std::vector<Node*>& nodes, const std::unordered_set<const Node*>& excluded) && {
+  IntegerForms run(const std::vector<Node*>& nodes,
+                   const std::unordered_set<const Node*>& excluded) && {
     for (const Node* node : nodes) {
-      if (!excluded.contains(node) && is_weighted_layer(*node)) layer_inputs_.insert(node->input(0));
+      if (!excluded.contains(node) && is_weighted_layer(*node))
+        layer_inputs_.insert(node->input(0));
     }
     for (Node* node : nodes) {
       size_t depth = 0;
       for (const Value* input : node->inputs()) depth = std::max(depth, depths_[input]);
-      for (const Value* output : node->outputs()) depths_[output] = depth + (operator_of(*node).depth != nullptr ? 1 : 0);
+      for (const Value* output : node->outputs())
+        depths_[output] = depth + (operator_of(*node).depth != nullptr ? 1 : 0);
       if (!excluded.contains(node) && node->output()->dtype() == DType::kF32) visit(*node);
     }
     return std::move(forms_);
@@ -64,11 +68,13 @@ class FormFinder {
   void visit(Node& node) {
     if (is_weighted_layer(node)) {
       const Room room = node.op == "ConvTranspose" ? Room::kAffine : Room::kAffineAndResidual;
-      accept(node, {{node.input(0)}, {}, true}, OpenResult{room, layer_axes(node).value().output_channels});
+      accept(node, {{node.input(0)}, {}, true},
+             OpenResult{room, layer_axes(node).value().output_channels});
       forms_.layer_results.insert(node.output());
     } else if (is_product(node)) {
       accept(node, {node.inputs(), {}, true}, OpenResult{Room::kFactor});
-    } else if (node.op == "Add" && varying_inputs(node).size() == 2 && feeds_layer_norm(node.output())) {
+    } else if (node.op == "Add" && varying_inputs(node).size() == 2 &&
+               feeds_layer_norm(node.output())) {
       forms_.stream_adds.push_back(&node);
     } else if (!join_epilogue(node) && !join_as_residual(node) && !join_table(node)) {
       start_kernel(node);
@@ -82,7 +88,8 @@ class FormFinder {
 
   bool extend(const Node& node, Value* result, OpenResult open, Values rounded = {}) {
     if (forms_.layer_results.erase(result) > 0) forms_.layer_results.insert(node.output());
-    accept(node, {std::move(rounded), {result}, forms_.by_node.at(result->producer()).always}, open);
+    accept(node, {std::move(rounded), {result}, forms_.by_node.at(result->producer()).always},
+           open);
     return true;
   }
 
@@ -90,10 +97,12 @@ class FormFinder {
     const Values inputs = varying_inputs(node);
     if (inputs.size() != 1 || !open_.contains(inputs[0])) return false;
     const OpenResult open = open_.at(inputs[0]);
-    if (clamp_bounds(node) || (open.room != Room::kClamp && activation_of(node))) return extend(node, inputs[0], {Room::kClamp});
+    if (clamp_bounds(node) || (open.room != Room::kClamp && activation_of(node)))
+      return extend(node, inputs[0], {Room::kClamp});
     const auto step = affine_step(node);
     if (!step || open.room > Room::kAffineAndResidual) return false;
-    const bool fits = open.room == Room::kFactor ? node.op == "Mul" && !step->axis : step->axis.value_or(open.axis) == open.axis;
+    const bool fits = open.room == Room::kFactor ? node.op == "Mul" && !step->axis
+                                                 : step->axis.value_or(open.axis) == open.axis;
     return fits && extend(node, inputs[0], open);
   }
 
@@ -101,12 +110,14 @@ class FormFinder {
   /// order of the operands does not matter. The other's result becomes the 8-bit residual.
   bool join_as_residual(const Node& node) {
     Values operands = node.inputs();
-    std::ranges::stable_sort(operands, std::greater(), [&](const Value* value) { return depths_[value]; });
+    std::ranges::stable_sort(operands, std::greater(),
+                             [&](const Value* value) { return depths_[value]; });
     const auto taker = std::ranges::find_if(operands, [&](const Value* result) {
       return open_.contains(result) && open_.at(result).room == Room::kAffineAndResidual &&
              residual_add_after(result) == &node && may_round(other_input(node, result));
     });
-    return taker != operands.end() && extend(node, *taker, {Room::kActivation}, {other_input(node, *taker)});
+    return taker != operands.end() &&
+           extend(node, *taker, {Room::kActivation}, {other_input(node, *taker)});
   }
 
   bool join_table(const Node& node) {
@@ -129,7 +140,9 @@ class FormFinder {
   void start_kernel(const Node& node) {
     const bool reads_all = node.op == "Concat" || is_arithmetic(node);
     const auto step = affine_step(node);
-    const Values inputs = step ? Values{step->operand} : reads_all ? node.inputs() : Values{node.input(0)};
+    const Values inputs = step        ? Values{step->operand}
+                          : reads_all ? node.inputs()
+                                      : Values{node.input(0)};
     if (!std::ranges::all_of(inputs, [&](const Value* input) { return may_round(input); }) ||
         std::ranges::none_of(inputs, [&](const Value* input) { return is_computed(input); }))
       return;
@@ -137,14 +150,17 @@ class FormFinder {
       accept(node, {inputs, {}, false, step->axis}, OpenResult{Room::kAffine, *step->axis});
     } else if (node.op == "Concat" || passes_codes_through(node)) {
       accept(node, {inputs, {}});
-    } else if (is_arithmetic(node) || is_average_pool(node) || is_interpolation(node) || node.op == "LayerNormalization") {
+    } else if (is_arithmetic(node) || is_average_pool(node) || is_interpolation(node) ||
+               node.op == "LayerNormalization") {
       accept(node, {inputs, {}}, OpenResult{Room::kActivation});
     }
   }
 
   bool is_computed(const Value* value) const { return forms_.by_node.contains(value->producer()); }
   /// Anything else, such as a mask, is never rounded for the sake of a cheap operator.
-  bool may_round(const Value* value) const { return is_computed(value) || layer_inputs_.contains(value); }
+  bool may_round(const Value* value) const {
+    return is_computed(value) || layer_inputs_.contains(value);
+  }
 
   IntegerForms forms_;
   std::unordered_set<const Value*> layer_inputs_;
@@ -156,7 +172,8 @@ class FormFinder {
 }  // namespace
 
 bool is_weighted_layer(const Node& node) {
-  return layer_axes(node) && node.input(0)->constant() == nullptr && node.input(1)->type.count() > 0 &&
+  return layer_axes(node) && node.input(0)->constant() == nullptr &&
+         node.input(1)->type.count() > 0 &&
          std::ranges::all_of(std::span(node.inputs()).subspan(1), float_constant);
 }
 

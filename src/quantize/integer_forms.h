@@ -20,7 +20,7 @@ struct IntegerForm {
 struct IntegerForms {
   std::unordered_map<const Node*, IntegerForm> by_node;
   std::unordered_set<const Value*> layer_results;  ///< After their epilogues.
-  std::vector<Node*> stream_adds;                  ///< Left in float for a LayerNormalization's sake.
+  std::vector<Node*> stream_adds;  ///< Left in float for a LayerNormalization's sake.
 };
 
 /// A Conv, ConvTranspose, Gemm or MatMul whose weights and bias are float constants.

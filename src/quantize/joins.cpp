@@ -20,7 +20,8 @@ bool is_layer(const Node* node) { return operator_of(*node).depth != nullptr; }
 
 bool keeps_ranges(const Node* node) {
   return node->output()->dtype() == DType::kF32 &&
-         (node->op == "Concat" || passes_codes_through(*node) || is_average_pool(*node) || is_interpolation(*node) || clamp_bounds(*node));
+         (node->op == "Concat" || passes_codes_through(*node) || is_average_pool(*node) ||
+          is_interpolation(*node) || clamp_bounds(*node));
 }
 
 void keep_up_to_layers(const Node* concat, const std::string& reason, FloatReasons& reasons) {
@@ -28,7 +29,8 @@ void keep_up_to_layers(const Node* concat, const std::string& reason, FloatReaso
     const Node* node = pending.back();
     pending.pop_back();
     if (!reasons.try_emplace(node, reason).second || is_layer(node)) continue;
-    std::ranges::copy_if(node->output()->users(), std::back_inserter(pending), [](const Node* user) { return is_layer(user) || keeps_ranges(user); });
+    std::ranges::copy_if(node->output()->users(), std::back_inserter(pending),
+                         [](const Node* user) { return is_layer(user) || keeps_ranges(user); });
   }
 }
 
@@ -40,9 +42,11 @@ Joins::Joins(const Graph& graph) {
   for (auto position = graph.nodes().rbegin(); position != graph.nodes().rend(); ++position) {
     const Node* node = &*position;
     const auto leads_to = [&](const std::unordered_set<const Node*>& nodes) {
-      return std::ranges::any_of(node->output()->users(), [&](const Node* user) { return nodes.contains(user); });
+      return std::ranges::any_of(node->output()->users(),
+                                 [&](const Node* user) { return nodes.contains(user); });
     };
-    if (is_layer(node) || (keeps_ranges(node) && leads_to(reach_as_they_are))) reach_as_they_are.insert(node);
+    if (is_layer(node) || (keeps_ranges(node) && leads_to(reach_as_they_are)))
+      reach_as_they_are.insert(node);
     if (is_layer(node) || leads_to(reach_somehow)) reach_somehow.insert(node);
     if (node->op != "Concat" || node->output()->dtype() != DType::kF32) continue;
     if (reach_as_they_are.contains(node)) read_by_layers_.push_back(node);
@@ -67,12 +71,14 @@ FloatReasons Joins::unlike_ranges(const Ranges& ranges) const {
     float most = 0;
     for (const Value* part : concat->inputs()) {
       const auto found = ranges.find(part->name());
-      const float size = found != ranges.end() ? std::max(-found->second.low, found->second.high) : 0;
+      const float size =
+          found != ranges.end() ? std::max(-found->second.low, found->second.high) : 0;
       least = size > 0 ? std::min(least, size) : least;
       most = std::max(most, size);
     }
     if (most <= least * kMostRangeRatio) continue;
-    const std::string reason = fmt::format("{} joins unlike ranges, up to {:.3g} and up to {:.3g}", describe(*concat), least, most);
+    const std::string reason = fmt::format("{} joins unlike ranges, up to {:.3g} and up to {:.3g}",
+                                           describe(*concat), least, most);
     log_warning("{}; it and the layers that read it stay float", reason);
     keep_up_to_layers(concat, reason, reasons);
   }
@@ -81,7 +87,8 @@ FloatReasons Joins::unlike_ranges(const Ranges& ranges) const {
 
 void Joins::log_tail() const {
   if (in_tail_.empty()) return;
-  log_info("the tail with {}{} stays float: no layer follows, and its parts may have unlike ranges", describe(*in_tail_.front()),
+  log_info("the tail with {}{} stays float: no layer follows, and its parts may have unlike ranges",
+           describe(*in_tail_.front()),
            in_tail_.size() > 1 ? fmt::format(" and {} more", in_tail_.size() - 1) : "");
 }
 

@@ -11,7 +11,8 @@ namespace quantc {
 namespace {
 
 const Value* behind_views(const Value* value) {
-  while (value->producer() != nullptr && operator_of(*value->producer()).is_view) value = value->producer()->input(0);
+  while (value->producer() != nullptr && operator_of(*value->producer()).is_view)
+    value = value->producer()->input(0);
   return value;
 }
 
@@ -22,7 +23,8 @@ bool resizes_by(const Node& node, bool nearest) {
 
 bool pads_with_own_values_or_zeros(const Node& node) {
   const Tensor* filler = float_constant(node.input(2));
-  return node.op == "Pad" && (node.input(2) == nullptr || (filler != nullptr && all_equal_to(*filler, 0)));
+  return node.op == "Pad" &&
+         (node.input(2) == nullptr || (filler != nullptr && all_equal_to(*filler, 0)));
 }
 
 }  // namespace
@@ -56,29 +58,36 @@ bool is_interpolation(const Node& node) {
   if (!resizes_by(node, /*nearest=*/false)) return false;
   const Shape& from = node.input(0)->shape();
   const Shape& to = node.output()->shape();
-  return (from.size() == 3 || from.size() == 4) && may_equal(from[0], to[0]) && may_equal(from[1], to[1]);
+  return (from.size() == 3 || from.size() == 4) && may_equal(from[0], to[0]) &&
+         may_equal(from[1], to[1]);
 }
 
 bool is_arithmetic(const Node& node) {
-  return (node.op == "Add" || node.op == "Sub" || node.op == "Mul") && node.output()->dtype() == DType::kF32;
+  return (node.op == "Add" || node.op == "Sub" || node.op == "Mul") &&
+         node.output()->dtype() == DType::kF32;
 }
 
 bool suits_a_table(const Node& node) {
   const bool rounds = node.op == "QuantizeLinear" || node.op == "DequantizeLinear";
-  if (!rounds && (!operator_of(node).is_pointwise || operator_of(node).kernel == nullptr)) return false;
+  if (!rounds && (!operator_of(node).is_pointwise || operator_of(node).kernel == nullptr))
+    return false;
   return std::ranges::all_of(node.inputs(), [&](const Value* input) {
-    return input == nullptr || (is_stored(input) ? input->type.count() == 1 : input->shape() == node.output()->shape());
+    return input == nullptr ||
+           (is_stored(input) ? input->type.count() == 1 : input->shape() == node.output()->shape());
   });
 }
 
 std::optional<AffineStep> affine_step(const Node& node) {
-  if (!is_arithmetic(node) || is_stored(node.input(0)) == is_stored(node.input(1))) return std::nullopt;
+  if (!is_arithmetic(node) || is_stored(node.input(0)) == is_stored(node.input(1)))
+    return std::nullopt;
   Value* operand = node.input(is_stored(node.input(0)) ? 1 : 0);
   const Shape& shape = other_input(node, operand)->shape();
   const auto varies = [](int64_t extent) { return extent != 1; };
-  if (operand->shape() != node.output()->shape() || std::ranges::count_if(shape, varies) > 1) return std::nullopt;
+  if (operand->shape() != node.output()->shape() || std::ranges::count_if(shape, varies) > 1)
+    return std::nullopt;
   AffineStep step{operand, stored_tensor(other_input(node, operand)).value(), {}};
-  if (step.constant.count() == 0 || !all_finite(step.constant) || holds_mask(step.constant)) return std::nullopt;
+  if (step.constant.count() == 0 || !all_finite(step.constant) || holds_mask(step.constant))
+    return std::nullopt;
   if (const auto found = std::ranges::find_if(shape, varies); found != shape.end())
     step.axis = operand->rank() - (shape.end() - found);
   return step;

@@ -15,10 +15,14 @@ namespace {
 
 using Refusals = std::unordered_map<const Node*, std::string>;
 
-bool is_dynamic_layer(const Node& node) { return node.op == "MatMulInteger" || node.op == "ConvInteger"; }
+bool is_dynamic_layer(const Node& node) {
+  return node.op == "MatMulInteger" || node.op == "ConvInteger";
+}
 
 Refusal realize_node(Graph& graph, Node& node) {
-  const auto is_empty = [](const Value* value) { return value != nullptr && value->type.count() == 0; };
+  const auto is_empty = [](const Value* value) {
+    return value != nullptr && value->type.count() == 0;
+  };
   if (is_empty(node.input(0)) || is_empty(node.output())) return "it is empty";
   if (is_dynamic_layer(node)) return realize_dynamic_layer(graph, node);
   if (operator_of(node).depth != nullptr) return realize_layer(graph, node);
@@ -36,7 +40,8 @@ Refusal realize_node(Graph& graph, Node& node) {
 
 /// A MatMulInteger that is left runs on a slow kernel, and so counts too.
 bool computes_in_float(const Node& node) {
-  if (is_integer_operator(node.op) || operator_of(node).is_view || node.op == "DequantizeLinear") return false;
+  if (is_integer_operator(node.op) || operator_of(node).is_view || node.op == "DequantizeLinear")
+    return false;
   return node.output()->dtype() == DType::kF32 || is_dynamic_layer(node);
 }
 
@@ -45,15 +50,19 @@ std::unordered_set<const Node*> tail_of(const Graph& graph) {
   std::unordered_set<const Node*> tail;
   const auto in_tail = [&](const Node* node) { return tail.contains(node); };
   for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
-    const auto ends = [&](const Value* output) { return std::ranges::all_of(output->users(), in_tail); };
-    if (operator_of(*node).depth == nullptr && std::ranges::all_of(node->outputs(), ends)) tail.insert(&*node);
+    const auto ends = [&](const Value* output) {
+      return std::ranges::all_of(output->users(), in_tail);
+    };
+    if (operator_of(*node).depth == nullptr && std::ranges::all_of(node->outputs(), ends))
+      tail.insert(&*node);
   }
   return tail;
 }
 
 Coverage measure(const Graph& graph, const Refusals& refusals) {
   const auto stored = graph.metadata.find(kKeptFloatKey);
-  const Json kept = stored != graph.metadata.end() ? Json::parse(stored->second, nullptr, false) : Json();
+  const Json kept =
+      stored != graph.metadata.end() ? Json::parse(stored->second, nullptr, false) : Json();
   const auto tail = tail_of(graph);
   Coverage coverage;
   for (const Node& node : graph.nodes()) {
@@ -62,7 +71,8 @@ Coverage measure(const Graph& graph, const Refusals& refusals) {
     if (!computes_in_float(node)) continue;
     std::string reason = refusals.at(&node);
     if (tail.contains(&node) && coverage.int8_macs > 0) reason = "it comes after the last layer";
-    if (kept.contains(node.name) && kept[node.name].is_string()) reason = kept[node.name].get<std::string>();
+    if (kept.contains(node.name) && kept[node.name].is_string())
+      reason = kept[node.name].get<std::string>();
     coverage.float_nodes.push_back({node.name, node.op, std::move(reason)});
   }
   return coverage;

@@ -21,10 +21,18 @@ Scheme relay_preset() {
 }
 
 void check_dynamic(const QuantizationOptions& options) {
-  for (const auto& [flag, given] : {std::pair{"--calib", !options.calib.empty()}, {"--calib-cache", !options.calib_cache.empty()},
-        {"--calib-method", !options.calib_method.empty()}, {"--global-scale", options.global_scale.has_value()}, {"--scheme", !options.scheme.empty()},
-        {"--activations s8", options.activations == "s8"}, {"--power-of-2", options.power_of_2}, {"--no-float-outputs", !options.float_outputs}}) {
-    if (given) fail_usage("{} has no use with --dynamic, which finds u8 scales at run time; drop one of them", flag);
+  for (const auto& [flag, given] : {std::pair{"--calib", !options.calib.empty()},
+                                    {"--calib-cache", !options.calib_cache.empty()},
+                                    {"--calib-method", !options.calib_method.empty()},
+                                    {"--global-scale", options.global_scale.has_value()},
+                                    {"--scheme", !options.scheme.empty()},
+                                    {"--activations s8", options.activations == "s8"},
+                                    {"--power-of-2", options.power_of_2},
+                                    {"--no-float-outputs", !options.float_outputs}}) {
+    if (given)
+      fail_usage(
+          "{} has no use with --dynamic, which finds u8 scales at run time; drop one of them",
+          flag);
   }
 }
 

@@ -43,7 +43,8 @@ bool TensorStatistics::settle() {
   constexpr float kGap = 10;
   constexpr float kSpread = 1.25F;
   const bool any_deep = deep.low <= deep.high;
-  const bool sentinels = any_deep && -deep.high > kGap * magnitude() && deep.low >= kSpread * deep.high;
+  const bool sentinels =
+      any_deep && -deep.high > kGap * magnitude() && deep.low >= kSpread * deep.high;
   if (any_deep && !sentinels) extremes.low = deep.low;
   histogram.limit = magnitude();
   histogram.floor = sentinels ? deep.high : -INFINITY;

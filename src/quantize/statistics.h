@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <cmath>
 #include <span>
 #include <vector>
 

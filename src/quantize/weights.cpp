@@ -68,7 +68,8 @@ QuantizedWeights quantize_weights(const Tensor& weights, size_t channel_axis,
         static_cast<int32_t>(std::lrint(std::clamp(steps, -kLargestBiasCode, kLargestBiasCode))));
   }
   // The groups of a ConvTranspose share their scales, but the bias lists every filter.
-  for (size_t i = scale_count; scale_count > 1 && i < bias.size(); ++i) result.bias_scales.push_back(float{result.bias_scales[i - scale_count]});
+  for (size_t i = scale_count; scale_count > 1 && i < bias.size(); ++i)
+    result.bias_scales.push_back(float{result.bias_scales[i - scale_count]});
   if (!bias.empty()) result.bias_codes = Tensor::list(bias_codes);
   return result;
 }

@@ -12,9 +12,12 @@ namespace quantc {
 namespace {
 
 std::string text_of(const Comparison& c) {
-  return fmt::format("largest difference {:.3g}, mean {:.3g}, {:.2f}% identical{}", c.max_difference, c.mean_difference,
+  return fmt::format("largest difference {:.3g}, mean {:.3g}, {:.2f}% identical{}",
+                     c.max_difference, c.mean_difference,
                      std::floor(c.identical_percent * 100) / 100,  // so that 100 means all
-                     c.outside_tolerance > 0 ? fmt::format("; FAILED: {} outside the tolerance", counted(c.outside_tolerance, "value")) : "");
+                     c.outside_tolerance > 0 ? fmt::format("; FAILED: {} outside the tolerance",
+                                                           counted(c.outside_tolerance, "value"))
+                                             : "");
 }
 
 std::string text_of(const RunAnswer& answer) {
@@ -26,7 +29,9 @@ std::string text_of(const RunAnswer& answer) {
   }
   Table outputs;
   for (const RunOutput& output : answer.outputs) {
-    if (!answer.top.empty() && output.file.empty() && !output.comparison && answer.outputs.size() == 1) continue;
+    if (!answer.top.empty() && output.file.empty() && !output.comparison &&
+        answer.outputs.size() == 1)
+      continue;
     outputs.add(
         {"", text_of(output.tensor), fmt::format("from {:g} to {:g}", output.min, output.max)});
     if (!output.file.empty()) outputs.extend(output.file.string());
@@ -52,8 +57,10 @@ Json json_of(const RunAnswer& answer) {
                   {"max", output.max},
                   {"file", output.file.empty() ? Json() : Json(output.file.string())}});
     if (const auto& c = output.comparison) {
-      entry.update({{"max_difference", c->max_difference}, {"mean_difference", c->mean_difference},
-                    {"identical_percent", c->identical_percent}, {"outside_tolerance", c->outside_tolerance}});
+      entry.update({{"max_difference", c->max_difference},
+                    {"mean_difference", c->mean_difference},
+                    {"identical_percent", c->identical_percent},
+                    {"outside_tolerance", c->outside_tolerance}});
     }
     json["outputs"].push_back(entry);
   }

@@ -30,14 +30,22 @@ class OtherTools : public ::testing::TestWithParam<std::string> {
       if (!folder.filename().string().starts_with(GetParam())) continue;
       SCOPED_TRACE(folder.filename());
       const Tensors inputs{read_tensor_file(folder / "input_0.npy")};
-      const auto [graph, coverage] = realize_for(Model::load(folder / "model.onnx", {}), shapes_of(inputs));
-      const auto native = NativeEngine::load(build_library(graph, {find_target("host"), Toolchain::find("")}), 1);
-      const Outcome outcome{Json::parse(read_file(folder / "case.json")), coverage, native->run(inputs).at(0), read_tensor_file(folder / "output_0.npy")};
+      const auto [graph, coverage] =
+          realize_for(Model::load(folder / "model.onnx", {}), shapes_of(inputs));
+      const auto native =
+          NativeEngine::load(build_library(graph, {find_target("host"), Toolchain::find("")}), 1);
+      const Outcome outcome{Json::parse(read_file(folder / "case.json")), coverage,
+                            native->run(inputs).at(0), read_tensor_file(folder / "output_0.npy")};
       ASSERT_EQ(outcome.actual.type(), outcome.expected.type());
-      EXPECT_TRUE(std::ranges::any_of(graph.nodes(), [](const Node& node) { return is_integer_operator(node.op); }));
-      // What a producer leaves in float, and a bias that leaves its sums no room, are not ours to change.
+      EXPECT_TRUE(std::ranges::any_of(
+          graph.nodes(), [](const Node& node) { return is_integer_operator(node.op); }));
+      // What a producer leaves in float, and a bias that leaves its sums no room, are not ours to
+      // change.
       for (const FloatNode& node : coverage.float_nodes) {
-        EXPECT_THAT(node.reason, ::testing::AnyOf(HasSubstr("input is float"), HasSubstr("not quantized"), HasSubstr("not all rounded"), HasSubstr("overflow"))) << node.name;
+        EXPECT_THAT(node.reason,
+                    ::testing::AnyOf(HasSubstr("input is float"), HasSubstr("not quantized"),
+                                     HasSubstr("not all rounded"), HasSubstr("overflow")))
+            << node.name;
       }
       check(outcome);
       ++count;
@@ -47,18 +55,23 @@ class OtherTools : public ::testing::TestWithParam<std::string> {
 };
 
 TEST_P(OtherTools, EachModuleIsWithinOneStepOfItsSource) {
-  for_each_case("modules", [](const Outcome& outcome) { EXPECT_LE(outcome.largest_difference(), outcome.facts["step"].get<double>() * 1.001); });
+  for_each_case("modules", [](const Outcome& outcome) {
+    EXPECT_LE(outcome.largest_difference(), outcome.facts["step"].get<double>() * 1.001);
+  });
 }
 
 TEST_P(OtherTools, EachModelGivesItsSourcesTopThree) {
   for_each_case("models", [](const Outcome& outcome) {
     EXPECT_GE(outcome.coverage.int8_macs_percent(), 90);
-    EXPECT_EQ(top_classes(outcome.actual.values<float>(), 3), top_classes(outcome.expected.values<float>(), 3));
+    EXPECT_EQ(top_classes(outcome.actual.values<float>(), 3),
+              top_classes(outcome.expected.values<float>(), 3));
     EXPECT_LT(outcome.largest_difference(), 1);  // the top classes are about 2 to 4 apart
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(Slow, OtherTools, ::testing::Values("torch", "ort_qdq", "ort_qoperator", "nncf"), as_test_name);
+INSTANTIATE_TEST_SUITE_P(Slow, OtherTools,
+                         ::testing::Values("torch", "ort_qdq", "ort_qoperator", "nncf"),
+                         as_test_name);
 
 using OtherToolsDynamic = OtherTools;
 

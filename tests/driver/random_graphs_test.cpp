@@ -32,7 +32,8 @@ void check_property(int trials, uint64_t seed, bool shrink, Property property) {
 }
 
 Blocks draw_blocks() {
-  return *rc::gen::resize(kMostBlocks, rc::gen::container<Blocks>(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<uint32_t>())));
+  return *rc::gen::resize(kMostBlocks, rc::gen::container<Blocks>(rc::gen::resize(
+                                           rc::kNominalSize, rc::gen::arbitrary<uint32_t>())));
 }
 
 Graph draw_graph() {
@@ -45,7 +46,8 @@ Graph draw_graph() {
 double least_db(const Tensors& actual, const Tensors& expected) {
   RC_ASSERT(shapes_of(actual) == shapes_of(expected));
   double worst = INFINITY;
-  for (size_t i = 0; i < actual.size(); ++i) worst = std::min(worst, sqnr_db(actual[i], expected[i]));
+  for (size_t i = 0; i < actual.size(); ++i)
+    worst = std::min(worst, sqnr_db(actual[i], expected[i]));
   return worst;
 }
 
@@ -67,7 +69,8 @@ void quantizing_keeps_values() {
   const Graph qdq = import_onnx(export_onnx(quantized(graph, {}, 1)), "q.onnx").graph;
   const Graph int8 = realized(qdq);
   RC_LOG() << to_text(int8);
-  for (const std::string& op : float_ops(qdq)) RC_ASSERT_FALSE(op.starts_with("Conv") || op == "MatMul");
+  for (const std::string& op : float_ops(qdq))
+    RC_ASSERT_FALSE(op.starts_with("Conv") || op == "MatMul");
   const Tensors simulated = run_plainly(qdq, inputs);
   RC_ASSERT(least_db(simulated, run_plainly(graph, inputs)) > 20);
   RC_ASSERT(least_db(run_plainly(int8, inputs), simulated) > 32);
@@ -78,10 +81,12 @@ void native_equals_reference() {
   constexpr int kNetworks = 25;
   Net net;
   Values outputs;
-  for (int i = 0; i < kNetworks; ++i) std::ranges::copy(add_random_network(net, draw_blocks()), std::back_inserter(outputs));
+  for (int i = 0; i < kNetworks; ++i)
+    std::ranges::copy(add_random_network(net, draw_blocks()), std::back_inserter(outputs));
   QuantizationOptions options;
   options.activations = *rc::gen::element<std::string>("u8", "s8");
-  expect_native_equals_reference(realized(quantized(net.finish(outputs), options, 1)), find_target("host"));
+  expect_native_equals_reference(realized(quantized(net.finish(outputs), options, 1)),
+                                 find_target("host"));
   RC_ASSERT_FALSE(::testing::Test::HasFailure());
 }
 
@@ -89,8 +94,12 @@ TEST(RandomGraphs, EachPassKeepsValues) { check_property(300, 1, true, each_pass
 TEST(RandomGraphs, QuantizingKeepsValues) { check_property(150, 2, true, quantizing_keeps_values); }
 TEST(RandomGraphs, NativeEqualsReference) { check_property(1, 3, false, native_equals_reference); }
 
-TEST(SlowRandomGraphs, EachPassKeepsValues) { check_property(3000, 4, true, each_pass_keeps_values); }
-TEST(SlowRandomGraphs, NativeEqualsReference) { check_property(4, 5, false, native_equals_reference); }
+TEST(SlowRandomGraphs, EachPassKeepsValues) {
+  check_property(3000, 4, true, each_pass_keeps_values);
+}
+TEST(SlowRandomGraphs, NativeEqualsReference) {
+  check_property(4, 5, false, native_equals_reference);
+}
 
 }  // namespace
 }  // namespace quantc::testing

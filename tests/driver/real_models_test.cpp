@@ -10,16 +10,20 @@ namespace {
 class RealModel : public PeerCommands, public ::testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
-    if (!has_peers() || !fs::exists(exported(GetParam()))) GTEST_SKIP() << "it needs tools/setup-python zoo, and photographs in QUANTC_IMAGES_DIR";
-    if (import_onnx(exported(GetParam())).graph.metadata.contains("weights")) GTEST_SKIP() << "the trained weights could not be downloaded";
+    if (!has_peers() || !fs::exists(exported(GetParam())))
+      GTEST_SKIP() << "it needs tools/setup-python zoo, and photographs in QUANTC_IMAGES_DIR";
+    if (import_onnx(exported(GetParam())).graph.metadata.contains("weights"))
+      GTEST_SKIP() << "the trained weights could not be downloaded";
   }
 
   Json quantize(const std::string& name, const std::string& method, int samples) const {
-    return json({"quantize", exported(name), "--calib", photographs() / "calib", "--calib-samples", std::to_string(samples), "--calib-method", method, "-o", "q.onnx"});
+    return json({"quantize", exported(name), "--calib", photographs() / "calib", "--calib-samples",
+                 std::to_string(samples), "--calib-method", method, "-o", "q.onnx"});
   }
 
   Json evaluate() const {
-    return json({"eval", "q.onnx", "--data", photographs() / "val.txt", "--baseline", exported(GetParam())});
+    return json({"eval", "q.onnx", "--data", photographs() / "val.txt", "--baseline",
+                 exported(GetParam())});
   }
 };
 
@@ -39,7 +43,8 @@ TEST_P(RealModel, NativeEqualsReferenceOnEveryTarget) {
   quantize(GetParam(), "minmax", 8);
   const Model quantized = Model::load(at("q.onnx"), {});
   const Graph graph = realize_for(quantized, quantized.inputs.fixed_shapes()).graph;
-  for (const Target& target : all_targets()) expect_native_equals_reference(graph, target.runs_here() ? target : target.twin());
+  for (const Target& target : all_targets())
+    expect_native_equals_reference(graph, target.runs_here() ? target : target.twin());
 }
 
 INSTANTIATE_TEST_SUITE_P(Slow, RealModel, ::testing::Values("resnet18", "resnet50"), as_test_name);

@@ -12,14 +12,16 @@ class TensorCommands : public CommandLine {
  protected:
   void SetUp() override {
     Net net;
-    Value* rows = net.add("Gather", {net.random({2, 6}), net.graph.add_input("ids", {DType::kS64, {kUnknown}})});
+    Value* rows = net.add(
+        "Gather", {net.random({2, 6}), net.graph.add_input("ids", {DType::kS64, {kUnknown}})});
     Value* sum = net.add("Add", {rows, net.graph.add_input("x", {DType::kF32, {kUnknown, 6}})});
     graph_ = net.finish({net.dense(sum, 4), rows});
     put("m.onnx", export_onnx(graph_));
     fs::create_directory(at("feeds"));
     for (const int seed : {7, 8}) {
       const Tensors feed = random_inputs(graph_, seed);
-      write_npz(at(fmt::format("feeds/{}.npz", seed)), {"x", "spare", "ids"}, {feed[1], feed[1], feed[0]});
+      write_npz(at(fmt::format("feeds/{}.npz", seed)), {"x", "spare", "ids"},
+                {feed[1], feed[1], feed[0]});
     }
   }
 
@@ -27,12 +29,15 @@ class TensorCommands : public CommandLine {
 };
 
 TEST_F(TensorCommands, NpzKeysNameTheInputs) {
-  EXPECT_EQ(json({"quantize", "m.onnx", "--calib", "feeds", "-o", "q.onnx"})["int8_macs_percent"], 100);
+  EXPECT_EQ(json({"quantize", "m.onnx", "--calib", "feeds", "-o", "q.onnx"})["int8_macs_percent"],
+            100);
   EXPECT_GT(json({"eval", "q.onnx", "--data", "feeds", "--baseline", "m.onnx"})["sqnr_db"], 35);
   json({"run", "m.onnx", "--input", "feeds/7.npz", "-o", "out"});
-  expect_close({read_tensor_file(at("out/output_0.npy"))}, {run_plainly(graph_, random_inputs(graph_))[0]});
+  expect_close({read_tensor_file(at("out/output_0.npy"))},
+               {run_plainly(graph_, random_inputs(graph_))[0]});
   write_npz(at("unnamed.npz"), {"arr_0", "arr_1"}, random_inputs(graph_));
-  json({"run", "m.onnx", "--input", "unnamed.npz", "--expect", "out/output_0.npy", "out/output_1.npy"});
+  json({"run", "m.onnx", "--input", "unnamed.npz", "--expect", "out/output_0.npy",
+        "out/output_1.npy"});
 }
 
 TEST_F(TensorCommands, MissingOrDamagedDataIsNamed) {
@@ -45,7 +50,8 @@ TEST_F(TensorCommands, MissingOrDamagedDataIsNamed) {
   put("feeds/9.npz", read_file(at("feeds/7.npz")).substr(0, 200));
   expect_refusal(3, quantizing, {"9.npz", "cut short"});
   put("single/0.npy", to_npy(feed[1]));
-  expect_refusal(3, {"quantize", "m.onnx", "--calib", "single", "-o", "q.onnx"}, {".npz", "'ids', 'x'"});
+  expect_refusal(3, {"quantize", "m.onnx", "--calib", "single", "-o", "q.onnx"},
+                 {".npz", "'ids', 'x'"});
   EXPECT_FALSE(fs::exists(at("q.onnx")));
 }
 
@@ -73,7 +79,9 @@ TEST_F(TensorCommands, ExpectMeasuresTheDifferenceAndGatesOnIt) {
 
   rows.mutable_values<float>()[1] = NAN;
   put("rows.npy", to_npy(rows));
-  EXPECT_EQ(json(running({"y1=rows.npy", "--atol", "9"}), 4)["results"][0]["outputs"][1]["outside_tolerance"], 1);
+  EXPECT_EQ(json(running({"y1=rows.npy", "--atol", "9"}),
+                 4)["results"][0]["outputs"][1]["outside_tolerance"],
+            1);
   expect_refusal(3, running({"rows.npy"}), {"rows.npy", "'y0'"});
   expect_refusal(2, running({"rows.npy", "rows.npy", "rows.npy"}), {"2 outputs"});
   expect_refusal(2, {"run", "m.onnx", "--input", "random", "--rtol", "1"}, {"--expect"});
@@ -83,7 +91,8 @@ TEST_F(TensorCommands, DynamicNeedsNoDataAndRefusesIt) {
   const Json result = json({"quantize", "m.onnx", "--dynamic", "-o", "q.onnx"});
   EXPECT_EQ(result["int8_macs_percent"], 100);
   EXPECT_GT(json({"eval", "q.onnx", "--data", "feeds", "--baseline", "m.onnx"})["sqnr_db"], 35);
-  expect_refusal(2, {"quantize", "m.onnx", "--dynamic", "--calib", "feeds", "-o", "r.onnx"}, {"--calib", "--dynamic"});
+  expect_refusal(2, {"quantize", "m.onnx", "--dynamic", "--calib", "feeds", "-o", "r.onnx"},
+                 {"--calib", "--dynamic"});
   expect_refusal(3, {"quantize", "q.onnx", "--dynamic", "-o", "r.onnx"}, {"already quantized"});
 }
 
@@ -104,7 +113,9 @@ TEST_F(WrongPreprocessing, WhatIsInForceForAWideNhwcInputIsPrintedAndStored) {
   const Json stored = json({"inspect", "q.onnx"});
   EXPECT_EQ(stored["preprocess"]["layout"], "nhwc");
   EXPECT_EQ(stored["float_nodes"], Json::array());
-  EXPECT_GT(json({"eval", "q.onnx", "--data", "photos", "--baseline", "m.onnx", "--engine", "reference"})["sqnr_db"], 25);
+  EXPECT_GT(json({"eval", "q.onnx", "--data", "photos", "--baseline", "m.onnx", "--engine",
+                  "reference"})["sqnr_db"],
+            25);
 }
 
 }  // namespace

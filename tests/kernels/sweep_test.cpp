@@ -34,13 +34,29 @@ INSTANTIATE_TEST_SUITE_P(Slow, LongKernelSweep, ::testing::ValuesIn(target_names
 TEST(KernelSweepCases, ReachEveryKernelFamily) {
   const Target& target = find_target("x86-avx2");
   const std::string source = emit_layers(lower(kernel_sweep(1, kQuickCases), target), target);
-  for (const char* kernel :
-       {"<conv<Epilogue<Output<Isa, uint8_t, Activation::kNone>, true>, 1>", "<conv<Epilogue<Output<Isa, float, Activation::kNone>, false>, 2>",
-        "<depthwise<Epilogue<Output<Isa, uint8_t, Activation::kSwish>", "<int_matmul<", "<int_softmax<", "<int_layer_norm<", "<look_up<", "<affine<",
-        "<combine<", "<resize_nearest<", "<interpolate<", "<dynamic_terms>",
-        "true>, Winograd<2>>", "true>, Winograd<4>>", "<depthwise<", "<int_max_pool<",
-        "<int_average_pool<Output<Isa, float", "<int_average_pool<Output<Isa, uint8_t", "<quantize_floats<",
-        "<convert<uint32_t>", "<convert<uint8_t>", "<float_conv>", "<float_matmul>"}) {
+  for (const char* kernel : {"<conv<Epilogue<Output<Isa, uint8_t, Activation::kNone>, true>, 1>",
+                             "<conv<Epilogue<Output<Isa, float, Activation::kNone>, false>, 2>",
+                             "<depthwise<Epilogue<Output<Isa, uint8_t, Activation::kSwish>",
+                             "<int_matmul<",
+                             "<int_softmax<",
+                             "<int_layer_norm<",
+                             "<look_up<",
+                             "<affine<",
+                             "<combine<",
+                             "<resize_nearest<",
+                             "<interpolate<",
+                             "<dynamic_terms>",
+                             "true>, Winograd<2>>",
+                             "true>, Winograd<4>>",
+                             "<depthwise<",
+                             "<int_max_pool<",
+                             "<int_average_pool<Output<Isa, float",
+                             "<int_average_pool<Output<Isa, uint8_t",
+                             "<quantize_floats<",
+                             "<convert<uint32_t>",
+                             "<convert<uint8_t>",
+                             "<float_conv>",
+                             "<float_matmul>"}) {
     EXPECT_NE(source.find(kernel), std::string::npos) << kernel;
   }
 }

@@ -156,8 +156,10 @@ TEST(Quantize, GoesOnPastAGlobalPoolAndAFloatOperator) {
   Net net;
   Value* features = net.relu(net.conv(net.input({1, 3, 6, 6}), 8));
   Value* gate = net.add("Sigmoid", {net.conv(net.add("GlobalAveragePool", {features}), 8, 1)});
-  Value* joined =
-      net.add("Concat", {net.add("Mul", {features, gate}), net.add("LRN", {features}, {{"size", 3}}), features}, {{"axis", 1}});
+  Value* joined = net.add(
+      "Concat",
+      {net.add("Mul", {features, gate}), net.add("LRN", {features}, {{"size", 3}}), features},
+      {{"axis", 1}});
   const Graph graph = net.finish({net.conv(joined, 4), features});
   EXPECT_THAT(ops_of(realized(quantized(graph))), ::testing::Contains("quantc.IntConv").Times(3));
   EXPECT_THAT(float_nodes(graph, {}), ::testing::Contains("LRN0"));

@@ -111,7 +111,8 @@ TEST(Realize, WhatItCannotRewriteStillRunsAndSaysWhy) {
               }),
               HasSubstr("per output channel"));
   EXPECT_THAT(reason([](QdqNet& n) {
-                return n.add("MatMul", {n.coded_input({1, 40000}, kUnit), n.coded_input({40000, 1}, kUnit)});
+                return n.add("MatMul",
+                             {n.coded_input({1, 40000}, kUnit), n.coded_input({40000, 1}, kUnit)});
               }),
               HasSubstr("overflow"));
 }
@@ -122,8 +123,9 @@ TEST(Realize, SumsAndProductsBroadcastAndRoundOnce) {
     Value* a = net.coded_input({2, 2}, {DType::kU8, 0.5F, 10});
     Value* b = net.coded_input({2, 1}, {DType::kS8, 0.25F, -1});
     // The operands are {0.5, 4; -5, 122.5} and {2; -3}.
-    return run_integer(net.finish({net.quantize(net.add(op, {a, b}), kUnit)}),
-                       {codes(DType::kU8, {2, 2}, {11, 18, 0, 255}), codes(DType::kS8, {2, 1}, {7, -13})});
+    return run_integer(
+        net.finish({net.quantize(net.add(op, {a, b}), kUnit)}),
+        {codes(DType::kU8, {2, 2}, {11, 18, 0, 255}), codes(DType::kS8, {2, 1}, {7, -13})});
   };
   EXPECT_THAT(apply("Add"), ElementsAre(2, 6, -8, 120));
   EXPECT_THAT(apply("Sub"), ElementsAre(-2, 2, -2, 126));
@@ -135,7 +137,8 @@ TEST(Realize, AProductOfActivationsCancelsBothZeroPoints) {
   Value* a = net.coded_input({1, 2}, {DType::kU8, 0.5F, 10});
   Value* b = net.coded_input({2, 2}, {DType::kS8, 2, -3});
   const Graph graph = net.finish({net.add("Mul", {net.add("MatMul", {a, b}), net.scalar(-2)})});
-  EXPECT_THAT(run_integer(graph, {codes(DType::kU8, {1, 2}, {255, 0}), codes(DType::kS8, {2, 2}, {127, -3, -128, -2})}),
+  EXPECT_THAT(run_integer(graph, {codes(DType::kU8, {1, 2}, {255, 0}),
+                                  codes(DType::kS8, {2, 2}, {127, -3, -128, -2})}),
               ElementsAre(-2 * (245 * 130 + 10 * 125), 20));
 }
 
@@ -143,7 +146,8 @@ TEST(Realize, ARunOfPointwiseOperatorsAndTheirRoundingsIsOneTable) {
   QdqNet net;
   Value* x = net.coded_input({256}, {DType::kS8, 0.05F, 3});
   Value* gate = net.rounded(net.add("Sigmoid", {x}), {DType::kU8, 1.0F / 255, 0});
-  const Graph graph = net.finish({net.quantize(net.add("Mul", {net.add("Mul", {x, gate}), net.scalar(-1.5F)}), {DType::kU8, 0.04F, 240})});
+  const Graph graph = net.finish({net.quantize(
+      net.add("Mul", {net.add("Mul", {x, gate}), net.scalar(-1.5F)}), {DType::kU8, 0.04F, 240})});
   Ints every(256);
   std::iota(every.begin(), every.end(), -128);
   const Tensors inputs{codes(DType::kS8, {256}, every)};
@@ -153,13 +157,18 @@ TEST(Realize, ARunOfPointwiseOperatorsAndTheirRoundingsIsOneTable) {
 
 TEST(Realize, RoundingMovesPastWhateverOnlyMovesElements) {
   QdqNet net;
-  Value* x = net.add("Transpose", {net.coded_input({1, 4, 4, 2}, kUnit)}, {{"perm", Ints{0, 3, 1, 2}}});
+  Value* x =
+      net.add("Transpose", {net.coded_input({1, 4, 4, 2}, kUnit)}, {{"perm", Ints{0, 3, 1, 2}}});
   Value* y = net.add("Conv", {x, net.stored({2, 2, 1, 1}, {1, 2, 3, -4}, {DType::kS8, 0.125F, 0})});
   Value* pooled = net.add("MaxPool", {net.relu(y)}, {{"kernel_shape", Ints{2, 2}}});
   Value* padded = net.add("Pad", {pooled, net.ints({0, 0, 0, 1, 0, 0, 1, 0})});
-  const Graph graph = net.finish({net.quantize(net.add("Concat", {padded, x}, {{"axis", 1}}), {DType::kU8, 1, 9})});
-  EXPECT_THAT(ops_of(realized(graph)), ::testing::UnorderedElementsAre("Transpose", "quantc.IntConv", "MaxPool", "Pad", "quantc.IntTable", "Concat"));
-  expect_identical(run_plainly(realized(graph), random_inputs(graph)), run_plainly(graph, random_inputs(graph)));
+  const Graph graph =
+      net.finish({net.quantize(net.add("Concat", {padded, x}, {{"axis", 1}}), {DType::kU8, 1, 9})});
+  EXPECT_THAT(ops_of(realized(graph)),
+              ::testing::UnorderedElementsAre("Transpose", "quantc.IntConv", "MaxPool", "Pad",
+                                              "quantc.IntTable", "Concat"));
+  expect_identical(run_plainly(realized(graph), random_inputs(graph)),
+                   run_plainly(graph, random_inputs(graph)));
 }
 
 TEST(Realize, WrittenOutActivationsAreCloseToTheTrueOnes) {
@@ -167,15 +176,23 @@ TEST(Realize, WrittenOutActivationsAreCloseToTheTrueOnes) {
   std::iota(every.begin(), every.end(), -128);
   for (const float scale : {0.02F, 0.1F, 3.0F}) {
     for (const auto& [op, attributes] : std::vector<std::pair<std::string, Attributes>>{
-             {"LeakyRelu", {{"alpha", 0.3F}}}, {"HardSigmoid", {}}, {"HardSwish", {}}, {"Sigmoid", {}}, {"Swish", {{"alpha", 1.7F}}},
-             {"Gelu", {}}, {"Gelu", {{"approximate", std::string("tanh")}}}}) {
+             {"LeakyRelu", {{"alpha", 0.3F}}},
+             {"HardSigmoid", {}},
+             {"HardSwish", {}},
+             {"Sigmoid", {}},
+             {"Swish", {{"alpha", 1.7F}}},
+             {"Gelu", {}},
+             {"Gelu", {{"approximate", std::string("tanh")}}}}) {
       QdqNet net;
-      Value* x = net.add("MatMul", {net.coded_input({256, 1}, {DType::kS8, scale, 0}), net.stored({1, 1}, {1}, kUnit)});
+      Value* x = net.add("MatMul", {net.coded_input({256, 1}, {DType::kS8, scale, 0}),
+                                    net.stored({1, 1}, {1}, kUnit)});
       const Graph graph = net.finish({net.add(op, {x}, attributes)});
       const Tensors inputs{codes(DType::kS8, {256, 1}, every)};
       EXPECT_THAT(ops_of(realized(graph)), ElementsAre("quantc.IntDense"));
       EXPECT_THAT(run_plainly(realized(graph), inputs)[0].as_vector<float>(),
-                  ::testing::Pointwise(::testing::FloatNear(3e-5F), run_plainly(graph, inputs)[0].as_vector<float>())) << op;
+                  ::testing::Pointwise(::testing::FloatNear(3e-5F),
+                                       run_plainly(graph, inputs)[0].as_vector<float>()))
+          << op;
     }
   }
 }

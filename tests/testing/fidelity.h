@@ -19,7 +19,8 @@ inline double worst_db(const Graph& qdq, const Graph& source, const Tensors& inp
   const Tensors actual = run_plainly(realized(through_a_file(qdq)), inputs);
   double worst = INFINITY;
   for (size_t i = 0; i < actual.size(); ++i) {
-    if (expected[i].dtype() == DType::kF32) worst = std::min(worst, sqnr_db(actual[i], expected[i]));
+    if (expected[i].dtype() == DType::kF32)
+      worst = std::min(worst, sqnr_db(actual[i], expected[i]));
   }
   return worst;
 }

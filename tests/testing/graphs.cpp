@@ -125,7 +125,8 @@ void write_npz(const fs::path& path, const std::vector<std::string>& keys, const
   zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
   ASSERT_NE(archive, nullptr);
   for (size_t i = 0; i < files.size(); ++i)
-    zip_file_add(archive, (keys[i] + ".npy").c_str(), zip_source_buffer(archive, files[i].data(), files[i].size(), 0), 0);
+    zip_file_add(archive, (keys[i] + ".npy").c_str(),
+                 zip_source_buffer(archive, files[i].data(), files[i].size(), 0), 0);
   ASSERT_EQ(zip_close(archive), 0);
 }
 
@@ -135,12 +136,15 @@ Graph quantized(const Graph& graph, QuantizationOptions options, int samples) {
   return quantized_on(graph, feeds, std::move(options));
 }
 
-Graph quantized_on(const Graph& graph, const std::vector<Tensors>& feeds, QuantizationOptions options) {
+Graph quantized_on(const Graph& graph, const std::vector<Tensors>& feeds,
+                   QuantizationOptions options) {
   const TemporaryDirectory folder;
   for (size_t i = 0; i < feeds.size(); ++i)
-    write_npz(folder.path() / fmt::format("{}.npz", i), names_of(signature_of(graph.inputs())), feeds[i]);
+    write_npz(folder.path() / fmt::format("{}.npz", i), names_of(signature_of(graph.inputs())),
+              feeds[i]);
   if (!options.dynamic) options.calib = folder.path();
-  if (!options.dynamic && options.calib_method.empty() && options.scheme.empty()) options.calib_method = "minmax";
+  if (!options.dynamic && options.calib_method.empty() && options.scheme.empty())
+    options.calib_method = "minmax";
   Model model = Model::from({graph.clone(), {}}, "test.onnx", {});
   model.run_passes();
   quantize_model(model, options);

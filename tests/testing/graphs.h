@@ -59,13 +59,15 @@ double sqnr_db(const Tensor& actual, const Tensor& expected);
 /// The QDQ graph, calibrated on `samples` random inputs whose seeds start at 7.
 Graph quantized(const Graph& graph, QuantizationOptions options = {}, int samples = 4);
 /// The same on these feeds.
-Graph quantized_on(const Graph& graph, const std::vector<Tensors>& feeds, QuantizationOptions options = {});
+Graph quantized_on(const Graph& graph, const std::vector<Tensors>& feeds,
+                   QuantizationOptions options = {});
 /// Bound to the graph's own input shapes.
 Graph realized(const Graph& graph);
 /// The operators that stay float when the QDQ graph is realized.
 Ops float_ops(const Graph& graph);
 
 /// Writes the bytes of a .npz file.
-void write_npz(const std::filesystem::path& path, const std::vector<std::string>& keys, const Tensors& arrays);
+void write_npz(const std::filesystem::path& path, const std::vector<std::string>& keys,
+               const Tensors& arrays);
 
 }  // namespace quantc::testing

@@ -43,7 +43,8 @@ class LayerSweep : public SweepNet {
          {3, 5, 2, 2},
          {{"pads", Ints{4, 5, 3, 0}}, {"strides", Ints{3, 9}}}});  // windows wholly in the padding
     add_layer({{2, 5, 19}, {9, 5, 3}, {{"pads", Ints{2, 1}}}});
-    add_layer({{1, 19, 60, 45}, {19, 1, 5, 5}, {{"group", 19}, {"pads", Ints(4, 2)}}});  // several bands
+    add_layer(
+        {{1, 19, 60, 45}, {19, 1, 5, 5}, {{"group", 19}, {"pads", Ints(4, 2)}}});  // several bands
     add_layer({{1, 4, 9, 9}, {12, 1, 3, 3}, {{"group", 4}}});  // several filters for each channel
     add_float_layers();
   }
@@ -135,9 +136,9 @@ class LayerSweep : public SweepNet {
     Value* pooled =
         add("Flatten",
             {add("GlobalAveragePool", {add("MaxPool", {joined}, {{"kernel_shape", Ints{2, 2}}})})});
-    outputs.insert(outputs.end(), {add("ReduceMean", {picked}, {{"axes", Ints{2}}}),
-                                     add("Softmax", {dense(pooled, 19)}), y, y, ints({4}),
-                                     input({3}, DType::kS64)});
+    outputs.insert(outputs.end(),
+                   {add("ReduceMean", {picked}, {{"axes", Ints{2}}}),
+                    add("Softmax", {dense(pooled, 19)}), y, y, ints({4}), input({3}, DType::kS64)});
   }
 };
 

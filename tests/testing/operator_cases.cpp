@@ -7,7 +7,9 @@
 namespace quantc::testing {
 namespace {
 
-Shape image_shape(SweepNet& n) { return {n.between(1, 2), n.channels(), n.between(1, 7), n.between(2, 7)}; }
+Shape image_shape(SweepNet& n) {
+  return {n.between(1, 2), n.channels(), n.between(1, 7), n.between(2, 7)};
+}
 
 /// Codes of `shape` that may be a transposed or sliced view of their buffer.
 Value* scattered(SweepNet& n, const Shape& shape) {
@@ -20,7 +22,9 @@ Value* scattered(SweepNet& n, const Shape& shape) {
     const int64_t step = std::array{1, 1, 2, -1}.at(n.between(0, 3));
     stored[axis] = shape[axis] * std::abs(step) + 2;
     const int64_t first = step > 0 ? 1 : shape[axis];
-    return n.add("Slice", {n.data(stored, grid), n.ints({first}), n.ints({first + step * shape[axis]}), n.ints({static_cast<int64_t>(axis)}), n.ints({step})});
+    return n.add("Slice",
+                 {n.data(stored, grid), n.ints({first}), n.ints({first + step * shape[axis]}),
+                  n.ints({static_cast<int64_t>(axis)}), n.ints({step})});
   }
   Ints order(shape.size());
   std::iota(order.begin(), order.end(), 0);
@@ -64,7 +68,8 @@ void add_affine(SweepNet& n) {
 void add_product(SweepNet& n) {
   const int64_t depth = n.channels();
   Value* a = scattered(n, {n.between(1, 2), 2, n.one_in(8) ? 110 : n.between(1, 14), depth});
-  Value* b = scattered(n, n.one_in(3) ? Shape{depth, n.channels()} : Shape{n.between(1, 2), depth, n.channels()});
+  Value* b = scattered(
+      n, n.one_in(3) ? Shape{depth, n.channels()} : Shape{n.between(1, 2), depth, n.channels()});
   n.end_with(n.add("Mul", {n.add("MatMul", {a, b}), n.scalar(0.3F)}), static_cast<float>(depth));
 }
 
@@ -73,8 +78,11 @@ void add_normalization(SweepNet& n) {
   shape.back() = n.channels() + 1;
   const Attributes along{{"axis", n.between(0, 3)}};
   n.end_with(n.add("Softmax", {scattered(n, shape)}, along), 1);
-  n.outputs.push_back(n.quantize(n.add("Softmax", {n.input(shape)}, along), {DType::kU8, 1.0F / 255, 0}));
-  n.end_with(n.add("LayerNormalization", {scattered(n, shape), n.random({shape.back()}), n.random({shape.back()})}), 3);
+  n.outputs.push_back(
+      n.quantize(n.add("Softmax", {n.input(shape)}, along), {DType::kU8, 1.0F / 255, 0}));
+  n.end_with(n.add("LayerNormalization",
+                   {scattered(n, shape), n.random({shape.back()}), n.random({shape.back()})}),
+             3);
 }
 
 void add_resize(SweepNet& n) {
@@ -83,7 +91,8 @@ void add_resize(SweepNet& n) {
   Shape sizes = shape;
   for (size_t axis = 2; axis < shape.size(); ++axis) sizes[axis] = n.between(2, 11);
   const std::string mode = std::array{"nearest", "linear", "cubic"}.at(n.between(0, 2));
-  n.end_with(n.add("Resize", {scattered(n, shape), nullptr, nullptr, n.ints(sizes)}, {{"mode", mode}}), 3);
+  n.end_with(
+      n.add("Resize", {scattered(n, shape), nullptr, nullptr, n.ints(sizes)}, {{"mode", mode}}), 3);
 }
 
 void add_transposed_conv(SweepNet& n) {
@@ -93,8 +102,11 @@ void add_transposed_conv(SweepNet& n) {
   const int64_t filters = depthwise ? 1 : n.channels();
   Value* x = scattered(n, {n.between(1, 2), groups * depth, n.between(5, 7), n.between(5, 7)});
   const Ints strides{n.between(1, 3), n.between(1, 3)};
-  const Attributes window{{"group", groups}, {"strides", strides}, {"dilations", Ints{n.between(1, 2), n.between(1, 3)}},
-                          {"pads", n.pads(2)}, {"output_padding", Ints{n.between(0, 2) % strides[0], 0}}};
+  const Attributes window{{"group", groups},
+                          {"strides", strides},
+                          {"dilations", Ints{n.between(1, 2), n.between(1, 3)}},
+                          {"pads", n.pads(2)},
+                          {"output_padding", Ints{n.between(0, 2) % strides[0], 0}}};
   Value* weights = random_weights(n, {groups * depth, filters, n.between(1, 4), n.between(1, 4)});
   n.end_with(n.add("ConvTranspose", {x, weights, n.random({groups * filters})}, window), 4);
 }
@@ -112,8 +124,11 @@ void add_join(SweepNet& n) {
     const int kind = n.between(0, 4);
     if (kind == 0) x = n.add("MaxPool", {x}, {{"kernel_shape", Ints{3, 3}}, {"pads", Ints(4, 1)}});
     if (kind == 1) x = n.add("Conv", {x, random_weights(n, {depth, depth, 3, 3})}, padded);
-    if (kind == 2) x = n.add("Add", {n.add("Conv", {x, random_weights(n, {depth, depth, 1, 1})}), x});
-    if (kind == 3) x = n.add("Conv", {x, random_weights(n, {depth, 1, 3, 3})}, {{"pads", Ints(4, 1)}, {"group", depth}});
+    if (kind == 2)
+      x = n.add("Add", {n.add("Conv", {x, random_weights(n, {depth, depth, 1, 1})}), x});
+    if (kind == 3)
+      x = n.add("Conv", {x, random_weights(n, {depth, 1, 3, 3})},
+                {{"pads", Ints(4, 1)}, {"group", depth}});
     parts.push_back(n.rounded(x, grid));
     if (n.one_in(2)) continue;
     Value* joined = n.add("Concat", parts, {{"axis", n.one_in(5) ? n.between(0, 3) : 1}});
@@ -126,39 +141,63 @@ void add_dynamic_layer(SweepNet& n) {
   const bool is_conv = n.one_in(3);
   const Shape shape = image_shape(n);
   const int64_t filters = n.channels();
-  const Values grid = Builder(n.graph).add_with_results(3, "DynamicQuantizeLinear", {n.input(shape)});
+  const Values grid =
+      Builder(n.graph).add_with_results(3, "DynamicQuantizeLinear", {n.input(shape)});
   const DType dtype = n.one_in(3) ? DType::kU8 : DType::kS8;
-  const Values inputs{grid[0], n.constant(n.random_codes(is_conv ? Shape{filters, shape[1], 3, 3} : Shape{shape[3], filters}, dtype)), grid[2], n.constant(n.random_codes({}, dtype))};
-  Value* sums = is_conv ? n.add("ConvInteger", inputs, {{"pads", Ints(4, 1)}}) : n.add("MatMulInteger", inputs);
+  const Values inputs{
+      grid[0],
+      n.constant(n.random_codes(is_conv ? Shape{filters, shape[1], 3, 3} : Shape{shape[3], filters},
+                                dtype)),
+      grid[2], n.constant(n.random_codes({}, dtype))};
+  Value* sums = is_conv ? n.add("ConvInteger", inputs, {{"pads", Ints(4, 1)}})
+                        : n.add("MatMulInteger", inputs);
   const Shape terms = is_conv ? Shape{filters, 1, 1} : Shape{filters};
-  Value* scaled = n.add("Mul", {n.add("Cast", {sums}, {{"to", 1}}), n.add("Mul", {grid[1], n.random(terms, 0.001F, 0.01F)})});
+  Value* scaled = n.add("Mul", {n.add("Cast", {sums}, {{"to", 1}}),
+                                n.add("Mul", {grid[1], n.random(terms, 0.001F, 0.01F)})});
   n.end_with(n.add("Add", {scaled, n.random(terms)}), 4);
 }
 
 /// Activations with a scale for each channel, as NNCF puts ahead of a depthwise layer.
 void add_per_channel_activations(SweepNet& n) {
   const Shape shape = image_shape(n);
-  Values inputs{n.input(shape), n.random({shape[1]}, 0.004F, 0.02F), n.constant(Tensor({DType::kS8, {shape[1]}}))};
+  Values inputs{n.input(shape), n.random({shape[1]}, 0.004F, 0.02F),
+                n.constant(Tensor({DType::kS8, {shape[1]}}))};
   inputs[0] = n.add("QuantizeLinear", inputs);
-  n.end_with(n.add("Conv", {n.add("DequantizeLinear", inputs), random_weights(n, {shape[1], 1, 1, 2})}, {{"group", shape[1]}}), 1);
+  n.end_with(
+      n.add("Conv", {n.add("DequantizeLinear", inputs), random_weights(n, {shape[1], 1, 1, 2})},
+            {{"group", shape[1]}}),
+      1);
 }
 
 void add_activations(SweepNet& n) {
-  const auto sum = [&] { return n.add("Add", {n.data({300}, n.grid(0.05F)), n.data({300}, n.grid(0.002F))}); };
-  for (const char* op : {"LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Swish", "Gelu"}) n.outputs.push_back(n.add(op, {sum()}));
+  const auto sum = [&] {
+    return n.add("Add", {n.data({300}, n.grid(0.05F)), n.data({300}, n.grid(0.002F))});
+  };
+  for (const char* op : {"LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Swish", "Gelu"})
+    n.outputs.push_back(n.add(op, {sum()}));
   n.end_with(n.add("Gelu", {sum()}, {{"approximate", std::string("tanh")}}), 4);
   n.outputs.push_back(n.add("Sigmoid", {scattered(n, {2, 9, 5})}));
   Value* x = n.data({1, 20, 6, 5}, n.grid(0.03F));
   Value* depthwise = n.add("Conv", {x, random_weights(n, {20, 1, 3, 3})}, {{"group", 20}});
   Value* residual = n.add("Add", {n.add("Conv", {x, random_weights(n, {20, 20, 1, 1})}), x});
-  for (Value* y : {depthwise, residual}) n.outputs.push_back(n.quantize(n.add("Swish", {y}), n.grid(0.03F)));
+  for (Value* y : {depthwise, residual})
+    n.outputs.push_back(n.quantize(n.add("Swish", {y}), n.grid(0.03F)));
 }
 
 }  // namespace
 
 void add_operator_cases(SweepNet& net, int random_cases) {
-  constexpr std::array kKinds{add_binary, add_binary, add_table, add_affine, add_product, add_normalization, add_resize,
-                              add_transposed_conv, add_join, add_dynamic_layer, add_per_channel_activations};
+  constexpr std::array kKinds{add_binary,
+                              add_binary,
+                              add_table,
+                              add_affine,
+                              add_product,
+                              add_normalization,
+                              add_resize,
+                              add_transposed_conv,
+                              add_join,
+                              add_dynamic_layer,
+                              add_per_channel_activations};
   add_activations(net);
   for (int i = 0; i < random_cases; ++i) kKinds.at(i % kKinds.size())(net);
 }

@@ -10,9 +10,11 @@ class Grower {
   explicit Grower(Net& net) : net_(net) {}
 
   Values grow(const Blocks& blocks) && {
-    constexpr std::array kBlocks{&Grower::conv, &Grower::conv, &Grower::conv, &Grower::transposed_conv, &Grower::activation, &Grower::activation,
-                                 &Grower::batch_norm, &Grower::residual, &Grower::join, &Grower::pool, &Grower::excite, &Grower::resize,
-                                 &Grower::channels_last, &Grower::attention, &Grower::shuffle};
+    constexpr std::array kBlocks{
+        &Grower::conv,          &Grower::conv,       &Grower::conv,       &Grower::transposed_conv,
+        &Grower::activation,    &Grower::activation, &Grower::batch_norm, &Grower::residual,
+        &Grower::join,          &Grower::pool,       &Grower::excite,     &Grower::resize,
+        &Grower::channels_last, &Grower::attention,  &Grower::shuffle};
     random_.seed(blocks.empty() ? 0 : blocks[0]);
     seen_ = {net_.input({pick(1, 2), pick(1, 5), pick(5, 12), pick(5, 12)})};
     Values outputs;
@@ -26,11 +28,15 @@ class Grower {
   }
 
  private:
-  int64_t pick(int64_t low, int64_t high) { return low + static_cast<int64_t>(random_() % (high - low + 1)); }
+  int64_t pick(int64_t low, int64_t high) {
+    return low + static_cast<int64_t>(random_() % (high - low + 1));
+  }
   Ints pair(int64_t low, int64_t high) { return {pick(low, high), pick(low, high)}; }
   static int64_t depth(const Value* x) { return x->shape()[1]; }
   static bool is_small(const Value* x) { return std::min(x->shape()[2], x->shape()[3]) < 5; }
-  Value* transpose(Value* x, const Ints& order) { return net_.add("Transpose", {x}, {{"perm", order}}); }
+  Value* transpose(Value* x, const Ints& order) {
+    return net_.add("Transpose", {x}, {{"perm", order}});
+  }
 
   /// An earlier value whose shape is x's, or differs only in its channels.
   Value* earlier(Value* x, bool same_depth) {
@@ -45,35 +51,50 @@ class Grower {
 
   Value* conv(Value* x) {
     if (is_small(x)) return net_.conv(x, pick(1, 19), 1);
-    if (pick(0, 3) == 0) x = net_.add("Pad", {x, net_.ints({0, 0, pick(0, 1), pick(0, 2), 0, 0, pick(0, 2), pick(0, 1)})});
+    if (pick(0, 3) == 0)
+      x = net_.add("Pad",
+                   {x, net_.ints({0, 0, pick(0, 1), pick(0, 2), 0, 0, pick(0, 2), pick(0, 1)})});
     const int64_t groups = pick(0, 2) == 0 ? depth(x) : 1;
     return net_.conv(x, groups == 1 ? pick(1, 19) : groups, pick(1, 3),
-                     {{"group", groups}, {"strides", pair(1, 2)}, {"dilations", pair(1, 2)}, {"pads", Ints{pick(0, 2), pick(0, 2), pick(0, 2), pick(0, 2)}}});
+                     {{"group", groups},
+                      {"strides", pair(1, 2)},
+                      {"dilations", pair(1, 2)},
+                      {"pads", Ints{pick(0, 2), pick(0, 2), pick(0, 2), pick(0, 2)}}});
   }
 
   Value* transposed_conv(Value* x) {
     if (x->type.count() > 3000) return pool(x);
     const int64_t groups = depth(x) % 2 == 0 ? pick(1, 2) : 1;
     const int64_t filters = pick(1, 5);
-    return net_.add("ConvTranspose", {x, net_.random({depth(x), filters, pick(2, 3), pick(2, 3)}, -0.4F, 0.4F), net_.random({groups * filters})},
-                    {{"group", groups}, {"strides", pair(1, 2)}, {"pads", Ints{pick(0, 1), 0, 0, pick(0, 1)}}});
+    return net_.add(
+        "ConvTranspose",
+        {x, net_.random({depth(x), filters, pick(2, 3), pick(2, 3)}, -0.4F, 0.4F),
+         net_.random({groups * filters})},
+        {{"group", groups}, {"strides", pair(1, 2)}, {"pads", Ints{pick(0, 1), 0, 0, pick(0, 1)}}});
   }
 
   Value* activation(Value* x) {
     const int64_t kind = pick(0, 8);
     if (kind == 0) return net_.add("Mul", {x, net_.add("Sigmoid", {x})});
     if (kind == 1) return net_.add("Max", {x, net_.add("Mul", {x, net_.scalar(0.2F)})});
-    if (kind > 3) return net_.add(std::array{"Relu", "Relu", "Gelu", "Tanh", "HardSigmoid"}.at(kind - 4), {x});
-    Value* ramp = net_.add("Clip", {net_.add("Add", {x, net_.scalar(3)}), net_.scalar(0), net_.scalar(6)});
+    if (kind > 3)
+      return net_.add(std::array{"Relu", "Relu", "Gelu", "Tanh", "HardSigmoid"}.at(kind - 4), {x});
+    Value* ramp =
+        net_.add("Clip", {net_.add("Add", {x, net_.scalar(3)}), net_.scalar(0), net_.scalar(6)});
     return net_.add("Div", {kind == 2 ? net_.add("Mul", {x, ramp}) : ramp, net_.scalar(6)});
   }
 
   Value* batch_norm(Value* x) { return net_.batch_norm(x); }
-  Value* residual(Value* x) { return net_.add("Add", {pick(0, 1) == 0 ? net_.conv(x, depth(x)) : x, earlier(x, true)}); }
-  Value* join(Value* x) { return net_.add("Concat", {earlier(x, false), net_.conv(x, pick(1, 9))}, {{"axis", 1}}); }
+  Value* residual(Value* x) {
+    return net_.add("Add", {pick(0, 1) == 0 ? net_.conv(x, depth(x)) : x, earlier(x, true)});
+  }
+  Value* join(Value* x) {
+    return net_.add("Concat", {earlier(x, false), net_.conv(x, pick(1, 9))}, {{"axis", 1}});
+  }
 
   Value* pool(Value* x) {
-    return net_.add(pick(0, 1) == 0 ? "MaxPool" : "AveragePool", {x}, {{"kernel_shape", pair(2, 3)}, {"strides", pair(1, 2)}, {"pads", Ints(4, 1)}});
+    return net_.add(pick(0, 1) == 0 ? "MaxPool" : "AveragePool", {x},
+                    {{"kernel_shape", pair(2, 3)}, {"strides", pair(1, 2)}, {"pads", Ints(4, 1)}});
   }
 
   Value* excite(Value* x) {
@@ -82,28 +103,39 @@ class Grower {
   }
 
   Value* resize(Value* x) {
-    return net_.add("Resize", {x, nullptr, nullptr, net_.ints({x->shape()[0], depth(x), pick(5, 11), pick(5, 11)})},
-                    {{"mode", std::string(pick(0, 1) == 0 ? "nearest" : "linear")}});
+    return net_.add(
+        "Resize",
+        {x, nullptr, nullptr, net_.ints({x->shape()[0], depth(x), pick(5, 11), pick(5, 11)})},
+        {{"mode", std::string(pick(0, 1) == 0 ? "nearest" : "linear")}});
   }
 
   Value* channels_last(Value* x) {
     Value* y = net_.add("Add", {transpose(x, {0, 2, 3, 1}), net_.random({depth(x)})});
-    y = net_.add("Concat", {activation(y), transpose(earlier(x, false), {0, 2, 3, 1})}, {{"axis", -1}});
-    return transpose(net_.add("Pad", {y, net_.ints({0, 1, 0, 0, 0, 0, 1, pick(0, 1)})}), {0, 3, 1, 2});
+    y = net_.add("Concat", {activation(y), transpose(earlier(x, false), {0, 2, 3, 1})},
+                 {{"axis", -1}});
+    return transpose(net_.add("Pad", {y, net_.ints({0, 1, 0, 0, 0, 0, 1, pick(0, 1)})}),
+                     {0, 3, 1, 2});
   }
 
   /// With rows for heads and columns for tokens.
   Value* attention(Value* x) {
     constexpr int64_t kWidth = 9;
-    const auto dense = [&](Value* y) { return net_.add("MatMul", {y, net_.random({y->shape().back(), kWidth}, -0.5F, 0.5F)}); };
-    Value* tokens = net_.add("LayerNormalization", {dense(transpose(x, {0, 2, 3, 1})), net_.random({kWidth}, 0.5F, 1)}, {{"epsilon", 0.1F}});
-    Value* scores = net_.add("MatMul", {net_.add("Mul", {dense(tokens), net_.scalar(0.3F)}), transpose(dense(tokens), {0, 1, 3, 2})});
+    const auto dense = [&](Value* y) {
+      return net_.add("MatMul", {y, net_.random({y->shape().back(), kWidth}, -0.5F, 0.5F)});
+    };
+    Value* tokens = net_.add("LayerNormalization",
+                             {dense(transpose(x, {0, 2, 3, 1})), net_.random({kWidth}, 0.5F, 1)},
+                             {{"epsilon", 0.1F}});
+    Value* scores = net_.add("MatMul", {net_.add("Mul", {dense(tokens), net_.scalar(0.3F)}),
+                                        transpose(dense(tokens), {0, 1, 3, 2})});
     return transpose(net_.add("MatMul", {net_.add("Softmax", {scores}), tokens}), {0, 3, 1, 2});
   }
 
   Value* shuffle(Value* x) {
     const Shape& shape = x->shape();
-    if (depth(x) % 2 != 0) return net_.add("Slice", {x, net_.ints({depth(x) / 2}), net_.ints({depth(x)}), net_.ints({1})});
+    if (depth(x) % 2 != 0)
+      return net_.add("Slice",
+                      {x, net_.ints({depth(x) / 2}), net_.ints({depth(x)}), net_.ints({1})});
     Value* groups = net_.add("Reshape", {x, net_.ints({shape[0], 2, -1, shape[2], shape[3]})});
     return net_.add("Reshape", {transpose(groups, {0, 2, 1, 3, 4}), net_.ints(shape)});
   }

@@ -4,7 +4,8 @@
 
 namespace quantc::testing {
 
-/// Each seed makes one block of a network, so that RapidCheck can shrink a failure by dropping some.
+/// Each seed makes one block of a network, so that RapidCheck can shrink a failure by dropping
+/// some.
 using Blocks = std::vector<uint32_t>;
 
 /// Adds a float network with an input of its own, and returns its outputs.

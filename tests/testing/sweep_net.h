@@ -19,12 +19,15 @@ class SweepNet : public QdqNet {
     return kEdges.at(between(0, kEdges.size() - 1));
   }
 
-  Ints pads(int most) { return {between(0, most), between(0, most), between(0, most), between(0, most)}; }
+  Ints pads(int most) {
+    return {between(0, most), between(0, most), between(0, most), between(0, most)};
+  }
 
   Quantization grid(float scale) {
     const DType dtype = one_in(2) ? DType::kU8 : DType::kS8;
     // A power of two makes ties common, which is where roundings differ.
-    return {dtype, one_in(2) ? power_of_two_above(scale) : scale, range_of_8bit(dtype).low + between(0, 3) * 85};
+    return {dtype, one_in(2) ? power_of_two_above(scale) : scale,
+            range_of_8bit(dtype).low + between(0, 3) * 85};
   }
 
   /// Sometimes from floats, so that the quantizing kernel is swept too.

@@ -12,9 +12,13 @@ Action declare_run(Flags& flags) {
   const auto options = std::make_shared<RunOptions>();
   flags.text("model", "MODEL", "An .onnx file or a compiled .so", options->model, Need::kRequired);
   flags.texts("images", "IMAGE", "Images, or folders of them", options->images);
-  flags.texts("--input", "[NAME=]FILE|random", "Tensors (.npy, .npz or .pb) in place of images", options->tensors);
-  flags.texts("--expect", "[NAME=]FILE", "Compare the outputs with these; exit 4 if they differ", options->expect);
-  flags.number<double>("--rtol", "The tolerance of --expect, as a share of each value (default 1e-3)", options->rtol);
+  flags.texts("--input", "[NAME=]FILE|random", "Tensors (.npy, .npz or .pb) in place of images",
+              options->tensors);
+  flags.texts("--expect", "[NAME=]FILE", "Compare the outputs with these; exit 4 if they differ",
+              options->expect);
+  flags.number<double>("--rtol",
+                       "The tolerance of --expect, as a share of each value (default 1e-3)",
+                       options->rtol);
   flags.number<double>("--atol", "And in absolute terms (default 1e-5)", options->atol);
   flags.number<uint64_t>("--seed", "Of random inputs (default 0)", options->seed);
   flags.text("-o,--output", "DIR", "Write the outputs there, as output_0.npy, ...",

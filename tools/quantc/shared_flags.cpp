@@ -60,8 +60,8 @@ void declare_engine_flags(Flags& flags, EngineOptions& options) {
 
 void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
   flags.heading("Calibration");
-  flags.text("--calib", "DATA", "A folder of images or of .npy, .npz or .pb tensors, or a list file",
-             options.calib);
+  flags.text("--calib", "DATA",
+             "A folder of images or of .npy, .npz or .pb tensors, or a list file", options.calib);
   flags.text("--calib-method", "METHOD",
              "auto (default), kl, minmax, percentile, mse or global-scale", options.calib_method);
   flags.number<double>("--global-scale",
@@ -82,7 +82,9 @@ void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
   flags.text("--weight-scale", "HOW", "max (default) or power2", options.weight_scale);
   flags.on_switch("--power-of-2", "Round every scale up to a power of two",
                   [&] { options.power_of_2 = true; });
-  flags.on_switch("--dynamic", "Quantize dense layers only, with scales found at run time; needs no data", [&] { options.dynamic = true; });
+  flags.on_switch("--dynamic",
+                  "Quantize dense layers only, with scales found at run time; needs no data",
+                  [&] { options.dynamic = true; });
   flags.on_switch("--float-outputs", "A layer that ends the graph is not rounded (default)",
                   [&] { options.float_outputs = true; });
   flags.on_switch("--no-float-outputs", "Round every layer's result to 8 bits",

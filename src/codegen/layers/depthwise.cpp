@@ -17,12 +17,14 @@ constexpr int kLeastBandRows = 4;
 std::vector<int16_t> pack_pairs(const Convolution& conv, int width, int pairs) {
   const kernels::Window& w = conv.window;
   const int pairs_per_row = pairs / w.y.kernel;
-  std::vector<int16_t> packed(static_cast<size_t>(kernels::round_up(w.channels, width)) * pairs * 2);
+  std::vector<int16_t> packed(static_cast<size_t>(kernels::round_up(w.channels, width)) * pairs *
+                              2);
   for (int channel = 0; channel < w.channels; ++channel) {
     for (int tap = 0; tap < w.taps(); ++tap) {
       const int column = tap % w.x.kernel;
       const int pair = tap / w.x.kernel * pairs_per_row + column / 2;
-      packed[((channel / width * pairs + pair) * width + channel % width) * 2 + column % 2] = conv.filter(channel)[tap];
+      packed[((channel / width * pairs + pair) * width + channel % width) * 2 + column % 2] =
+          conv.filter(channel)[tap];
     }
   }
   return packed;
@@ -30,9 +32,11 @@ std::vector<int16_t> pack_pairs(const Convolution& conv, int width, int pairs) {
 
 }  // namespace
 
-std::optional<LayerKernel> plan_depthwise(const Convolution& conv, const Target& target, Plan& plan) {
+std::optional<LayerKernel> plan_depthwise(const Convolution& conv, const Target& target,
+                                          Plan& plan) {
   const kernels::Window& w = conv.window;
-  if (conv.groups == 1 || conv.group_channels() != 1 || conv.group_filters() != 1) return std::nullopt;
+  if (conv.groups == 1 || conv.group_channels() != 1 || conv.group_filters() != 1)
+    return std::nullopt;
   const int vectors = vectors_for(w.channels, target.tile);
   const int width = vectors * target.tile.lanes;
   const int pairs_per_row = ceil_div(w.x.kernel, 2);
@@ -54,15 +58,21 @@ std::optional<LayerKernel> plan_depthwise(const Convolution& conv, const Target&
 
   const int band_rows = ceil_div(w.y.output, p.bands);
   const int64_t staged = element_count(Shape{w.y.extent(band_rows), row_lanes});
-  std::vector<int32_t> windows(kernels::round_up(band_rows * w.x.output, kernels::kDepthwisePixels));
+  std::vector<int32_t> windows(
+      kernels::round_up(band_rows * w.x.output, kernels::kDepthwisePixels));
   for (int i = 0; i < band_rows * w.x.output; ++i)
     windows[i] = i / w.x.output * w.y.stride * row_lanes + i % w.x.output * pixel_columns * width;
   std::vector<int32_t> pairs(p.pairs);
-  for (int i = 0; i < p.pairs; ++i) pairs[i] = i / pairs_per_row * w.y.dilation * row_lanes + i % pairs_per_row * pair_columns * width;
+  for (int i = 0; i < p.pairs; ++i)
+    pairs[i] =
+        i / pairs_per_row * w.y.dilation * row_lanes + i % pairs_per_row * pair_columns * width;
 
-  KernelCall call = integer_kernel("depthwise.h", fmt::format("depthwise<{}, {}>", conv.epilogue_type, vectors), p, w.batch * p.bands * p.tasks_per_band, sizeof(int32_t) * staged);
+  KernelCall call =
+      integer_kernel("depthwise.h", fmt::format("depthwise<{}, {}>", conv.epilogue_type, vectors),
+                     p, w.batch * p.bands * p.tasks_per_band, sizeof(int32_t) * staged);
   call.tables = {Tensor::list(windows), Tensor::list(pairs)};
-  return LayerKernel{std::move(call), plan.add_constant(pack_pairs(conv, width, p.pairs)), w.channels, blocks * width};
+  return LayerKernel{std::move(call), plan.add_constant(pack_pairs(conv, width, p.pairs)),
+                     w.channels, blocks * width};
 }
 
 }  // namespace quantc

@@ -7,11 +7,13 @@ namespace quantc {
 namespace {
 
 /// Takes the zero point's share out of each sum. It may wrap around, as the sums then do too.
-std::vector<int32_t> compensated_bias(const Convolution& conv, const IntLayer& layer, int zero_point) {
+std::vector<int32_t> compensated_bias(const Convolution& conv, const IntLayer& layer,
+                                      int zero_point) {
   std::vector<int32_t> bias = layer.bias->constant()->as_vector<int32_t>();
   for (int filter = 0; filter < conv.filters(); ++filter) {
     const FilterSums sums = FilterSums::of(conv.filter(filter));
-    bias[filter] = static_cast<int32_t>(bias[filter] - zero_point * (sums.positive - sums.negative));
+    bias[filter] =
+        static_cast<int32_t>(bias[filter] - zero_point * (sums.positive - sums.negative));
   }
   return bias;
 }
@@ -19,7 +21,8 @@ std::vector<int32_t> compensated_bias(const Convolution& conv, const IntLayer& l
 template <class T>
 Plan::Buffer add_terms(Plan& plan, const LayerKernel& kernel, const std::vector<T>& terms) {
   std::vector<T> padded(terms.size() / kernel.run * kernel.padded_run);
-  for (size_t i = 0; i < terms.size(); ++i) padded[i / kernel.run * kernel.padded_run + i % kernel.run] = terms[i];
+  for (size_t i = 0; i < terms.size(); ++i)
+    padded[i / kernel.run * kernel.padded_run + i % kernel.run] = terms[i];
   return plan.add_constant(padded);
 }
 
@@ -31,33 +34,43 @@ LayerKernel choose_kernel(const Convolution& conv, const Target& target, Plan& p
 }
 
 /// `inputs` has the data and the residual so far.
-void add_layer_step(const Lowering& to, const IntLayer& layer, const Convolution& conv, Plan::Buffers inputs, Plan::Buffer output) {
+void add_layer_step(const Lowering& to, const IntLayer& layer, const Convolution& conv,
+                    Plan::Buffers inputs, Plan::Buffer output) {
   using enum kernels::LayerInput;
   Plan& plan = to.plan;
   LayerKernel kernel = choose_kernel(conv, to.target, plan);
   const bool dynamic = layer.dynamic_scale != nullptr;
   // At -1 the bias is the filter's sum, which the zero point multiplies at run time.
-  const int zero_point = dynamic ? -1 : stored_zero_point(layer.data->dtype(), layer.input_zero_point);
+  const int zero_point =
+      dynamic ? -1 : stored_zero_point(layer.data->dtype(), layer.input_zero_point);
   const int padding_bytes = conv.window.channels + static_cast<int>(kernels::kReadSlack);
   inputs[kWeights] = kernel.weights;
   inputs[kBias] = add_terms(plan, kernel, compensated_bias(conv, layer, zero_point));
   inputs[kMultipliers] = add_terms(plan, kernel, layer.multipliers->constant()->as_vector<float>());
-  if (layer.float_bias != nullptr) inputs[kFloatBias] = add_terms(plan, kernel, layer.float_bias->constant()->as_vector<float>());
+  if (layer.float_bias != nullptr)
+    inputs[kFloatBias] = add_terms(plan, kernel, layer.float_bias->constant()->as_vector<float>());
   if (dynamic) {
     const int terms = conv.filters() / kernel.run * kernel.padded_run;
-    const Plan::Buffers known{to.layouts.plain(layer.dynamic_zero_point), to.layouts.plain(layer.dynamic_scale), inputs[kBias], inputs[kMultipliers]};
+    const Plan::Buffers known{to.layouts.plain(layer.dynamic_zero_point),
+                              to.layouts.plain(layer.dynamic_scale), inputs[kBias],
+                              inputs[kMultipliers]};
     inputs[kBias] = plan.add_activation(sizeof(int32_t) * terms);
     inputs[kMultipliers] = plan.add_activation(sizeof(float) * terms);
     inputs[kPadding] = plan.add_activation(padding_bytes);
-    plan.add_step(conv.name, integer_kernel("dynamic.h", "dynamic_terms", kernels::DynamicTermsParams{terms, padding_bytes}, 1), known, {inputs[kBias], inputs[kMultipliers], inputs[kPadding]});
+    plan.add_step(conv.name,
+                  integer_kernel("dynamic.h", "dynamic_terms",
+                                 kernels::DynamicTermsParams{terms, padding_bytes}, 1),
+                  known, {inputs[kBias], inputs[kMultipliers], inputs[kPadding]});
   } else {
-    inputs[kPadding] = plan.add_constant(std::vector(padding_bytes, static_cast<uint8_t>(zero_point)));
+    inputs[kPadding] =
+        plan.add_constant(std::vector(padding_bytes, static_cast<uint8_t>(zero_point)));
   }
   plan.add_step(conv.name, std::move(kernel.call), std::move(inputs), {output});
 }
 
 /// Each phase is computed on its own, and then spread over the output.
-void add_phases(const Lowering& to, const Node& node, const Convolution& conv, const Plan::Buffers& inputs, const Rows& output) {
+void add_phases(const Lowering& to, const Node& node, const Convolution& conv,
+                const Plan::Buffers& inputs, const Rows& output) {
   const kernels::Window& w = conv.window;
   const DType dtype = node.output()->dtype();
   const int64_t row = int64_t{output.step} * w.x.output;
@@ -66,10 +79,12 @@ void add_phases(const Lowering& to, const Node& node, const Convolution& conv, c
     for (int x = 0; x < std::min(w.x.stride, w.x.output); ++x) {
       Convolution phase = phase_of(conv, y, x);
       phase.epilogue.output_step = conv.filters();
-      const TensorType type{dtype, {w.batch, conv.filters(), phase.window.y.output, phase.window.x.output}};
+      const TensorType type{
+          dtype, {w.batch, conv.filters(), phase.window.y.output, phase.window.x.output}};
       const View computed{to.plan.add_activation(type.bytes()), steps_along(type.shape, 1)};
       add_layer_step(to, IntLayer::of(node), phase, inputs, computed.buffer);
-      add_copy(to.plan, node.name, type, computed, {output.buffer.advanced(y * row + int64_t{x} * output.step, dtype), spread});
+      add_copy(to.plan, node.name, type, computed,
+               {output.buffer.advanced(y * row + int64_t{x} * output.step, dtype), spread});
     }
   }
 }
@@ -103,7 +118,9 @@ void lower_layer(const Lowering& to, const Node& node) {
       .weights = layer.centred_weights(),
       .input_step = data.step,
       .epilogue = {layer.channels(), output.step, residual.step,
-                   has_residual ? stored_zero_point(layer.residual->dtype(), layer.residual_zero_point) : 0,
+                   has_residual
+                       ? stored_zero_point(layer.residual->dtype(), layer.residual_zero_point)
+                       : 0,
                    layer.residual_multiplier, output_params(node)},
       .epilogue_type = fmt::format("Epilogue<{}, {}>", output_type(node), has_residual)};
   Plan::Buffers inputs(kernels::kFirstTable);

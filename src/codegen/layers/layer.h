@@ -13,7 +13,7 @@ struct Convolution {
   kernels::Window window;
   int groups;
   std::vector<int16_t> weights;  ///< [filter][channel of group][tap], less their zero points.
-  int input_step;  ///< From one pixel to the next.
+  int input_step;                ///< From one pixel to the next.
   kernels::EpilogueParams epilogue;
   std::string epilogue_type;
 
@@ -51,7 +51,5 @@ int vectors_for(int channels, const kernels::Tile& tile);
 
 /// Into how many tasks to cut each band's `blocks`, so that many cores have work.
 int tasks_per_band(int64_t macs, int bands, int blocks);
-
-
 
 }  // namespace quantc

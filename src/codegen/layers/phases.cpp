@@ -7,7 +7,8 @@ namespace {
 
 struct PhaseAxis {
   kernels::WindowAxis window;
-  std::vector<int> taps;  ///< The transposed kernel's tap at each of the window's; none may meet it.
+  std::vector<int>
+      taps;  ///< The transposed kernel's tap at each of the window's; none may meet it.
 };
 
 PhaseAxis phase_axis(const kernels::WindowAxis& whole, int first) {
@@ -42,7 +43,8 @@ Convolution phase_of(const Convolution& transposed, int y, int x) {
     for (size_t i = 0; i < down.taps.size(); ++i) {
       for (size_t j = 0; j < across.taps.size(); ++j) {
         phase.weights[(kernel * down.window.kernel + i) * across.window.kernel + j] =
-            transposed.weights[(kernel * whole.y.kernel + down.taps[i]) * whole.x.kernel + across.taps[j]];
+            transposed.weights[(kernel * whole.y.kernel + down.taps[i]) * whole.x.kernel +
+                               across.taps[j]];
       }
     }
   }

@@ -8,7 +8,8 @@ namespace {
 
 kernels::Strides batch_strides(const Value* factor, const View& view, const Shape& batch) {
   Ints steps(batch.size() + 2 - view.steps.size());
-  for (size_t i = 0; i + 2 < view.steps.size(); ++i) steps.push_back(factor->shape()[i] == 1 ? 0 : view.steps[i]);
+  for (size_t i = 0; i + 2 < view.steps.size(); ++i)
+    steps.push_back(factor->shape()[i] == 1 ? 0 : view.steps[i]);
   return make_strides(batch, steps);
 }
 
@@ -18,7 +19,8 @@ int matmul_bands(const kernels::IntMatMulParams& p, const kernels::Tile& tile) {
   constexpr int kLeastRows = 48;
   constexpr int64_t kBandOperands = 1 << 16;
   const int for_cores = std::min(kWantedTasks / p.left_batch.count(), p.rows / kLeastRows);
-  const auto for_cache = static_cast<int>(p.rows / std::max<int64_t>(kBandOperands / p.depth, tile.rows));
+  const auto for_cache =
+      static_cast<int>(p.rows / std::max<int64_t>(kBandOperands / p.depth, tile.rows));
   return std::max({1, for_cores, for_cache});
 }
 
@@ -54,11 +56,16 @@ void lower_matmul(const Lowering& to, const Node& node) {
 
   constexpr int kLine = kernels::kCacheLine;
   const int band_rows = kernels::ceil_div(p.rows, p.bands);
-  p.terms_offset = round_up(round_up(p.depth, tile.depth) * kernels::kMatMulVectors * tile.lanes, kLine);
+  p.terms_offset =
+      round_up(round_up(p.depth, tile.depth) * kernels::kMatMulVectors * tile.lanes, kLine);
   p.operands_offset = p.terms_offset + round_up(band_rows * 4, kLine);
   p.operand_step = round_up(p.depth, kLine / tile.operand_bytes());
-  const size_t scratch = p.operands_offset + static_cast<size_t>(band_rows) * p.operand_step * tile.operand_bytes();
-  to.plan.add_step(node.name, integer_kernel("matmul.h", fmt::format("int_matmul<{}>", output_type(node)), p, p.left_batch.count() * p.bands, scratch), {a.buffer, b.buffer}, {output.buffer});
+  const size_t scratch =
+      p.operands_offset + static_cast<size_t>(band_rows) * p.operand_step * tile.operand_bytes();
+  to.plan.add_step(node.name,
+                   integer_kernel("matmul.h", fmt::format("int_matmul<{}>", output_type(node)), p,
+                                  p.left_batch.count() * p.bands, scratch),
+                   {a.buffer, b.buffer}, {output.buffer});
 }
 
 }  // namespace quantc

@@ -15,14 +15,22 @@ float activated(float x, const ActivationFunction& f) {
   using enum kernels::Activation;
   const auto ramp = [&] { return std::clamp(x * f.alpha + f.beta, 0.0F, 1.0F); };
   switch (f.kind) {
-    case kLeakyRelu: return x < 0 ? x * f.alpha : x;
-    case kHardSigmoid: return ramp();
-    case kHardSwish: return x * ramp();
-    case kSigmoid: return 1 / (1 + exponential(-x));
-    case kSwish: return x / (1 + exponential(-(x * f.alpha)));
-    case kGelu: return gelu(x, kernels::kGeluTerms);
-    case kTanhGelu: return gelu(x, kernels::kTanhGeluTerms);
-    default: return x;
+    case kLeakyRelu:
+      return x < 0 ? x * f.alpha : x;
+    case kHardSigmoid:
+      return ramp();
+    case kHardSwish:
+      return x * ramp();
+    case kSigmoid:
+      return 1 / (1 + exponential(-x));
+    case kSwish:
+      return x / (1 + exponential(-(x * f.alpha)));
+    case kGelu:
+      return gelu(x, kernels::kGeluTerms);
+    case kTanhGelu:
+      return gelu(x, kernels::kTanhGeluTerms);
+    default:
+      return x;
   }
 }
 
@@ -39,7 +47,8 @@ std::vector<int16_t> from_least(const Tensor& codes) {
 }
 
 size_t elements_within_axis(const Node& node) {
-  return element_count(std::span(node.output()->shape()).subspan(node.attributes.get<int64_t>("axis") + 1));
+  return element_count(
+      std::span(node.output()->shape()).subspan(node.attributes.get<int64_t>("axis") + 1));
 }
 
 float exponential(float x) {
@@ -57,7 +66,8 @@ Tensor store(const Node& node, std::vector<float> values) {
     value = std::clamp(activated(value, format.activation) * format.gain, format.low, format.high);
   if (format.dtype == DType::kF32) return Tensor::of(node.output()->shape(), values);
   Ints codes(values.size());
-  std::ranges::transform(values, codes.begin(), [&](float value) { return std::llrint(value) + format.zero_point; });
+  std::ranges::transform(values, codes.begin(),
+                         [&](float value) { return std::llrint(value) + format.zero_point; });
   return Tensor::from_integers(node.output()->type, codes);
 }
 

@@ -6,17 +6,21 @@ namespace quantc::reference {
 Tensor combine(const Node& node, const Operands& inputs) {
   const Shape& shape = node.output()->shape();
   const auto operand = [&](size_t position) {
-    const std::vector<int16_t> codes = centred(*inputs[position], node.attributes.get<Ints>("input_zero_points")[position]);
-    const kernels::Strides strides = make_strides(shape, broadcast_steps(inputs[position]->shape(), shape.size()));
+    const std::vector<int16_t> codes =
+        centred(*inputs[position], node.attributes.get<Ints>("input_zero_points")[position]);
+    const kernels::Strides strides =
+        make_strides(shape, broadcast_steps(inputs[position]->shape(), shape.size()));
     std::vector<float> values(strides.count());
-    for (size_t i = 0; i < values.size(); ++i) values[i] = codes[strides.offset(static_cast<int>(i))];
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = codes[strides.offset(static_cast<int>(i))];
     return values;
   };
   const auto& m = node.attributes.get<std::vector<float>>("multipliers");
   const bool is_product = node.op == kIntMul;
   std::vector<float> a = operand(0);
   const std::vector<float> b = operand(1);
-  for (size_t i = 0; i < a.size(); ++i) a[i] = is_product ? a[i] * b[i] * m[0] : a[i] * m[0] + b[i] * m[1];
+  for (size_t i = 0; i < a.size(); ++i)
+    a[i] = is_product ? a[i] * b[i] * m[0] : a[i] * m[0] + b[i] * m[1];
   return store(node, std::move(a));
 }
 
@@ -43,7 +47,8 @@ Tensor quantize(const Node& node, const Operands& inputs) {
   const auto scales = inputs[1]->values<float>();
   const size_t inner = scales.size() > 1 ? elements_within_axis(node) : 1;
   std::vector<float> steps = inputs[0]->as_vector<float>();
-  for (size_t i = 0; i < steps.size(); ++i) steps[i] = std::isnan(steps[i]) ? 0 : steps[i] / scales[i / inner % scales.size()];
+  for (size_t i = 0; i < steps.size(); ++i)
+    steps[i] = std::isnan(steps[i]) ? 0 : steps[i] / scales[i / inner % scales.size()];
   return store(node, std::move(steps));
 }
 

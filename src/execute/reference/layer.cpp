@@ -22,7 +22,8 @@ int source_of(const kernels::WindowAxis& axis, int position, int tap, bool trans
 }
 
 /// The values that meet one filter at one pixel, in the order of its weights. Padding is zero.
-std::vector<int16_t> patch(const kernels::Window& w, const int16_t* planes, int channels, int pixel, bool transposed) {
+std::vector<int16_t> patch(const kernels::Window& w, const int16_t* planes, int channels, int pixel,
+                           bool transposed) {
   std::vector<int16_t> values(static_cast<size_t>(channels) * w.taps());
   for (int tap = 0; tap < w.taps(); ++tap) {
     const int y = source_of(w.y, pixel / w.x.output, tap / w.x.kernel, transposed);
@@ -45,23 +46,32 @@ Tensor layer(const Node& node, const Operands& inputs) {
   const int filters = layer.channels() / groups;
   const bool dynamic = layer.dynamic_scale != nullptr;
   const float scale = dynamic ? inputs[IntLayer::kScaleInput]->values<float>()[0] : 1;
-  const std::vector<int16_t> data = centred(*inputs[0], dynamic ? inputs[IntLayer::kZeroPointInput]->values<uint8_t>()[0] : layer.input_zero_point);
+  const std::vector<int16_t> data =
+      centred(*inputs[0], dynamic ? inputs[IntLayer::kZeroPointInput]->values<uint8_t>()[0]
+                                  : layer.input_zero_point);
   const std::vector<int16_t> weights = layer.centred_weights();
-  const std::vector<int16_t> residual = layer.residual != nullptr ? centred(*inputs[IntLayer::kResidualInput], layer.residual_zero_point) : std::vector<int16_t>();
+  const std::vector<int16_t> residual =
+      layer.residual != nullptr
+          ? centred(*inputs[IntLayer::kResidualInput], layer.residual_zero_point)
+          : std::vector<int16_t>();
   const auto bias = layer.bias->constant()->values<int32_t>();
   const auto multipliers = layer.multipliers->constant()->values<float>();
   std::vector<float> results(static_cast<size_t>(node.output()->type.count()));
 #pragma omp parallel for collapse(2)
   for (int image_group = 0; image_group < w.batch * groups; ++image_group) {
     for (int pixel = 0; pixel < w.output_pixels(); ++pixel) {
-      const std::vector<int16_t> window = patch(w, &data[image_group * channels * w.input_pixels()], channels, pixel, transposed);
+      const std::vector<int16_t> window =
+          patch(w, &data[image_group * channels * w.input_pixels()], channels, pixel, transposed);
       for (int i = 0; i < filters; ++i) {
         const int filter = image_group % groups * filters + i;
         const int index = (image_group * filters + i) * w.output_pixels() + pixel;
-        const auto sum = static_cast<int32_t>(dot(window.data(), &weights[filter * depth], depth) + bias[filter]);
+        const auto sum = static_cast<int32_t>(dot(window.data(), &weights[filter * depth], depth) +
+                                              bias[filter]);
         float value = static_cast<float>(sum) * (scale * multipliers[filter]);
-        if (layer.float_bias != nullptr) value += layer.float_bias->constant()->values<float>()[filter];
-        if (layer.residual != nullptr) value += static_cast<float>(residual[index]) * layer.residual_multiplier;
+        if (layer.float_bias != nullptr)
+          value += layer.float_bias->constant()->values<float>()[filter];
+        if (layer.residual != nullptr)
+          value += static_cast<float>(residual[index]) * layer.residual_multiplier;
         results[index] = value;
       }
     }

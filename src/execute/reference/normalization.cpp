@@ -2,7 +2,6 @@
 
 #include "execute/reference/operators.h"
 
-
 namespace quantc::reference {
 
 Tensor softmax(const Node& node, const Operands& inputs) {
@@ -14,7 +13,8 @@ Tensor softmax(const Node& node, const Operands& inputs) {
   std::vector<float> values = inputs[0]->as_vector<float>();
   if (is_8bit(inputs[0]->dtype())) {
     const float scale = node.attributes.get<float>("input_scale");
-    std::ranges::transform(from_least(*inputs[0]), values.begin(), [=](float code) { return code * scale; });
+    std::ranges::transform(from_least(*inputs[0]), values.begin(),
+                           [=](float code) { return code * scale; });
   }
   for (size_t index = 0; index < values.size() / shape[axis]; ++index) {
     float* line = &values[index / inner * span + index % inner];
@@ -26,7 +26,8 @@ Tensor softmax(const Node& node, const Operands& inputs) {
       line[i] = distance > -kernels::kExpLimit ? exponential(distance) * kernels::kSoftmaxUnit : 0;
       sum += static_cast<int64_t>(line[i]);
     }
-    const auto factor = static_cast<float>(1 / (static_cast<double>(std::max<int64_t>(sum, 1)) * output_scale));
+    const auto factor =
+        static_cast<float>(1 / (static_cast<double>(std::max<int64_t>(sum, 1)) * output_scale));
     for (size_t i = 0; i < span; i += inner) line[i] *= factor;
   }
   return store(node, std::move(values));
@@ -48,7 +49,8 @@ Tensor layer_norm(const Node& node, const Operands& inputs) {
       sum += code;
       squares += code * code;
     }
-    const double variance = static_cast<double>(count * squares - sum * sum) / static_cast<double>(count * count);
+    const double variance =
+        static_cast<double>(count * squares - sum * sum) / static_cast<double>(count * count);
     const auto mean = static_cast<float>(static_cast<double>(sum) / static_cast<double>(count));
     const auto factor = static_cast<float>(scale / std::sqrt(variance * scale * scale + epsilon));
     for (size_t i = 0; i < row.size(); ++i)

@@ -8,8 +8,10 @@ Tensor average_pool(const Node& node, const Operands& inputs) {
   const kernels::Window w = pool_window(node);
   const Attributes& attributes = node.attributes;
   const bool count_padding = attributes.flag("count_include_pad");
-  const double ratio = double{attributes.get<float>("input_scale")} / attributes.get<float>("output_scale");
-  const std::vector<int16_t> data = centred(*inputs[0], attributes.get<int64_t>("input_zero_point"));
+  const double ratio =
+      double{attributes.get<float>("input_scale")} / attributes.get<float>("output_scale");
+  const std::vector<int16_t> data =
+      centred(*inputs[0], attributes.get<int64_t>("input_zero_point"));
   std::vector<float> results;
   for (int plane = 0; plane < w.batch * w.channels; ++plane) {
     for (int pixel = 0; pixel < w.output_pixels(); ++pixel) {
@@ -30,7 +32,8 @@ Tensor average_pool(const Node& node, const Operands& inputs) {
 
 Tensor resize(const Node& node, const Operands& inputs) {
   const Shape& shape = inputs[0]->shape();
-  const std::vector<int16_t> data = centred(*inputs[0], node.attributes.get<int64_t>("input_zero_point"));
+  const std::vector<int16_t> data =
+      centred(*inputs[0], node.attributes.get<int64_t>("input_zero_point"));
   const float multiplier = node.attributes.get<float>("multiplier");
   const auto rows = inputs[1]->values<int32_t>();
   const auto columns = inputs[2]->values<int32_t>();
@@ -46,7 +49,8 @@ Tensor resize(const Node& node, const Operands& inputs) {
         for (size_t tap = 0; tap < row_taps * column_taps; ++tap) {
           const size_t i = y + tap / column_taps;
           const size_t j = x + tap % column_taps;
-          sum += static_cast<float>(data[plane + rows[i] * shape.back() + columns[j]]) * (row_weights[i] * column_weights[j]);
+          sum += static_cast<float>(data[plane + rows[i] * shape.back() + columns[j]]) *
+                 (row_weights[i] * column_weights[j]);
         }
         results.push_back(sum * multiplier);
       }

@@ -101,7 +101,8 @@ const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task
   if (p.staging == Staging::kPixels) {
     stage_pixels<Isa>(w, input, pixels, p.pixel_step, staged);
   } else {
-    stage_rows<Isa>(w, input.from(band / p.bands * w.input_pixels()), p.band_rows(band), *task.input<uint8_t>(kPadding), staged);
+    stage_rows<Isa>(w, input.from(band / p.bands * w.input_pixels()), p.band_rows(band),
+                    *task.input<uint8_t>(kPadding), staged);
   }
   return staged;
 }

@@ -49,10 +49,13 @@ void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
     const float* scales = task.input<float>(1) + at[2];
     const auto first_scale = splat<Float>(*scales);
     uint8_t codes[Walk::kBlockColumns];
-    Output<Isa, uint8_t, Activation::kNone>::write_run(format, step == 1 ? output : codes, length, [=](int i) {
-      const Float quotient = load<Float>(input + i) / (one_scale ? first_scale : load<Float>(scales + i));
-      return quotient == quotient ? quotient : Float{};  // NOLINT(misc-redundant-expression): NaN
-    });
+    Output<Isa, uint8_t, Activation::kNone>::write_run(
+        format, step == 1 ? output : codes, length, [=](int i) {
+          const Float quotient =
+              load<Float>(input + i) / (one_scale ? first_scale : load<Float>(scales + i));
+          return quotient == quotient ? quotient
+                                      : Float{};  // NOLINT(misc-redundant-expression): NaN
+        });
     for (int i = 0; step != 1 && i < length; ++i) output[i * step] = codes[i];
   });
 }

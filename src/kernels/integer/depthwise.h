@@ -34,7 +34,8 @@ void stage_pairs(const DepthwiseParams& p, Pixels image, Range rows, const uint8
   const WindowAxis x = p.window.x;
   const int columns = p.columns;
   const int spacing = p.column_spacing;
-  const auto stage = [&](const uint8_t* first, const uint8_t* second) __attribute__((always_inline)) {
+  const auto stage = [&](const uint8_t* first, const uint8_t* second)
+      __attribute__((always_inline)) {
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v, staged += Isa::kLanes) {
       const int lane = v * Isa::kLanes;
       store(staged, Isa::load_bytes(first + lane) | Isa::load_bytes(second + lane) << 16);

@@ -36,7 +36,8 @@ void affine(const AffineParams& params, const Task& task) {
     const float* multipliers = task.input<float>(1) + at[2];
     const float* addends = task.input<float>(2) + at[2];
     Out::write_run(format, task.output<typename Out::Stored>() + at[0], length, [=](int i) {
-      return Isa::to_float(Isa::load_bytes(input + i)) * load<Float>(multipliers + i) + load<Float>(addends + i);
+      return Isa::to_float(Isa::load_bytes(input + i)) * load<Float>(multipliers + i) +
+             load<Float>(addends + i);
     });
   });
 }
@@ -61,7 +62,8 @@ void combine(const CombineParams& params, const Task& task) {
     const auto repeated = splat<typename Isa::Int>(int{*second});
     Out::write_run(p.output, task.output<typename Out::Stored>() + at[0], length, [&](int i) {
       const Float a = Isa::to_float(Isa::load_bytes(first + i) - p.zero_points[0]);
-      const Float b = Isa::to_float((repeats ? repeated : Isa::load_bytes(second + i)) - p.zero_points[1]);
+      const Float b =
+          Isa::to_float((repeats ? repeated : Isa::load_bytes(second + i)) - p.zero_points[1]);
       return IsProduct ? a * b * p.multipliers[0] : a * p.multipliers[0] + b * p.multipliers[1];
     });
   });

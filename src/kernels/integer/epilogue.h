@@ -18,7 +18,7 @@ enum LayerInput {
 };
 
 struct EpilogueParams {
-  int channels;  ///< Of the output.
+  int channels;     ///< Of the output.
   int output_step;  ///< From one pixel to the next.
   int residual_step;
   int residual_zero_point;

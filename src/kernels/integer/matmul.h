@@ -46,7 +46,8 @@ struct RightBlock {
 };
 
 template <class Isa>
-RightBlock<Isa> pack_right(const IntMatMulParams& p, const uint8_t* right, int first, int8_t* packed) {
+RightBlock<Isa> pack_right(const IntMatMulParams& p, const uint8_t* right, int first,
+                           int8_t* packed) {
   constexpr int kDepth = Isa::kTile.depth;
   constexpr int kWidth = RightBlock<Isa>::kWidth;
   const int depth = p.depth;
@@ -57,13 +58,15 @@ RightBlock<Isa> pack_right(const IntMatMulParams& p, const uint8_t* right, int f
   for (int k = 0; k < depth; ++k) {
     const uint8_t* from = right + k * p.right_depth_step + first * column_step;
     int8_t* to = packed + k / kDepth * kWidth * kDepth + k % kDepth;
-    for (int j = 0; j < width; ++j) to[j * kDepth] = static_cast<int8_t>(from[j * column_step] ^ 128);
+    for (int j = 0; j < width; ++j)
+      to[j * kDepth] = static_cast<int8_t>(from[j * column_step] ^ 128);
   }
   const auto ones = splat<typename Isa::Int>(Isa::kTile.widens() ? 0x00010001 : 0x01010101);
   for (int v = 0; v < kMatMulVectors; ++v) {
     auto sums = splat<typename Isa::Int>(depth * (128 - p.right_zero_point));
     for (int step = 0; step < block.steps; ++step)
-      sums = Isa::dot(sums, ones, Isa::load_weights(packed + (step * kWidth + v * Isa::kLanes) * kDepth));
+      sums = Isa::dot(sums, ones,
+                      Isa::load_weights(packed + (step * kWidth + v * Isa::kLanes) * kDepth));
     store(block.terms + v * Isa::kLanes, sums * -p.left_zero_point);
   }
   return block;
@@ -71,15 +74,16 @@ RightBlock<Isa> pack_right(const IntMatMulParams& p, const uint8_t* right, int f
 
 template <class Out, int Rows>
 __attribute__((noinline)) void matmul_tile(const IntMatMulParams& p, const Task& task,
-                                           const RightBlock<typename Out::Isa>& block, int first_row,
-                                           typename Out::Stored* output) {
+                                           const RightBlock<typename Out::Isa>& block,
+                                           int first_row, typename Out::Stored* output) {
   using Isa = typename Out::Isa;
   using Int = typename Isa::Int;
   constexpr int kVectors = kMatMulVectors;
   Int sums[Rows][kVectors];
   const typename Isa::Operand* rows[Rows];
   QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-    rows[r] = task.scratch_as<typename Isa::Operand>(p.operands_offset) + (first_row + r) * p.operand_step;
+    rows[r] = task.scratch_as<typename Isa::Operand>(p.operands_offset) +
+              (first_row + r) * p.operand_step;
     const auto term = splat<Int>(task.scratch_as<int32_t>(p.terms_offset)[first_row + r]);
     QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) {
       sums[r][v] = Isa::wrapping_add(load<Int>(block.terms + v * Isa::kLanes), term);
@@ -94,7 +98,8 @@ __attribute__((noinline)) void matmul_tile(const IntMatMulParams& p, const Task&
   output += first_row * step + block.first;
   QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
     typename Isa::Float values[kVectors];
-    QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) values[v] = Isa::to_float(sums[r][v]) * multiplier;
+    QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) values[v] =
+        Isa::to_float(sums[r][v]) * multiplier;
     Out::write(format, values, output + r * step, valid);
   }
 }
@@ -106,15 +111,20 @@ void int_matmul(const IntMatMulParams& p, const Task& task) {
   const Range rows = part_of(p.rows, task.index % p.bands, p.bands);
   const int depth = p.depth;
   for (int r = 0; r < rows.size(); ++r) {
-    const uint8_t* left = task.input<uint8_t>(0) + p.left_batch.offset(matrix) + (rows.begin + r) * p.left_step;
-    copy_operands<Isa>(task.scratch_as<typename Isa::Operand>(p.operands_offset) + r * p.operand_step, left, depth);
+    const uint8_t* left =
+        task.input<uint8_t>(0) + p.left_batch.offset(matrix) + (rows.begin + r) * p.left_step;
+    copy_operands<Isa>(
+        task.scratch_as<typename Isa::Operand>(p.operands_offset) + r * p.operand_step, left,
+        depth);
     int sum = 0;
     for (int k = 0; k < depth; ++k) sum += left[k];
     task.scratch_as<int32_t>(p.terms_offset)[r] = sum * (128 - p.right_zero_point);
   }
-  auto* output = task.output<typename Out::Stored>() + (matrix * p.rows + rows.begin) * p.output_step;
+  auto* output =
+      task.output<typename Out::Stored>() + (matrix * p.rows + rows.begin) * p.output_step;
   for (int first = 0; first < p.columns; first += RightBlock<Isa>::kWidth) {
-    const RightBlock<Isa> block = pack_right<Isa>(p, task.input<uint8_t>(1) + p.right_batch.offset(matrix), first, task.scratch_as<int8_t>());
+    const RightBlock<Isa> block = pack_right<Isa>(
+        p, task.input<uint8_t>(1) + p.right_batch.offset(matrix), first, task.scratch_as<int8_t>());
     for_each_tile<Isa::kTile.rows>(rows.size(), [&](auto height, int first_row) {
       matmul_tile<Out, height()>(p, task, block, first_row, output);
     });

@@ -43,15 +43,18 @@ void int_softmax(const NormalizeParams& params, const Task& task) {
     Int lower{};
     for (int i = 0; i < p.length; i += Isa::kLanes) {
       const Float distance = load<Float>(row + i) - peak;
-      const Float units = distance > -kExpLimit ? exponential<Isa>(distance) * kSoftmaxUnit : Float{};
+      const Float units =
+          distance > -kExpLimit ? exponential<Isa>(distance) * kSoftmaxUnit : Float{};
       store(row + i, units);
       const Int whole = __builtin_convertvector(units, Int);
       upper += whole >> kHalf;
       lower += whole & ((1 << kHalf) - 1);
     }
     int64_t sum = 0;
-    for (int lane = 0; lane < Isa::kLanes; ++lane) sum += (int64_t{upper[lane]} << kHalf) + lower[lane];
-    const auto factor = static_cast<float>(1 / (static_cast<double>(sum > 0 ? sum : 1) * p.constant));
+    for (int lane = 0; lane < Isa::kLanes; ++lane)
+      sum += (int64_t{upper[lane]} << kHalf) + lower[lane];
+    const auto factor =
+        static_cast<float>(1 / (static_cast<double>(sum > 0 ? sum : 1) * p.constant));
     Out::write_run(p.output, task.output<typename Out::Stored>() + index * p.output_step, p.length,
                    [=](int i) { return load<Float>(row + i) * factor; });
   }
@@ -78,11 +81,14 @@ void int_layer_norm(const NormalizeParams& params, const Task& task) {
     const double scale = p.input_scale;
     const double variance = (count * squares - static_cast<double>(sum) * sum) / (count * count);
     const auto mean = static_cast<float>(sum / count);
-    const auto factor = static_cast<float>(scale / std::sqrt(variance * scale * scale + p.constant));
-    Out::write_run(p.output, task.output<typename Out::Stored>() + index * p.output_step, p.length, [=](int i) {
-      const Float standard = (Isa::to_float(Isa::load_bytes(input + i)) - mean) * factor;
-      return standard * load<Float>(multipliers + i) + load<Float>(addends + i);
-    });
+    const auto factor =
+        static_cast<float>(scale / std::sqrt(variance * scale * scale + p.constant));
+    Out::write_run(p.output, task.output<typename Out::Stored>() + index * p.output_step, p.length,
+                   [=](int i) {
+                     const Float standard =
+                         (Isa::to_float(Isa::load_bytes(input + i)) - mean) * factor;
+                     return standard * load<Float>(multipliers + i) + load<Float>(addends + i);
+                   });
   }
 }
 

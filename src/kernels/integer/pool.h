@@ -32,20 +32,21 @@ void int_max_pool(const PixelWindow& params, const Task& task) {
   using Bytes = typename Isa::Bytes;
   const PixelWindow p = params;
   const Window& w = p.window;
-  for_each_output_pixel(w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {
-    const Pixels input = p.image(task, image);
-    uint8_t* output = task.output<uint8_t>() + pixel * p.output_step;
-    const Range rows = w.y.taps(y);
-    const Range columns = w.x.taps(x);
-    for (int channel = 0; channel < w.channels; channel += sizeof(Bytes)) {
-      Bytes largest{};
-      for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
-        const auto codes = load<Bytes>(source + channel);
-        largest = codes > largest ? codes : largest;
+  for_each_output_pixel(
+      w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {
+        const Pixels input = p.image(task, image);
+        uint8_t* output = task.output<uint8_t>() + pixel * p.output_step;
+        const Range rows = w.y.taps(y);
+        const Range columns = w.x.taps(x);
+        for (int channel = 0; channel < w.channels; channel += sizeof(Bytes)) {
+          Bytes largest{};
+          for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
+            const auto codes = load<Bytes>(source + channel);
+            largest = codes > largest ? codes : largest;
+          });
+          store_first(output + channel, largest, w.channels - channel);
+        }
       });
-      store_first(output + channel, largest, w.channels - channel);
-    }
-  });
 }
 
 struct AveragePoolParams {
@@ -64,27 +65,29 @@ void int_average_pool(const AveragePoolParams& params, const Task& task) {
   const AveragePoolParams p = params;
   const Window& w = p.pixels.window;
   const double ratio = double{p.input_scale} / p.output_scale;
-  for_each_output_pixel(w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {
-    const Pixels input = p.pixels.image(task, image);
-    auto* output = task.output<typename Out::Stored>() + pixel * p.pixels.output_step;
-    const Range rows = w.y.taps(y);
-    const Range columns = w.x.taps(x);
-    const auto multiplier = static_cast<float>(
-        ratio / (w.y.divisor(y, p.count_padding != 0) * w.x.divisor(x, p.count_padding != 0)));
-    for (int channel = 0; channel < w.channels; channel += kVectors * Isa::kLanes) {
-      typename Isa::Int sums[kVectors] = {};
-      for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
-        QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) {
-          sums[v] += Isa::load_bytes(source + channel + v * Isa::kLanes);
+  for_each_output_pixel(
+      w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {
+        const Pixels input = p.pixels.image(task, image);
+        auto* output = task.output<typename Out::Stored>() + pixel * p.pixels.output_step;
+        const Range rows = w.y.taps(y);
+        const Range columns = w.x.taps(x);
+        const auto multiplier = static_cast<float>(
+            ratio / (w.y.divisor(y, p.count_padding != 0) * w.x.divisor(x, p.count_padding != 0)));
+        for (int channel = 0; channel < w.channels; channel += kVectors * Isa::kLanes) {
+          typename Isa::Int sums[kVectors] = {};
+          for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
+            QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) {
+              sums[v] += Isa::load_bytes(source + channel + v * Isa::kLanes);
+            }
+          });
+          typename Isa::Float values[kVectors];
+          QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) {
+            values[v] = Isa::to_float(sums[v] - rows.size() * columns.size() * p.input_zero_point) *
+                        multiplier;
+          }
+          Out::write(p.output, values, output + channel, w.channels - channel);
         }
       });
-      typename Isa::Float values[kVectors];
-      QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) {
-        values[v] = Isa::to_float(sums[v] - rows.size() * columns.size() * p.input_zero_point) * multiplier;
-      }
-      Out::write(p.output, values, output + channel, w.channels - channel);
-    }
-  });
 }
 
 }  // namespace QUANTC_KERNELS

@@ -36,7 +36,8 @@ struct Walk {
       const int column = block / down % across * kBlockColumns;
       Offsets at;
       for (int i = 0; i < kTensors; ++i)
-        at[i] = outer[i].offset(block / down / across) + row * row_steps[i] + column * column_steps[i];
+        at[i] =
+            outer[i].offset(block / down / across) + row * row_steps[i] + column * column_steps[i];
       for (int left = std::min(kBlockRows, rows - row); left > 0; --left) {
         body(at, std::min(kBlockColumns, columns - column));
         for (int i = 0; i < kTensors; ++i) at[i] += row_steps[i];

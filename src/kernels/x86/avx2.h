@@ -33,7 +33,9 @@ struct Ymm : Lanes<TheTile> {
     // A shuffle picks by the low four bits, and gives zero where the top bit is set. Blends then
     // choose by the three bits between.
     const auto indices = reinterpret_cast<__m256i>(codes);
-    const auto slice = [&](int first) { return _mm256_broadcastsi128_si256(load<__m128i>(table + first)); };
+    const auto slice = [&](int first) {
+      return _mm256_broadcastsi128_si256(load<__m128i>(table + first));
+    };
     __m256i found[8];
     QUANTC_UNROLL for (int i = 0; i < 8; ++i) {
       found[i] = _mm256_shuffle_epi8(slice(16 * i), indices) |

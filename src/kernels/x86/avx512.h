@@ -31,8 +31,10 @@ struct Avx512Vnni : Lanes<kAvx512VnniTile> {
     const auto slices = reinterpret_cast<__m512i>(codes & 240);
     __m512i found = _mm512_setzero_si512();
     QUANTC_UNROLL for (int first = 0; first < 256; first += 16) {
-      const __mmask64 here = _mm512_cmpeq_epi8_mask(slices, _mm512_set1_epi8(static_cast<char>(first)));
-      found = _mm512_mask_shuffle_epi8(found, here, _mm512_broadcast_i32x4(load<__m128i>(table + first)), entries);
+      const __mmask64 here =
+          _mm512_cmpeq_epi8_mask(slices, _mm512_set1_epi8(static_cast<char>(first)));
+      found = _mm512_mask_shuffle_epi8(
+          found, here, _mm512_broadcast_i32x4(load<__m128i>(table + first)), entries);
     }
     return reinterpret_cast<Bytes>(found);
   }

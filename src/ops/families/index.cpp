@@ -51,7 +51,8 @@ std::optional<StridedRead> gathered_read(const Node& node, const Ints& steps) {
   const size_t axis = indexed_axis(node);
   const int64_t index = indices->as_vector<int64_t>()[0];
   StridedRead read{steps, (index < 0 ? index + node.input(0)->shape()[axis] : index) * steps[axis]};
-  read.steps.insert(read.steps.erase(read.steps.begin() + static_cast<ptrdiff_t>(axis)), indices->shape().size(), 0);
+  read.steps.insert(read.steps.erase(read.steps.begin() + static_cast<ptrdiff_t>(axis)),
+                    indices->shape().size(), 0);
   return read;
 }
 
@@ -181,7 +182,8 @@ Operators index_operators() {
        .infer = infer_from_dims<gather_dims>,
        .kernel = gather_kernel,
        .moves_elements = true,
-       .strided = gathered_read, .dims = gather_dims,
+       .strided = gathered_read,
+       .dims = gather_dims,
        .limits = kStrayIndices},
       {.name = "GatherElements",
        .min_inputs = 2,

@@ -22,7 +22,8 @@ Types infer_int_layer(const Node& node) {
   } else if (node.op == kIntConvTranspose) {
     shape = window_output_shape(node, layer_window(node), layer.channels());
   } else {
-    if (shape.empty() || !may_equal(shape.back(), layer.depth())) fail_input("its data does not suit its weights");
+    if (shape.empty() || !may_equal(shape.back(), layer.depth()))
+      fail_input("its data does not suit its weights");
     shape.back() = layer.channels();
   }
   if (layer.residual != nullptr && !may_equal(layer.residual->shape(), shape))
@@ -35,7 +36,8 @@ int64_t int_layer_depth(const Node& node) { return IntLayer::of(node).depth(); }
 /// Only one in stride x stride taps meets each output.
 int64_t int_transposed_depth(const Node& node) {
   const kernels::Window window = layer_window(node);
-  return kernels::ceil_div<int64_t>(int_layer_depth(node), int64_t{window.y.stride} * window.x.stride);
+  return kernels::ceil_div<int64_t>(int_layer_depth(node),
+                                    int64_t{window.y.stride} * window.x.stride);
 }
 
 Types infer_int_matmul(const Node& node) {
@@ -73,15 +75,23 @@ Types infer_int_resize(const Node& node) {
   return formatted(node, shape);
 }
 
-Operator integer_operator(std::string_view name, size_t inputs, std::vector<std::string_view> attributes,
-                          Types (*infer)(const Node&), int64_t (*depth)(const Node&) = nullptr) {
-  attributes.insert(attributes.end(), {"to", "zero_point", "low", "high", "activation", "alpha", "beta", "gain"});
-  return {.name = name, .min_inputs = inputs, .max_inputs = inputs, .attributes = std::move(attributes), .infer = infer, .depth = depth};
+Operator integer_operator(std::string_view name, size_t inputs,
+                          std::vector<std::string_view> attributes, Types (*infer)(const Node&),
+                          int64_t (*depth)(const Node&) = nullptr) {
+  attributes.insert(attributes.end(),
+                    {"to", "zero_point", "low", "high", "activation", "alpha", "beta", "gain"});
+  return {.name = name,
+          .min_inputs = inputs,
+          .max_inputs = inputs,
+          .attributes = std::move(attributes),
+          .infer = infer,
+          .depth = depth};
 }
 
 Operator integer_layer(std::string_view name, std::vector<std::string_view> attributes,
                        int64_t (*depth)(const Node&) = int_layer_depth) {
-  attributes.insert(attributes.end(), {"input_zero_point", "residual_zero_point", "residual_multiplier"});
+  attributes.insert(attributes.end(),
+                    {"input_zero_point", "residual_zero_point", "residual_multiplier"});
   Operator op = integer_operator(name, 4, std::move(attributes), infer_int_layer, depth);
   op.max_inputs = IntLayer::kZeroPointInput + 1;
   return op;
@@ -91,17 +101,23 @@ Operator integer_layer(std::string_view name, std::vector<std::string_view> attr
 
 Operators integer_operators() {
   return {
-      integer_layer(kIntConv, {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"}),
+      integer_layer(kIntConv,
+                    {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"}),
       integer_layer(kIntConvTranspose, {"group", "window_x", "window_y"}, int_transposed_depth),
       integer_layer(kIntDense, {}),
-      integer_operator(kIntMatMul, 2, {"input_zero_points", "multiplier"}, infer_int_matmul, int_matmul_depth),
+      integer_operator(kIntMatMul, 2, {"input_zero_points", "multiplier"}, infer_int_matmul,
+                       int_matmul_depth),
       integer_operator(kIntAdd, 2, {"input_zero_points", "multipliers"}, infer_int_binary),
       integer_operator(kIntMul, 2, {"input_zero_points", "multipliers"}, infer_int_binary),
       integer_operator(kIntAffine, 3, {"axis"}, infer_formatted_map),
       integer_operator(kIntTable, 2, {}, infer_int_table),
-      integer_operator(kIntAveragePool, 1, {"auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads", "strides", "input_scale", "input_zero_point", "output_scale"}, infer_int_average_pool),
+      integer_operator(kIntAveragePool, 1,
+                       {"auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads",
+                        "strides", "input_scale", "input_zero_point", "output_scale"},
+                       infer_int_average_pool),
       integer_operator(kIntResize, 5, {"input_zero_point", "multiplier"}, infer_int_resize),
-      integer_operator(kIntSoftmax, 1, {"axis", "input_scale", "output_scale"}, infer_formatted_map),
+      integer_operator(kIntSoftmax, 1, {"axis", "input_scale", "output_scale"},
+                       infer_formatted_map),
       integer_operator(kIntLayerNorm, 3, {"epsilon", "input_scale"}, infer_formatted_map),
       integer_operator(kQuantize, 2, {"axis"}, infer_formatted_map),
   };

@@ -183,7 +183,8 @@ Operators movement_operators() {
        .infer = infer_from_dims<transpose_dims>,
        .kernel = transpose_kernel,
        .moves_elements = true,
-       .strided = transposed_read, .dims = transpose_dims},
+       .strided = transposed_read,
+       .dims = transpose_dims},
   };
 }
 

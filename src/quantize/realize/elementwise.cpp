@@ -12,7 +12,9 @@ namespace {
 std::vector<Codes> parts_behind(const Value* value, size_t axis) {
   if (const auto whole = codes_behind(value)) return {*whole};
   const Node* concat = produced_by(value, "Concat");
-  if (concat == nullptr || normalize_axis(concat->attributes.get<int64_t>("axis"), value->rank()) != axis) return {};
+  if (concat == nullptr ||
+      normalize_axis(concat->attributes.get<int64_t>("axis"), value->rank()) != axis)
+    return {};
   std::vector<Codes> parts;
   for (const Value* input : concat->inputs()) {
     const auto part = codes_behind(input);
@@ -34,7 +36,8 @@ Refusal realize_affine(Graph& graph, Node& node, const Value* operand, size_t ax
     codes.push_back(value);
     for (int64_t i = 0; i < value->shape()[axis]; ++i, ++channel) {
       affine.factors[channel] *= grid.scale;
-      affine.addends[channel] -= affine.factors[channel] * (grid.zero_point - range_of_8bit(grid.dtype).low);
+      affine.addends[channel] -=
+          affine.factors[channel] * (grid.zero_point - range_of_8bit(grid.dtype).low);
     }
   }
   const Ending ending = follow_to_end(*affine.last);
@@ -45,7 +48,8 @@ Refusal realize_affine(Graph& graph, Node& node, const Value* operand, size_t ax
   const Attributes along{{"axis", static_cast<int64_t>(axis)}};
   replace_with_integer(graph, node, ending, kIntAffine,
                        {codes.size() == 1 ? codes[0] : build.add("Concat", codes, along),
-                        build.constant(Tensor::list(*multipliers), "multipliers"), build.constant(Tensor::list(*addends), "addends")},
+                        build.constant(Tensor::list(*multipliers), "multipliers"),
+                        build.constant(Tensor::list(*addends), "addends")},
                        along);
   return std::nullopt;
 }
@@ -61,17 +65,21 @@ Refusal realize_arithmetic(Graph& graph, Node& node) {
   const double sa = a->grid.scale;
   const double sb = b->grid.scale;
   const Ending ending = follow_to_end(node);
-  const auto multipliers = ending.in_steps(node.op == "Mul" ? std::vector{sa * sb} : std::vector{sa, node.op == "Sub" ? -sb : sb});
+  const auto multipliers = ending.in_steps(
+      node.op == "Mul" ? std::vector{sa * sb} : std::vector{sa, node.op == "Sub" ? -sb : sb});
   if (!multipliers) return kFarScales;
-  replace_with_integer(graph, node, ending, node.op == "Mul" ? kIntMul : kIntAdd, {a->value, b->value},
-                       {{"input_zero_points", Ints{a->grid.zero_point, b->grid.zero_point}}, {"multipliers", *multipliers}});
+  replace_with_integer(graph, node, ending, node.op == "Mul" ? kIntMul : kIntAdd,
+                       {a->value, b->value},
+                       {{"input_zero_points", Ints{a->grid.zero_point, b->grid.zero_point}},
+                        {"multipliers", *multipliers}});
   return std::nullopt;
 }
 
 Refusal realize_activation(Graph& graph, Node& node) {
   const Shape& shape = node.output()->shape();
   const auto longest = static_cast<size_t>(std::ranges::max_element(shape) - shape.begin());
-  if (node.input(0)->only_user() == nullptr || node.output()->type.count() == 1) return "its result is read as float";
+  if (node.input(0)->only_user() == nullptr || node.output()->type.count() == 1)
+    return "its result is read as float";
   return realize_affine(graph, node, node.input(0), shape.size() > 2 && shape[1] > 1 ? 1 : longest);
 }
 
@@ -80,7 +88,8 @@ Refusal realize_quantize(Graph& graph, Node& node) {
   if (!grid) return "its grid is not constant, or has several zero points";
   Attributes attributes;
   if (node.input(1)->type.count() > 1)
-    attributes.set("axis", static_cast<int64_t>(normalize_axis(node.attributes.integer("axis", 1), node.output()->rank())));
+    attributes.set("axis", static_cast<int64_t>(normalize_axis(node.attributes.integer("axis", 1),
+                                                               node.output()->rank())));
   Value* input = node.input(0);
   ClampBounds reach{-INFINITY, INFINITY};
   while (!attributes.has("axis") && input->only_user() != nullptr && input->producer() != nullptr) {
@@ -89,7 +98,8 @@ Refusal realize_quantize(Graph& graph, Node& node) {
     reach = in_sequence(*bounds, reach);
     input = input->producer()->input(0);
   }
-  replace_with_integer(graph, node, {&node, grid->scale, quantized_format(*grid, reach)}, kQuantize, {input, node.input(1)}, attributes);
+  replace_with_integer(graph, node, {&node, grid->scale, quantized_format(*grid, reach)}, kQuantize,
+                       {input, node.input(1)}, attributes);
   return std::nullopt;
 }
 

@@ -14,7 +14,8 @@ namespace {
 bool sums_fit(const IntLayer& layer) {
   const IntegerRange codes = range_of_8bit(layer.data->dtype());
   const int64_t above = codes.high - layer.input_zero_point;
-  const int64_t below = (layer.dynamic_zero_point != nullptr ? codes.high : layer.input_zero_point) - codes.low;
+  const int64_t below =
+      (layer.dynamic_zero_point != nullptr ? codes.high : layer.input_zero_point) - codes.low;
   const std::vector<int16_t> weights = layer.centred_weights();
   const auto bias = layer.bias->constant()->values<int32_t>();
   const auto depth = static_cast<size_t>(layer.depth());
@@ -30,7 +31,8 @@ bool sums_fit(const IntLayer& layer) {
 Tensor filters_first(const Tensor& weights, const LayerAxes& axes, int64_t groups) {
   if (axes.weight_outputs == 0) return weights;
   Shape shape = weights.shape();
-  const Tensor grouped = weights.reshaped({groups, shape[0] / groups, shape[1], element_count(std::span(shape).subspan(2))});
+  const Tensor grouped = weights.reshaped(
+      {groups, shape[0] / groups, shape[1], element_count(std::span(shape).subspan(2))});
   shape[0] = std::exchange(shape[1], shape[0] / groups) * groups;
   return evaluate_once("Transpose", {grouped}, {{"perm", Ints{0, 2, 1, 3}}}).reshaped(shape);
 }
@@ -45,14 +47,17 @@ std::pair<std::string_view, Attributes> integer_form(const Node& node) {
 
 }  // namespace
 
-Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& last, LayerTerms terms, IntLayer layer) {
+Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& last,
+                   LayerTerms terms, IntLayer layer) {
   Affine affine{&last, std::move(terms.sum_scales), std::move(terms.real_bias)};
   affine.follow(axes.output_channels);
   const Value* result = affine.last->output();
   Node* add = node.op != "ConvTranspose" ? residual_add_after(result) : nullptr;
   const auto residual = add != nullptr ? codes_behind(other_input(*add, result)) : std::nullopt;
   // A scale found at run time may be infinite, and only a QuantizeLinear of its own defines NaN.
-  const Ending ending = follow_to_end(residual ? *add : *affine.last, layer.dynamic_scale != nullptr ? Absorb::kNoRounding : Absorb::kAll);
+  const Ending ending =
+      follow_to_end(residual ? *add : *affine.last,
+                    layer.dynamic_scale != nullptr ? Absorb::kNoRounding : Absorb::kAll);
   const auto multipliers = ending.in_steps(affine.factors);
   const auto float_bias = ending.in_steps(affine.addends);
   const auto residual_multiplier = ending.in_steps({residual ? residual->grid.scale : 0.0});
@@ -60,9 +65,12 @@ Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& 
 
   Builder build(graph, ending.last, node.name);
   const auto unless_zero = [&](const auto& values, const char* role) {
-    return std::ranges::count(values, 0) == std::ssize(values) ? nullptr : build.constant(Tensor::list(values), role);
+    return std::ranges::count(values, 0) == std::ssize(values)
+               ? nullptr
+               : build.constant(Tensor::list(values), role);
   };
-  layer.weights = build.constant(filters_first(terms.weights, axes, node.attributes.integer("group", 1)), "weights");
+  layer.weights = build.constant(
+      filters_first(terms.weights, axes, node.attributes.integer("group", 1)), "weights");
   layer.bias = build.constant(Tensor::list(terms.bias), "bias");
   layer.multipliers = build.constant(Tensor::list(*multipliers), "multipliers");
   layer.weight_zero_points = unless_zero(terms.weight_zero_points, "weight_zero_points");

@@ -16,6 +16,7 @@ struct LayerTerms {
 
 /// Replaces a layer's `node`, which `last` ends so far, and whatever else its epilogue can absorb.
 /// `layer` says where the data comes from.
-Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& last, LayerTerms terms, IntLayer layer);
+Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& last,
+                   LayerTerms terms, IntLayer layer);
 
 }  // namespace quantc

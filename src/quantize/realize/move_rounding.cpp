@@ -14,7 +14,8 @@ namespace {
 
 /// How many of a node's first inputs it only moves.
 size_t moved_inputs(const Node& node) {
-  if (node.inputs().empty() || node.outputs().size() != 1 || node.output()->dtype() != DType::kF32) return 0;
+  if (node.inputs().empty() || node.outputs().size() != 1 || node.output()->dtype() != DType::kF32)
+    return 0;
   if (node.op == "Concat") return node.inputs().size();
   return passes_codes_through(node) ? 1 : 0;
 }
@@ -44,9 +45,12 @@ Value* repeat_on(Builder build, const Node& model, Value* input, Attributes attr
 /// Weights with a scale per channel may be stored the other way round.
 void sink_per_axis(Graph& graph, Node& transpose, const Node& dequantize) {
   const Ints order = transpose_order(transpose);
-  const auto axis = static_cast<int64_t>(normalize_axis(dequantize.attributes.integer("axis", 1), transpose.output()->rank()));
+  const auto axis = static_cast<int64_t>(
+      normalize_axis(dequantize.attributes.integer("axis", 1), transpose.output()->rank()));
   Value* codes = move_codes(graph, transpose, {dequantize.input(0)}, 0);
-  replace_node(graph, transpose, repeat_on({graph, transpose}, dequantize, codes, {{"axis", std::ranges::find(order, axis) - order.begin()}}));
+  replace_node(graph, transpose,
+               repeat_on({graph, transpose}, dequantize, codes,
+                         {{"axis", std::ranges::find(order, axis) - order.begin()}}));
 }
 
 void sink_dequantize(Graph& graph, Node& node) {
@@ -55,7 +59,8 @@ void sink_dequantize(Graph& graph, Node& node) {
   if (dequantize == nullptr) return;
   const auto grid = per_tensor_grid(*dequantize);
   if (!grid) {
-    if (node.op == "Transpose" && dequantize->input(1)->type.count() > 1) sink_per_axis(graph, node, *dequantize);
+    if (node.op == "Transpose" && dequantize->input(1)->type.count() > 1)
+      sink_per_axis(graph, node, *dequantize);
     return;
   }
   Values codes;
@@ -64,7 +69,9 @@ void sink_dequantize(Graph& graph, Node& node) {
     if (!part || part->grid != *grid) return;
     codes.push_back(part->value);
   }
-  replace_node(graph, node, repeat_on({graph, node}, *dequantize, move_codes(graph, node, codes, grid->zero_point)));
+  replace_node(
+      graph, node,
+      repeat_on({graph, node}, *dequantize, move_codes(graph, node, codes, grid->zero_point)));
 }
 
 /// Adds the QuantizeLinear nodes that it makes to `pending`.
@@ -73,7 +80,9 @@ void raise_quantize(Graph& graph, Node& quantize, std::vector<Node*>& pending) {
   Node* mover = quantize.input(0)->only_user() != nullptr ? quantize.input(0)->producer() : nullptr;
   if (!grid || mover == nullptr || moved_inputs(*mover) == 0) return;
   // Quantizing what a Slice or Gather then drops would be wasted.
-  if (operator_of(*mover).moves_elements && mover->output()->type.count() < mover->input(0)->type.count()) return;
+  if (operator_of(*mover).moves_elements &&
+      mover->output()->type.count() < mover->input(0)->type.count())
+    return;
   Values codes;
   for (size_t i = 0; i < moved_inputs(*mover); ++i) {
     codes.push_back(folded(graph, repeat_on({graph, *mover}, quantize, mover->input(i))));
@@ -82,14 +91,17 @@ void raise_quantize(Graph& graph, Node& quantize, std::vector<Node*>& pending) {
   replace_node(graph, quantize, move_codes(graph, *mover, codes, grid->zero_point));
 }
 
-bool is_live_quantize(const Node* node) { return node->op == "QuantizeLinear" && !node->inputs().empty(); }
+bool is_live_quantize(const Node* node) {
+  return node->op == "QuantizeLinear" && !node->inputs().empty();
+}
 
 void merge_equal_quantizes(Graph& graph) {
   std::map<std::tuple<const Value*, DType, float, int>, Value*> first;
   for (Node* node : graph.node_list()) {
     const auto grid = is_live_quantize(node) ? per_tensor_grid(*node) : std::nullopt;
     if (!grid) continue;
-    const auto [found, is_new] = first.try_emplace({node->input(0), grid->dtype, grid->scale, grid->zero_point}, node->output());
+    const auto [found, is_new] = first.try_emplace(
+        {node->input(0), grid->dtype, grid->scale, grid->zero_point}, node->output());
     if (!is_new) replace_node(graph, *node, found->second);
   }
 }

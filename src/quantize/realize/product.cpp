@@ -11,7 +11,8 @@ Refusal realize_product(Graph& graph, Node& node) {
   if (a->value->shape().back() > kMostProducts) return kSumsOverflow;
   double factor = double{a->grid.scale} * b->grid.scale;
   Node* last = &node;
-  for (Node* user = last->output()->only_user(); user != nullptr && user->op == "Mul"; user = last->output()->only_user()) {
+  for (Node* user = last->output()->only_user(); user != nullptr && user->op == "Mul";
+       user = last->output()->only_user()) {
     const auto step = affine_step(*user);
     if (!step || step->axis) break;
     factor *= step->constant.values<float>()[0];
@@ -21,7 +22,8 @@ Refusal realize_product(Graph& graph, Node& node) {
   const auto multiplier = ending.in_steps({factor});
   if (!multiplier) return kFarScales;
   replace_with_integer(graph, node, ending, kIntMatMul, {a->value, b->value},
-                       {{"input_zero_points", Ints{a->grid.zero_point, b->grid.zero_point}}, {"multiplier", multiplier->at(0)}});
+                       {{"input_zero_points", Ints{a->grid.zero_point, b->grid.zero_point}},
+                        {"multiplier", multiplier->at(0)}});
   return std::nullopt;
 }
 

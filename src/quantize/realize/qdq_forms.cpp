@@ -17,9 +17,11 @@ std::optional<Quantization> grid_with_one_zero_point(const Node& node) {
   const DType dtype = (node.op == "QuantizeLinear" ? node.output() : node.input(0))->dtype();
   const Tensor* scale = node.input(1)->constant();
   const Value* zero_point = node.input(2);
-  if (!is_8bit(dtype) || scale == nullptr || scale->count() == 0 || (zero_point != nullptr && zero_point->constant() == nullptr))
+  if (!is_8bit(dtype) || scale == nullptr || scale->count() == 0 ||
+      (zero_point != nullptr && zero_point->constant() == nullptr))
     return std::nullopt;
-  const std::vector<int> zeros = zero_point != nullptr ? zero_point->constant()->as_vector<int>() : std::vector{0};
+  const std::vector<int> zeros =
+      zero_point != nullptr ? zero_point->constant()->as_vector<int>() : std::vector{0};
   if (std::ranges::count(zeros, zeros[0]) != std::ssize(zeros)) return std::nullopt;
   return Quantization{dtype, scale->values<float>()[0], zeros[0]};
 }
@@ -50,7 +52,8 @@ bool Affine::absorb(Node& node, size_t axis) {
 }
 
 void Affine::follow(size_t axis) {
-  for (Node* user = last->output()->only_user(); user != nullptr && absorb(*user, axis);) user = last->output()->only_user();
+  for (Node* user = last->output()->only_user(); user != nullptr && absorb(*user, axis);)
+    user = last->output()->only_user();
 }
 
 std::optional<std::vector<float>> Ending::in_steps(const std::vector<double>& values) const {
@@ -63,13 +66,16 @@ std::optional<std::vector<float>> Ending::in_steps(const std::vector<double>& va
 }
 
 ClampBounds in_sequence(ClampBounds first, ClampBounds second) {
-  return {std::clamp(first.low, second.low, second.high), std::clamp(first.high, second.low, second.high)};
+  return {std::clamp(first.low, second.low, second.high),
+          std::clamp(first.high, second.low, second.high)};
 }
 
 OutputFormat quantized_format(const Quantization& grid, ClampBounds bounds) {
   const IntegerRange codes = range_of_8bit(grid.dtype);
   const auto steps = [&](float bound) {
-    return std::clamp(std::rint(bound / grid.scale), static_cast<float>(codes.low - grid.zero_point), static_cast<float>(codes.high - grid.zero_point));
+    return std::clamp(std::rint(bound / grid.scale),
+                      static_cast<float>(codes.low - grid.zero_point),
+                      static_cast<float>(codes.high - grid.zero_point));
   };
   return {grid.dtype, grid.zero_point, steps(bounds.low), steps(bounds.high)};
 }
@@ -81,7 +87,8 @@ Ending follow_to_end(Node& node, Absorb absorb) {
     return user != nullptr && user->input(0) == last->output() ? user : nullptr;
   };
   ActivationFunction activation;
-  if (next() != nullptr && absorb != Absorb::kNoActivation) activation = activation_of(*next()).value_or(activation);
+  if (next() != nullptr && absorb != Absorb::kNoActivation)
+    activation = activation_of(*next()).value_or(activation);
   if (!activation.is_none()) last = next();
 
   ClampBounds reach{-INFINITY, INFINITY};
@@ -89,9 +96,11 @@ Ending follow_to_end(Node& node, Absorb absorb) {
     reach = in_sequence(reach, *bounds);
     last = next();
   }
-  const bool rounds = absorb != Absorb::kNoRounding && next() != nullptr && next()->op == "QuantizeLinear";
+  const bool rounds =
+      absorb != Absorb::kNoRounding && next() != nullptr && next()->op == "QuantizeLinear";
   const auto grid = rounds ? per_tensor_grid(*next()) : std::nullopt;
-  if (!grid || 1 / double{grid->scale} >= kLargestTerm) return {last, 1, {DType::kF32, 0, reach.low, reach.high, activation}};
+  if (!grid || 1 / double{grid->scale} >= kLargestTerm)
+    return {last, 1, {DType::kF32, 0, reach.low, reach.high, activation}};
 
   Ending ending{next(), grid->scale, quantized_format(*grid, reach)};
   if (!activation.is_none()) {

@@ -18,15 +18,18 @@ void replace_node(Graph& graph, Node& node, Value* value) {
     Graph::detach(*next);
     for (const Value* input : read) {
       Node* producer = input != nullptr ? input->producer() : nullptr;
-      if (producer != nullptr && std::ranges::none_of(producer->outputs(), &Value::is_used)) unused.push_back(producer);
+      if (producer != nullptr && std::ranges::none_of(producer->outputs(), &Value::is_used))
+        unused.push_back(producer);
     }
   }
 }
 
-void replace_with_integer(Graph& graph, const Node& origin, const Ending& ending, std::string_view op,
-                          const Values& inputs, Attributes attributes) {
+void replace_with_integer(Graph& graph, const Node& origin, const Ending& ending,
+                          std::string_view op, const Values& inputs, Attributes attributes) {
   ending.format.store_in(attributes);
-  replace_node(graph, *ending.last, Builder(graph, ending.last, origin.name).add(std::string(op), inputs, std::move(attributes)));
+  replace_node(
+      graph, *ending.last,
+      Builder(graph, ending.last, origin.name).add(std::string(op), inputs, std::move(attributes)));
 }
 
 }  // namespace quantc

@@ -42,7 +42,7 @@ Refusal realize_layer_norm(Graph& graph, Node& node);
 void replace_node(Graph& graph, Node& node, Value* value);
 
 /// Puts an integer operator, named after `origin`, in the place of the ending's last node.
-void replace_with_integer(Graph& graph, const Node& origin, const Ending& ending, std::string_view op,
-                          const Values& inputs, Attributes attributes);
+void replace_with_integer(Graph& graph, const Node& origin, const Ending& ending,
+                          std::string_view op, const Values& inputs, Attributes attributes);
 
 }  // namespace quantc

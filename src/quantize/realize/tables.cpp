@@ -33,7 +33,10 @@ class TableFinder {
     if (node.op == "QuantizeLinear") {
       Builder build(graph_, &node, name_of_work(node));
       const bool changes_nothing = result->entries == every_code(result->codes->dtype());
-      value = changes_nothing ? result->codes : build.add(std::string(kIntTable), {result->codes, build.constant(result->entries, "table")});
+      value = changes_nothing
+                  ? result->codes
+                  : build.add(std::string(kIntTable),
+                              {result->codes, build.constant(result->entries, "table")});
       replace_node(graph_, node, value);
     }
     known_.try_emplace(value, *result);
@@ -56,7 +59,8 @@ class TableFinder {
         continue;
       }
       const auto found = known_.find(input);
-      if (found == known_.end() || (codes != nullptr && codes != found->second.codes)) return std::nullopt;
+      if (found == known_.end() || (codes != nullptr && codes != found->second.codes))
+        return std::nullopt;
       codes = found->second.codes;
       operands.emplace_back(found->second.entries);
     }

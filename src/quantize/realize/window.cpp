@@ -32,12 +32,15 @@ Refusal realize_interpolation(Graph& graph, Node& node) {
   if (!multiplier) return kFarScales;
   Builder build(graph, node);
   const auto table = [&](const ResizeAxis& axis, const auto& entries) {
-    return build.constant(Tensor::of({std::ssize(entries) / axis.taps, axis.taps}, entries), "taps");
+    return build.constant(Tensor::of({std::ssize(entries) / axis.taps, axis.taps}, entries),
+                          "taps");
   };
   const auto& [y, x] = *image;
-  replace_with_integer(graph, node, ending, kIntResize,
-                       {input->value, table(y, y.sources), table(x, x.sources), table(y, y.weights), table(x, x.weights)},
-                       {{"input_zero_point", input->grid.zero_point}, {"multiplier", multiplier->at(0)}});
+  replace_with_integer(
+      graph, node, ending, kIntResize,
+      {input->value, table(y, y.sources), table(x, x.sources), table(y, y.weights),
+       table(x, x.weights)},
+      {{"input_zero_point", input->grid.zero_point}, {"multiplier", multiplier->at(0)}});
   return std::nullopt;
 }
 

@@ -15,11 +15,12 @@ struct Histogram {
   static constexpr int kCentre = kBins / 2;
 
   float limit = 0;
-  float floor = -INFINITY;  ///< Values up to this are skipped.
+  
   /// Exact zeros are left out: every grid holds them without error, and after a ReLU their number
   /// would swamp the shape of the rest.
   std::vector<int64_t> counts;
   int64_t zeros = 0;
+  float floor = -INFINITY;  ///< Values up to this are skipped.
 
   /// Values past the limit land in the outer bins; those that are not finite are skipped.
   void add(std::span<const float> values);

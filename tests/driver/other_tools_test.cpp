@@ -3,6 +3,7 @@
 #include "codegen/native_engine.h"
 #include "driver/model.h"
 #include "execute/metrics.h"
+#include "ops/integer.h"
 #include "testing/kernel_sweep.h"
 #include "testing/peer_commands.h"
 

@@ -23,8 +23,7 @@ void check_property(int trials, uint64_t seed, bool shrink, Property property) {
   params.seed = seed;
   params.maxSuccess = trials;
   params.disableShrinking = !shrink;
-  rc::detail::TestListenerAdapter silent;
-  const rc::detail::TestResult result = rc::detail::checkTestable(property, {}, params, silent);
+  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), params);
   if (result.is<rc::detail::SuccessResult>()) return;
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);

@@ -4,6 +4,7 @@
 
 #include "data/feeder.h"
 #include "driver/model.h"
+#include "support/text.h"
 #include "testing/kernel_sweep.h"
 #include "testing/peer_commands.h"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/signature.h"
 #include "onnx/export.h"
 #include "onnx/import.h"
 #include "testing/graphs.h"

@@ -5,6 +5,7 @@
 #include "codegen/native_engine.h"
 #include "execute/reference_engine.h"
 #include "quantize/realize.h"
+#include "testing/sweep_net.h"
 
 namespace quantc::testing {
 namespace {

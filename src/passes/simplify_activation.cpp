@@ -124,7 +124,7 @@ bool same_curve(const Tensor& a, const Tensor& b, const Tensor& points, bool has
     const float x = a.values<float>()[i];
     const float y = b.values<float>()[i];
     const float size = std::max(std::abs(y), std::min(1.0F, std::abs(points.values<float>()[i])));
-    if (!(std::abs(x - y) <= tolerance * size)) return false;
+    if (!std::isfinite(y) || std::abs(x - y) > tolerance * size) return false;
   }
   return true;
 }

@@ -25,7 +25,8 @@ TEST_F(BadInput, AnUnreadableImageIsSkippedWithOneWarning) {
   const ProcessResult result = quantc(quantizing({"--json"}));
   EXPECT_EQ(Json::parse(result.output)["calib_samples"], 6);
   EXPECT_THAT(result.errors,
-              ::testing::MatchesRegex("warning: skipping photos/1/broken.jpg: [^\n]*\n"));
+              ::testing::MatchesRegex(
+                  "preprocessing: [^\n]*\nwarning: skipping photos/1/broken.jpg: [^\n]*\n"));
   EXPECT_EQ(json({"eval", "m.onnx", "--data", "photos"})["skipped"], 1);
   expect_refusal(3, {"run", "m.onnx", "photos/1/broken.jpg"}, {"broken.jpg"});
 }

@@ -1,6 +1,7 @@
 #include "codegen/build_library.h"
 #include "codegen/emit.h"
 #include "codegen/lower.h"
+#include "codegen/source_files.h"
 #include "support/subprocess.h"
 #include "testing/kernel_sweep.h"
 
@@ -31,6 +32,19 @@ TEST_P(LongKernelSweep, EqualsTheReferenceUnderClang) {
 }
 INSTANTIATE_TEST_SUITE_P(Slow, LongKernelSweep, ::testing::ValuesIn(target_names()), as_test_name);
 
+/// A model may need any of them, and they share a namespace.
+TEST(KernelHeaders, CompileTogether) {
+  const TemporaryDirectory folder;
+  std::string source;
+  for (const auto& [name, text] : kernel_sources()) {
+    write_file(folder.path() / name, text);
+    if (!name.starts_with("kernels/x86/")) source += fmt::format("#include \"{}\"\n", name);
+  }
+  write_file(folder.path() / "all.cpp", source);
+  EXPECT_NO_THROW(Toolchain::find("").run({"-std=c++20", "-fsyntax-only", "-iquote.", "all.cpp"},
+                                          folder.path()));
+}
+
 TEST(KernelSweepCases, ReachEveryKernelFamily) {
   const Target& target = find_target("x86-avx2");
   const std::string source = emit_layers(lower(kernel_sweep(1, kQuickCases), target), target);
@@ -44,7 +58,7 @@ TEST(KernelSweepCases, ReachEveryKernelFamily) {
                              "<affine<",
                              "<combine<",
                              "<resize_nearest<",
-                             "<interpolate<",
+                             "<int_resize<",
                              "<dynamic_terms>",
                              "true>, Winograd<2>>",
                              "true>, Winograd<4>>",

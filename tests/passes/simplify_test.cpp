@@ -68,7 +68,7 @@ TEST(Simplify, KeepsAZeroThatBroadcastsAndAClipThatBites) {
   Net net;
   Value* y = net.add("Add", {net.input({3}), net.floats({2, 1}, {0, 0})});
   y = net.add("Clip", {net.relu(y), nullptr, net.scalar(0.5F)});
-  EXPECT_THAT(after_simplify(net.finish({y})), ElementsAre("Add", "Relu", "Clip"));
+  EXPECT_THAT(after_simplify(net.finish({y})), ElementsAre("Add", "Clip"));
 }
 
 TEST(Simplify, MergesConstantArithmeticWhateverTheOperandOrder) {

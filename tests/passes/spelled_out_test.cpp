@@ -70,6 +70,10 @@ TEST(SpelledOut, ActivationsBecomeOneNodeInAnyOrder) {
 
 TEST(SpelledOut, ANearMissStaysAsItIs) {
   using ::testing::Contains;
+  EXPECT_THAT(simplified_ops([](Net& n, Value* x) { return product(n, n.add("Tanh", {x}), x); }),
+              Contains("Tanh"));
+  EXPECT_THAT(simplified_ops([](Net& n, Value* x) { return n.add("Neg", {n.relu(x)}); }),
+              Contains("Neg"));
   EXPECT_THAT(simplified_ops([](Net& n, Value* x) {
                 return by(n, "Div", product(n, x, ramp(n, x, 5.9F)), 6);
               }),

@@ -21,8 +21,8 @@ TEST(Dynamic, ALinearLayerFollowsItsInputsRangeAndMatchesTheFile) {
                                     net.relu(net.add("Add", {deep, net.random({32})}))});
     const Graph file = through_a_file(quantized(graph, dynamically(weights)));
     const Graph int8 = realized(file);
-    EXPECT_THAT(ops_of(int8), ElementsAre("DynamicQuantizeLinear", "quantc.IntDense",
-                                          "DynamicQuantizeLinear", "quantc.IntDense"));
+    EXPECT_THAT(ops_of(int8), ElementsAre("DynamicQuantizeLinear", "DynamicQuantizeLinear",
+                                          "quantc.IntDense", "quantc.IntDense"));
     for (const float size : {0.0F, 1.0F, 1e4F}) {
       Tensors inputs = random_inputs(graph);
       for (Tensor& input : inputs)

@@ -71,13 +71,11 @@ void lower_interpolation(const Lowering& to, const Node& node) {
   for (const Value* table : std::span(node.inputs()).subspan(1))
     tables.push_back(*table->constant());
   const auto make_params = [&](const kernels::PixelWindow& pixels) {
-    return kernels::InterpolateParams{pixels, input_zero_point(node),
-                                      node.attributes.get<float>("multiplier"),
-                                      output_params(node)};
+    return kernels::IntResizeParams{pixels, input_zero_point(node),
+                                    node.attributes.get<float>("multiplier"), output_params(node)};
   };
   add_pixel_step(to, node, resize_window(node, tables[0].shape()[1], tables[1].shape()[1]),
-                 "resize.h", fmt::format("interpolate<{}>", output_type(node)), make_params,
-                 tables);
+                 "resize.h", fmt::format("int_resize<{}>", output_type(node)), make_params, tables);
 }
 
 }  // namespace quantc

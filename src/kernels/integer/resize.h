@@ -24,7 +24,7 @@ void resize_nearest(const PixelWindow& params, const Task& task) {
       });
 }
 
-struct InterpolateParams {
+struct IntResizeParams {
   PixelWindow pixels;
   int input_zero_point;
   float multiplier;
@@ -32,9 +32,9 @@ struct InterpolateParams {
 };
 
 template <class Out>
-void interpolate(const InterpolateParams& params, const Task& task) {
+void int_resize(const IntResizeParams& params, const Task& task) {
   using Isa = typename Out::Isa;
-  const InterpolateParams p = params;
+  const IntResizeParams p = params;
   const Window& w = p.pixels.window;
   for_each_output_pixel(
       w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {

@@ -45,8 +45,9 @@ Value* first_varying_input(const Node& node) {
 }
 
 /// Lists the nodes from `x` to `value` in order. False if anything else feeds them.
+// NOLINTNEXTLINE(misc-no-recursion): at most kMostSpellingNodes deep
 bool collect_spelling(const Value* value, const Value* x, std::vector<const Node*>& nodes,
-                      size_t depth = 0) {  // NOLINT(misc-no-recursion): bounded
+                      size_t depth = 0) {
   if (value == nullptr || value == x || value->constant() != nullptr) return true;
   const Node* node = value->producer();
   if (std::ranges::count(nodes, node) > 0) return true;

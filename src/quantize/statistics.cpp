@@ -75,7 +75,8 @@ void Histogram::add(std::span<const float> values) {
         position = position > 0 ? position : 0;
         position = position < kBins - 1 ? position : kBins - 1;
         position = chunk[i] == 0 ? kZero : position;
-        bins[i] = static_cast<int>(is_finite(chunk[i]) & (chunk[i] > lowest) ? position : kSkipped);
+        position = chunk[i] > lowest ? position : kSkipped;
+        bins[i] = static_cast<int>(is_finite(chunk[i]) ? position : kSkipped);
       }
       for (size_t i = 0; i < size; ++i) ++local[bins[i]][i % kCopies];
     }

@@ -15,7 +15,7 @@ struct Histogram {
   static constexpr int kCentre = kBins / 2;
 
   float limit = 0;
-  
+
   /// Exact zeros are left out: every grid holds them without error, and after a ReLU their number
   /// would swamp the shape of the rest.
   std::vector<int64_t> counts;

@@ -33,6 +33,7 @@ template <class... Args>
 
 /// Runs `body`, and puts `subject` (a file, a node) in front of any complaint about the input.
 template <class Body>
+// NOLINTNEXTLINE(misc-no-recursion): the importer calls it within nested graphs
 auto concerning(std::string_view subject, Body&& body) {
   try {
     return body();

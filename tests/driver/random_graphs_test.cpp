@@ -23,7 +23,8 @@ void check_property(int trials, uint64_t seed, bool shrink, Property property) {
   params.seed = seed;
   params.maxSuccess = trials;
   params.disableShrinking = !shrink;
-  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), params);
+  const rc::detail::TestResult result =
+      rc::detail::checkTestable(property, rc::detail::TestMetadata(), params);
   if (result.is<rc::detail::SuccessResult>()) return;
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);

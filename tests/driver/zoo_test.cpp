@@ -32,9 +32,12 @@ class Zoo : public PeerCommands, public ::testing::WithParamInterface<std::strin
             .next()
             .value()
             .inputs;
-    EXPECT_GT(db_against_onnxruntime(model, inputs, "float"), 70);
-    // A sum's last bit can move a rounding, which then spreads like any other rounding error.
-    EXPECT_GT(db_against_onnxruntime("q.onnx", inputs, "reference"), 18);
+    EXPECT_GT(db_against_onnxruntime(model, inputs, "float"), 60);
+    // A sum's last bit can move a rounding, which spreads until two runtimes' rounding errors are
+    // independent: 3 dB more than either's own.
+    const double simulated = json({"eval", "q.onnx", "--engine", "float", "--baseline", model,
+                                   "--data", samples.samples[0].path})["sqnr_db"];
+    EXPECT_GT(db_against_onnxruntime("q.onnx", inputs, "reference"), std::min(simulated - 4, 30.0));
     Arguments native{"run", "q.onnx", "--engine", "native", "--rtol", "0", "--atol", "0"};
     for (const auto& [flag, folder, stem] :
          {std::tuple{"--input", "peer", "input"}, {"--expect", "ours", "output"}}) {

@@ -11,7 +11,7 @@ from onnx import compose, helper
 
 
 def chain(model: onnx.ModelProto, copies: int) -> onnx.ModelProto:
-    """Each copy reads the image times the mean of the scores before it, so the graph gets deeper."""
+    """Each copy reads the image times the mean of the scores before it: a deeper graph."""
     result = onnx.ModelProto()
     result.CopyFrom(model)
     graph = result.graph

@@ -146,7 +146,7 @@ struct Neg {
 struct Sign {
   static constexpr const char* kName = "Sign";
   static float apply(float x, float /*unused*/, float /*unused*/) {
-    return x == 0 || __builtin_isnan(x) ? x : std::copysign(1.0F, x);
+    return x == 0 || std::isnan(x) ? x : std::copysign(1.0F, x);
   }
 };
 

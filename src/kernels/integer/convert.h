@@ -53,8 +53,8 @@ void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
         format, step == 1 ? output : codes, length, [=](int i) {
           const Float quotient =
               load<Float>(input + i) / (one_scale ? first_scale : load<Float>(scales + i));
-          return quotient == quotient ? quotient
-                                      : Float{};  // NOLINT(misc-redundant-expression): NaN
+          // NOLINTNEXTLINE(misc-redundant-expression): NaN
+          return quotient == quotient ? quotient : Float{};
         });
     for (int i = 0; step != 1 && i < length; ++i) output[i * step] = codes[i];
   });

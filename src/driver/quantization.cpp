@@ -24,7 +24,8 @@ std::vector<std::string> tensors_to_observe(Graph& graph, const Annotation& anno
   Scheme widest;
   widest.float_outputs = false;
   std::set<std::string> names(parts.begin(), parts.end());
-  for (const Annotation& variant : {annotation, annotate(graph, widest)}) {
+  for (const Annotation& variant :
+       {annotation, for_cache ? annotate(graph, widest) : Annotation()}) {
     for (const Point& point : variant.points) names.insert(point.value->name());
   }
   return {names.begin(), names.end()};

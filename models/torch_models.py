@@ -37,10 +37,11 @@ def classifier(module: nn.Module, preprocess: dict[str, Any]) -> Network:
 def from_timm(source: str, trained: bool) -> Network:
     import timm
 
-    module = timm.create_model(source)
     if trained:
         with downloading_weights():
             module = timm.create_model(source, pretrained=True)
+    else:
+        module = timm.create_model(source)
     config = timm.data.resolve_model_data_config(module)
     side = config["input_size"][1]
     resize = math.floor(side / config["crop_pct"])

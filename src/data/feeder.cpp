@@ -42,12 +42,10 @@ Feeder::Feeder(Dataset data, FeedFormat format, int threads, size_t limit)
     if (is_npz_file(sample.path)) {
       NpzFile(sample.path).keys_for(names);
     } else if (names.size() != 1) {
-      std::vector<std::string> quoted(names.size());
-      std::ranges::transform(names, quoted.begin(), quote);
       fail_input(
           "{}: it can feed one input, but the model has {}; give a folder of .npz files, each with "
           "the arrays {}",
-          sample.path.string(), names.size(), join(quoted, ", "));
+          sample.path.string(), names.size(), quote_all(names));
     }
   }
 }

@@ -36,10 +36,8 @@ std::vector<std::string> NpzFile::keys_for(const std::vector<std::string>& ports
   for (const std::string& port : ports) {
     found.push_back(has(port) ? port : fmt::format("arr_{}", found.size()));
     if (has(found.back())) continue;
-    std::vector<std::string> held(keys_.size());
-    std::ranges::transform(keys_, held.begin(), quote);
     fail_input("{}: it has no array {}, only [{}]; name the arrays as the model does",
-               path_.string(), quote(port), join(held, ", "));
+               path_.string(), quote(port), quote_all(keys_));
   }
   return found;
 }

@@ -41,9 +41,8 @@ void ModelInputs::set_shape(const std::string& name, const Shape& shape) {
                          ? signature_.begin()
                          : std::ranges::find(signature_, name, &NamedType::name);
   if (input == signature_.end()) {
-    std::vector<std::string> names;
-    for (const NamedType& known : signature_) names.push_back(quote(known.name));
-    fail_usage("--shape names {}, but the model's inputs are {}", quote(name), join(names, ", "));
+    fail_usage("--shape names {}, but the model's inputs are {}", quote(name),
+               quote_all(names_of(signature_)));
   }
   if (std::ssize(shape) != input->type.rank() ||
       std::ranges::any_of(shape, [](int64_t extent) { return extent < 1; })) {

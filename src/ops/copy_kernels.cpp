@@ -7,19 +7,9 @@ namespace quantc {
 
 KernelCall strided_copy_call(const Node& node, const Ints& steps, int64_t first) {
   const Shape& shape = node.output()->shape();
-  Shape extents;
-  Ints joined;
-  for (size_t i = 0; i < shape.size(); ++i) {
-    if (shape[i] == 1) continue;
-    if (extents.empty() || joined.back() != steps[i] * shape[i]) {
-      extents.push_back(1);
-      joined.emplace_back();
-    }
-    extents.back() *= shape[i];
-    joined.back() = steps[i];
-  }
   const int count = extent_of(shape);
-  const kernels::StridedCopyParams params{make_strides(extents, joined), static_cast<int>(first)};
+  const kernels::StridedCopyParams params{joined_strides(shape, {steps})[0],
+                                          static_cast<int>(first)};
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::strided_copy<T>>("movement.h",
                                                      fmt::format("strided_copy<{}>", cpp_name<T>()),

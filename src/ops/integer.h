@@ -42,9 +42,6 @@ inline constexpr std::string_view kIntLayerNorm = "quantc.IntLayerNorm";
 inline constexpr std::string_view kQuantize = "quantc.Quantize";
 
 inline bool is_integer_operator(std::string_view op) { return op.starts_with("quantc."); }
-inline bool is_integer_layer(std::string_view op) {
-  return op == kIntConv || op == kIntConvTranspose || op == kIntDense;
-}
 
 /// How a result is stored: activated, clamped to [low, high] and, unless it stays float, rounded
 /// and offset.

@@ -121,16 +121,20 @@ std::vector<kernels::Strides> broadcast_strides(const Shape& result,
                                                 const std::vector<Shape>& shapes) {
   std::vector<Ints> steps(shapes.size());
   for (size_t i = 0; i < shapes.size(); ++i) steps[i] = broadcast_steps(shapes[i], result.size());
-  std::vector<kernels::Strides> all(shapes.size());
-  for (size_t axis = 0; axis < result.size(); ++axis) {
-    if (result[axis] == 1) continue;
+  return joined_strides(result, steps);
+}
+
+std::vector<kernels::Strides> joined_strides(const Shape& extents, const std::vector<Ints>& steps) {
+  std::vector<kernels::Strides> all(steps.size());
+  for (size_t axis = 0; axis < extents.size(); ++axis) {
+    if (extents[axis] == 1) continue;
     bool joins = all[0].rank > 0;
     for (size_t i = 0; i < all.size(); ++i)
-      joins = joins && all[i].row_step() == steps[i][axis] * result[axis];
+      joins = joins && all[i].row_step() == steps[i][axis] * extents[axis];
     for (size_t i = 0; i < all.size(); ++i) {
       kernels::Strides& strides = all[i];
       if (!joins) strides.extents[strides.rank++] = 1;
-      strides.extents[strides.rank - 1] *= static_cast<int>(result[axis]);
+      strides.extents[strides.rank - 1] *= static_cast<int>(extents[axis]);
       strides.steps[strides.rank - 1] = static_cast<int>(steps[i][axis]);
     }
   }

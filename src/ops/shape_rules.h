@@ -48,8 +48,11 @@ Ints dense_steps(const Shape& shape);
 Ints broadcast_steps(const Shape& shape, size_t rank);
 kernels::Strides make_strides(const Shape& extents, const Ints& steps);
 
-/// For each of `shapes`, the strides that broadcast it to `result`. Neighbouring axes that all of
-/// them step through evenly are joined, so that rows get long.
+/// Strides over `extents` for each list of `steps`. Neighbouring axes that all of them step through
+/// evenly are joined, so that rows get long.
+std::vector<kernels::Strides> joined_strides(const Shape& extents, const std::vector<Ints>& steps);
+
+/// For each of `shapes`, the joined strides that broadcast it to `result`.
 std::vector<kernels::Strides> broadcast_strides(const Shape& result,
                                                 const std::vector<Shape>& shapes);
 

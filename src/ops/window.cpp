@@ -113,6 +113,15 @@ void check_bias(const Node& node, int64_t filters) {
     fail_input("a bias of shape {} does not suit {} filters", to_string(bias->shape()), filters);
 }
 
+/// The groups must divide the weights' first axis, whose entries are `what`.
+int64_t checked_groups(const Node& node, std::string_view what) {
+  const int64_t count = node.input(1)->shape()[0];
+  const int64_t groups = node.attributes.integer("group", 1);
+  if (groups < 1 || count % groups != 0)
+    fail_input("{} {} do not make {} groups", count, what, groups);
+  return groups;
+}
+
 void check_channels(const Node& node, int64_t channels) {
   const Shape& shape = node.input(0)->shape();
   if (may_equal(shape[1], channels)) return;
@@ -154,9 +163,7 @@ kernels::Window transposed_conv_window(const Node& node) {
 Shape transposed_conv_output_shape(const Node& node) {
   const kernels::Window window = transposed_conv_window(node);
   const Shape& weights = node.input(1)->shape();
-  const int64_t groups = node.attributes.integer("group", 1);
-  if (groups < 1 || weights[0] % groups != 0)
-    fail_input("{} channels do not make {} groups", weights[0], groups);
+  const int64_t groups = checked_groups(node, "channels");
   check_channels(node, weights[0]);
   check_bias(node, weights[1] * groups);
   return window_output_shape(node, window, weights[1] * groups);
@@ -191,9 +198,7 @@ Shape conv_output_shape(const Node& node) {
 Shape unbiased_conv_output_shape(const Node& node) {
   const kernels::Window window = conv_window(node);
   const Shape& weights = node.input(1)->shape();
-  const int64_t groups = node.attributes.integer("group", 1);
-  if (groups < 1 || weights[0] % groups != 0)
-    fail_input("{} filters do not make {} groups", weights[0], groups);
+  const int64_t groups = checked_groups(node, "filters");
   check_channels(node, weights[1] * groups);
   return window_output_shape(node, window, weights[0]);
 }

@@ -80,8 +80,7 @@ Value* sink_transposes(Builder& build, const Node& node) {
                                             std::vector{false, true, true, false}) {
     result = build.add("GlobalAveragePool", {channels_first_source(node.input(0))});
     if (attributes.integer("keepdims", 1) == 0) return build.add("Flatten", {result});
-  } else if (node.op == "Concat" ||
-             (operator_of(node).is_pointwise && !node.op.ends_with("Linear"))) {
+  } else if (node.op == "Concat" || operator_of(node).is_pointwise) {
     if (node.op == "Concat")
       attributes.set("axis", channels_first_axis(attributes.get<int64_t>("axis")));
     if (const auto inputs = channels_first_inputs(build, node))

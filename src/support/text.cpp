@@ -45,6 +45,12 @@ std::string printable(std::string_view text) {
 
 std::string quote(std::string_view text) { return "'" + printable(text) + "'"; }
 
+std::string quote_all(const std::vector<std::string>& names) {
+  std::vector<std::string> quoted(names.size());
+  std::ranges::transform(names, quoted.begin(), quote);
+  return join(quoted, ", ");
+}
+
 std::string c_string_literal(std::string_view text) {
   std::string result = "\"";
   for (const char c : text) {

@@ -21,6 +21,9 @@ std::string printable(std::string_view text);
 /// printable(), in single quotes.
 std::string quote(std::string_view text);
 
+/// Each name quoted, with commas between.
+std::string quote_all(const std::vector<std::string>& names);
+
 /// A C string literal that holds exactly `text`. It is also safe inside either kind of comment.
 std::string c_string_literal(std::string_view text);
 

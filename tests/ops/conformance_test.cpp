@@ -33,9 +33,9 @@ bool has_part(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-Tensors run_in_float(Graph graph, const Tensors& inputs) {
+Graph prepared(Graph graph, const Tensors& inputs) {
   run_all_passes(graph);
-  return make_float_engine(bind_shapes(graph, shapes_of(inputs)))->run(inputs);
+  return bind_shapes(graph, shapes_of(inputs));
 }
 
 void check_answers(const ConformanceCase& test) {
@@ -44,7 +44,8 @@ void check_answers(const ConformanceCase& test) {
   const Tensors expected = test.expected();
   const float tolerance = expected[0].dtype() == DType::kF16 ? 2e-3F : 1e-4F;
   expect_close(run_plainly(graph, inputs), expected, tolerance);
-  expect_close(run_in_float(graph.clone(), inputs), expected, tolerance);
+  expect_close(make_float_engine(prepared(graph.clone(), inputs))->run(inputs), expected,
+               tolerance);
   // What we write must be valid in our own opset, and mean the same.
   expect_close(run_plainly(import_onnx(export_onnx(graph), "again.onnx").graph, inputs), expected,
                tolerance);
@@ -102,11 +103,6 @@ class Bundle {
   Graph graph;
   Tensors inputs;
 };
-
-Graph prepared(Graph graph, const Tensors& inputs) {
-  run_all_passes(graph);
-  return bind_shapes(graph, shapes_of(inputs));
-}
 
 class Conformance : public ::testing::Test {
  protected:

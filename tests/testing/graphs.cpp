@@ -151,17 +151,26 @@ Graph quantized_on(const Graph& graph, const std::vector<Tensors>& feeds,
   return std::move(model.graph);
 }
 
-Graph realized(const Graph& graph) {
+namespace {
+
+Graph ready_to_realize(const Graph& graph) {
   Graph bound = bind_shapes(graph, shapes_of(random_inputs(graph)));
   simplify(bound);
+  return bound;
+}
+
+}  // namespace
+
+Graph realized(const Graph& graph) {
+  Graph bound = ready_to_realize(graph);
   realize(bound);
   return bound;
 }
 
 Ops float_ops(const Graph& graph) {
-  Graph int8 = realized(graph);
+  Graph bound = ready_to_realize(graph);
   Ops ops;
-  for (const FloatNode& node : realize(int8).float_nodes) ops.push_back(node.op);
+  for (const FloatNode& node : realize(bound).float_nodes) ops.push_back(node.op);
   return ops;
 }
 

@@ -66,7 +66,6 @@ Graph realized(const Graph& graph);
 /// The operators that stay float when the QDQ graph is realized.
 Ops float_ops(const Graph& graph);
 
-/// Writes the bytes of a .npz file.
 void write_npz(const std::filesystem::path& path, const std::vector<std::string>& keys,
                const Tensors& arrays);
 

@@ -1,6 +1,8 @@
 #include "ops/integer.h"
 
+#include "ops/binary.h"
 #include "ops/families.h"
+#include "ops/matmul.h"
 #include "ops/shape_rules.h"
 #include "ops/window.h"
 
@@ -40,19 +42,11 @@ int64_t int_transposed_depth(const Node& node) {
                                     int64_t{window.y.stride} * window.x.stride);
 }
 
-Types infer_int_matmul(const Node& node) {
-  const Shape& a = node.input(0)->shape();
-  const Shape& b = node.input(1)->shape();
-  Shape shape = broadcast(Shape(a.begin(), a.end() - 2), Shape(b.begin(), b.end() - 2));
-  shape.insert(shape.end(), {a[a.size() - 2], b.back()});
-  return formatted(node, shape);
-}
-
-int64_t int_matmul_depth(const Node& node) { return node.input(0)->shape().back(); }
+Types infer_int_matmul(const Node& node) { return formatted(node, matmul_shape(node)); }
 
 Types infer_int_binary(const Node& node) {
   for (const Value* input : node.inputs()) expect_codes(input);
-  return formatted(node, broadcast(node.input(0)->shape(), node.input(1)->shape()));
+  return formatted(node, broadcast_of_inputs(node));
 }
 
 Types infer_formatted_map(const Node& node) { return formatted(node, node.input(0)->shape()); }
@@ -106,7 +100,7 @@ Operators integer_operators() {
       integer_layer(kIntConvTranspose, {"group", "window_x", "window_y"}, int_transposed_depth),
       integer_layer(kIntDense, {}),
       integer_operator(kIntMatMul, 2, {"input_zero_points", "multiplier"}, infer_int_matmul,
-                       int_matmul_depth),
+                       matmul_depth),
       integer_operator(kIntAdd, 2, {"input_zero_points", "multipliers"}, infer_int_binary),
       integer_operator(kIntMul, 2, {"input_zero_points", "multipliers"}, infer_int_binary),
       integer_operator(kIntAffine, 3, {"axis"}, infer_formatted_map),

@@ -41,14 +41,10 @@ kernels::ReduceParams reduce_params(const Node& node) {
     Ints chosen;
     for (size_t i = 0; i < shape.size(); ++i) {
       if (reduced[i] != is_reduced) continue;
-      if (extents.empty() || chosen.back() != steps[i] * shape[i]) {
-        extents.push_back(1);
-        chosen.emplace_back();
-      }
-      extents.back() *= shape[i];
-      chosen.back() = steps[i];
+      extents.push_back(shape[i]);
+      chosen.push_back(steps[i]);
     }
-    return make_strides(extents, chosen);
+    return joined_strides(extents, {chosen})[0];
   };
   kernels::ReduceParams params{strides_where(false), strides_where(true), 1};
   if (node.op == "ReduceMean") params.divisor = params.reduced.count();

@@ -22,4 +22,4 @@ set_source_files_properties(support/version.cpp PROPERTIES
 target_link_libraries(quantc_core PRIVATE
   imported::onnx ${CMAKE_DL_LIBS} Eigen3::Eigen fmt::fmt imported::dnnl imported::exif
   imported::xxhash imported::zip JPEG::JPEG nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PNG::PNG
-  spdlog::spdlog Threads::Threads)
+  spdlog::spdlog Threads::Threads ZLIB::ZLIB)

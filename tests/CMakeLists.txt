@@ -14,11 +14,12 @@ add_dependencies(quantc_tests quantc unpack-fashion-mnist)
 set_source_files_properties(testing/environment.cpp PROPERTIES COMPILE_DEFINITIONS
   "QUANTC_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";QUANTC_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
-# Suites whose names start with Slow run only in `tools/test --full`.
+# Suites whose names start with Slow run only in `tools/test --full`. OpenMP's threads would
+# otherwise spin on the cores that other tests need.
 gtest_discover_tests(quantc_tests TEST_FILTER "-Slow*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-                     PROPERTIES LABELS quick)
+                     PROPERTIES LABELS quick ENVIRONMENT OMP_WAIT_POLICY=passive)
 gtest_discover_tests(quantc_tests TEST_FILTER "Slow*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-                     PROPERTIES LABELS slow)
+                     PROPERTIES LABELS slow ENVIRONMENT OMP_WAIT_POLICY=passive)
 
 add_test(NAME Install.WorksAwayFromTheCheckout
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}

@@ -10,13 +10,31 @@ struct EvalOptions {
   std::filesystem::path data;
   std::filesystem::path baseline;  ///< Gets the same inputs, and runs in its default engine.
   std::optional<double> max_drop;  ///< In points of top-1; without labels, of agreement.
-  std::optional<double> min_sqnr;  ///< In dB.
+  std::optional<double> min_sqnr;  ///< In dB, of each output and slice.
   InputOptions input;
   EngineOptions engine;
+  bool per_layer = false;
+};
+
+/// An output, or a slice of one, against the baseline's.
+struct OutputError {
+  std::string name;
+  std::string slice;  ///< As NumPy spells it, such as "[:, :, 4:85]"; empty for the whole output.
+  double sqnr_db = 0;
+};
+
+/// A sample whose top class is not the baseline's.
+struct ChangedAnswer {
+  std::filesystem::path sample;
+  size_t baseline_class = 0;
+  size_t own_class = 0;
+  std::optional<size_t> label;
 };
 
 /// Shares are in percent. A figure is absent if it needs labels, a baseline or class scores.
 struct EvalResult {
+  static constexpr size_t kMostChangedAnswers = 1000;
+
   EngineInfo engine;
   size_t samples = 0;
   size_t skipped = 0;
@@ -28,6 +46,9 @@ struct EvalResult {
   std::optional<double> sqnr_db;  ///< Of the worst output.
   std::vector<std::string> failed_gates;
   double seconds = 0;
+  std::vector<OutputError> outputs;    ///< Each output, followed by its slices.
+  std::vector<ChangedAnswer> changed;  ///< The first ones.
+  std::vector<LayerError> layers;      ///< With `per_layer`; the costliest first.
 };
 
 EvalResult eval(const EvalOptions& options);

@@ -64,6 +64,10 @@ struct QuantizationOptions {
   bool float_outputs = true;
   std::vector<std::string> keep_float;
   bool dynamic = false;
+
+  std::vector<std::string> skip_recovery;
+  std::optional<int> weight_bits;
+  std::string for_runtime;  ///< --for
 };
 
 }  // namespace quantc

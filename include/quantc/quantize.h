@@ -1,6 +1,7 @@
 #pragma once
 
 #include "quantc/compile.h"
+#include "quantc/eval.h"
 
 namespace quantc {
 
@@ -13,6 +14,13 @@ struct QuantizeOptions {
   std::filesystem::path lib;  ///< If given, the result is compiled too.
   std::string name = "model";
   ToolchainOptions toolchain;
+
+  std::filesystem::path data;  ///< If given, the result is measured on it, as eval() would.
+  std::optional<double> max_drop;
+  std::optional<double> min_sqnr;
+  std::filesystem::path report;
+  std::filesystem::path labels;      ///< Class names for the report.
+  std::vector<std::string> command;  ///< That the report gives to repeat the run.
 };
 
 struct QuantizeResult {
@@ -26,6 +34,12 @@ struct QuantizeResult {
   Coverage coverage;
   std::optional<CompileResult> library;
   double seconds = 0;
+  std::vector<RecoveryStep> recovery;  ///< Its first entry is the min-max start.
+  std::optional<EvalResult> evaluation;
+  std::filesystem::path report;
+
+  /// If not, only the report was written.
+  bool passed() const { return !evaluation || evaluation->failed_gates.empty(); }
 };
 
 /// Turns a float ONNX file into a standard QDQ one. Outputs appear together, or not at all.

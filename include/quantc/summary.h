@@ -25,6 +25,23 @@ struct Coverage {
   bool exact() const { return float_nodes.empty(); }
 };
 
+/// A step that --calib-method auto tried, on top of those that it had kept.
+struct RecoveryStep {
+  std::string name;
+  double sqnr_db = 0;  ///< On the calibration samples held back from fitting.
+  bool kept = false;
+};
+
+/// An int8 layer against the float model's. Errors are signal-to-noise ratios of its result.
+struct LayerError {
+  std::string name;
+  std::string op;
+  size_t position = 0;        ///< In the graph's order.
+  double own_db = 0;          ///< From rounding its own data and weights.
+  double accumulated_db = 0;  ///< With the error of all that comes before it.
+  double share_percent = 0;   ///< An estimate of its part in the error of the model's outputs.
+};
+
 struct EngineInfo {
   std::string name;
   std::string target;  ///< Empty unless the engine is native.

@@ -1,55 +1,58 @@
 #include "quantc/eval.h"
 
-#include <cmath>
-
-#include "driver/runner.h"
-#include "driver/scoreboard.h"
-#include "support/progress.h"
-#include "support/threads.h"
+#include "driver/evaluation.h"
+#include "quantize/analysis/layer_errors.h"
+#include "quantize/recipe_json.h"
+#include "quantize/rescale.h"
+#include "support/stopwatch.h"
 
 namespace quantc {
 namespace {
 
-void check_options(const EvalOptions& options) {
-  if ((options.max_drop || options.min_sqnr) && options.baseline.empty())
+void check_options(const EvalOptions& options, const Gates& gates) {
+  if (gates.any() && options.baseline.empty())
     fail_usage("--max-drop and --min-sqnr need a --baseline to compare with");
-  if (!std::isfinite(options.max_drop.value_or(0)) || !std::isfinite(options.min_sqnr.value_or(0)))
-    fail_usage("--max-drop and --min-sqnr take finite numbers");
+  gates.check_numbers();
+  if (options.per_layer &&
+      (options.baseline.empty() || is_library(options.model) || is_library(options.baseline)))
+    fail_usage("--per-layer needs a quantized .onnx file, and the float one as --baseline");
 }
 
-void check_output_suits(const EvalOptions& options, const Tensor& output) {
-  if (class_count(output.type()) > 0) return;
-  const std::string problem =
-      fmt::format("the model's first output is {}, not class scores", to_string(output.type()));
-  if (options.baseline.empty())
-    fail_usage("{}; give --baseline to compare it with the float model", problem);
-  if (options.max_drop)
-    fail_usage("{}, so --max-drop has nothing to judge by; use --min-sqnr", problem);
-}
-
-void apply_gates(const EvalOptions& options, EvalResult& result) {
-  constexpr double kRounding = 1e-9;
-  if (options.max_drop) {
-    const bool by_labels = result.top1 && result.baseline_top1;
-    const double drop =
-        by_labels ? *result.baseline_top1 - *result.top1 : 100 - result.agreement.value();
-    if (drop > *options.max_drop + kRounding) {
-      result.failed_gates.push_back(fmt::format("{} fell by {:.2f} points, more than --max-drop {}",
-                                                by_labels ? "top-1" : "agreement", drop,
-                                                *options.max_drop));
+/// The baseline with the gains that `quantize` gave the model, so that their tensors compare.
+Graph rescaled_like(const Model& baseline, const Model& model, const std::vector<Shape>& shapes) {
+  Graph graph = baseline.graph.clone();
+  const auto stored = model.graph.metadata.find(kRescalingKey);
+  if (stored == model.graph.metadata.end()) return graph;
+  concerning(fmt::format("{} against {}", model.path.string(), baseline.path.string()), [&] {
+    try {
+      rescale(graph, shapes, rescaling_from(Json::parse(stored->second)));
+    } catch (const Json::exception&) {
+      fail_input("its {} metadata is damaged", kRescalingKey);
     }
-  }
-  if (options.min_sqnr && result.sqnr_db.value() < *options.min_sqnr) {
-    result.failed_gates.push_back(fmt::format("the SQNR is {:.1f} dB, less than --min-sqnr {}",
-                                              *result.sqnr_db, *options.min_sqnr));
-  }
+  });
+  return graph;
+}
+
+std::vector<LayerError> compare_layers(const Model& model, const Model& baseline,
+                                       const std::vector<Tensors>& feeds) {
+  std::vector<LayerError> errors;
+  for (MeasuredLayer& layer :
+       measure_layers(rescaled_like(baseline, model, shapes_of(feeds[0])), model.graph, feeds))
+    errors.push_back(std::move(layer.error));
+  if (errors.empty())
+    fail_usage(
+        "--per-layer found no layer with stored int8 scales in {} that has its name in {}; give a "
+        "calibrated model and the float one that it was made from",
+        model.path.string(), baseline.path.string());
+  return errors;
 }
 
 }  // namespace
 
 EvalResult eval(const EvalOptions& options) {
   const Stopwatch clock;
-  check_options(options);
+  const Gates gates{options.max_drop, options.min_sqnr};
+  check_options(options, gates);
   const Dataset data = Dataset::open(options.data);
   if (!data.is_labelled() && options.baseline.empty()) {
     fail_usage(
@@ -64,22 +67,12 @@ EvalResult eval(const EvalOptions& options) {
     if (model.inputs().metadata().empty())
       model.inputs().set_metadata(baseline->inputs().metadata());
   }
-
-  Feeder feeder(data, model.inputs().format_for(data), thread_count());
-  ProgressBar progress("evaluating", feeder.expected_samples());
-  Scoreboard scores;
-  while (const auto feed = feeder.next()) {
-    const Tensors outputs = model.run(feed->inputs);
-    check_output_suits(options, outputs[0]);
-    scores.add(*feed, !data.holds_tensors(), outputs,
-               baseline ? baseline->run(feed->inputs) : Tensors());
-    progress.advance(feed->samples.size());
-  }
-
-  EvalResult result = scores.result();
-  result.engine = model.engine();
-  result.skipped = feeder.skipped();
-  apply_gates(options, result);
+  Evaluation evaluation(data, model.inputs().format_for(data), baseline ? &*baseline : nullptr,
+                        gates);
+  EvalResult result = evaluation.of(model);
+  if (options.per_layer)
+    result.layers = compare_layers(model.model(), baseline.value().model(),
+                                   evaluation.some_feeds(kFeedsForLayerErrors));
   result.seconds = clock.seconds();
   return result;
 }

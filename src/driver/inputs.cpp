@@ -73,6 +73,15 @@ std::string ModelInputs::stated_preprocess_json() const {
   return steps ? steps->to_json() : "";
 }
 
+std::optional<Preprocess> ModelInputs::expected_preprocess() const {
+  if (signature_.size() != 1 || metadata_.empty()) return stated_preprocess();
+  try {
+    return resolve_preprocess({}, metadata_, signature_[0].type);
+  } catch (const Error&) {
+    return stated_preprocess();  // the flags may be there to replace faulty metadata
+  }
+}
+
 FeedFormat ModelInputs::format_for(const Dataset& data) const {
   if (data.holds_tensors() || signature_.size() != 1) return {signature_, std::nullopt};
   Preprocess steps = resolve_preprocess(options_.preprocess, metadata_, signature_[0].type);

@@ -26,6 +26,9 @@ class ModelInputs {
   /// The same as JSON, or empty.
   std::string stated_preprocess_json() const;
 
+  /// What the model's own metadata states; if it has none, what the user does.
+  std::optional<Preprocess> expected_preprocess() const;
+
   /// For feeding `data`. Images get the default preprocessing if none is stated.
   FeedFormat format_for(const Dataset& data) const;
 

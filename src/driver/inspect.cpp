@@ -37,7 +37,7 @@ void quantize_if_float(Model& model, const InspectOptions& options) {
     return;
   }
   check_calibration_source(quantization, scheme);
-  quantize_model(model, quantization);
+  model.graph = quantized_graph(model, plan_quantization(model, quantization));
 }
 
 }  // namespace

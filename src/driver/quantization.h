@@ -1,25 +1,32 @@
 #pragma once
 
 #include "driver/model.h"
-#include "quantize/scheme.h"
+#include "quantize/apply_recipe.h"
 
 namespace quantc {
 
 /// Stands in for an open dimension where only the share of int8 work is wanted.
 inline constexpr int64_t kAssumedExtent = 256;
 
-struct QuantizationOutcome {
-  std::string method;
-  size_t samples = 0;
+/// How a float model is to be quantized.
+struct QuantizationPlan {
+  Scheme scheme;
+  Calibration calibration = {};  ///< Empty if the scheme needs no data.
   bool from_cache = false;
-  std::string preprocess;            ///< JSON, or empty.
-  std::vector<Shape> sample_shapes;  ///< Of the first feed; empty if there was no data.
+  std::string preprocess = {};  ///< JSON, or empty.
+
+  Prepared prepare(const Model& model) const {
+    return {model.graph, calibration.input_shapes, calibration.recipe, scheme};
+  }
 };
 
 /// Refuses options that leave calibration without a source, or give it one that it would ignore.
 void check_calibration_source(const QuantizationOptions& options, const Scheme& scheme);
 
-/// Annotates and calibrates a float model, leaving its graph in QDQ form with our metadata.
-QuantizationOutcome quantize_model(Model& model, const QuantizationOptions& options);
+/// Calibrates a float model, or reads the cache.
+QuantizationPlan plan_quantization(Model& model, const QuantizationOptions& options);
+
+/// The model's graph in QDQ form, with our metadata.
+Graph quantized_graph(const Model& model, const QuantizationPlan& plan);
 
 }  // namespace quantc

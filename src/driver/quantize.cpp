@@ -1,24 +1,36 @@
 #include "quantc/quantize.h"
 
+#include "data/text_file.h"
 #include "driver/library_job.h"
-#include "driver/quantization.h"
+#include "driver/report_data.h"
 #include "onnx/export.h"
 #include "support/stopwatch.h"
 
 namespace quantc {
 namespace {
 
-struct QuantizedFile {
-  std::string bytes;
-  QuantizationOutcome outcome;
-  size_t source_bytes;
-};
+void check_gates(const QuantizeOptions& options) {
+  const Gates gates{options.max_drop, options.min_sqnr};
+  gates.check_numbers();
+  if (gates.any() && options.data.empty())
+    fail_usage("--max-drop and --min-sqnr need --data to measure on");
+  if (options.labels.empty()) return;
+  if (options.report.empty()) fail_usage("--labels names the classes in a --report; give one");
+  read_class_names(options.labels);
+}
 
-QuantizedFile quantize_file(const QuantizeOptions& options) {
-  Model model = Model::load(options.model, options.input);
-
-  QuantizationOutcome outcome = quantize_model(model, options.quantization);
-  return {export_onnx(model.graph), std::move(outcome), model.fingerprint.bytes_added()};
+/// Returns all that a library must not overwrite.
+std::vector<fs::path> check_paths(const QuantizeOptions& options) {
+  const fs::path& cache = options.quantization.calib_cache;
+  std::vector<fs::path> taken{options.model, options.quantization.calib, options.data,
+                              options.labels};
+  if (!cache.empty() && !fs::exists(cache)) check_output_path(cache);
+  taken.push_back(cache);
+  check_output_path(options.output, taken);
+  taken.push_back(options.output);
+  if (!options.report.empty()) check_output_path(options.report, taken);
+  taken.push_back(options.report);
+  return taken;
 }
 
 /// Open dimensions other than the batch are those that calibration saw, unless --shape gives them.
@@ -35,45 +47,60 @@ InputOptions with_sample_shapes(const InputOptions& given, const Signature& inpu
   return options;
 }
 
+/// Reads the file's own bytes, so that `quantize` reports and builds just what `compile` would.
+RealizedGraph realize_file(const std::string& bytes, const QuantizeOptions& options,
+                           const std::vector<Shape>& sample_shapes) {
+  ImportedModel imported = import_onnx(bytes, options.output);
+  const InputOptions input =
+      with_sample_shapes(options.input, signature_of(imported.graph.inputs()), sample_shapes);
+  Model model = Model::from(std::move(imported), options.output, input);
+  model.run_passes();
+  return realize_for(model,
+                     model.inputs.fixed_shapes(options.lib.empty() ? std::optional(kAssumedExtent)
+                                                                   : std::nullopt));
+}
+
 }  // namespace
 
 QuantizeResult quantize(const QuantizeOptions& options) {
   const Stopwatch clock;
   const QuantizationOptions& quantization = options.quantization;
   check_calibration_source(quantization, Scheme::from(quantization));
+  check_gates(options);
   find_target(options.toolchain.target);
-  check_output_path(options.output, {options.model, quantization.calib, quantization.calib_cache});
-  if (!quantization.calib_cache.empty() && !fs::exists(quantization.calib_cache))
-    check_output_path(quantization.calib_cache);
+  const std::vector<fs::path> taken = check_paths(options);
   std::optional<LibraryJob> library;
-  if (!options.lib.empty())
-    library.emplace(options.lib, options.name, options.toolchain,
-                    std::vector{options.model, options.output, quantization.calib_cache});
+  if (!options.lib.empty()) library.emplace(options.lib, options.name, options.toolchain, taken);
 
-  const auto [bytes, outcome, source_bytes] = quantize_file(options);
+  Model model = Model::load(options.model, options.input);
+  std::optional<AccuracyCheck> check;
+  if (!options.data.empty() || (!options.report.empty() && !quantization.calib.empty()))
+    check.emplace(options, model);
+  QuantizationPlan plan = plan_quantization(model, quantization);
+  const CheckedFile file =
+      check ? check->enforce(plan) : CheckedFile{export_onnx(quantized_graph(model, plan)), {}};
+  const RealizedGraph realized = realize_file(file.bytes, options, plan.calibration.input_shapes);
 
-  // What follows reads the file's own bytes, so it reports and builds just what `compile` would.
-  ImportedModel imported = import_onnx(bytes, options.output);
-  const InputOptions input = with_sample_shapes(
-      options.input, signature_of(imported.graph.inputs()), outcome.sample_shapes);
-  Model model = Model::from(std::move(imported), options.output, input);
-  model.run_passes();
-  const RealizedGraph realized = realize_for(
-      model, model.inputs.fixed_shapes(library ? std::nullopt : std::optional(kAssumedExtent)));
-
-  QuantizeResult result{options.output,
-                        source_bytes,
-                        bytes.size(),
-                        outcome.method,
-                        outcome.samples,
-                        outcome.from_cache,
-                        outcome.preprocess,
-                        realized.coverage,
-                        {},
-                        0};
+  QuantizeResult result{.output = options.output,
+                        .model_bytes = model.fingerprint.bytes_added(),
+                        .output_bytes = file.bytes.size(),
+                        .calib_method = plan.scheme.method,
+                        .calib_samples = plan.calibration.samples,
+                        .from_cache = plan.from_cache,
+                        .preprocess = plan.preprocess,
+                        .coverage = realized.coverage,
+                        .library = {},
+                        .recovery = plan.calibration.steps,
+                        .evaluation = file.evaluation,
+                        .report = options.report};
   OutputFiles files;
-  if (library) result.library = library->build(realized, outcome.preprocess, files);
-  files.add(options.output, bytes);
+  if (result.passed()) {
+    if (library) result.library = library->build(realized, plan.preprocess, files);
+    files.add(options.output, file.bytes);
+  }
+  if (!options.report.empty())
+    files.add(options.report,
+              to_html(gather_report(options, result, model, plan, check ? &*check : nullptr)));
   files.commit();
   result.seconds = clock.seconds();
   return result;

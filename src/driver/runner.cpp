@@ -21,6 +21,12 @@ Runner::Runner(const std::filesystem::path& path, const InputOptions& input,
   }
 }
 
+Runner::Runner(const Model& model)
+    : path_(model.path),
+      model_({model.path, model.graph.clone(), model.fingerprint, model.inputs}),
+      output_names_(names_of(signature_of(model.graph.outputs()))),
+      info_{"float", ""} {}
+
 void Runner::open_library(const InputOptions& input, const EngineOptions& options) {
   if (!options.engine.empty() && options.engine != "native") {
     fail_usage("{}: a compiled library cannot run with --engine {}; give its ONNX file",

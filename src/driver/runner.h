@@ -13,7 +13,11 @@ class Runner {
  public:
   Runner(const std::filesystem::path& path, const InputOptions& input,
          const EngineOptions& options);
+  /// Runs a copy of a float model that is already loaded.
+  explicit Runner(const Model& model);
 
+  /// Not for a compiled library.
+  const Model& model() const { return model_.value(); }
   ModelInputs& inputs() { return model_ ? model_->inputs : library_inputs_.value(); }
   const std::vector<std::string>& output_names() const { return output_names_; }
   const EngineInfo& engine() const { return info_; }

@@ -7,6 +7,12 @@ double percent(size_t part, size_t whole) {
   return 100.0 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
+std::string numpy_text(const Slice& slice) {
+  std::string text = "[";
+  for (size_t axis = 0; axis < slice.axis; ++axis) text += ":, ";
+  return text + fmt::format("{}:{}]", slice.begin, slice.end);
+}
+
 }  // namespace
 
 void Scoreboard::Accuracy::add(const std::vector<size_t>& best, size_t label) {
@@ -31,7 +37,8 @@ void Scoreboard::add(const Feed& feed, bool padded, const Tensors& outputs,
   noise_.resize(baseline.size());
   for (size_t i = 0; i < baseline.size(); ++i) {
     const std::vector<float> expected = baseline[i].as_vector<float>();
-    noise_[i].add(std::span(expected).first(own_part(outputs[i], expected.size())),
+    noise_[i].add(outputs[i].shape(),
+                  std::span(expected).first(own_part(outputs[i], expected.size())),
                   outputs[i].as_vector<float>());
   }
   if (class_count(outputs[0].type()) == 0) return;
@@ -50,11 +57,13 @@ void Scoreboard::add_class_scores(const Feed& feed, size_t rows, const Tensor& o
     const auto best = top_classes(std::span(scores).subspan(row * classes, classes), kTop);
     const auto baseline_best =
         top_classes(std::span(baseline_scores).subspan(row * classes, classes), kTop);
+    const Sample& sample = feed.samples[row * feed.samples.size() / rows];
     if (baseline != nullptr) {
       ++compared_rows_;
       agreeing_rows_ += best[0] == baseline_best[0] ? 1 : 0;
+      if (best[0] != baseline_best[0] && changed_.size() < EvalResult::kMostChangedAnswers)
+        changed_.push_back({sample.path, baseline_best[0], best[0], sample.label});
     }
-    const Sample& sample = feed.samples[row * feed.samples.size() / rows];
     if (!sample.label) continue;
     const auto label = static_cast<size_t>(*sample.label);
     if (label >= classes)
@@ -66,7 +75,7 @@ void Scoreboard::add_class_scores(const Feed& feed, size_t rows, const Tensor& o
   }
 }
 
-EvalResult Scoreboard::result() const {
+EvalResult Scoreboard::result(const std::vector<std::string>& output_names) const {
   EvalResult result;
   result.samples = samples_;
   if (labelled_rows_ > 0) {
@@ -78,8 +87,15 @@ EvalResult Scoreboard::result() const {
     result.baseline_top5 = percent(baseline_.top5, labelled_rows_);
   }
   if (compared_rows_ > 0) result.agreement = percent(agreeing_rows_, compared_rows_);
-  for (const SignalToNoise& output : noise_)
-    result.sqnr_db = std::min(result.sqnr_db.value_or(SignalToNoise::kLimitDb), output.decibels());
+  for (size_t i = 0; i < noise_.size(); ++i) {
+    const double whole = noise_[i].whole().decibels();
+    result.sqnr_db = std::min(result.sqnr_db.value_or(whole), whole);
+    result.outputs.push_back({output_names.at(i), "", whole});
+    for (const Slice& slice : noise_[i].slices())
+      result.outputs.push_back(
+          {output_names[i], numpy_text(slice), noise_[i].of(slice).decibels()});
+  }
+  result.changed = changed_;
   return result;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/feeder.h"
-#include "execute/metrics.h"
+#include "execute/sliced_noise.h"
 #include "quantc/eval.h"
 
 namespace quantc {
@@ -12,7 +12,7 @@ class Scoreboard {
   /// `baseline` is empty if there is none. `padded` says that the feed's batch may have rows that
   /// only repeat its samples.
   void add(const Feed& feed, bool padded, const Tensors& outputs, const Tensors& baseline);
-  EvalResult result() const;
+  EvalResult result(const std::vector<std::string>& output_names) const;
 
  private:
   struct Accuracy {
@@ -31,7 +31,8 @@ class Scoreboard {
   size_t agreeing_rows_ = 0;
   Accuracy own_;
   Accuracy baseline_;
-  std::vector<SignalToNoise> noise_;  ///< One per output.
+  std::vector<SlicedNoise> noise_;  ///< One per output.
+  std::vector<ChangedAnswer> changed_;
 };
 
 }  // namespace quantc

@@ -21,14 +21,21 @@ void accumulate_product(const kernels::MatMulParams& p, const float* a, const fl
     for (int j = 0; j < p.columns; ++j) result[j] += p.alpha * filters.col(j).dot(data);
     return;
   }
-  const dnnl_status_t status = dnnl_sgemm(
-      a_transposed ? 'T' : 'N', b_transposed ? 'T' : 'N', p.rows, p.columns, p.depth, p.alpha, a,
-      a_transposed ? p.rows : p.depth, b, b_transposed ? p.depth : p.columns, 1, result, p.columns);
-  if (status != dnnl_success)
-    fail_system("oneDNN failed to multiply matrices, with status {}", static_cast<int>(status));
+  add_product(p.rows, p.columns, p.depth, p.alpha,
+              {a, a_transposed ? p.rows : p.depth, a_transposed},
+              {b, b_transposed ? p.depth : p.columns, b_transposed}, result, p.columns);
 }
 
 }  // namespace
+
+void add_product(int64_t rows, int64_t columns, int64_t depth, float alpha, MatrixView a,
+                 MatrixView b, float* result, int64_t result_step) {
+  const dnnl_status_t status =
+      dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', rows, columns, depth, alpha,
+                 a.data, a.row_step, b.data, b.row_step, 1, result, result_step);
+  if (status != dnnl_success)
+    fail_system("oneDNN failed to multiply matrices, with status {}", static_cast<int>(status));
+}
 
 void fast_matmul(const kernels::MatMulParams& params, const float* a, const float* b,
                  const float* c, float* result) {

@@ -53,10 +53,15 @@ void SignalToNoise::add(std::span<const float> baseline, std::span<const float> 
   }
 }
 
-double SignalToNoise::decibels() const {
-  if (!std::isfinite(noise_)) return -kLimitDb;
-  return noise_ == 0 ? kLimitDb
-                     : std::clamp(10 * std::log10(signal_ / noise_), -kLimitDb, kLimitDb);
+SignalToNoise& SignalToNoise::operator+=(const SignalToNoise& other) {
+  signal_ += other.signal_;
+  noise_ += other.noise_;
+  return *this;
+}
+
+double SignalToNoise::decibels_of(double signal, double noise) {
+  if (!std::isfinite(noise)) return -kLimitDb;
+  return noise == 0 ? kLimitDb : std::clamp(10 * std::log10(signal / noise), -kLimitDb, kLimitDb);
 }
 
 }  // namespace quantc

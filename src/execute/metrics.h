@@ -27,7 +27,13 @@ class SignalToNoise {
 
   void add(std::span<const float> baseline, std::span<const float> result);
   /// Within plus and minus kLimitDb; a result that is not finite gives the lower limit.
-  double decibels() const;
+  double decibels() const { return decibels_of(signal_, noise_); }
+  static double decibels_of(double signal, double noise);
+
+  /// Sums of squares.
+  double signal() const { return signal_; }
+  double noise() const { return noise_; }
+  SignalToNoise& operator+=(const SignalToNoise& other);
 
  private:
   double signal_ = 0;

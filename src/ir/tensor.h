@@ -85,6 +85,12 @@ class Tensor {
 
 using Tensors = std::vector<Tensor>;
 
+inline size_t bytes_of(const Tensors& tensors) {
+  size_t bytes = 0;
+  for (const Tensor& tensor : tensors) bytes += tensor.bytes().size();
+  return bytes;
+}
+
 inline std::vector<Shape> shapes_of(const Tensors& tensors) {
   std::vector<Shape> shapes(tensors.size());
   std::ranges::transform(tensors, shapes.begin(), &Tensor::shape);

@@ -37,6 +37,7 @@ IntLayer IntLayer::of(const Node& node) {
           node.input(kResidualInput),
           node.input(kScaleInput),
           node.input(kZeroPointInput),
+          node.input(kTopsInput),
           static_cast<int>(node.attributes.get<int64_t>("input_zero_point")),
           static_cast<int>(node.attributes.integer("residual_zero_point", 0)),
           node.attributes.real("residual_multiplier", 0),
@@ -44,8 +45,8 @@ IntLayer IntLayer::of(const Node& node) {
 }
 
 Values IntLayer::inputs() const {
-  return {data,       weights,  bias,          multipliers,       weight_zero_points,
-          float_bias, residual, dynamic_scale, dynamic_zero_point};
+  return {data,       weights,  bias,          multipliers,        weight_zero_points,
+          float_bias, residual, dynamic_scale, dynamic_zero_point, channel_tops};
 }
 
 void IntLayer::store_in(Attributes& attributes) const {

@@ -39,6 +39,7 @@ inline constexpr std::string_view kIntSoftmax = "quantc.IntSoftmax";
 /// Along the last axis: codes, multipliers and addends; `input_scale` and `epsilon`.
 inline constexpr std::string_view kIntLayerNorm = "quantc.IntLayerNorm";
 /// QuantizeLinear with one zero point: floats, then one scale or one for each entry of `axis`.
+/// Optional factors and addends, as many as the scales, apply first.
 inline constexpr std::string_view kQuantize = "quantc.Quantize";
 
 inline bool is_integer_operator(std::string_view op) { return op.starts_with("quantc."); }
@@ -63,6 +64,7 @@ struct IntLayer {
   static constexpr size_t kResidualInput = 6;
   static constexpr size_t kScaleInput = 7;
   static constexpr size_t kZeroPointInput = 8;
+  static constexpr size_t kTopsInput = 9;
 
   Value* data = nullptr;
   Value* weights = nullptr;             ///< int8 or uint8
@@ -75,6 +77,8 @@ struct IntLayer {
   /// multipliers, and the int32 bias is 0.
   Value* dynamic_scale = nullptr;
   Value* dynamic_zero_point = nullptr;
+  /// float32; optional. Each channel's own `output.gain` or, with no activation, `output.high`.
+  Value* channel_tops = nullptr;
   int input_zero_point = 0;
   int residual_zero_point = 0;
   float residual_multiplier = 0;

@@ -15,15 +15,14 @@ namespace {
 
 class Annotator {
  public:
-  Annotator(Graph& graph, const Scheme& scheme, FloatReasons reasons)
+  Annotator(Graph& graph, const Scheme& scheme, const FloatReasons& reasons)
       : graph_(graph), nodes_(graph.node_list()), scheme_(scheme) {
-    for (const auto& [node, pattern] : match_keep_float(graph, scheme.keep_float))
-      reasons[node] = "--keep-float " + pattern;
-    for (const auto& [node, reason] : reasons) {
+    for (const Node* node : nodes_) {  // in order, as several may share a name
+      if (!reasons.contains(node)) continue;
       excluded_.insert(node);
-      result_.kept_float[node->name] = reason;
+      result_.kept_float.try_emplace(node->name, reasons.at(node));
     }
-    forms_ = find_integer_forms(graph, excluded_);
+    forms_ = find_integer_forms(graph, excluded_, scheme);
     for (const Node* add : forms_.stream_adds)
       result_.kept_float[add->name] =
           "it is a residual sum that is normalized, whose few large channels would swamp 8 bits";
@@ -81,7 +80,11 @@ class Annotator {
   }
 
   void add_point(Value* value) {
-    const bool round_result = !scheme_.float_outputs && forms_.layer_results.contains(value);
+    const auto layer = forms_.layer_results.find(value);
+    const bool round_result =
+        layer != forms_.layer_results.end() &&
+        (!scheme_.float_outputs ||
+         (scheme_.runtime.rounds_every_convolution && layer->second->op == "Conv"));
     if (!round_result && !readers_.contains(value)) return;
     const std::vector<Node*>& readers = readers_[value];
     const bool passed = passing_.contains(value->producer());
@@ -92,6 +95,9 @@ class Annotator {
         (for_all_readers && value->is_graph_output());
     const size_t index = indices_[value] = result_.points.size();
     result_.points.push_back({value, index, observed, readers, for_all_readers, passed});
+    if (forms_.open_to_gains.contains(value) && !value->is_graph_output() &&
+        (for_all_readers || readers.size() == value->users().size()))
+      result_.open_to_gains.insert(value);
     if (!passed) return;
     for (const Value* input : forms_.by_node.at(value->producer()).rounded) {
       const size_t own = first_of_group(index);
@@ -142,7 +148,11 @@ ValueNotes Annotation::notes() const {
   return notes;
 }
 
-Annotation annotate(Graph& graph, const Scheme& scheme, const FloatReasons& reasons) {
+Annotation annotate(Graph& graph, const Scheme& scheme) {
+  return annotate_except(graph, scheme, keep_float_reasons(graph, scheme.keep_float));
+}
+
+Annotation annotate_except(Graph& graph, const Scheme& scheme, const FloatReasons& reasons) {
   return Annotator(graph, scheme, reasons).run();
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "ir/print.h"
@@ -31,6 +32,8 @@ struct AnnotatedLayer {
 struct Annotation {
   std::vector<Point> points;  ///< In the graph's order.
   std::vector<AnnotatedLayer> layers;
+  /// Points at which a layer's epilogue could still apply a gain to each channel.
+  std::unordered_set<const Value*> open_to_gains;
   std::map<std::string, std::string> kept_float;  ///< Node name -> why.
 
   /// The names of the observed points, which calibration must give ranges for.
@@ -43,6 +46,8 @@ using FloatReasons = std::unordered_map<const Node*, std::string>;
 
 /// Every layer reads 8-bit data. Its bias, a residual Add and an activation are its epilogue, with
 /// no rounding in between. What lies between layers and has an integer form stays in 8 bits.
-Annotation annotate(Graph& graph, const Scheme& scheme, const FloatReasons& reasons = {});
+Annotation annotate(Graph& graph, const Scheme& scheme);
+/// The same, with these nodes in float rather than those that the scheme's patterns match.
+Annotation annotate_except(Graph& graph, const Scheme& scheme, const FloatReasons& reasons);
 
 }  // namespace quantc

@@ -7,7 +7,7 @@
 
 namespace quantc {
 
-/// What --calib-cache stores: the ranges, and all that they depend on. docs/formats.md has the
+/// What --calib-cache stores: the ranges, and all that they depend on. docs/quantization.md has the
 /// JSON.
 struct CalibrationCache {
   std::string model;  ///< Fingerprint.
@@ -15,15 +15,15 @@ struct CalibrationCache {
   std::string grid;        ///< The activation type and scale rule, which `mse` optimizes for.
   std::string preprocess;  ///< JSON; empty for tensors.
   std::string data;        ///< Fingerprint of the samples drawn, in order.
+  std::string recovery;    ///< For `auto` alone: the flags that steer it.
   Calibration calibration;
 
   static CalibrationCache read(const std::filesystem::path& path);
   std::string to_json() const;
 
-  /// Refuses this cache unless it was made as `wanted` says and covers `tensors`. An empty field
-  /// of `wanted` matches anything.
-  void check_fresh(const std::filesystem::path& path, const CalibrationCache& wanted,
-                   const std::vector<std::string>& tensors) const;
+  /// Refuses this cache unless it was made as `wanted` says. An empty field of `wanted` matches
+  /// anything.
+  void check_fresh(const std::filesystem::path& path, const CalibrationCache& wanted) const;
 };
 
 std::string fingerprint_of(const CalibrationData& data);

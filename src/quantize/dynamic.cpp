@@ -21,7 +21,8 @@ const Node& add_quantizer(Graph& graph, Value* data, Node& before) {
 void rewrite_dense(Graph& graph, Node& node, const Node& quantizer, const Scheme& scheme) {
   Tensor matrix = *node.input(1)->constant();
   if (layer_axes(node).value().weight_outputs == 0) matrix = evaluate_once("Transpose", {matrix});
-  const QuantizedWeights weights = quantize_weights(matrix, 1, {}, 1, scheme);
+  const QuantizedWeights weights =
+      quantize_weights(Filters(matrix, 1, CodeLimits::of(node, scheme), scheme), {}, {}, 1, scheme);
   const Shape per_scale = weights.scales.size() == 1 ? Shape{} : Shape{std::ssize(weights.scales)};
   Builder build(graph, node);
   Value* sums =

@@ -14,9 +14,7 @@ std::vector<Quantization> choose_grids(const Annotation& annotation, const Range
   std::vector<ValueRange> covered(annotation.points.size());
   for (const Point& point : annotation.points) {
     if (!point.observed || !scheme.needs_data()) continue;
-    const ValueRange& range = ranges.at(point.value->name());
-    ValueRange& group = covered[point.group];
-    group = {std::min(group.low, range.low), std::max(group.high, range.high)};
+    covered[point.group] = covered[point.group].joined(ranges.at(point.value->name()));
   }
   std::vector<Quantization> grids;
   for (const Point& point : annotation.points)
@@ -67,38 +65,57 @@ Value* dequantized(Graph& graph, Node& before, std::string_view role, const Tens
       per_tensor ? Attributes{} : Attributes{{"axis", static_cast<int64_t>(axis)}});
 }
 
+/// What was fitted to these very weights and grids, if anything.
+const FittedLayer& fit_for(const Node& node, const Filters& filters, size_t channels,
+                           const FittedLayers& fitted) {
+  static const FittedLayer none;
+  const auto found = fitted.find(node.output()->name());
+  if (found == fitted.end() || found->second.fingerprint != filters.fingerprint()) return none;
+  const FittedLayer& fit = found->second;
+  if ((!fit.nudges.empty() && fit.nudges.size() != filters.tensor().count()) ||
+      (!fit.bias_shifts.empty() && fit.bias_shifts.size() != channels))
+    fail_input("{}: what the calibration cache holds for it is damaged", describe(node));
+  return fit;
+}
+
 void quantize_layer(Graph& graph, const AnnotatedLayer& layer, float input_scale,
-                    const Scheme& scheme) {
+                    const FittedLayers& fitted, const Scheme& scheme) {
   Node& node = *layer.node;
-  const Tensor& weights = *node.input(1)->constant();
-  const size_t axis = layer_axes(node).value().weight_outputs;
-  const int64_t filters = weights.shape()[axis] *
-                          (node.op == "ConvTranspose" ? node.attributes.integer("group", 1) : 1);
+  const Filters filters = Filters::of(node, scheme);
+  const LayerAxes axes = layer_axes(node).value();
+  const int64_t channels = node.output()->shape()[axes.output_channels];
+  const FittedLayer& fit = fit_for(node, filters, channels, fitted);
   Node& bias_reader = layer.bias_add != nullptr ? *layer.bias_add : node;
   const size_t bias_position =
       layer.bias_add == nullptr ? 2 : static_cast<size_t>(bias_reader.input(0) == node.output());
-  const Value* bias = bias_reader.input(bias_position);
-  const QuantizedWeights quantized = quantize_weights(
-      weights, axis,
-      bias != nullptr ? per_channel(*bias->constant(), filters) : std::vector<float>(), input_scale,
-      scheme);
-  Graph::set_input(node, 1,
-                   dequantized(graph, node, "weights", quantized.codes, quantized.scales, axis));
-  if (bias != nullptr)
-    Graph::set_input(
-        bias_reader, bias_position,
-        dequantized(graph, node, "bias", quantized.bias_codes, quantized.bias_scales, 0));
+  std::vector<float> bias = bias_reader.op != "MatMul" ? fit.bias_shifts : std::vector<float>();
+  if (const Value* own = bias_reader.input(bias_position)) {
+    bias.resize(channels);
+    std::ranges::transform(bias, per_channel(*own->constant(), channels), bias.begin(),
+                           std::plus());
+  }
+  const QuantizedWeights quantized =
+      quantize_weights(filters, fit.nudges, bias, input_scale, scheme);
+  Graph::set_input(
+      node, 1,
+      dequantized(graph, node, "weights", quantized.codes, quantized.scales, axes.weight_outputs));
+  if (bias.empty()) return;
+  Graph::set_input(
+      bias_reader, bias_position,
+      scheme.runtime.needs_float_bias
+          ? graph.add_constant(node.name + "/bias", Tensor::list(bias))
+          : dequantized(graph, node, "bias", quantized.bias_codes, quantized.bias_scales, 0));
 }
 
 }  // namespace
 
 void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges,
-                const Scheme& scheme) {
+                const FittedLayers& fitted, const Scheme& scheme) {
   const std::vector<Quantization> grids = choose_grids(annotation, ranges, scheme);
   std::unordered_map<const Value*, float> scales;
   for (size_t i = 0; i < grids.size(); ++i) scales[annotation.points[i].value] = grids[i].scale;
   for (const AnnotatedLayer& layer : annotation.layers)
-    quantize_layer(graph, layer, scales.at(layer.node->input(0)), scheme);
+    quantize_layer(graph, layer, scales.at(layer.node->input(0)), fitted, scheme);
 
   std::unordered_map<const Node*, Node*> successor;  // of null: the first node
   const Node* previous = nullptr;

@@ -13,11 +13,12 @@ namespace quantc {
 namespace {
 
 /// What an epilogue can still absorb, in the order in which it applies them.
-enum class Room { kFactor, kAffine, kAffineAndResidual, kActivation, kClamp };
+enum class Room { kFactor, kAffine, kAffineAndResidual, kActivation, kGains, kClamp, kNothing };
 
 struct OpenResult {
   Room room;
   size_t axis = 0;  ///< Of the channels.
+  bool of_layer = false;
 };
 
 bool is_product(const Node& node) {
@@ -48,6 +49,8 @@ bool feeds_layer_norm(const Value* value) {
 
 class FormFinder {
  public:
+  explicit FormFinder(const Scheme& scheme) : scheme_(scheme) {}
+
   IntegerForms run(const std::vector<Node*>& nodes,
                    const std::unordered_set<const Node*>& excluded) && {
     for (const Node* node : nodes) {
@@ -67,11 +70,13 @@ class FormFinder {
  private:
   void visit(Node& node) {
     if (is_weighted_layer(node)) {
-      const Room room = node.op == "ConvTranspose" ? Room::kAffine : Room::kAffineAndResidual;
+      const Room room = node.op == "ConvTranspose" || !scheme_.runtime.fuses_residuals
+                            ? Room::kAffine
+                            : Room::kAffineAndResidual;
       accept(node, {{node.input(0)}, {}, true},
-             OpenResult{room, layer_axes(node).value().output_channels});
-      forms_.layer_results.insert(node.output());
-    } else if (is_product(node)) {
+             OpenResult{room, layer_axes(node).value().output_channels, true});
+      forms_.layer_results[node.output()] = &node;
+    } else if (is_product(node) && scheme_.runtime.multiplies_activations) {
       accept(node, {node.inputs(), {}, true}, OpenResult{Room::kFactor});
     } else if (node.op == "Add" && varying_inputs(node).size() == 2 &&
                feeds_layer_norm(node.output())) {
@@ -87,7 +92,8 @@ class FormFinder {
   }
 
   bool extend(const Node& node, Value* result, OpenResult open, Values rounded = {}) {
-    if (forms_.layer_results.erase(result) > 0) forms_.layer_results.insert(node.output());
+    if (const auto layer = forms_.layer_results.extract(result))
+      forms_.layer_results[node.output()] = layer.mapped();
     accept(node, {std::move(rounded), {result}, forms_.by_node.at(result->producer()).always},
            open);
     return true;
@@ -97,8 +103,19 @@ class FormFinder {
     const Values inputs = varying_inputs(node);
     if (inputs.size() != 1 || !open_.contains(inputs[0])) return false;
     const OpenResult open = open_.at(inputs[0]);
-    if (clamp_bounds(node) || (open.room != Room::kClamp && activation_of(node)))
-      return extend(node, inputs[0], {Room::kClamp});
+    if (open.room == Room::kNothing) return false;
+    if (open.room == Room::kGains && applies_channel_gains(node, open.axis))
+      return extend(node, inputs[0], {Room::kNothing});
+    const bool clamps = clamp_bounds(node).has_value();
+    if (clamps ||
+        (open.room < Room::kGains && activation_of(node) && scheme_.fuses_activations())) {
+      // A clamp's gains go into the multipliers, which a residual does not pass through.
+      const bool gains = open.of_layer && scheme_.runtime.fuses_gains &&
+                         takes_channel_gains(node) &&
+                         open.room < (clamps ? Room::kActivation : Room::kGains);
+      if (gains) forms_.open_to_gains.insert(node.output());
+      return extend(node, inputs[0], {gains ? Room::kGains : Room::kClamp, open.axis});
+    }
     const auto step = affine_step(node);
     if (!step || open.room > Room::kAffineAndResidual) return false;
     const bool fits = open.room == Room::kFactor ? node.op == "Mul" && !step->axis
@@ -117,7 +134,8 @@ class FormFinder {
              residual_add_after(result) == &node && may_round(other_input(node, result));
     });
     return taker != operands.end() &&
-           extend(node, *taker, {Room::kActivation}, {other_input(node, *taker)});
+           extend(node, *taker, {Room::kActivation, open_.at(*taker).axis, true},
+                  {other_input(node, *taker)});
   }
 
   bool join_table(const Node& node) {
@@ -162,6 +180,7 @@ class FormFinder {
     return is_computed(value) || layer_inputs_.contains(value);
   }
 
+  const Scheme& scheme_;
   IntegerForms forms_;
   std::unordered_set<const Value*> layer_inputs_;
   std::unordered_map<const Value*, size_t> depths_;  ///< Layers on the longest path from an input.
@@ -177,8 +196,9 @@ bool is_weighted_layer(const Node& node) {
          std::ranges::all_of(std::span(node.inputs()).subspan(1), float_constant);
 }
 
-IntegerForms find_integer_forms(Graph& graph, const std::unordered_set<const Node*>& excluded) {
-  return FormFinder().run(graph.node_list(), excluded);
+IntegerForms find_integer_forms(Graph& graph, const std::unordered_set<const Node*>& excluded,
+                                const Scheme& scheme) {
+  return FormFinder(scheme).run(graph.node_list(), excluded);
 }
 
 }  // namespace quantc

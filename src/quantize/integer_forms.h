@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "ir/graph.h"
+#include "quantize/scheme.h"
 
 namespace quantc {
 
@@ -19,7 +20,10 @@ struct IntegerForm {
 
 struct IntegerForms {
   std::unordered_map<const Node*, IntegerForm> by_node;
-  std::unordered_set<const Value*> layer_results;  ///< After their epilogues.
+  /// After their epilogues, each with its layer.
+  std::unordered_map<const Value*, const Node*> layer_results;
+  /// Results after which a layer's epilogue could still apply a gain to each channel.
+  std::unordered_set<const Value*> open_to_gains;
   std::vector<Node*> stream_adds;  ///< Left in float for a LayerNormalization's sake.
 };
 
@@ -28,6 +32,7 @@ bool is_weighted_layer(const Node& node);
 
 /// Works forwards from the layers, as realize will: each kernel absorbs what it can, and what
 /// follows it gets a kernel of its own. The `excluded` nodes get no form.
-IntegerForms find_integer_forms(Graph& graph, const std::unordered_set<const Node*>& excluded);
+IntegerForms find_integer_forms(Graph& graph, const std::unordered_set<const Node*>& excluded,
+                                const Scheme& scheme);
 
 }  // namespace quantc

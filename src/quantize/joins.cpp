@@ -24,11 +24,12 @@ bool keeps_ranges(const Node* node) {
           is_interpolation(*node) || clamp_bounds(*node));
 }
 
-void keep_up_to_layers(const Node* concat, const std::string& reason, FloatReasons& reasons) {
+void keep_up_to_layers(const Node* concat, const std::string& reason,
+                       std::map<std::string, std::string>& reasons) {
   for (std::vector<const Node*> pending{concat}; !pending.empty();) {
     const Node* node = pending.back();
     pending.pop_back();
-    if (!reasons.try_emplace(node, reason).second || is_layer(node)) continue;
+    if (!reasons.try_emplace(node->output()->name(), reason).second || is_layer(node)) continue;
     std::ranges::copy_if(node->output()->users(), std::back_inserter(pending),
                          [](const Node* user) { return is_layer(user) || keeps_ranges(user); });
   }
@@ -64,8 +65,8 @@ std::vector<std::string> Joins::observed_names() const {
   return names;
 }
 
-FloatReasons Joins::unlike_ranges(const Ranges& ranges) const {
-  FloatReasons reasons;
+std::map<std::string, std::string> Joins::unlike_ranges(const Ranges& ranges) const {
+  std::map<std::string, std::string> reasons;
   for (const Node* concat : read_by_layers_) {
     float least = INFINITY;
     float most = 0;

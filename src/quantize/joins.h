@@ -1,7 +1,7 @@
 #pragma once
 
-#include "quantize/annotate.h"
-#include "quantize/calibrate.h"
+#include "ir/graph.h"
+#include "quantize/recipe.h"
 
 namespace quantc {
 
@@ -14,7 +14,8 @@ class Joins {
   /// The parts whose ranges unlike_ranges() needs.
   std::vector<std::string> observed_names() const;
   /// The joins of unlike ranges, and all from there up to the layers that read them.
-  FloatReasons unlike_ranges(const Ranges& ranges) const;
+  /// Each goes by the name of its result, with the reason.
+  std::map<std::string, std::string> unlike_ranges(const Ranges& ranges) const;
   /// Says which joins stay float since no layer reads them.
   void log_tail() const;
 

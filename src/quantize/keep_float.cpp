@@ -6,7 +6,7 @@
 
 namespace quantc {
 
-std::unordered_map<const Node*, std::string> match_keep_float(
+std::unordered_map<const Node*, std::string> keep_float_reasons(
     const Graph& graph, const std::vector<KeepFloatRule>& rules) {
   std::unordered_map<const Node*, std::string> kept;
   for (const auto& [pattern, must_match] : rules) {
@@ -16,7 +16,7 @@ std::unordered_map<const Node*, std::string> match_keep_float(
       const bool by_number = node.op == "Conv" && pattern == fmt::format("conv:{}", convolutions++);
       if (by_number || pattern == node.op || pattern == node.name ||
           fnmatch(pattern.c_str(), node.name.c_str(), 0) == 0) {
-        kept.try_emplace(&node, pattern);
+        kept.try_emplace(&node, "--keep-float " + pattern);
         matched = true;
       }
     }
@@ -28,6 +28,20 @@ std::unordered_map<const Node*, std::string> match_keep_float(
     }
   }
   return kept;
+}
+
+std::string pattern_for_name(const std::string& name, const std::string& op) {
+  // In a glob, a backslash makes the next character stand for itself.
+  const bool means_more =
+      name.starts_with('-') || name.starts_with("conv:") || name == "none" || name == op;
+  std::string pattern;
+  for (const char letter : name) {
+    if (std::string_view("*?[\\").find(letter) != std::string_view::npos ||
+        (pattern.empty() && means_more))
+      pattern += '\\';
+    pattern += letter;
+  }
+  return pattern;
 }
 
 }  // namespace quantc

@@ -15,7 +15,7 @@ ValueRange minmax_range(const TensorStatistics& statistics, const Scheme& /*sche
 
 const Method& find_method(std::string_view name) {
   static constexpr std::array<Method, 6> kMethods{{
-      {"auto", true, mse_range},  // the best of the others; docs/results.md says how it was chosen
+      {kAutoMethod, false, nullptr},
       {"kl", true, kl_range},
       {"minmax", false, minmax_range},
       {"percentile", true, percentile_range},

@@ -10,7 +10,8 @@ namespace quantc {
 struct Method {
   std::string_view name;
   bool needs_histogram;
-  /// Null for global-scale, which looks at no data. The tensor is not all zeros.
+  /// The tensor is not all zeros. Null for global-scale, which looks at no data, and for auto,
+  /// which is quantize/recovery/.
   ValueRange (*choose)(const TensorStatistics&, const Scheme&);
 };
 

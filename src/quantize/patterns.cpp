@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/activation.h"
+#include "ops/clamp.h"
 #include "ops/layer.h"
 #include "ops/operator.h"
 #include "ops/resize.h"
@@ -91,6 +93,17 @@ std::optional<AffineStep> affine_step(const Node& node) {
   if (const auto found = std::ranges::find_if(shape, varies); found != shape.end())
     step.axis = operand->rank() - (shape.end() - found);
   return step;
+}
+
+bool applies_channel_gains(const Node& node, size_t axis) {
+  const auto step = node.op == "Mul" ? affine_step(node) : std::nullopt;
+  return step && step->axis == axis &&
+         std::ranges::all_of(step->constant.values<float>(), [](float gain) { return gain > 0; });
+}
+
+bool takes_channel_gains(const Node& last) {
+  const auto bounds = clamp_bounds(last);
+  return bounds ? bounds->low == 0 && bounds->high > 0 : activation_of(last).has_value();
 }
 
 Node* residual_add_after(const Value* result) {

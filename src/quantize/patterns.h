@@ -33,6 +33,12 @@ struct AffineStep {
 };
 std::optional<AffineStep> affine_step(const Node& node);
 
+/// Whether `node` multiplies each channel along `axis` by a positive constant of its own.
+bool applies_channel_gains(const Node& node, size_t axis);
+
+/// Whether a layer's epilogue can apply such gains after `last`: its activation, or its only clamp.
+bool takes_channel_gains(const Node& last);
+
 /// The Add that alone reads a layer's `result` and adds a tensor of the same shape, if any.
 Node* residual_add_after(const Value* result);
 

@@ -42,6 +42,9 @@ Refusal realize_node(Graph& graph, Node& node) {
 bool computes_in_float(const Node& node) {
   if (is_integer_operator(node.op) || operator_of(node).is_view || node.op == "DequantizeLinear")
     return false;
+  // Padding what is about to be quantized gives the same bits everywhere.
+  const Node* reader = node.output()->only_user();
+  if (node.op == "Pad" && reader != nullptr && reader->op == kQuantize) return false;
   return node.output()->dtype() == DType::kF32 || is_dynamic_layer(node);
 }
 

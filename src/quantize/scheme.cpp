@@ -1,5 +1,6 @@
 #include "quantize/scheme.h"
 
+#include <array>
 #include <cmath>
 
 #include "quantize/methods.h"
@@ -11,6 +12,42 @@ namespace {
 
 /// Products and quotients of scales this small are still normal numbers.
 constexpr float kLeastActivationScale = 0x1p-40F;
+
+struct NamedStep {
+  std::string_view name;
+  Step step;
+};
+
+constexpr std::array<NamedStep, 8> kSteps{{
+    {"fused-activations", Step::kFusedActivations},
+    {"rounding", Step::kRounding},
+    {"pixel-grid", Step::kPixelGrid},
+    {"equalization", Step::kEqualization},
+    {"smoothing", Step::kSmoothing},
+    {"range-search", Step::kRangeSearch},
+    {"mixed-precision", Step::kMixedPrecision},
+    {"bias-correction", Step::kBiasCorrection},
+}};
+
+void read_skipped_steps(const QuantizationOptions& options, Scheme& scheme) {
+  if (!options.skip_recovery.empty() && scheme.method != kAutoMethod)
+    fail_usage("--skip-recovery goes with --calib-method auto; the others recover nothing");
+  for (const std::string& list : options.skip_recovery) {
+    for (const std::string& word : split(list, ','))
+      scheme.skipped_steps.push_back(choose(kSteps, "--skip-recovery", trim(word)).step);
+  }
+}
+
+void read_runtime(const QuantizationOptions& options, Scheme& scheme) {
+  if (options.for_runtime.empty()) return;
+  scheme.runtime = find_runtime(options.for_runtime);
+  const auto needed = scheme.runtime.activations;
+  if (!needed) return;
+  const bool stated = !options.activations.empty() || !options.scheme.empty();
+  const DType given = std::exchange(scheme.activations, *needed);
+  if (stated && given != *needed)
+    fail_usage("--for {} needs --activations {}", scheme.runtime.name, scheme.activations_word());
+}
 
 Scheme relay_preset() {
   return {.method = std::string(kGlobalScaleMethod),
@@ -28,6 +65,7 @@ void check_dynamic(const QuantizationOptions& options) {
                                     {"--scheme", !options.scheme.empty()},
                                     {"--activations s8", options.activations == "s8"},
                                     {"--power-of-2", options.power_of_2},
+                                    {"--for tensorrt", options.for_runtime == "tensorrt"},
                                     {"--no-float-outputs", !options.float_outputs}}) {
     if (given)
       fail_usage(
@@ -60,6 +98,11 @@ Scheme Scheme::from(const QuantizationOptions& options) {
   if (!options.weight_scale.empty())
     scheme.power2_weights =
         one_of({"max", "power2"}, "--weight-scale", options.weight_scale) == "power2";
+  scheme.weight_bits = options.weight_bits.value_or(scheme.weight_bits);
+  if (scheme.weight_bits != 7 && scheme.weight_bits != 8)
+    fail_usage("--weight-bits must be 8 or 7");
+  read_runtime(options, scheme);
+  read_skipped_steps(options, scheme);
   scheme.power_of_2 = options.power_of_2;
   scheme.float_outputs = options.float_outputs;
   if (const auto limit = options.global_scale) {
@@ -76,16 +119,25 @@ Scheme Scheme::from(const QuantizationOptions& options) {
   return scheme;
 }
 
+std::string_view name_of(Step step) {
+  return std::ranges::find(kSteps, step, &NamedStep::step)->name;
+}
+
+bool Scheme::allows(Step step) const { return std::ranges::count(skipped_steps, step) == 0; }
+
 std::string Scheme::to_json() const {
   Json json{{"version", 1}, {"calib_method", method}};
   if (method == kGlobalScaleMethod) json["global_scale"] = global_scale;
   json.update({{"activations", activations_word()},
                {"weights", per_channel ? "per-channel" : "per-tensor"},
                {"weight_scale", power2_weights ? "power2" : "max"},
+               {"weight_bits", weight_bits},
+               {"for", runtime.name},
                {"power_of_2", power_of_2},
                {"float_outputs", float_outputs},
                {"keep_float", Json::array()}});
   for (const KeepFloatRule& rule : keep_float) json["keep_float"].push_back(rule.pattern);
+  for (const Step step : skipped_steps) json["skip_recovery"].push_back(name_of(step));
   return to_text(json);
 }
 

@@ -1,14 +1,33 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "ir/type.h"
 #include "quantc/options.h"
+#include "quantize/runtime.h"
 
 namespace quantc {
 
 inline constexpr std::string_view kGlobalScaleMethod = "global-scale";
+
+inline constexpr std::string_view kAutoMethod = "auto";
+
+/// What `auto` can do to recover accuracy, in the order in which it tries.
+enum class Step {
+  kFusedActivations,
+  kRounding,
+  kPixelGrid,
+  kEqualization,
+  kSmoothing,
+  kRangeSearch,
+  kMixedPrecision,
+  kBiasCorrection,
+};
+
+/// As --skip-recovery spells it.
+std::string_view name_of(Step step);
 
 struct KeepFloatRule {
   std::string pattern;
@@ -26,9 +45,16 @@ struct Scheme {
   bool float_outputs = true;
   bool dynamic = false;
   std::vector<KeepFloatRule> keep_float;
+  int weight_bits = 8;
+  Runtime runtime = find_runtime("quantc");
+  std::vector<Step> skipped_steps = {};
 
   static Scheme from(const QuantizationOptions& options);
   bool needs_data() const { return !dynamic && method != kGlobalScaleMethod; }
+  bool allows(Step step) const;
+  bool fuses_activations() const {
+    return runtime.fuses_activations && allows(Step::kFusedActivations);
+  }
   std::string_view activations_word() const { return activations == DType::kU8 ? "u8" : "s8"; }
   std::string to_json() const;
 };
@@ -37,6 +63,10 @@ struct Scheme {
 struct ValueRange {
   float low = 0;
   float high = 0;
+
+  ValueRange joined(ValueRange other) const {
+    return {std::min(low, other.low), std::max(high, other.high)};
+  }
 };
 
 /// real = (code - zero_point) * scale

@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "passes/constant_math.h"
+#include "support/log.h"
+#include "support/text.h"
 
 namespace quantc {
 namespace {
@@ -49,6 +51,17 @@ bool TensorStatistics::settle() {
   histogram.limit = magnitude();
   histogram.floor = sentinels ? deep.high : -INFINITY;
   return sentinels;
+}
+
+void settle_and_warn(const std::string& name, TensorStatistics& statistics) {
+  if (statistics.settle())
+    log_warning("the tensor {} held a mask's {:g}, which is left out of its range", quote(name),
+                statistics.deep.low);
+  if (statistics.non_finite > 0)
+    log_warning("the tensor {} held {} that were NaN or infinite; they were ignored", quote(name),
+                counted(statistics.non_finite, "value"));
+  if (statistics.magnitude() == 0)
+    log_warning("the tensor {} was zero on all the calibration data", quote(name));
 }
 
 void Histogram::add(std::span<const float> values) {

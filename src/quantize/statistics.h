@@ -48,4 +48,7 @@ struct TensorStatistics {
   }
 };
 
+/// settle(), with a warning for each oddity of the tensor.
+void settle_and_warn(const std::string& name, TensorStatistics& statistics);
+
 }  // namespace quantc

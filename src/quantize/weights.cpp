@@ -2,65 +2,52 @@
 
 #include <cmath>
 
-#include "kernels/generic/quantize.h"
-#include "ops/shape_rules.h"
-
 namespace quantc {
 namespace {
 
-constexpr float kLargestCode = 127;
 /// Half of int32's range, which leaves the other half for the products.
 constexpr double kLargestBiasCode = 0x1p30;
 constexpr float kLeastScale = 0x1p-60F;
+constexpr float kScaleOfZeros = 0x1p-7F;
 
-float choose_scale(float largest_weight, float largest_bias, float input_scale,
-                   const Scheme& scheme) {
+float widened_for_bias(float scale, float largest_bias, float input_scale, const Scheme& scheme) {
+  // Any scale suits zeros; a fine one keeps their bias exact.
+  if (scale == 0 && largest_bias == 0) return kScaleOfZeros;
   const auto for_bias =
       static_cast<float>(std::min(largest_bias / (input_scale * kLargestBiasCode), 0x1p100));
-  // Any scale suits zeros; a fine one keeps their bias exact.
-  if (largest_weight == 0 && largest_bias == 0) largest_weight = 1;
-  // power2 is Relay's rule: the range, not the scale, is rounded up, and it spans 128 steps.
-  const float for_weights = scheme.power2_weights && largest_weight > 0
-                                ? power_of_two_above(largest_weight) / 128
-                                : largest_weight / kLargestCode;
-  const float scale = std::max({for_weights, for_bias, kLeastScale});
+  scale = std::max({scale, for_bias, kLeastScale});
   return scheme.power2_weights || scheme.power_of_2 ? power_of_two_above(scale) : scale;
 }
 
 }  // namespace
 
-QuantizedWeights quantize_weights(const Tensor& weights, size_t channel_axis,
+QuantizedWeights quantize_weights(const Filters& filters, std::span<const int8_t> nudges,
                                   std::span<const float> bias, float input_scale,
                                   const Scheme& scheme) {
-  const Shape& shape = weights.shape();
-  const auto values = weights.values<float>();
-  const size_t scale_count = scheme.per_channel ? static_cast<size_t>(shape[channel_axis]) : 1;
-  const auto run = static_cast<size_t>(extent_of(shape, channel_axis + 1, shape.size()));
-  const auto for_each_weight = [&](auto visit) {
-    for (size_t first = 0; first < values.size(); first += run) {
-      const size_t channel = first / run % scale_count;
-      for (size_t i = first; i < first + run; ++i) visit(i, channel);
-    }
-  };
-  std::vector<float> largest_weight(scale_count);
+  const size_t scale_count = filters.scales().size();
   std::vector<float> largest_bias(scale_count);
-  for_each_weight([&](size_t i, size_t channel) {
-    largest_weight[channel] = std::max(largest_weight[channel], std::abs(values[i]));
-  });
   for (size_t i = 0; i < bias.size(); ++i)
     largest_bias[i % scale_count] = std::max(largest_bias[i % scale_count], std::abs(bias[i]));
 
-  QuantizedWeights result{Tensor({DType::kS8, shape}), {}, {}, {}};
-  for (size_t channel = 0; channel < scale_count; ++channel) {
+  QuantizedWeights result{Tensor({DType::kS8, filters.tensor().shape()}), {}, {}, {}};
+  for (size_t i = 0; i < scale_count; ++i) {
     result.scales.push_back(
-        choose_scale(largest_weight[channel], largest_bias[channel], input_scale, scheme));
+        widened_for_bias(filters.scale(i), largest_bias[i], input_scale, scheme));
     result.bias_scales.push_back(input_scale * result.scales.back());
   }
   const auto codes = result.codes.mutable_values<int8_t>();
-  for_each_weight([&](size_t i, size_t channel) {
-    codes[i] = static_cast<int8_t>(kernels::round_to_even(
-        std::clamp(values[i] / result.scales[channel], -kLargestCode, kLargestCode)));
-  });
+#pragma omp parallel for
+  for (size_t filter = 0; filter < filters.count(); ++filter) {
+    const float scale = result.scales[filter % scale_count];
+    const bool nudged = !nudges.empty() && scale == filters.scale(filter);
+    CodeBudget budget(filters);
+    for (size_t column = 0; column < filters.depth(); ++column) {
+      const int wanted = nearest_code(filters.at(filter, column) / scale) +
+                         (nudged ? nudges[filter * filters.depth() + column] : 0);
+      codes[filters.index(filter, column)] =
+          static_cast<int8_t>(budget.take(column, static_cast<float>(wanted)));
+    }
+  }
   std::vector<int32_t> bias_codes;
   for (size_t i = 0; i < bias.size(); ++i) {
     const double steps = double{bias[i]} / result.bias_scales[i % scale_count];

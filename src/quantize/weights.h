@@ -2,8 +2,7 @@
 
 #include <span>
 
-#include "ir/tensor.h"
-#include "quantize/scheme.h"
+#include "quantize/filters.h"
 
 namespace quantc {
 
@@ -15,8 +14,9 @@ struct QuantizedWeights {
 };
 
 /// Symmetric weights, and the bias (one per channel, or empty) at input_scale times their scale.
-/// A scale is widened where the bias would not otherwise fit.
-QuantizedWeights quantize_weights(const Tensor& weights, size_t channel_axis,
+/// `nudges`, if any, are added to the nearest codes, filter by filter. A scale is widened where the
+/// bias would not otherwise fit, and its filter then takes none.
+QuantizedWeights quantize_weights(const Filters& filters, std::span<const int8_t> nudges,
                                   std::span<const float> bias, float input_scale,
                                   const Scheme& scheme);
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "quantc/summary.h"
+#include "quantc/eval.h"
 #include "support/json.h"
 
 // Pieces that several commands' reports share.
@@ -29,7 +29,11 @@ std::string text_of(const EngineInfo& engine);
 void add_tensors(Table& table, const std::string& heading, const std::vector<TensorInfo>& tensors);
 /// Lists at most `most_nodes` of the float nodes.
 void add_coverage(Table& table, const Coverage& coverage, size_t most_nodes);
+void add_evaluation(Table& table, const EvalResult& result);
+/// The flags that leave the first few `layers` in float, quoted for a shell.
+std::string keep_float_line(const std::vector<LayerError>& layers);
 
+Json json_of(const EvalResult& result);
 Json json_of(const TensorInfo& tensor);
 Json json_of(const std::vector<TensorInfo>& tensors);
 Json json_of(const EngineInfo& engine);

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <span>
+
 #include "quantc/inspect.h"
 #include "quantc/quantize.h"
 #include "report/format.h"
@@ -24,6 +26,19 @@ Json library_json(const CompileResult& result) {
           {"inputs", json_of(result.inputs)},      {"outputs", json_of(result.outputs)}};
 }
 
+std::string recovery_text(const std::vector<RecoveryStep>& steps) {
+  std::vector<std::string> kept;
+  double best = steps[0].sqnr_db;
+  for (const RecoveryStep& step : std::span(steps).subspan(1)) {
+    if (!step.kept) continue;
+    kept.push_back(step.name);
+    best = step.sqnr_db;
+  }
+  return kept.empty() ? "no step helped"
+                      : fmt::format("{} ({:.1f} to {:.1f} dB on held-back samples)",
+                                    join(kept, ", "), steps[0].sqnr_db, best);
+}
+
 }  // namespace
 
 std::string to_text(const CompileResult& result) {
@@ -45,15 +60,20 @@ std::string to_json(const CompileResult& result) {
 
 std::string to_text(const QuantizeResult& result) {
   Table table;
-  table.add({"model", fmt::format("{} ({}, from {})", result.output.string(),
-                                  size_text(result.output_bytes), size_text(result.model_bytes))});
+  table.add({"model", result.passed() ? fmt::format("{} ({}, from {})", result.output.string(),
+                                                    size_text(result.output_bytes),
+                                                    size_text(result.model_bytes))
+                                      : "not written, as the gate failed"});
+  if (!result.report.empty()) table.add({"report", result.report.string()});
   if (result.library) add_library(table, *result.library);
   const std::string samples =
       result.calib_samples > 0 ? ", " + counted(result.calib_samples, "sample") : "";
   table.add({"calibration",
              result.calib_method + samples + (result.from_cache ? ", from the cache" : "")});
+  if (!result.recovery.empty()) table.add({"recovery", recovery_text(result.recovery)});
   if (!result.preprocess.empty()) table.add({"preprocess", result.preprocess});
   add_coverage(table, result.coverage, kFloatNodesInSummary);
+  if (result.evaluation) add_evaluation(table, *result.evaluation);
   table.add({"time", fmt::format("{:.1f} s", result.seconds)});
   return table.text();
 }
@@ -67,6 +87,12 @@ std::string to_json(const QuantizeResult& result) {
             {"from_cache", result.from_cache},
             {"preprocess", parsed_or_null(result.preprocess)}};
   json.update(json_of(result.coverage));
+  json["recovery"] = Json::array();
+  for (const auto& [name, sqnr_db, kept] : result.recovery)
+    json["recovery"].push_back({{"name", name}, {"sqnr_db", sqnr_db}, {"kept", kept}});
+  if (result.evaluation) json.update(json_of(*result.evaluation));
+  if (!result.passed()) json["output"] = nullptr;
+  if (!result.report.empty()) json["report"] = result.report.string();
   if (result.library) json.update(library_json(*result.library));
   json["seconds"] = result.seconds;
   return to_text(json, 2);

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "quantc/bench.h"
-#include "quantc/eval.h"
 #include "quantc/run.h"
 #include "report/format.h"
 #include "support/text.h"
@@ -80,46 +79,6 @@ std::string to_json(const RunResult& result) {
   json["passed"] = result.passed;
   json["results"] = Json::array();
   for (const RunAnswer& answer : result.answers) json["results"].push_back(json_of(answer));
-  return to_text(json, 2);
-}
-
-std::string to_text(const EvalResult& result) {
-  Table table;
-  table.add({"engine", text_of(result.engine)});
-  table.add(
-      {"samples", std::to_string(result.samples) +
-                      (result.skipped > 0 ? fmt::format(" ({} skipped)", result.skipped) : "")});
-  const auto add_accuracy = [&](const char* name, std::optional<double> own,
-                                std::optional<double> baseline) {
-    if (own)
-      table.add({name, fmt::format("{:.2f}%", *own) +
-                           (baseline ? fmt::format("  (baseline {:.2f}%, {:+.2f})", *baseline,
-                                                   *own - *baseline)
-                                     : "")});
-  };
-  add_accuracy("top-1", result.top1, result.baseline_top1);
-  add_accuracy("top-5", result.top5, result.baseline_top5);
-  if (result.agreement)
-    table.add({"agreement", fmt::format("{:.2f}% have the baseline's top-1", *result.agreement)});
-  if (result.sqnr_db) table.add({"SQNR", fmt::format("{:.1f} dB", *result.sqnr_db)});
-  for (const std::string& gate : result.failed_gates) table.add({"FAILED", gate});
-  return table.text();
-}
-
-std::string to_json(const EvalResult& result) {
-  Json json = json_of(result.engine);
-  json.update({{"samples", result.samples}, {"skipped", result.skipped}});
-  for (const auto& [key, figure] : {std::pair{"top1", result.top1},
-                                    {"top5", result.top5},
-                                    {"baseline_top1", result.baseline_top1},
-                                    {"baseline_top5", result.baseline_top5},
-                                    {"agreement", result.agreement},
-                                    {"sqnr_db", result.sqnr_db}}) {
-    if (figure) json[key] = *figure;
-  }
-  json.update({{"passed", result.failed_gates.empty()},
-               {"failed_gates", result.failed_gates},
-               {"seconds", result.seconds}});
   return to_text(json, 2);
 }
 

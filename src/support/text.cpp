@@ -67,6 +67,25 @@ std::string c_string_literal(std::string_view text) {
   return result + '"';
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+=.,/:@%").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char letter : text) {
+    if (letter == '\'') {
+      word += "'\\''";
+    } else if (std::iscntrl(static_cast<unsigned char>(letter)) != 0) {
+      word += fmt::format("'$'\\x{:02x}''", int{letter});
+    } else {
+      word += letter;
+    }
+  }
+  return word + "'";
+}
+
 std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -27,6 +27,9 @@ std::string quote_all(const std::vector<std::string>& names);
 /// A C string literal that holds exactly `text`. It is also safe inside either kind of comment.
 std::string c_string_literal(std::string_view text);
 
+/// `text` as one word of a shell command, on one line.
+std::string shell_word(std::string_view text);
+
 /// "1 image", "2 images".
 std::string counted(size_t count, std::string_view noun);
 

@@ -2,6 +2,8 @@
 
 #include <omp.h>
 
+#include <exception>
+
 #include "kernels/common/cores.h"
 #include "support/error.h"
 
@@ -17,6 +19,20 @@ void set_threads(int count) {
     fail_usage("--threads must be from 0 to {}", kernels::kMostThreads);
   chosen_count = count > 0 ? count : kernels::usable_cores();
   omp_set_num_threads(chosen_count);
+}
+
+void parallel_for(size_t count, const std::function<void(size_t)>& body) {
+  std::exception_ptr failure;
+#pragma omp parallel for schedule(dynamic)
+  for (size_t job = 0; job < count; ++job) {
+    try {
+      body(job);
+    } catch (...) {
+#pragma omp critical
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 int thread_count() {

@@ -26,7 +26,8 @@ TEST_F(BadInput, AnUnreadableImageIsSkippedWithOneWarning) {
   EXPECT_EQ(Json::parse(result.output)["calib_samples"], 6);
   EXPECT_THAT(result.errors,
               ::testing::MatchesRegex(
-                  "preprocessing: [^\n]*\nwarning: skipping photos/1/broken.jpg: [^\n]*\n"));
+                  "preprocessing: [^\n]*\nwarning: skipping photos/1/broken.jpg: [^\n]*\n"
+                  "warning: photos: 6 samples are too few[^\n]*\n"));
   EXPECT_EQ(json({"eval", "m.onnx", "--data", "photos"})["skipped"], 1);
   expect_refusal(3, {"run", "m.onnx", "photos/1/broken.jpg"}, {"broken.jpg"});
 }

@@ -7,8 +7,12 @@
 #include "ir/print.h"
 #include "onnx/export.h"
 #include "onnx/import.h"
+#include "ops/operator.h"
 #include "passes/pipeline.h"
+#include "quantize/gain_links.h"
+#include "quantize/rescale.h"
 #include "testing/environment.h"
+#include "testing/fidelity.h"
 #include "testing/kernel_sweep.h"
 #include "testing/random_graph.h"
 
@@ -76,6 +80,38 @@ void quantizing_keeps_values() {
   RC_ASSERT(least_db(run_plainly(int8, inputs), simulated) > 32);
 }
 
+void any_gains_keep_values() {
+  Graph graph = draw_graph();
+  run_all_passes(graph);
+  const Tensors inputs = random_inputs(graph);
+  const Tensors expected = run_plainly(graph, inputs);
+  const GainLinks links(graph, shapes_of(inputs));
+  Rescaling rescaling;
+  for (const Node& node : graph.nodes()) {
+    const std::string& name = node.output()->name();
+    if (!starts_gains(links.role(name))) continue;
+    for (const size_t link : links.of(name))
+      rescaling.gains[name].push_back(static_cast<int8_t>(link * 7 % 23));
+  }
+  rescale(graph, shapes_of(inputs), rescaling);
+  verify_types(graph);
+  RC_LOG() << to_text(graph);
+  RC_ASSERT(least_db(run_plainly(graph, inputs), expected) > 85);
+}
+
+/// Recovery must not send to float what min-max keeps in 8 bits, bar whole layers that it names.
+void recovery_keeps_values_and_kernels() {
+  const Graph graph = draw_graph();
+  const Tensors inputs = random_inputs(graph);
+  QuantizationOptions options;
+  options.calib_method = "auto";
+  options.skip_recovery = {"mixed-precision"};
+  const Graph qdq = through_a_file(quantized(graph, options, 8));
+  RC_LOG() << to_text(qdq);
+  RC_ASSERT(float_ops(qdq).size() <= float_ops(through_a_file(quantized(graph, {}, 8))).size());
+  RC_ASSERT(least_db(run_plainly(realized(qdq), inputs), run_plainly(graph, inputs)) > 15);
+}
+
 /// Many networks in one graph, since each trial costs a compilation.
 void native_equals_reference() {
   constexpr int kNetworks = 25;
@@ -92,6 +128,10 @@ void native_equals_reference() {
 
 TEST(RandomGraphs, EachPassKeepsValues) { check_property(300, 1, true, each_pass_keeps_values); }
 TEST(RandomGraphs, QuantizingKeepsValues) { check_property(150, 2, true, quantizing_keeps_values); }
+TEST(RandomGraphs, AnyGainsKeepValues) { check_property(300, 6, true, any_gains_keep_values); }
+TEST(RandomGraphs, RecoveryKeepsValuesAndKernels) {
+  check_property(150, 7, true, recovery_keeps_values_and_kernels);
+}
 TEST(RandomGraphs, NativeEqualsReference) { check_property(1, 3, false, native_equals_reference); }
 
 TEST(SlowRandomGraphs, EachPassKeepsValues) {

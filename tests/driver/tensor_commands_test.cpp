@@ -99,7 +99,7 @@ TEST_F(TensorCommands, DynamicNeedsNoDataAndRefusesIt) {
 using WrongPreprocessing = DemoCommands;
 
 TEST_F(WrongPreprocessing, AnImplausibleRangeIsWarnedAbout) {
-  EXPECT_THAT(quantc(quantizing()).errors, ::testing::Not(HasSubstr("warning")));
+  EXPECT_THAT(quantc(quantizing()).errors, ::testing::Not(HasSubstr("implausible")));
   for (const Arguments& flags : {Arguments{"--mean", "123.68"}, {"--scale", "1"}, {"--std", "58"}})
     EXPECT_THAT(quantc(quantizing(flags)).errors, HasSubstr("implausible")) << flags[0];
 }

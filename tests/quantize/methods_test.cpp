@@ -59,7 +59,7 @@ std::vector<float> ramp(size_t count, float low, float high) {
 }
 
 TEST(Methods, AConstantTensorKeepsItsValue) {
-  for (const char* method : {"auto", "kl", "minmax", "percentile", "mse"}) {
+  for (const char* method : {"kl", "minmax", "percentile", "mse"}) {
     for (const float value : {-3.0F, 3.0F}) {
       const ValueRange range = range_by(method, std::vector(1000, value));
       EXPECT_NEAR(range.low + range.high, value, 0.04) << method;

@@ -31,7 +31,5 @@ void expect_error(ErrorKind kind, const std::vector<std::string>& words,
 int main(int argc, char** argv) {
   ::testing::InitGoogleMock(&argc, argv);
   setenv("QUANTC_CACHE_DIR", QUANTC_BINARY_DIR "/test-cache", 1);  // never the user's own
-  // The programs that tests start would otherwise spin on the cores that other tests need.
-  setenv("OMP_WAIT_POLICY", "passive", 1);
   return RUN_ALL_TESTS();
 }

@@ -147,8 +147,7 @@ Graph quantized_on(const Graph& graph, const std::vector<Tensors>& feeds,
     options.calib_method = "minmax";
   Model model = Model::from({graph.clone(), {}}, "test.onnx", {});
   model.run_passes();
-  quantize_model(model, options);
-  return std::move(model.graph);
+  return quantized_graph(model, plan_quantization(model, options));
 }
 
 namespace {

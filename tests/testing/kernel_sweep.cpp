@@ -17,6 +17,7 @@ struct LayerCase {
   std::optional<int> fill = {};  ///< Every weight; otherwise they are random.
   bool weight_zero_point = false;
   bool always_residual = false;
+  bool always_gains = false;
 };
 
 class LayerSweep : public SweepNet {
@@ -47,6 +48,16 @@ class LayerSweep : public SweepNet {
     add_layer(
         {{1, 19, 60, 45}, {19, 1, 5, 5}, {{"group", 19}, {"pads", Ints(4, 2)}}});  // several bands
     add_layer({{1, 4, 9, 9}, {12, 1, 3, 3}, {{"group", 4}}});  // several filters for each channel
+    for (int i = 0; i < 3; ++i) {
+      add_layer({.input = {1, 48, 9, 9},
+                 .weights = {41, 48, 3, 3},
+                 .attributes = padded,
+                 .always_gains = true});
+      add_layer({.input = {1, 21, 6, 6},
+                 .weights = {21, 1, 3, 3},
+                 .attributes = {{"group", 21}},
+                 .always_gains = true});
+    }
     add_float_layers();
   }
 
@@ -105,7 +116,11 @@ class LayerSweep : public SweepNet {
     const float spread = std::sqrt(static_cast<float>(codes.size()) / static_cast<float>(filters));
     if (c.always_residual || between(0, 2) == 0)
       y = add("Add", {y, coded_input(y->shape(), grid(spread / 100))});
-    end_with(y, spread);
+    if (!c.always_gains && !one_in(4)) return end_with(y, spread);
+    y = one_in(2) ? add("HardSwish", {y}) : add("Clip", {y, scalar(0), scalar(spread / 4)});
+    Shape along(is_conv ? c.weights.size() - 1 : 1, 1);
+    along[0] = filters;
+    outputs.push_back(quantize(add("Mul", {y, random(along, 0.2F, 6)}), grid(spread / 128)));
   }
 
   void add_pool(const Shape& shape) {

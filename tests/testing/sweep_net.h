@@ -32,7 +32,12 @@ class SweepNet : public QdqNet {
 
   /// Sometimes from floats, so that the quantizing kernel is swept too.
   Value* data(const Shape& shape, const Quantization& grid) {
-    return one_in(4) ? rounded(input(shape), grid) : coded_input(shape, grid);
+    if (!one_in(4)) return coded_input(shape, grid);
+    Value* x = input(shape);
+    Shape along(between(0, static_cast<int>(shape.size())), 1);
+    if (!along.empty()) along[0] = shape[shape.size() - along.size()];
+    if (one_in(3)) x = add("Mul", {x, random(along)});
+    return rounded(one_in(3) ? add("Add", {x, random(along)}) : x, grid);
   }
 
   Tensor random_codes(const Shape& shape, DType dtype) {

@@ -51,10 +51,10 @@ void write_text(const fs::path& path, const std::string& text) {
     throw std::runtime_error(path.string() + ": cannot write it");
 }
 
-void unpack(const fs::path& source, const fs::path& target) {
+void unpack(const fs::path& source, const fs::path& target, size_t test_images) {
   write_images(source / "train-images-idx3-ubyte.gz", kCalibrationImages, target / "calib");
-  write_images(source / "t10k-images-idx3-ubyte.gz", kTestImages, target / "test");
-  const auto labels = read_idx(source / "t10k-labels-idx1-ubyte.gz", kLabelHeader, kTestImages);
+  write_images(source / "t10k-images-idx3-ubyte.gz", test_images, target / "test");
+  const auto labels = read_idx(source / "t10k-labels-idx1-ubyte.gz", kLabelHeader, test_images);
   std::string list;
   for (size_t i = 0; i < labels.size(); ++i)
     list += "test/" + std::to_string(i) + ".png " + std::to_string(labels[i]) + '\n';
@@ -67,12 +67,12 @@ void unpack(const fs::path& source, const fs::path& target) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 3) {
-    std::cerr << "usage: unpack-fashion-mnist SOURCE_FOLDER TARGET_FOLDER\n";
+  if (argc != 3 && argc != 4) {
+    std::cerr << "usage: unpack-fashion-mnist SOURCE_FOLDER TARGET_FOLDER [TEST_IMAGES]\n";
     return 2;
   }
   try {
-    unpack(argv[1], argv[2]);
+    unpack(argv[1], argv[2], argc == 4 ? std::stoul(argv[3]) : kTestImages);
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';
     return 1;

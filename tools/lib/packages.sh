@@ -9,6 +9,7 @@
   DEMO_PACKAGES=(dataset-fashion-mnist)
   TEST_PACKAGES=(clang libgmock-dev libgtest-dev libonnx-testdata librapidcheck-dev)
   FULL_TEST_PACKAGES=(qemu-user)
+  BROWSER_PACKAGES=(chromium fonts-dejavu-core)
   LINT_PACKAGES=(clang-format clang-tidy git jq libomp-dev python3-venv shellcheck)
 }
 

@@ -4,53 +4,28 @@ import argparse
 import os
 import re
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+import accuracy
+from harness import (
+    find_model,
+    peer_command,
+    print_heading,
+    print_row,
+    quantc_command,
+    run_quietly,
+    zoo_names,
+)
 from images import Tensor, load_images
 from runtimes import QuantcLibrary, Runtime, load_onnxruntime, load_openvino
 
-HERE = Path(__file__).resolve().parent
 PEERS = ["ORT fp32", "OpenVINO fp32", "ORT int8", "OpenVINO int8"]
+OWN_MINMAX = "quantc minmax"
 RUNS_PER_ROUND = 4
 # The peers' threads spin for a while after a run, and would slow the next contestant.
 PAUSE_SECONDS = 0.1
-
-
-def run_quietly(command: list[object]) -> tuple[float, float]:
-    """Returns the seconds and the peak gigabytes that the command took."""
-    # GNU time starts the command from a small process, so our own memory is not counted as its.
-    with tempfile.NamedTemporaryFile("r") as report:
-        words = ["/usr/bin/time", "-o", report.name, "-f", "%e %M", *map(str, command)]
-        done = subprocess.run(words, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            raise SystemExit(f"{' '.join(words[5:])} failed:\n{done.stderr}")
-        seconds, kibibytes = report.read().split()
-    return float(seconds), int(kibibytes) * 1024 / 1e9
-
-
-def zoo_names() -> list[str]:
-    command = [sys.executable, str(HERE.parent.parent / "models" / "export.py"), "--list"]
-    return subprocess.check_output(command, text=True).split()
-
-
-def find_model(name: str) -> Path:
-    if name.endswith(".onnx"):
-        return Path(name)
-    run_quietly([HERE.parent / "setup-python", name])
-    return Path(os.environ["QUANTC_MODELS_DIR"]) / f"{name}.onnx"
-
-
-def peer_command(peer: str, model: Path, output: Path, args: argparse.Namespace) -> list[object]:
-    return [sys.executable, HERE / "quantize.py", peer, model, args.calib, args.samples, output]
-
-
-def quantc_command(model: Path, output: Path, args: argparse.Namespace) -> list[object]:
-    calibration = ["--calib", args.calib, "--calib-samples", args.samples]
-    return ["quantc", "quantize", model, *calibration, "-o", output]
 
 
 def time_interleaved(runtimes: dict[str, Runtime], image: Tensor, rounds: int) -> dict[str, float]:
@@ -66,18 +41,14 @@ def time_interleaved(runtimes: dict[str, Runtime], image: Tensor, rounds: int) -
     return {name: statistics.median(values) for name, values in times.items()}
 
 
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def print_heading(*cells: str) -> None:
-    print_row(*cells)
-    print_row(*["---"] * len(cells))
-
-
 def peer_model(peer: str, model: Path, work: Path, args: argparse.Namespace) -> Path:
     if peer.endswith("fp32"):
         return model
+    if peer == OWN_MINMAX:
+        command = quantc_command(model, work / "minmax.onnx", args)
+        library = work / "libminmax.so"
+        run_quietly([*command, "--calib-method=minmax", "--lib", library, "--target", args.target])
+        return library
     method, name = ("MinMax", "ort.onnx") if peer.startswith("ORT") else ("nncf", "nncf.xml")
     run_quietly(peer_command(method, model, work / name, args))
     return work / name
@@ -95,7 +66,9 @@ def compare_latency(model: Path, work: Path, args: argparse.Namespace) -> None:
     for threads in args.threads:
         runtimes: dict[str, Runtime] = {"quantc": QuantcLibrary(library, threads)}
         for peer, file in files.items():
-            if peer.startswith("ORT"):
+            if peer.startswith("quantc"):
+                runtimes[peer] = QuantcLibrary(file, threads)
+            elif peer.startswith("ORT"):
                 runtimes[peer] = load_onnxruntime(file, threads)
             else:
                 runtimes[peer] = load_openvino(file, threads, image.shape)
@@ -108,6 +81,7 @@ def compare_latency(model: Path, work: Path, args: argparse.Namespace) -> None:
 def compare_calibration(model: Path, work: Path, args: argparse.Namespace) -> None:
     ours = quantc_command(model, work / "int8.onnx", args)
     commands = {
+        "quantc auto": ours,
         "quantc minmax": [*ours, "--calib-method", "minmax"],
         "ORT min-max": peer_command("MinMax", model, work / "ort.onnx", args),
         "quantc kl": [*ours, "--calib-method", "kl"],
@@ -115,7 +89,7 @@ def compare_calibration(model: Path, work: Path, args: argparse.Namespace) -> No
         "NNCF": peer_command("nncf", model, work / "nncf.xml", args),
     }
     for name, command in commands.items():
-        seconds, gigabytes = run_quietly(command)
+        seconds, gigabytes, _ = run_quietly(command)
         print_row(model.stem, name, f"{seconds:.1f}", f"{gigabytes:.2f}")
 
 
@@ -138,17 +112,35 @@ def main() -> None:
     parser.add_argument(
         "--peers",
         nargs="+",
-        choices=PEERS,
+        choices=[*PEERS, OWN_MINMAX],
         default=PEERS,
         metavar="PEER",
-        help=f"any of {', '.join(map(repr, PEERS))}; the int8 ones are slow to prepare",
+        help=f"any of {', '.join(map(repr, [*PEERS, OWN_MINMAX]))}; int8 ones are slow to prepare",
     )
     parser.add_argument(
         "--calibration",
         action="store_true",
         help="compare the cost of quantizing instead (ORT's entropy method may need 15 GB)",
     )
+    parser.add_argument(
+        "--accuracy",
+        action="store_true",
+        help="compare top-1 and agreement with the float model instead",
+    )
+    parser.add_argument(
+        "--tools",
+        nargs="+",
+        choices=accuracy.TOOLS,
+        default=accuracy.DEFAULT_TOOLS,
+        metavar="TOOL",
+        help=f"for --accuracy: any of {', '.join(map(repr, accuracy.TOOLS))}",
+    )
+    default_list = default_calib.parent / "val.txt"
+    parser.add_argument("--data", type=Path, default=default_list, help="lines of `path label`")
+    parser.add_argument("--limit", type=int, help="for --accuracy: only the first images of --data")
     args = parser.parse_args()
+    if args.accuracy and args.calibration:
+        parser.error("give --accuracy or --calibration, not both")
     if not args.calib.is_dir():
         parser.error(f"{args.calib} is not a folder; give --calib")
     if args.calibration and (args.calib_method or args.peers != PEERS):
@@ -156,11 +148,15 @@ def main() -> None:
 
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{processor[1] if processor else 'unknown processor'}, {os.cpu_count()} cores\n")
-    if args.calibration:
+    if args.accuracy:
+        compare = accuracy.compare
+        print_heading("model", "tool", "top-1 %", "agreement %", "seconds", "peak GB", "steps")
+    elif args.calibration:
+        compare = compare_calibration
         print_heading("model", "tool", "seconds", "peak GB")
     else:
+        compare = compare_latency
         print_heading("model", "threads", "quantc ms", *(f"against {peer}" for peer in args.peers))
-    compare = compare_calibration if args.calibration else compare_latency
     names = [name for word in args.models for name in (zoo_names() if word == "zoo" else [word])]
     for name in names:
         with tempfile.TemporaryDirectory() as work:

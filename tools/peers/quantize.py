@@ -17,6 +17,7 @@ def has_attention(model: Path) -> bool:
 
 
 def with_onnxruntime(model: Path, images: Iterator[Tensor], output: Path, method: str) -> None:
+    """A method that ends in -u8 has unsigned weights, which do not saturate on AVX2."""
     from onnxruntime import quantization
 
     name = onnx.load(model).graph.input[0].name
@@ -36,12 +37,13 @@ def with_onnxruntime(model: Path, images: Iterator[Tensor], output: Path, method
             op_types_to_quantize=["MatMul", "Gemm", "Conv"] if has_attention(model) else None,
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
-            weight_type=quantization.QuantType.QInt8,
-            calibrate_method=quantization.CalibrationMethod[method],
+            weight_type=quantization.QuantType["QUInt8" if method.endswith("-u8") else "QInt8"],
+            calibrate_method=quantization.CalibrationMethod[method.removesuffix("-u8")],
         )
 
 
-def with_nncf(model: Path, images: Iterator[Tensor], output: Path) -> None:
+def with_nncf(model: Path, images: Iterator[Tensor], output: Path, *, careful: bool) -> None:
+    """`careful` asks for asymmetric activations, and weights that saturate in no layer."""
     import nncf
     import openvino
 
@@ -53,21 +55,25 @@ def with_nncf(model: Path, images: Iterator[Tensor], output: Path) -> None:
         nncf.Dataset(samples),
         subset_size=len(samples),
         model_type=nncf.ModelType.TRANSFORMER if has_attention(model) else None,
+        preset=nncf.QuantizationPreset.MIXED if careful else None,
+        advanced_parameters=nncf.AdvancedQuantizationParameters(
+            overflow_fix=nncf.OverflowFix.ENABLE if careful else None
+        ),
     )
     openvino.save_model(quantized, output, compress_to_fp16=False)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=["MinMax", "Entropy", "nncf"])
+    parser.add_argument("peer", choices=["MinMax", "MinMax-u8", "Entropy", "nncf", "nncf-careful"])
     parser.add_argument("model", type=Path)
     parser.add_argument("calib", type=Path)
     parser.add_argument("samples", type=int)
     parser.add_argument("output", type=Path)
     args = parser.parse_args()
     images = load_images(args.calib, args.model, args.samples)
-    if args.peer == "nncf":
-        with_nncf(args.model, images, args.output)
+    if args.peer.startswith("nncf"):
+        with_nncf(args.model, images, args.output, careful=args.peer == "nncf-careful")
     else:
         with_onnxruntime(args.model, images, args.output, args.peer)
 

@@ -24,7 +24,7 @@ def load_onnxruntime(model: Path, threads: int) -> Runtime:
     return lambda image: session.run(None, {name: image})[0]
 
 
-def load_openvino(model: Path, threads: int, shape: tuple[int, ...]) -> Runtime:
+def compile_openvino(model: Path, threads: int, shape: tuple[int, ...]) -> openvino.CompiledModel:
     core = openvino.Core()
     source = core.read_model(model)
     source.reshape(list(shape))
@@ -33,7 +33,11 @@ def load_openvino(model: Path, threads: int, shape: tuple[int, ...]) -> Runtime:
         "PERFORMANCE_HINT": "LATENCY",
         "INFERENCE_PRECISION_HINT": "f32",  # some processors would get bfloat16
     }
-    request = core.compile_model(source, "CPU", settings).create_infer_request()
+    return core.compile_model(source, "CPU", settings)
+
+
+def load_openvino(model: Path, threads: int, shape: tuple[int, ...]) -> Runtime:
+    request = compile_openvino(model, threads, shape).create_infer_request()
     return lambda image: request.infer(image, share_inputs=True)[0]
 
 

@@ -14,11 +14,10 @@ Action declare_eval(Flags& flags) {
   flags.text("--data", "DATA", "A folder of images or .npy tensors, or a list of `path label`",
              options->data, Need::kRequired);
   flags.text("--baseline", "FLOAT.onnx", "The model to compare with", options->baseline);
-  flags.number<double>("--max-drop",
-                       "Exit 4 if top-1 (without labels, agreement) falls by more points",
-                       options->max_drop);
-  flags.number<double>("--min-sqnr", "Exit 4 if any output's signal-to-noise ratio is fewer dB",
-                       options->min_sqnr);
+  declare_gate_flags(flags, options->max_drop, options->min_sqnr);
+  flags.on_switch("--per-layer",
+                  "List each layer's error against the baseline, the costliest first",
+                  [options] { options->per_layer = true; });
   declare_engine_flags(flags, options->engine);
   declare_input_flags(flags, options->input);
   return [options] {

@@ -94,12 +94,12 @@ Invocation parse_command_line(const std::vector<Command>& commands,
   app.set_version_flag("--version", "quantc " + std::string(version()));
   app.require_subcommand(0, 1);
   Invocation invocation;
-  Flags common(app);
+  Flags common(app, arguments);
   declare_common_flags(common, invocation);
   for (const Command& command : commands) {
     CLI::App& subcommand = *app.add_subcommand(command.name, command.summary);
     subcommand.footer(std::string("Example: ") + command.example);
-    Flags flags(subcommand);
+    Flags flags(subcommand, arguments);
     subcommand.callback(
         [&invocation, action = command.declare(flags)] { invocation.action = action; });
     declare_common_flags(flags, invocation);

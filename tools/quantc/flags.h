@@ -17,7 +17,11 @@ enum class Need { kOptional, kRequired };
 /// Declares one command's flags. Only flags.cpp includes CLI11, which is slow to compile.
 class Flags {
  public:
-  explicit Flags(CLI::App& command) : command_(command) {}
+  Flags(CLI::App& command, const std::vector<std::string>& arguments)
+      : command_(command), arguments_(arguments) {}
+
+  /// All that follows the program's name.
+  const std::vector<std::string>& arguments() const { return arguments_; }
 
   /// Later flags are listed under this heading in --help.
   void heading(std::string text) { heading_ = std::move(text); }
@@ -70,6 +74,7 @@ class Flags {
 
  private:
   CLI::App& command_;
+  const std::vector<std::string>& arguments_;
   std::string heading_ = "Options";
 };
 

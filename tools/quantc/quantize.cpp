@@ -13,12 +13,25 @@ Action declare_quantize(Flags& flags) {
   flags.text("model", "MODEL.onnx", "The float model", options->model, Need::kRequired);
   flags.text("-o,--output", "OUT.onnx", "The QDQ file to write", options->output, Need::kRequired);
   declare_quantization_flags(flags, options->quantization);
+  flags.heading("Accuracy");
+  flags.text("--data", "DATA",
+             "Measure the result on this; a gate first tries the costliest layers in float",
+             options->data);
+  declare_gate_flags(flags, options->max_drop, options->min_sqnr);
+  flags.text("--report", "OUT.html", "Write a page that shows where the error comes from",
+             options->report);
+  flags.text("--labels", "FILE", "Class names for the report, one to a line", options->labels);
+  options->command = flags.arguments();
+  options->command.insert(options->command.begin(), "quantc");
   declare_input_flags(flags, options->input);
   declare_toolchain_flags(flags, options->toolchain);
   flags.text("--lib", "OUT.so", "Also compile the result", options->lib);
   flags.text("--name", "NAME", "The prefix of the library's functions (default: model)",
              options->name);
-  return [options] { return Outcome::of(quantize(*options)); };
+  return [options] {
+    const QuantizeResult result = quantize(*options);
+    return Outcome::of(result, result.passed());
+  };
 }
 
 }  // namespace

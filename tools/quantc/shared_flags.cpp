@@ -58,6 +58,15 @@ void declare_engine_flags(Flags& flags, EngineOptions& options) {
   declare_toolchain_flags(flags, options.toolchain);
 }
 
+void declare_gate_flags(Flags& flags, std::optional<double>& max_drop,
+                        std::optional<double>& min_sqnr) {
+  flags.number<double>(
+      "--max-drop", "Exit 4 if top-1 (without labels, agreement) falls by more points", max_drop);
+  flags.number<double>(
+      "--min-sqnr",
+      "Exit 4 if any output, or slice of one, has a signal-to-noise ratio of fewer dB", min_sqnr);
+}
+
 void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
   flags.heading("Calibration");
   flags.text("--calib", "DATA",
@@ -73,7 +82,16 @@ void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
   flags.text("--calib-cache", "FILE.json", "Stores the ranges, or supplies them if it exists",
              options.calib_cache);
 
+  flags.each_value("--skip-recovery", "STEP[,STEP]",
+                   "Steps that auto must not take: fused-activations, rounding, pixel-grid, "
+                   "equalization, smoothing, range-search, mixed-precision, bias-correction",
+                   [&](const std::string& value) { options.skip_recovery.push_back(value); });
+
   flags.heading("Scheme");
+  flags.text("--for", "RUNTIME",
+             "Who runs the file: quantc (default), onnxruntime, openvino or tensorrt",
+             options.for_runtime);
+  flags.number<int>("--weight-bits", "8 (default) or 7", options.weight_bits);
   flags.text("--scheme", "relay", "The defaults of TVM's Relay quantizer; explicit flags win",
              options.scheme);
   flags.text("--activations", "TYPE", "u8 (default), or s8, which is symmetric",

@@ -9,6 +9,8 @@ void declare_input_flags(Flags& flags, InputOptions& options);
 void declare_toolchain_flags(Flags& flags, ToolchainOptions& options);
 /// With the toolchain's.
 void declare_engine_flags(Flags& flags, EngineOptions& options);
+void declare_gate_flags(Flags& flags, std::optional<double>& max_drop,
+                        std::optional<double>& min_sqnr);
 void declare_quantization_flags(Flags& flags, QuantizationOptions& options);
 
 }  // namespace quantc::cli

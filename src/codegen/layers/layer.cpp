@@ -49,6 +49,9 @@ void add_layer_step(const Lowering& to, const IntLayer& layer, const Convolution
   inputs[kMultipliers] = add_terms(plan, kernel, layer.multipliers->constant()->as_vector<float>());
   if (layer.float_bias != nullptr)
     inputs[kFloatBias] = add_terms(plan, kernel, layer.float_bias->constant()->as_vector<float>());
+  if (layer.channel_tops != nullptr)
+    inputs[kChannelTops] =
+        add_terms(plan, kernel, layer.channel_tops->constant()->as_vector<float>());
   if (dynamic) {
     const int terms = conv.filters() / kernel.run * kernel.padded_run;
     const Plan::Buffers known{to.layouts.plain(layer.dynamic_zero_point),
@@ -122,7 +125,8 @@ void lower_layer(const Lowering& to, const Node& node) {
                        ? stored_zero_point(layer.residual->dtype(), layer.residual_zero_point)
                        : 0,
                    layer.residual_multiplier, output_params(node)},
-      .epilogue_type = fmt::format("Epilogue<{}, {}>", output_type(node), has_residual)};
+      .epilogue_type = fmt::format("Epilogue<{}, {}{}>", output_type(node), has_residual,
+                                   layer.channel_tops != nullptr ? ", true" : "")};
   Plan::Buffers inputs(kernels::kFirstTable);
   inputs[kernels::kData] = data.buffer;
   inputs[kernels::kResidual] = residual.buffer;

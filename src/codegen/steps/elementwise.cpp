@@ -79,21 +79,22 @@ void lower_combine(const Lowering& to, const Node& node) {
 }
 
 void lower_quantize(const Lowering& to, const Node& node) {
-  const bool per_axis = node.attributes.has("axis");
-  const size_t axis = per_axis ? static_cast<size_t>(node.attributes.get<int64_t>("axis"))
-                               : to.layouts.run_axis(node.input(0));
+  const size_t axis = to.layouts.run_axis(node.input(0));
   Ints scale_steps(node.output()->shape().size());
-  if (per_axis) scale_steps[axis] = 1;
+  if (node.attributes.has("axis")) scale_steps[node.attributes.get<int64_t>("axis")] = 1;
   const View input = to.layouts.along(node.input(0), axis);
   const View output = to.layouts.define(
       node.output(), to.layouts.placement().wants_pixels(node.output()) ? 1 : axis);
   const kernels::QuantizeFloatsParams params{
       make_walk(node.output()->shape(), {output.steps, input.steps, scale_steps}, 1),
       output_params(node)};
-  to.plan.add_step(
-      node.name,
-      integer_kernel("convert.h", "quantize_floats<Isa>", params, walk_tasks(node, params.walk)),
-      {input.buffer, to.layouts.plain(node.input(1))}, {output.buffer});
+  Plan::Buffers inputs{input.buffer};
+  for (const Value* terms : std::span(node.inputs()).subspan(1))
+    inputs.push_back(to.layouts.plain(terms));
+  const std::string name = fmt::format("quantize_floats<Isa, {}>", node.input(2) != nullptr);
+  to.plan.add_step(node.name,
+                   integer_kernel("convert.h", name, params, walk_tasks(node, params.walk)), inputs,
+                   {output.buffer});
 }
 
 }  // namespace quantc

@@ -60,10 +60,14 @@ float exponential(float x) {
   return std::ldexp(1 + f * (c[0] + f * (c[1] + f * (c[2] + f * c[3]))), static_cast<int>(n));
 }
 
-Tensor store(const Node& node, std::vector<float> values) {
-  const OutputFormat format = OutputFormat::of(node);
-  for (float& value : values)
-    value = std::clamp(activated(value, format.activation) * format.gain, format.low, format.high);
+Tensor store(const Node& node, std::vector<float> values, std::span<const float> tops, size_t run) {
+  OutputFormat format = OutputFormat::of(node);
+  float& top = format.activation.is_none() ? format.high : format.gain;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!tops.empty()) top = tops[i / run % tops.size()];
+    values[i] =
+        std::clamp(activated(values[i], format.activation) * format.gain, format.low, format.high);
+  }
   if (format.dtype == DType::kF32) return Tensor::of(node.output()->shape(), values);
   Ints codes(values.size());
   std::ranges::transform(values, codes.begin(),

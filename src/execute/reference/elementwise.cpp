@@ -47,8 +47,12 @@ Tensor quantize(const Node& node, const Operands& inputs) {
   const auto scales = inputs[1]->values<float>();
   const size_t inner = scales.size() > 1 ? elements_within_axis(node) : 1;
   std::vector<float> steps = inputs[0]->as_vector<float>();
-  for (size_t i = 0; i < steps.size(); ++i)
-    steps[i] = std::isnan(steps[i]) ? 0 : steps[i] / scales[i / inner % scales.size()];
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const size_t entry = i / inner % scales.size();
+    if (node.input(2) != nullptr)
+      steps[i] = steps[i] * inputs[2]->values<float>()[entry] + inputs[3]->values<float>()[entry];
+    steps[i] = std::isnan(steps[i]) ? 0 : steps[i] / scales[entry];
+  }
   return store(node, std::move(steps));
 }
 

@@ -76,7 +76,9 @@ Tensor layer(const Node& node, const Operands& inputs) {
       }
     }
   }
-  return store(node, std::move(results));
+  if (layer.channel_tops == nullptr) return store(node, std::move(results));
+  return store(node, std::move(results), layer.channel_tops->constant()->values<float>(),
+               w.output_pixels());
 }
 
 Tensor matmul(const Node& node, const Operands& inputs) {

@@ -29,7 +29,8 @@ std::vector<int16_t> from_least(const Tensor& codes);
 /// The step from one entry of the node's `axis` to the next.
 size_t elements_within_axis(const Node& node);
 float exponential(float x);
-/// Applies the node's OutputFormat.
-Tensor store(const Node& node, std::vector<float> values);
+/// Applies the node's OutputFormat. A layer's channel `tops` each serve `run` adjacent values.
+Tensor store(const Node& node, std::vector<float> values, std::span<const float> tops = {},
+             size_t run = 1);
 
 }  // namespace quantc::reference

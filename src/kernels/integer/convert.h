@@ -36,8 +36,8 @@ struct QuantizeFloatsParams {
   OutputParams output;
 };
 
-/// Quantizes and transposes in one pass.
-template <class Isa>
+/// Quantizes and transposes in one pass. `Affine` first applies a factor and an addend per scale.
+template <class Isa, bool Affine>
 void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
   using Float = typename Isa::Float;
   const OutputParams format = params.output;
@@ -46,13 +46,20 @@ void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
   params.walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
     const float* input = task.input<float>(0) + at[1];
     uint8_t* output = task.output<uint8_t>() + at[0];
-    const float* scales = task.input<float>(1) + at[2];
-    const auto first_scale = splat<Float>(*scales);
+    const auto terms_from = [&](int position) {
+      const float* terms = task.input<float>(position) + at[2];
+      return [=, first = splat<Float>(*terms)](int i) {
+        return one_scale ? first : load<Float>(terms + i);
+      };
+    };
+    const auto scales = terms_from(1);
+    const auto factors = terms_from(Affine ? 2 : 1);
+    const auto addends = terms_from(Affine ? 3 : 1);
     uint8_t codes[Walk::kBlockColumns];
     Output<Isa, uint8_t, Activation::kNone>::write_run(
         format, step == 1 ? output : codes, length, [=](int i) {
-          const Float quotient =
-              load<Float>(input + i) / (one_scale ? first_scale : load<Float>(scales + i));
+          const auto value = load<Float>(input + i);
+          const Float quotient = (Affine ? value * factors(i) + addends(i) : value) / scales(i);
           // NOLINTNEXTLINE(misc-redundant-expression): NaN
           return quotient == quotient ? quotient : Float{};
         });

@@ -12,6 +12,7 @@ enum LayerInput {
   kBias,
   kMultipliers,
   kFloatBias,
+  kChannelTops,
   kResidual,
   kPadding,  ///< A pixel of the input's zero point.
   kFirstTable,
@@ -34,7 +35,7 @@ struct ChannelBlock {
 };
 
 /// Turns a layer's sums into its output, as docs/arithmetic.md says.
-template <class Out, bool HasResidual>
+template <class Out, bool HasResidual, bool HasChannelTops = false>
 class Epilogue {
  public:
   using Isa = typename Out::Isa;
@@ -46,6 +47,7 @@ class Epilogue {
         bias_(task.input<int32_t>(kBias)),
         multipliers_(task.input<float>(kMultipliers)),
         float_bias_(task.input<float>(kFloatBias)),
+        tops_(task.input<float>(kChannelTops)),
         residual_(task.input<uint8_t>(kResidual)),
         output_(task.output<typename Out::Stored>()) {}
 
@@ -70,8 +72,9 @@ class Epilogue {
                      params_.residual_multiplier;
       }
     }
-    Out::write(params_.output, values, output_ + pixel * params_.output_step + block.channel,
-               block.valid);
+    Out::template write<HasChannelTops>(params_.output, values,
+                                        output_ + pixel * params_.output_step + block.channel,
+                                        block.valid, HasChannelTops ? tops_ + block.term : nullptr);
   }
 
  private:
@@ -79,6 +82,7 @@ class Epilogue {
   const int32_t* bias_;
   const float* multipliers_;
   const float* float_bias_;
+  const float* tops_;
   const uint8_t* residual_;
   typename Out::Stored* output_;
 };

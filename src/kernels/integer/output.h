@@ -48,10 +48,11 @@ struct Output {
   using Stored = TheStored;
   using Float = typename Isa::Float;
 
-  /// Stores the first `valid` of `values`, or all of them.
-  template <int Vectors>
+  /// Stores the first `valid` of `values`, or all of them. With `PerChannel`, `tops` has each one's
+  /// own gain or, where there is no activation, its own upper bound.
+  template <bool PerChannel = false, int Vectors>
   static QUANTC_INLINE void write(const OutputParams& p, const Float (&values)[Vectors], Stored* to,
-                                  int valid) {
+                                  int valid, const float* tops = nullptr) {
     constexpr int kWidth = Vectors * Isa::kLanes;
     Stored partial[kWidth];
     const bool is_whole = __builtin_expect(valid >= kWidth, 1);
@@ -59,9 +60,15 @@ struct Output {
     typename Isa::Int codes[Vectors];
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
       Float value = values[v];
-      if constexpr (Function != Activation::kNone)
-        value = activate<Isa, Function>(value, p.alpha, p.beta) * p.gain;
-      value = clamp_between<Isa>(value, p.low, p.high);
+      const auto top = [&](float shared) {
+        return PerChannel ? load<Float>(tops + v * Isa::kLanes) : splat<Float>(shared);
+      };
+      if constexpr (Function != Activation::kNone) {
+        value = activate<Isa, Function>(value, p.alpha, p.beta) * top(p.gain);
+        value = clamp_between<Isa>(value, p.low, p.high);
+      } else {
+        value = Isa::clamp(value, splat<Float>(p.low), top(p.high));
+      }
       if constexpr (std::is_same_v<Stored, float>) {
         store(target + v * Isa::kLanes, value);
       } else {

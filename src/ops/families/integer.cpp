@@ -87,7 +87,13 @@ Operator integer_layer(std::string_view name, std::vector<std::string_view> attr
   attributes.insert(attributes.end(),
                     {"input_zero_point", "residual_zero_point", "residual_multiplier"});
   Operator op = integer_operator(name, 4, std::move(attributes), infer_int_layer, depth);
-  op.max_inputs = IntLayer::kZeroPointInput + 1;
+  op.max_inputs = IntLayer::kTopsInput + 1;
+  return op;
+}
+
+Operator quantize_operator() {
+  Operator op = integer_operator(kQuantize, 2, {"axis"}, infer_formatted_map);
+  op.max_inputs = 4;
   return op;
 }
 
@@ -113,7 +119,7 @@ Operators integer_operators() {
       integer_operator(kIntSoftmax, 1, {"axis", "input_scale", "output_scale"},
                        infer_formatted_map),
       integer_operator(kIntLayerNorm, 3, {"epsilon", "input_scale"}, infer_formatted_map),
-      integer_operator(kQuantize, 2, {"axis"}, infer_formatted_map),
+      quantize_operator(),
   };
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ops/builder.h"
+#include "ops/layer.h"
 #include "ops/shape_rules.h"
 #include "quantize/patterns.h"
 #include "quantize/realize/rules.h"
@@ -54,6 +55,29 @@ Refusal realize_affine(Graph& graph, Node& node, const Value* operand, size_t ax
   return std::nullopt;
 }
 
+/// Takes the float Mul and Add ahead of a Quantize of one scale, such as an image's normalization,
+/// into its `inputs`. The arithmetic stays the same.
+void absorb_normalization(Builder build, Values& inputs, Attributes& attributes) {
+  Value* input = inputs[0];
+  std::optional<size_t> axis;
+  const auto take = [&](std::string_view op, float otherwise) {
+    const Node* node = input->only_user() != nullptr ? produced_by(input, op) : nullptr;
+    const auto step = node != nullptr ? affine_step(*node) : std::nullopt;
+    if (!step || (axis && step->axis && axis != step->axis)) return Tensor::scalar(otherwise);
+    if (step->axis) axis = step->axis;
+    input = step->operand;
+    return step->constant;
+  };
+  const Tensor addends = take("Add", 0);
+  const Tensor factors = take("Mul", 1);
+  if (input == inputs[0]) return;
+  const auto listed = [&](const Tensor& terms) {
+    return build.constant(Tensor::list(per_channel(terms, axis ? input->shape()[*axis] : 1)));
+  };
+  inputs = {input, listed(*inputs[1]->constant()), listed(factors), listed(addends)};
+  if (axis) attributes.set("axis", static_cast<int64_t>(*axis));
+}
+
 }  // namespace
 
 Refusal realize_arithmetic(Graph& graph, Node& node) {
@@ -98,8 +122,10 @@ Refusal realize_quantize(Graph& graph, Node& node) {
     reach = in_sequence(*bounds, reach);
     input = input->producer()->input(0);
   }
+  Values inputs{input, node.input(1)};
+  if (!attributes.has("axis")) absorb_normalization({graph, node}, inputs, attributes);
   replace_with_integer(graph, node, {&node, grid->scale, quantized_format(*grid, reach)}, kQuantize,
-                       {input, node.input(1)}, attributes);
+                       inputs, attributes);
   return std::nullopt;
 }
 

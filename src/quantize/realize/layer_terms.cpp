@@ -45,6 +45,39 @@ std::pair<std::string_view, Attributes> integer_form(const Node& node) {
   return {kIntConvTranspose, attributes};
 }
 
+/// Extends `ending` over gains for each channel and the QuantizeLinear after them, if those follow
+/// the one activation or clamp after `sum`. Returns the layer's channel tops, or nothing.
+std::vector<float> absorb_gains(Ending& ending, const Node& sum, size_t axis, Affine& affine,
+                                bool has_residual) {
+  Node* product = ending.last->output()->only_user();
+  if (product == nullptr || ending.last->input(0) != sum.output() ||
+      !takes_channel_gains(*ending.last) || !applies_channel_gains(*product, axis))
+    return {};
+  Ending rounded = follow_to_end(*product, Absorb::kNoActivation);
+  const OutputFormat& before = ending.format;
+  const bool clamps = before.activation.is_none();
+  if (rounded.format.dtype == DType::kF32 || rounded.last->input(0) != product->output() ||
+      (clamps && has_residual))
+    return {};
+  const auto gains = affine_step(*product).value().constant.as_vector<double>();
+  auto tops = rounded.in_steps(gains);
+  if (!tops) return {};
+  for (size_t i = 0; clamps && i < gains.size(); ++i) {
+    affine.factors[i] *= gains[i];
+    affine.addends[i] *= gains[i];
+    const auto bound = static_cast<float>(gains[i]) * before.high;
+    (*tops)[i] = std::min(rounded.format.high, std::rint(bound / rounded.scale));
+  }
+  if (clamps) {
+    rounded.format.low = 0;
+  } else {
+    rounded.format.activation = before.activation;
+    rounded.scale = 1;
+  }
+  ending = rounded;
+  return *tops;
+}
+
 }  // namespace
 
 Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& last,
@@ -55,9 +88,12 @@ Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& 
   Node* add = node.op != "ConvTranspose" ? residual_add_after(result) : nullptr;
   const auto residual = add != nullptr ? codes_behind(other_input(*add, result)) : std::nullopt;
   // A scale found at run time may be infinite, and only a QuantizeLinear of its own defines NaN.
-  const Ending ending =
-      follow_to_end(residual ? *add : *affine.last,
-                    layer.dynamic_scale != nullptr ? Absorb::kNoRounding : Absorb::kAll);
+  const bool dynamic = layer.dynamic_scale != nullptr;
+  Node& sum = residual ? *add : *affine.last;
+  Ending ending = follow_to_end(sum, dynamic ? Absorb::kNoRounding : Absorb::kAll);
+  const std::vector<float> tops =
+      dynamic ? std::vector<float>()
+              : absorb_gains(ending, sum, axes.output_channels, affine, residual.has_value());
   const auto multipliers = ending.in_steps(affine.factors);
   const auto float_bias = ending.in_steps(affine.addends);
   const auto residual_multiplier = ending.in_steps({residual ? residual->grid.scale : 0.0});
@@ -75,6 +111,7 @@ Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& 
   layer.multipliers = build.constant(Tensor::list(*multipliers), "multipliers");
   layer.weight_zero_points = unless_zero(terms.weight_zero_points, "weight_zero_points");
   layer.float_bias = unless_zero(*float_bias, "float_bias");
+  if (!tops.empty()) layer.channel_tops = build.constant(Tensor::list(tops), "tops");
   if (residual) {
     layer.residual = residual->value;
     layer.residual_zero_point = residual->grid.zero_point;

@@ -1,0 +1,92 @@
+#include "driver/evaluation.h"
+
+#include <cmath>
+
+#include "driver/scoreboard.h"
+#include "support/progress.h"
+#include "support/text.h"
+#include "support/threads.h"
+
+namespace quantc {
+namespace {
+
+constexpr size_t kMostHeldBytes = size_t{128} << 20;
+
+void apply_gates(const Gates& gates, EvalResult& result) {
+  constexpr double kRounding = 1e-9;
+  if (gates.max_drop) {
+    const bool by_labels = result.top1 && result.baseline_top1;
+    const double drop =
+        by_labels ? *result.baseline_top1 - *result.top1 : 100 - result.agreement.value();
+    if (drop > *gates.max_drop + kRounding) {
+      result.failed_gates.push_back(fmt::format("{} fell by {:.2f} points, more than --max-drop {}",
+                                                by_labels ? "top-1" : "agreement", drop,
+                                                *gates.max_drop));
+    }
+  }
+  if (!gates.min_sqnr) return;
+  const OutputError& worst = *std::ranges::min_element(result.outputs, {}, &OutputError::sqnr_db);
+  if (worst.sqnr_db < *gates.min_sqnr)
+    result.failed_gates.push_back(
+        fmt::format("the SQNR is {:.1f} dB in {}, less than --min-sqnr {}", worst.sqnr_db,
+                    printable(worst.name + worst.slice), *gates.min_sqnr));
+}
+
+}  // namespace
+
+void Gates::check_numbers() const {
+  if (!std::isfinite(max_drop.value_or(0)) || !std::isfinite(min_sqnr.value_or(0)))
+    fail_usage("--max-drop and --min-sqnr take finite numbers");
+}
+
+EvalResult Evaluation::of(Runner& model) {
+  Feeder feeder(data_, format_, thread_count(), limit_);
+  ProgressBar progress("evaluating", feeder.expected_samples());
+  Scoreboard scores;
+  size_t position = 0;
+  while (const auto feed = feeder.next()) {
+    const Tensors outputs = model.run(feed->inputs);
+    check_output(outputs[0]);
+    scores.add(*feed, !data_.holds_tensors(), outputs, baseline_outputs(position++, feed->inputs));
+    progress.advance(feed->samples.size());
+  }
+  EvalResult result = scores.result(model.output_names());
+  result.engine = model.engine();
+  result.skipped = feeder.skipped();
+  apply_gates(gates_, result);
+  return result;
+}
+
+void Evaluation::check_output(const Tensor& first_output) const {
+  if (class_count(first_output.type()) > 0) return;
+  const std::string problem = fmt::format("the model's first output is {}, not class scores",
+                                          to_string(first_output.type()));
+  if (baseline_ == nullptr)
+    fail_usage("{}; give --baseline to compare it with the float model", problem);
+  if (gates_.max_drop)
+    fail_usage("{}, so --max-drop has nothing to judge by; use --min-sqnr", problem);
+}
+
+std::vector<Tensors> Evaluation::some_feeds(size_t most) const {
+  Dataset drawn = data_;
+  drawn.shuffle(0);  // a folder's first samples may all be of one class
+  Feeder feeder(std::move(drawn), format_, thread_count());
+  std::vector<Tensors> feeds;
+  for (size_t bytes = 0; feeds.size() < most && bytes < kMostHeldBytes;) {
+    auto feed = feeder.next();
+    if (!feed) break;
+    bytes += bytes_of(feeds.emplace_back(std::move(feed->inputs)));
+  }
+  return feeds;
+}
+
+Tensors Evaluation::baseline_outputs(size_t position, const Tensors& inputs) {
+  if (baseline_ == nullptr) return {};
+  if (position < remembered_.size()) return remembered_[position];
+  Tensors outputs = baseline_->run(inputs);
+  if (gates_.any() && position == remembered_.size() && remembered_bytes_ < kMostHeldBytes)
+    remembered_bytes_ += bytes_of(remembered_.emplace_back(outputs));
+  return outputs;
+}
+
+}  // namespace quantc

@@ -1,0 +1,59 @@
+#include "driver/report_data.h"
+
+#include "data/text_file.h"
+#include "data/thumbnail.h"
+#include "quantize/analysis/layer_errors.h"
+#include "quantize/analysis/rounded_tensors.h"
+
+namespace quantc {
+namespace {
+
+constexpr size_t kMostPictures = 48;
+constexpr int kPictureSide = 128;
+
+std::vector<ChangedSample> changed_samples(const QuantizeOptions& options,
+                                           const EvalResult& evaluation) {
+  const auto names =
+      options.labels.empty() ? std::vector<std::string>() : read_class_names(options.labels);
+  const auto name_of_class = [&](size_t index) {
+    return index < names.size() ? names[index] : fmt::format("class {}", index);
+  };
+  std::vector<ChangedSample> samples;
+  for (const ChangedAnswer& answer : evaluation.changed) {
+    const bool has_picture = samples.size() < kMostPictures && is_image_file(answer.sample);
+    samples.push_back({answer.sample.string(), name_of_class(answer.baseline_class),
+                       name_of_class(answer.own_class),
+                       answer.label ? name_of_class(*answer.label) : "",
+                       has_picture ? thumbnail_png(read_image(answer.sample), kPictureSide) : ""});
+  }
+  return samples;
+}
+
+/// Those that the costliest layers read come first.
+void order_as_layers(std::vector<RoundedTensor>& tensors,
+                     const std::vector<MeasuredLayer>& layers) {
+  std::ranges::stable_sort(tensors, {}, [&](const RoundedTensor& tensor) {
+    return std::ranges::find(layers, tensor.name, &MeasuredLayer::data) - layers.begin();
+  });
+}
+
+}  // namespace
+
+Report gather_report(const QuantizeOptions& options, const QuantizeResult& result,
+                     const Model& model, const QuantizationPlan& plan, const AccuracyCheck* check) {
+  Report report{options, result};
+  report.doubts = plan.calibration.doubts;
+  if (check == nullptr) return report;
+  const std::vector<Tensors> feeds = check->some_feeds(kFeedsForLayerErrors);
+  const Graph rescaled = plan.prepare(model).graph;
+  const Graph quantized = quantized_graph(model, plan);
+  const std::vector<MeasuredLayer> layers = measure_layers(rescaled, quantized, feeds);
+  for (const MeasuredLayer& layer : layers) report.layers.push_back(layer.error);
+  report.tensors = describe_rounded_tensors(rescaled, quantized, feeds);
+  order_as_layers(report.tensors, layers);
+  report.changed = changed_samples(options, result.evaluation.value());
+  report.feeds = feeds.size();
+  return report;
+}
+
+}  // namespace quantc

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "driver/accuracy_check.h"
+#include "report/html_report.h"
+
+namespace quantc {
+
+/// Measures what --report shows beyond `result`. `check` is null if there is no data.
+Report gather_report(const QuantizeOptions& options, const QuantizeResult& result,
+                     const Model& model, const QuantizationPlan& plan, const AccuracyCheck* check);
+
+}  // namespace quantc

@@ -1,0 +1,178 @@
+#include "quantize/analysis/layer_errors.h"
+
+#include <deque>
+#include <numeric>
+
+#include "execute/float_engine.h"
+#include "ops/builder.h"
+#include "ops/layer.h"
+#include "ops/operator.h"
+#include "passes/bind_shapes.h"
+#include "quantize/patterns.h"
+
+namespace quantc {
+namespace {
+
+struct LayerPair {
+  Node* exact;
+  const Node* rounded;
+};
+
+/// ONNX Runtime's QOperator form adds "_quant" to names. Layers that share one pair off in order.
+std::vector<LayerPair> pair_layers(Graph& exact, const Graph& rounded) {
+  std::map<std::string, std::deque<Node*>> by_name;
+  for (Node* node : exact.node_list()) {
+    if (operator_of(*node).depth != nullptr) by_name[node->name].push_back(node);
+  }
+  std::vector<LayerPair> pairs;
+  for (const Node& node : rounded.nodes()) {
+    if (operator_of(node).depth == nullptr) continue;
+    const bool is_known = by_name.contains(node.name);
+    auto& same_name =
+        by_name[is_known ? node.name : node.name.substr(0, node.name.rfind("_quant"))];
+    if (same_name.empty()) continue;
+    Node* twin = same_name.front();
+    same_name.pop_front();
+    const auto is_rounded = [&](size_t i) {
+      return node.input(i)->shape() == twin->input(i)->shape() &&
+             (is_stored(node.input(i)) ||
+              produced_by(node.input(i), "DequantizeLinear") != nullptr);
+    };
+    if (twin->op == node.op && twin->output()->type == node.output()->type && is_rounded(0) &&
+        is_rounded(1) && node.input(1)->constant() == nullptr &&
+        (node.input(2) == nullptr || is_stored(node.input(2))))
+      pairs.push_back({twin, &node});
+  }
+  return pairs;
+}
+
+const Node* bias_node_of(const Node& layer) {
+  const auto axes = layer.op == "MatMul" ? layer_axes(layer) : std::nullopt;
+  return axes ? bias_add_after(layer.output(), axes->output_channels) : nullptr;
+}
+
+/// The two layers' results, with their biases if both have one.
+std::pair<Value*, Value*> results_of(const LayerPair& pair) {
+  const Node* exact = bias_node_of(*pair.exact);
+  const Node* rounded = bias_node_of(*pair.rounded);
+  if (exact != nullptr && rounded != nullptr) return {exact->output(), rounded->output()};
+  return {pair.exact->output(), pair.rounded->output()};
+}
+
+/// Adds the rounded layer to the float graph, where it reads the float layer's data.
+Value* add_alone(Graph& graph, const LayerPair& pair, const Value* rounded_result) {
+  Builder build(graph, "alone");
+  const auto copied = [&](const Value* stored) {
+    return stored != nullptr ? build.constant(stored_tensor(stored).value()) : nullptr;
+  };
+  Values inputs;
+  for (const Value* input : pair.rounded->inputs()) {
+    if (is_stored(input)) {
+      inputs.push_back(copied(input));
+      continue;
+    }
+    const Node& grid = *input->producer();
+    Values terms{pair.exact->input(inputs.size()), copied(grid.input(1)), copied(grid.input(2))};
+    terms[0] = build.add("QuantizeLinear", terms, grid.attributes);
+    inputs.push_back(build.add("DequantizeLinear", terms, grid.attributes));
+  }
+  Value* result = build.add(pair.rounded->op, inputs, pair.rounded->attributes);
+  if (rounded_result == pair.rounded->output()) return result;
+  return build.add(
+      "Add", {result, copied(other_input(*rounded_result->producer(), pair.rounded->output()))});
+}
+
+struct Tally {
+  std::string tensor;
+  SignalToNoise own = {};
+  SignalToNoise accumulated = {};
+  double cost = 0;
+};
+
+Sensitivities sensitivities_of(const Graph& bound, const Channels& channels,
+                               std::span<const Tensors> feeds) {
+  Graph scores = bound.clone();
+  end_at_scores(scores);
+  const auto engine = make_float_engine(scores.clone());
+  std::vector<Tensors> expected;
+  for (const Tensors& feed : feeds) expected.push_back(engine->run(feed));
+  return estimate_sensitivities(scores, channels, Judge(std::move(expected)), feeds);
+}
+
+double cost_of(const Tensor& exact, const Tensor& alone, const ChannelAxis& channels,
+               const std::vector<double>& sensitivities) {
+  const auto wanted = exact.values<float>();
+  const auto got = alone.values<float>();
+  const std::vector<double> noise = channel_sums(channels, exact.shape(), [&](size_t i) {
+    const double error = got[i] - wanted[i];
+    return std::isfinite(error) ? error * error : 0;
+  });
+  return std::inner_product(sensitivities.begin(), sensitivities.end(), noise.begin(), 0.0) *
+         static_cast<double>(channels.count) / static_cast<double>(std::max<size_t>(1, got.size()));
+}
+
+}  // namespace
+
+std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& quantized,
+                                          std::span<const Tensors> feeds) {
+  const std::vector<Shape> shapes = shapes_of(feeds[0]);
+  std::vector<Tensors> alike;
+  std::ranges::copy_if(feeds, std::back_inserter(alike),
+                       [&](const Tensors& feed) { return shapes_of(feed) == shapes; });
+  Graph exact = bind_shapes(rescaled, shapes);
+  Graph rounded = bind_shapes(quantized, shapes);
+  const std::vector<LayerPair> pairs = pair_layers(exact, rounded);
+  if (pairs.empty()) return {};
+  const Channels channels(exact);
+  Sensitivities sensitivities = sensitivities_of(exact, channels, alike);
+
+  const size_t exact_outputs = exact.outputs().size();
+  const size_t rounded_outputs = rounded.outputs().size();
+  std::vector<MeasuredLayer> layers;
+  std::vector<Tally> tallies;
+  for (const LayerPair& pair : pairs) {
+    const Node& node = *pair.exact;
+    const auto [wanted, got] = results_of(pair);
+    layers.push_back({{node.name, node.op},
+                      node.output()->name(),
+                      node.input(0)->name(),
+                      multiply_adds(node),
+                      node.input(1)->type.count(),
+                      node.input(0)->type.count() + wanted->type.count()});
+    tallies.push_back({wanted->name()});
+    exact.add_output("exact", wanted);
+    exact.add_output("alone", add_alone(exact, pair, got));
+    rounded.add_output("rounded", got);
+  }
+  const auto exact_engine = make_float_engine(std::move(exact));
+  const auto rounded_engine = make_float_engine(std::move(rounded));
+  double total = 0;
+  for (const Tensors& feed : alike) {
+    const Tensors twos = exact_engine->run(feed);
+    const Tensors ones = rounded_engine->run(feed);
+    for (size_t i = 0; i < tallies.size(); ++i) {
+      Tally& tally = tallies[i];
+      const Tensor& wanted = twos[exact_outputs + 2 * i];
+      const Tensor& alone = twos[exact_outputs + 2 * i + 1];
+      tally.own.add(wanted.values<float>(), alone.values<float>());
+      tally.accumulated.add(wanted.values<float>(), ones[rounded_outputs + i].values<float>());
+      const double cost =
+          cost_of(wanted, alone, channels.of(tally.tensor), sensitivities[tally.tensor]);
+      tally.cost += cost;
+      total += cost;
+    }
+  }
+  for (size_t i = 0; i < layers.size(); ++i) {
+    LayerError& error = layers[i].error;
+    error.position = i;
+    error.own_db = tallies[i].own.decibels();
+    error.accumulated_db = tallies[i].accumulated.decibels();
+    error.share_percent = total > 0 && std::isfinite(total) ? 100 * tallies[i].cost / total : 0;
+  }
+  std::ranges::stable_sort(layers, {}, [](const MeasuredLayer& layer) {
+    return std::pair(-layer.error.share_percent, layer.error.own_db);
+  });
+  return layers;
+}
+
+}  // namespace quantc

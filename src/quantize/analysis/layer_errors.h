@@ -1,0 +1,26 @@
+#pragma once
+
+#include "quantc/summary.h"
+#include "quantize/analysis/sensitivity.h"
+
+namespace quantc {
+
+/// How many the commands measure on.
+inline constexpr size_t kFeedsForLayerErrors = 32;
+
+struct MeasuredLayer {
+  LayerError error;
+  std::string result;  ///< The names of its output and its data in the float graph.
+  std::string data;
+  int64_t macs = 0;
+  int64_t weights = 0;
+  int64_t elements = 0;  ///< Read and written.
+};
+
+/// Compares the int8 layers of a QDQ graph, ours or another tool's, with those of the same names in
+/// the float graph, rescaled alike. It uses the feeds that are shaped as the first. The costliest
+/// layer comes first.
+std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& quantized,
+                                          std::span<const Tensors> feeds);
+
+}  // namespace quantc

@@ -1,0 +1,91 @@
+#include "quantize/filters.h"
+
+#include <cmath>
+
+#include "kernels/generic/quantize.h"
+#include "ops/layer.h"
+#include "ops/shape_rules.h"
+#include "support/hash.h"
+
+namespace quantc {
+namespace {
+
+constexpr int kLargest7BitCode = 63;
+constexpr int kLargestRunSum = 128;
+
+}  // namespace
+
+CodeLimits CodeLimits::of(const Node& layer, const Scheme& scheme) {
+  if (scheme.weight_bits == 7) return {kLargest7BitCode};
+  if (!scheme.runtime.saturates_pairs) return {};
+  const Shape& shape = layer.input(1)->shape();
+  const int64_t groups = layer.attributes.integer("group", 1);
+  const bool is_depthwise = layer.op == "Conv" && groups > 1 && shape[0] == groups && shape[1] == 1;
+  if (is_depthwise) return {};  // runtimes multiply these in 16 bits
+  const int64_t channels =
+      shape[layer_axes(layer).value().weight_inputs] / (layer.op == "ConvTranspose" ? groups : 1);
+  // With an odd number, which weights meet in a pair differs between runtimes.
+  return channels % 2 == 0 ? CodeLimits{.run = 2} : CodeLimits{kLargest7BitCode};
+}
+
+Filters::Filters(const Tensor& weights, size_t filter_axis, CodeLimits limits, const Scheme& scheme)
+    : tensor_(weights),
+      values_(weights.values<float>()),
+      limits_(limits),
+      count_(weights.shape()[filter_axis]),
+      depth_(weights.count() / count_),
+      taps_(extent_of(weights.shape(), 2, weights.shape().size())),
+      inner_(extent_of(weights.shape(), filter_axis + 1, weights.shape().size())),
+      scales_(scheme.per_channel ? count_ : 1) {
+  for (size_t column = 0; column < depth_; ++column) {
+    offsets_.push_back(column / inner_ * inner_ * count_ + column % inner_);
+    runs_.push_back(column / taps_ / limits.run * taps_ + column % taps_);
+  }
+  for (size_t filter = 0; filter < count_; ++filter) {
+    float& scale = scales_[filter % scales_.size()];
+    scale = std::max(scale, largest_run_sum(filter));
+  }
+  const auto largest = static_cast<float>(limits.largest);
+  for (float& scale : scales_) {
+    if (scale == 0) continue;
+    // power2 is Relay's rule: the range, not the scale, is rounded up, and it spans 128 steps.
+    scale = scheme.power2_weights ? power_of_two_above(scale) / (largest + 1) : scale / largest;
+    if (scheme.power_of_2) scale = power_of_two_above(scale);
+  }
+}
+
+Filters Filters::of(const Node& layer, const Scheme& scheme) {
+  return {*layer.input(1)->constant(), layer_axes(layer).value().weight_outputs,
+          CodeLimits::of(layer, scheme), scheme};
+}
+
+float Filters::largest_run_sum(size_t filter) const {
+  std::vector<float> sums(2 * depth_);
+  for (size_t column = 0; column < depth_; ++column) {
+    const float weight = at(filter, column);
+    sums[2 * runs_[column] + (weight < 0 ? 1 : 0)] += std::abs(weight);
+  }
+  return std::ranges::max(sums);
+}
+
+std::string Filters::fingerprint() const {
+  return Fingerprint().add(tensor_.bytes()).add(Tensor::list(scales_).bytes()).hex();
+}
+
+CodeBudget::CodeBudget(const Filters& filters)
+    : filters_(&filters), spent_(filters.limits_.run > 1 ? 2 * filters.depth() : 0) {}
+
+int CodeBudget::take(size_t column, float steps) {
+  const int code = nearest_code(steps);
+  int size = std::min(std::abs(code), filters_->limits_.largest);
+  if (!spent_.empty()) {
+    uint8_t& spent = spent_[2 * filters_->runs_[column] + (code < 0 ? 1 : 0)];
+    size = std::min(size, kLargestRunSum - spent);
+    spent = static_cast<uint8_t>(spent + size);
+  }
+  return code < 0 ? -size : size;
+}
+
+int nearest_code(float steps) { return kernels::round_to_even(std::clamp(steps, -127.0F, 127.0F)); }
+
+}  // namespace quantc

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <vector>
+
+#include "ir/graph.h"
+#include "quantize/scheme.h"
+
+namespace quantc {
+
+/// What a layer's weight codes must keep to.
+struct CodeLimits {
+  int largest = 127;
+  /// At each tap, every `run` adjacent input channels have positive codes that sum to 128 at most,
+  /// and negative ones too. Their products with bytes then add up within 16 bits.
+  int run = 1;
+
+  static CodeLimits of(const Node& layer, const Scheme& scheme);
+};
+
+/// A layer's weights as a matrix with a row for each filter, and the grid of each row.
+class Filters {
+ public:
+  Filters(const Tensor& weights, size_t filter_axis, CodeLimits limits, const Scheme& scheme);
+  static Filters of(const Node& layer, const Scheme& scheme);
+
+  size_t count() const { return count_; }
+  /// Input channels times taps, with the taps innermost.
+  size_t depth() const { return depth_; }
+  size_t taps() const { return taps_; }
+  /// Where a weight lies in the tensor.
+  size_t index(size_t filter, size_t column) const { return filter * inner_ + offsets_[column]; }
+  float at(size_t filter, size_t column) const { return values_[index(filter, column)]; }
+
+  /// One for each filter or a single one, as fine as the limits allow. 0 suits a filter of zeros.
+  const std::vector<float>& scales() const { return scales_; }
+  float scale(size_t filter) const { return scales_[filter % scales_.size()]; }
+  const Tensor& tensor() const { return tensor_; }
+  /// Tells these weights and grids from any others.
+  std::string fingerprint() const;
+
+ private:
+  friend class CodeBudget;
+  float largest_run_sum(size_t filter) const;
+
+  Tensor tensor_;
+  std::span<const float> values_;
+  CodeLimits limits_;
+  size_t count_;
+  size_t depth_;
+  size_t taps_;
+  size_t inner_;
+  std::vector<size_t> offsets_;
+  std::vector<size_t> runs_;  ///< Of each column.
+  std::vector<float> scales_;
+};
+
+/// Hands out the codes of one filter, in any order, within its limits.
+class CodeBudget {
+ public:
+  explicit CodeBudget(const Filters& filters);
+  /// The nearest code to `steps` that is still allowed.
+  int take(size_t column, float steps);
+
+ private:
+  const Filters* filters_;
+  std::vector<uint8_t> spent_;  ///< For each run: on positive codes, and on negative ones.
+};
+
+/// The nearest whole number of steps, within 8 bits.
+int nearest_code(float steps);
+
+}  // namespace quantc

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "quantize/recovery/steps.h"
+
+namespace quantc {
+
+struct BalanceSettings {
+  /// A tensor's range is taken as this norm of its channels' ranges. A high one gives all channels
+  /// the same range; 2 splits the spread evenly between data and weights.
+  double norm;
+  /// Each channel gets the room that costs this share of a mean channel's noise. Those that matter
+  /// little get much, and their weights then stay large enough to round well.
+  double headroom;
+};
+
+/// Chooses the gains that enter at nodes of these `roles` so that the rounding noise at the outputs
+/// is least. Returns whether it added any.
+bool balance_gains(const GainProblem& problem, std::initializer_list<GainRole> roles,
+                   BalanceSettings settings, Rescaling& rescaling);
+
+}  // namespace quantc

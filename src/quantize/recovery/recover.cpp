@@ -1,0 +1,177 @@
+#include "quantize/recovery/recover.h"
+
+#include "execute/float_runner.h"
+#include "quantize/joins.h"
+#include "quantize/recovery/steps.h"
+#include "support/log.h"
+#include "support/stopwatch.h"
+
+namespace quantc {
+namespace {
+
+/// Float layers cost time and exactness, so they must buy more than other steps.
+constexpr double kLeastGainForFloatDb = 3;
+
+/// A recipe, and what its ranges are made from.
+struct Candidate {
+  Recipe recipe;
+  std::optional<double> clipping_cost = {};
+  Ranges exact_ranges = {};
+  double score = 0;
+};
+
+class Recovery {
+ public:
+  Recovery(const Graph& graph, const Annotation& annotation, Survey survey, const Scheme& scheme)
+      : graph_(graph),
+        annotation_(annotation),
+        scheme_(scheme),
+        survey_(std::move(survey)),
+        shapes_(shapes_of(survey_.kept.at(0))) {}
+
+  Calibration run() && {
+    set_ranges(best_, survey_.tensors_of_all);
+    best_.recipe.kept_float = Joins(graph_).unlike_ranges(best_.recipe.ranges);
+    if (!survey_.held_back.empty() && !annotation_.layers.empty()) try_steps();
+    return {std::move(best_.recipe), survey_.samples, shapes_, std::move(steps_), survey_.doubts};
+  }
+
+ private:
+  void try_steps() {
+    judge_.emplace(std::move(survey_.answers));
+    Graph scores = graph_.clone();
+    end_at_scores(scores);
+    const GainLinks links(graph_, shapes_);
+    sensitivities_ = estimate_sensitivities(scores, links.channels(), *judge_, survey_.held_back);
+    set_ranges(best_, survey_.tensors);
+    best_.score = score(best_.recipe);
+    record("minmax", best_.score, true);
+
+    attempt(Step::kRounding, [&](Candidate& next) {
+      next.recipe.layers = round_with_compensation(prepare(next.recipe), survey_, scheme_);
+      return !next.recipe.layers.empty();
+    });
+    attempt(Step::kPixelGrid,
+            [&](Candidate& next) { return add_pixel_grids(next) && refit(next); });
+    for (const auto& [step, choose] : {std::pair{Step::kEqualization, &equalize_channels},
+                                       {Step::kSmoothing, &smooth_normalized_channels}}) {
+      attempt(step, [&, choose = choose](Candidate& next) {
+        const GainProblem problem{graph_,          annotation_,    links,
+                                  survey_.tensors, sensitivities_, best_.recipe};
+        return choose(problem, next.recipe.rescaling) && refit(next);
+      });
+    }
+    for (const double cost : {16.0, 2.0}) {
+      attempt(Step::kRangeSearch, [&](Candidate& next) {
+        next.clipping_cost = cost;
+        set_ranges(next, survey_.tensors);
+        return true;
+      });
+    }
+    // What is left does not judge ranges, so they can now cover the held-back samples too.
+    survey_.moments.clear();
+    set_ranges(best_, survey_.tensors_of_all);
+    best_.score = score(best_.recipe);
+    attempt(Step::kMixedPrecision, [&](Candidate& next) { return add_float_layers(next); });
+    attempt(Step::kBiasCorrection, [&](Candidate& next) {
+      correct_biases(prepare(next.recipe), quantized(next.recipe), survey_, scheme_,
+                     next.recipe.layers);
+      return true;
+    });
+  }
+
+  /// `change` returns false if the step has nothing to work on.
+  void attempt(Step step, const std::function<bool(Candidate&)>& change) {
+    if (!scheme_.allows(step)) return;
+    Candidate next = best_;
+    if (!change(next)) return;
+    next.score = score(next.recipe);
+    const bool helps =
+        next.score > best_.score + (step == Step::kMixedPrecision ? kLeastGainForFloatDb : 0);
+    record(name_of(step), next.score, helps);
+    if (helps) best_ = std::move(next);
+  }
+
+  /// A step that is tried twice is listed once, at its best.
+  void record(std::string_view name, double score, bool kept) {
+    log_debug("{}: {:.2f} dB on the held-back samples, {} (at {:.1f} s)", name, score,
+              kept ? "kept" : "dropped", clock_.seconds());
+    if (!steps_.empty() && steps_.back().name == name) {
+      if (score <= steps_.back().sqnr_db) return;
+      steps_.pop_back();
+    }
+    steps_.push_back({std::string(name), score, kept});
+  }
+
+  bool add_pixel_grids(Candidate& next) const {
+    for (const Point& point : annotation_.points) {
+      const std::string& name = point.value->name();
+      const auto pixels = survey_.pixels.find(name);
+      const auto grid = pixels != survey_.pixels.end()
+                            ? find_pixel_grid(point.value, pixels->second, scheme_)
+                            : std::nullopt;
+      if (!grid) continue;
+      next.exact_ranges[name] = grid->range;
+      if (grid->shift) next.recipe.rescaling.shifts[name] = *grid->shift;
+    }
+    return !next.exact_ranges.empty();
+  }
+
+  bool add_float_layers(Candidate& next) const {
+    auto layers = layers_worth_float(prepare(next.recipe).graph, quantized(next.recipe), survey_);
+    const bool any = !layers.empty();
+    next.recipe.kept_float.merge(layers);
+    return any && !prepare(next.recipe).missing_range(next.recipe.ranges);
+  }
+
+  /// After a change to the rescaling, which ranges and rounded weights depend on.
+  bool refit(Candidate& next) const {
+    set_ranges(next, survey_.tensors);
+    if (!scheme_.allows(Step::kRounding)) return true;
+    FittedLayers anew =
+        round_with_compensation(prepare(next.recipe), survey_, scheme_, next.recipe.layers);
+    next.recipe.layers = std::move(anew);
+    return true;
+  }
+
+  void set_ranges(Candidate& next, const TensorSurvey& tensors) const {
+    next.recipe.ranges = search_ranges(tensors, prepare(next.recipe).rescaled, sensitivities_,
+                                       next.clipping_cost, scheme_);
+    for (const auto& [name, range] : next.exact_ranges) next.recipe.ranges[name] = range;
+  }
+
+  double score(const Recipe& recipe) const {
+    Graph graph = quantized(recipe);
+    end_at_scores(graph);
+    FloatRunner runner(graph);
+    std::vector<Tensors> results;
+    for (const Tensors& feed : survey_.held_back) results.push_back(runner.run(feed));
+    return judge_.value().score(results);
+  }
+
+  Prepared prepare(const Recipe& recipe) const { return {graph_, shapes_, recipe, scheme_}; }
+  Graph quantized(const Recipe& recipe) const { return prepare(recipe).quantized(recipe, scheme_); }
+
+  const Graph& graph_;
+  const Annotation& annotation_;
+  const Scheme& scheme_;
+  Survey survey_;
+  std::vector<Shape> shapes_;
+  std::optional<Judge> judge_;
+  Sensitivities sensitivities_;
+  Candidate best_;
+  std::vector<RecoveryStep> steps_;
+  Stopwatch clock_;
+};
+
+}  // namespace
+
+Calibration calibrate_and_recover(const Graph& graph, const Annotation& annotation,
+                                  const std::vector<std::string>& tensors, CalibrationData data,
+                                  const Scheme& scheme) {
+  return Recovery(graph, annotation,
+                  survey_data(graph, annotation, tensors, std::move(data), scheme), scheme)
+      .run();
+}
+
+}  // namespace quantc

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "quantize/annotate.h"
+#include "quantize/calibrate.h"
+
+namespace quantc {
+
+/// --calib-method auto. Starts from min-max ranges for `tensors`, tries each recovery step that the
+/// scheme allows, and keeps it if the outputs get closer on samples held back from fitting.
+Calibration calibrate_and_recover(const Graph& graph, const Annotation& annotation,
+                                  const std::vector<std::string>& tensors, CalibrationData data,
+                                  const Scheme& scheme);
+
+}  // namespace quantc

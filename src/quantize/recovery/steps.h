@@ -1,0 +1,50 @@
+#pragma once
+
+#include "quantize/apply_recipe.h"
+#include "quantize/gain_links.h"
+#include "quantize/recovery/survey.h"
+
+// The recovery steps, a file each. They propose; recover.cpp keeps what helps.
+
+namespace quantc {
+
+/// What the steps that choose gains work from.
+struct GainProblem {
+  const Graph& graph;
+  const Annotation& annotation;
+  const GainLinks& links;
+  const TensorSurvey& tensors;
+  const Sensitivities& sensitivities;
+  const Recipe& recipe;
+};
+
+/// Gives the channels of rounded tensors like ranges, across residuals and into depthwise layers
+/// too. Returns whether it added any gain.
+bool equalize_channels(const GainProblem& problem, Rescaling& rescaling);
+
+/// Moves part of the spread between a LayerNormalization's channels into the weights that read it,
+/// as SmoothQuant does (arXiv 2211.10438). Returns whether it added any gain.
+bool smooth_normalized_channels(const GainProblem& problem, Rescaling& rescaling);
+
+/// The range of each tensor, with its gains, at which the model's outputs should suffer least.
+/// Clipping errs one way, so it adds up where rounding cancels: its squared error counts
+/// `clipping_cost` times. With none, nothing is clipped.
+Ranges search_ranges(const TensorSurvey& tensors, const Rescaled& rescaled,
+                     const Sensitivities& sensitivities, std::optional<double> clipping_cost,
+                     const Scheme& scheme);
+
+/// Rounds each filter weight by weight, and lets the weights that are left make up for the error
+/// so far, as far as their data goes together (GPTQ, arXiv 2210.17323). Layers in `earlier`
+/// whose weights have not changed stay as they are.
+FittedLayers round_with_compensation(const Prepared& model, const Survey& survey,
+                                     const Scheme& scheme, const FittedLayers& earlier = {});
+
+/// Shifts each layer's bias, in graph order, until its channels have the float model's means.
+void correct_biases(const Prepared& model, const Graph& quantized, const Survey& survey,
+                    const Scheme& scheme, FittedLayers& layers);
+
+/// The few layers that cause much of the error and would add little time in float, with reasons.
+std::map<std::string, std::string> layers_worth_float(const Graph& rescaled, const Graph& quantized,
+                                                      const Survey& survey);
+
+}  // namespace quantc

@@ -1,0 +1,117 @@
+#include "quantize/recovery/survey.h"
+
+#include "execute/float_runner.h"
+#include "ops/operator.h"
+#include "quantize/data_check.h"
+#include "support/progress.h"
+#include "support/threads.h"
+
+namespace quantc {
+namespace {
+
+/// For each of the two sets of feeds that stay in memory.
+constexpr size_t kMostFeedBytes = size_t{128} << 20;
+
+size_t feeds_to_hold(const Tensors& feed) {
+  return std::clamp<size_t>(kMostFeedBytes / (bytes_of(feed) + 1), 1, Survey::kMostFeeds);
+}
+
+/// The rounded tensors that no layer comes before.
+std::vector<const Value*> first_points(const Graph& graph, const Annotation& annotation) {
+  std::unordered_set<const Node*> after_a_layer;
+  for (const Node& node : graph.nodes()) {
+    const auto follows = [&](const Value* input) {
+      return input != nullptr && after_a_layer.contains(input->producer());
+    };
+    if (operator_of(node).depth != nullptr || std::ranges::any_of(node.inputs(), follows))
+      after_a_layer.insert(&node);
+  }
+  std::vector<const Value*> points;
+  for (const Point& point : annotation.points) {
+    if (point.observed && !after_a_layer.contains(point.value->producer()))
+      points.push_back(point.value);
+  }
+  return points;
+}
+
+template <class Collector>
+void feed_to(FloatRunner& runner, const std::string& tensor, Collector& collector) {
+  runner.watch(tensor, [&collector](const Shape& shape, std::span<const float> values) {
+    collector.add(shape, values);
+  });
+}
+
+void watch_for_fitting(FloatRunner& runner, const Graph& graph, const Annotation& annotation,
+                       const Scheme& scheme, size_t feeds, Survey& survey) {
+  for (auto& [name, statistics] : survey.tensors) feed_to(runner, name, statistics);
+  for (const Value* value : first_points(graph, annotation)) {
+    const std::string& name = value->name();
+    feed_to(runner, name,
+            survey.pixels.try_emplace(name, survey.tensors.at(name).axis).first->second);
+  }
+  if (!scheme.allows(Step::kRounding)) return;
+  std::vector<const Node*> layers;
+  for (const AnnotatedLayer& layer : annotation.layers) layers.push_back(layer.node);
+  const size_t block = PatchMoments::largest_block_for(layers);
+  for (const Node* layer : layers) {
+    auto moments = PatchMoments::of(*layer, block, feeds);
+    if (!moments) continue;
+    feed_to(runner, layer->input(0)->name(), *moments);
+    survey.moments[layer->output()->name()] = std::move(moments);
+  }
+}
+
+}  // namespace
+
+Survey survey_data(const Graph& graph, const Annotation& annotation,
+                   const std::vector<std::string>& tensors, CalibrationData data,
+                   const Scheme& scheme) {
+  Survey survey;
+  const Channels channels(graph);
+  for (const std::string& name : tensors) survey.tensors.try_emplace(name, channels.of(name));
+  // Scores are extra outputs, since tensors beyond them may need ranges too.
+  Graph watched = graph.clone();
+  end_at_scores(watched, /*keep_outputs=*/true);
+
+  Feeder feeder(data.data, data.format, thread_count(), data.most_samples);
+  ProgressBar progress("calibrating", feeder.expected_samples());
+  DataCheck check(data);
+  std::optional<Feed> feed = feeder.next();
+  const size_t feeds = feeder.expected_samples() / feed.value().samples.size();
+  const size_t most_held = feeds_to_hold(feed->inputs);
+  const size_t to_hold = std::min(most_held, feeds / 4);
+  {
+    FloatRunner runner(watched);
+    watch_for_fitting(runner, graph, annotation, scheme, feeds - to_hold, survey);
+    const auto fit = [&](const Tensors& inputs) {
+      runner.run(inputs);
+      if (survey.kept.size() < most_held) survey.kept.push_back(inputs);
+    };
+    for (; feed; feed = feeder.next()) {
+      check.add(*feed);
+      survey.samples += feed->samples.size();
+      progress.advance(feed->samples.size());
+      if (survey.held_back.size() < to_hold) {
+        survey.held_back.push_back(std::move(feed->inputs));
+      } else {
+        fit(feed->inputs);
+      }
+    }
+    // Unreadable images may have left too few to fit to.
+    for (; survey.kept.size() < survey.held_back.size(); survey.held_back.pop_back())
+      fit(survey.held_back.back());
+  }
+  survey.doubts = check.warn();
+  for (const auto& [name, moments] : survey.moments) moments->finish();
+
+  survey.tensors_of_all = survey.tensors;
+  FloatRunner runner(watched);
+  for (auto& [name, statistics] : survey.tensors_of_all) feed_to(runner, name, statistics);
+  for (const Tensors& inputs : survey.held_back)
+    survey.answers.emplace_back(runner.run(inputs)).resize(graph.outputs().size());
+  for (auto& [name, statistics] : survey.tensors) statistics.whole.settle();
+  for (auto& [name, statistics] : survey.tensors_of_all) settle_and_warn(name, statistics.whole);
+  return survey;
+}
+
+}  // namespace quantc

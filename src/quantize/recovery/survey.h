@@ -1,0 +1,36 @@
+#pragma once
+
+#include "quantize/analysis/sensitivity.h"
+#include "quantize/annotate.h"
+#include "quantize/calibrate.h"
+#include "quantize/recovery/channel_statistics.h"
+#include "quantize/recovery/patch_moments.h"
+#include "quantize/recovery/pixel_grid.h"
+
+namespace quantc {
+
+/// What the recovery steps know of the data, from one run of the float model over it.
+struct Survey {
+  /// A quarter of the feeds are held back from fitting, and as many others are kept, up to this.
+  static constexpr size_t kMostFeeds = 32;
+
+  // From the feeds that are fitted to.
+  TensorSurvey tensors;
+  std::map<std::string, std::unique_ptr<PatchMoments>> moments;  ///< By layer.
+  std::map<std::string, PixelLevels> pixels;                     ///< Of the first rounded tensors.
+  std::vector<Tensors> kept;
+
+  std::vector<Tensors> held_back;  ///< Empty if there are too few feeds to spare one.
+  std::vector<Tensors> answers;    ///< The float model's scores for those.
+
+  TensorSurvey tensors_of_all;  ///< From both kinds of feed.
+  size_t samples = 0;
+  std::vector<std::string> doubts;
+};
+
+/// Watches `tensors` and the annotated layers. The graph must outlive the result.
+Survey survey_data(const Graph& graph, const Annotation& annotation,
+                   const std::vector<std::string>& tensors, CalibrationData data,
+                   const Scheme& scheme);
+
+}  // namespace quantc

@@ -1,0 +1,31 @@
+#include "quantize/runtime.h"
+
+#include <array>
+
+#include "support/choice.h"
+
+namespace quantc {
+
+const Runtime& find_runtime(std::string_view name) {
+  static constexpr std::array<Runtime, 4> kRuntimes{{
+      {.name = "quantc", .normalizes_inputs = true},
+      {.name = "onnxruntime",
+       .activations = DType::kU8,
+       .fuses_residuals = false,
+       .fuses_activations = false,
+       .fuses_gains = false,
+       .rounds_every_convolution = true,
+       .saturates_pairs = true},
+      {.name = "openvino",
+       .activations = DType::kU8,
+       .multiplies_activations = false,
+       .saturates_pairs = true},
+      {.name = "tensorrt",
+       .activations = DType::kS8,
+       .fuses_gains = false,
+       .needs_float_bias = true},
+  }};
+  return choose(kRuntimes, "--for", name);
+}
+
+}  // namespace quantc

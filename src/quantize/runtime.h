@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "ir/type.h"
+
+namespace quantc {
+
+/// What the runtime that --for names can run as integers, and so where a file rounds.
+struct Runtime {
+  std::string_view name;
+  std::optional<DType> activations = {};  ///< The only type that suits it, if there is one.
+
+  // What a layer's epilogue can hold besides a bias and a clamp.
+  bool fuses_residuals = true;
+  bool fuses_activations = true;
+  bool fuses_gains = true;  ///< A factor for each channel after the activation.
+
+  bool rounds_every_convolution = false;  ///< It has none with a float result.
+  bool multiplies_activations = true;     ///< In a MatMul of two of them.
+  bool normalizes_inputs = false;         ///< A Mul and an Add ahead of rounding cost it nothing.
+  bool needs_float_bias = false;
+  /// On AVX2 it adds the products of two adjacent input channels in 16 bits, which can saturate.
+  bool saturates_pairs = false;
+};
+
+/// An unknown name is wrong usage.
+const Runtime& find_runtime(std::string_view name);
+
+}  // namespace quantc

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "quantc/summary.h"
+#include "quantize/analysis/rounded_tensors.h"
+#include "report/html.h"
+
+// Inline SVG, coloured by the report's style sheet.
+
+namespace quantc {
+
+/// Each layer's own and accumulated error in graph order, over its share of the outputs' error.
+Html layer_chart(std::vector<LayerError> layers);
+
+/// A histogram on a logarithmic scale, with the range that the codes cover drawn in.
+Html tensor_chart(const RoundedTensor& tensor);
+
+}  // namespace quantc

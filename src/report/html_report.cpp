@@ -1,0 +1,240 @@
+#include "report/html_report.h"
+
+#include <cmath>
+
+#include "quantc/version.h"
+#include "report/charts.h"
+#include "report/format.h"
+#include "report/html_style.h"
+#include "support/encoding.h"
+#include "support/text.h"
+
+namespace quantc {
+namespace {
+
+struct Verdict {
+  std::string_view tone;
+  std::string title;
+  std::string detail;
+};
+
+Verdict judge_closeness(const EvalResult& measured) {
+  const OutputError& worst = *std::ranges::min_element(measured.outputs, {}, &OutputError::sqnr_db);
+  const bool by_class = measured.agreement.has_value();
+  const double figure = measured.agreement.value_or(worst.sqnr_db);
+  const std::string detail =
+      by_class ? fmt::format("It gives the float model's top class for {:.1f}% of {}.", figure,
+                             counted(measured.samples, "sample"))
+               : fmt::format("Its worst output, {}, has a signal {:.1f} dB above its error on {}.",
+                             worst.name + worst.slice, figure, counted(measured.samples, "sample"));
+  if (figure >= (by_class ? 97 : 20)) return {"good", "It answers like the float model", detail};
+  if (figure >= (by_class ? 90 : 10))
+    return {"fair", "It is close to the float model, but not the same", detail};
+  return {"bad", "It does not answer like the float model", detail};
+}
+
+Verdict verdict_of(const Report& report) {
+  const auto& measured = report.result.evaluation;
+  if (!measured)
+    return {"", "Accuracy was not measured",
+            "Give --data or --calib to compare it with the float model."};
+  if (!report.result.passed())
+    return {"bad", "The accuracy gate failed, so no model was written",
+            join(measured->failed_gates, "; ") + ". Layers in float did not mend it."};
+  Verdict verdict = judge_closeness(*measured);
+  if (report.options.max_drop || report.options.min_sqnr)
+    verdict.detail += " The accuracy gate holds.";
+  if (report.options.data.empty())
+    verdict.detail += " These are calibration samples, which flatter it; give --data for others.";
+  return verdict;
+}
+
+Html summary_section(const Report& report) {
+  const Verdict verdict = verdict_of(report);
+  Html html = markup(R"(<p id="verdict" class="verdict {}"><strong>{}</strong>{}</p>)",
+                     verdict.tone, verdict.title, verdict.detail);
+  for (const std::string& doubt : report.doubts)
+    html += markup(R"(<p class="verdict fair">Warning: {}.</p>)", doubt);
+  Html cards;
+  const auto add = [&](const char* name, const std::string& figure, const std::string& beside) {
+    cards += markup("<div>{}<b>{}</b><small>{}</small></div>", name, figure, beside);
+  };
+  const QuantizeResult& result = report.result;
+  const EvalResult measured = result.evaluation.value_or(EvalResult());
+  if (measured.top1 && measured.baseline_top1)
+    add("Top-1", fmt::format("{:.1f}%", *measured.top1),
+        fmt::format("float: {:.1f}%", *measured.baseline_top1));
+  if (measured.agreement)
+    add("Agreement", fmt::format("{:.1f}%", *measured.agreement), "with the float model's top-1");
+  if (measured.sqnr_db)
+    add("Signal to noise", fmt::format("{:.1f} dB", *measured.sqnr_db), "of the worst output");
+  add("Size", size_text(result.output_bytes), "float: " + size_text(result.model_bytes));
+  add("In int8", fmt::format("{:.1f}%", result.coverage.int8_macs_percent()),
+      "of the multiply-adds");
+  return html += markup(R"(<div class="cards">{}</div>)", cards);
+}
+
+Html section(const char* title, const Html& note, const Html& body) {
+  return markup(R"(<h2>{}</h2><p class="note">{}</p>{})"
+                "\n",
+                title, note, body);
+}
+
+/// The first `shown` of `items`, and the rest folded away. `wrap` puts a run of them in its
+/// container.
+template <class Items, class Draw, class Wrap>
+Html folded_list(const Items& items, size_t shown, Draw draw, Wrap wrap) {
+  Html first;
+  Html rest;
+  for (size_t i = 0; i < items.size(); ++i) (i < shown ? first : rest) += draw(items[i]);
+  if (items.size() <= shown) return wrap(first);
+  return markup("{}<details><summary>{} more</summary>{}</details>", wrap(first),
+                items.size() - shown, wrap(rest));
+}
+
+Html outputs_section(const Report& report) {
+  const auto& measured = report.result.evaluation;
+  if (!measured || measured->outputs.size() < 2) return {};
+  Html rows;
+  for (const OutputError& output : measured->outputs)
+    rows += markup(R"(<tr><td>{}{}<td class="number">{:.1f} dB)", output.name, output.slice,
+                   output.sqnr_db);
+  return section(
+      "Outputs", markup("Parts of unlike size, such as boxes and scores, are judged apart."),
+      markup(R"(<table><tr><th>Output<th class="number">Signal to noise{}</table>)", rows));
+}
+
+Html layers_section(const Report& report) {
+  if (report.layers.empty()) return {};
+  Html body = layer_chart(report.layers);
+  body += folded_list(
+      report.layers, 6,
+      [](const LayerError& layer) {
+        return markup(
+            R"(<tr><td>{}<td>{}<td class="number">{:.1f} dB<td class="number">{:.1f} dB<td class="number">{:.1f}%)",
+            layer.name, layer.op, layer.own_db, layer.accumulated_db, layer.share_percent);
+      },
+      [](const Html& rows) {
+        return markup(
+            R"(<table><tr><th>Layer<th>Operator<th class="number">Own<th class="number">Accumulated)"
+            R"(<th class="number">Share{}</table>)",
+            rows);
+      });
+  body += markup("<p>To leave the costliest in float, add:</p><pre>{}</pre>",
+                 keep_float_line(report.layers));
+  return section(
+      "Error by layer",
+      markup(
+          R"(Signal over noise, so higher is better, from {}. <span class="own">●</span> Own: from rounding )"
+          R"(the layer's data and weights. <span class="accumulated">━</span> Accumulated: with all before it. )"
+          R"(<span class="share">▮</span> Its estimated share of the error in the outputs.)",
+          counted(report.feeds, "sample")),
+      body);
+}
+
+Html tensors_section(const Report& report) {
+  if (report.tensors.empty()) return {};
+  const auto draw = [](const RoundedTensor& tensor) {
+    const double clipped = 100.0 * static_cast<double>(tensor.clipped) /
+                           static_cast<double>(std::max<int64_t>(1, tensor.values));
+    return markup(
+        "<figure>{}<figcaption>{}<br><small>{:.3g} to {:.3g}; {:.2g}% "
+        "clipped</small></figcaption></figure>",
+        tensor_chart(tensor), tensor.name, tensor.covered.low, tensor.covered.high,
+        std::round(clipped * 1e4) / 1e4);
+  };
+  return section(
+      "Ranges",
+      markup("The values of each 8-bit tensor, after equalization and without exact zeros, on a "
+             "logarithmic scale. The shaded part is the chosen range. The costliest layers' data "
+             "come first."),
+      folded_list(report.tensors, 8, draw, [](const Html& figures) {
+        return markup(R"(<div class="tensors">{}</div>)", figures);
+      }));
+}
+
+Html recovery_section(const Report& report) {
+  if (report.result.recovery.empty()) return {};
+  Html rows;
+  for (const RecoveryStep& step : report.result.recovery)
+    rows += markup(R"(<tr><td>{}<td>{}<td class="number">{:.1f} dB)", step.name,
+                   rows.text().empty() ? "the start"
+                   : step.kept         ? "kept"
+                                       : "dropped",
+                   step.sqnr_db);
+  return section(
+      "Recovery steps",
+      markup("Each was tried on top of those kept before it, and judged on calibration samples "
+             "held back from fitting."),
+      markup(R"(<table><tr><th>Step<th>Outcome<th class="number">Signal to noise{}</table>)",
+             rows));
+}
+
+Html float_section(const Report& report) {
+  const std::vector<FloatNode>& nodes = report.result.coverage.float_nodes;
+  if (nodes.empty())
+    return section("What stayed float", markup("Nothing: every target gives the same bits."), {});
+  return section("What stayed float", markup("{}.", counted(nodes.size(), "node")),
+                 folded_list(
+                     nodes, 10,
+                     [](const FloatNode& node) {
+                       return markup("<tr><td>{}<td>{}<td>{}", node.name, node.op, node.reason);
+                     },
+                     [](const Html& rows) {
+                       return markup("<table><tr><th>Node<th>Operator<th>Why{}</table>", rows);
+                     }));
+}
+
+Html changed_section(const Report& report) {
+  const auto& measured = report.result.evaluation;
+  if (!measured || !measured->agreement) return {};
+  if (report.changed.empty()) return section("Changed answers", markup("None."), {});
+  const auto draw = [](const ChangedSample& sample) {
+    return markup(
+        R"(<figure>{}<figcaption>Float: {}<br>int8: {}{}<br><small>{}</small></figcaption></figure>)",
+        sample.png.empty()
+            ? Html()
+            : markup(R"(<img alt="" src="data:image/png;base64,{}">)", to_base64(sample.png)),
+        sample.float_answer, sample.int8_answer,
+        sample.label.empty() ? Html() : markup("<br>Label: {}", sample.label), sample.path);
+  };
+  const bool is_cut = report.changed.size() == EvalResult::kMostChangedAnswers;
+  return section("Changed answers",
+                 markup("{}{} whose top class is not the float model's.",
+                        is_cut ? "The first " : "", counted(report.changed.size(), "sample")),
+                 folded_list(report.changed, 15, draw, [](const Html& figures) {
+                   return markup(R"(<div class="samples">{}</div>)", figures);
+                 }));
+}
+
+Html command_section(const Report& report) {
+  if (report.options.command.empty()) return {};
+  std::vector<std::string> words(report.options.command.size());
+  std::ranges::transform(report.options.command, words.begin(), shell_word);
+  return section("Repeat this run", markup("From the same folder, with quantc {}.", version()),
+                 markup(R"(<pre id="command">{}</pre>)", join(words, " ")));
+}
+
+}  // namespace
+
+std::string to_html(const Report& report) {
+  Html body;
+  for (const auto part : {summary_section, outputs_section, layers_section, tensors_section,
+                          recovery_section, float_section, changed_section, command_section})
+    body += part(report);
+  const QuantizeResult& result = report.result;
+  return markup(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<title>{0} in int8</title><style>{1}</style></head>
+<body><h1>{0} in int8</h1><p class="note">{2}, by {3}{4}</p>
+{5}</body></html>
+)",
+                report.options.model.filename().string(), markup(kReportStyle),
+                result.output.string(), result.calib_method,
+                result.calib_samples > 0 ? " from " + counted(result.calib_samples, "sample") : "",
+                body)
+      .text();
+}
+
+}  // namespace quantc

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "quantc/quantize.h"
+#include "quantize/analysis/rounded_tensors.h"
+
+namespace quantc {
+
+/// A sample whose top class is not the float model's.
+struct ChangedSample {
+  std::string path;
+  std::string float_answer;
+  std::string int8_answer;
+  std::string label;  ///< May be empty, as may the picture.
+  std::string png;
+};
+
+struct Report {
+  const QuantizeOptions& options;
+  const QuantizeResult& result;
+  std::vector<std::string> doubts = {};  ///< About the calibration data.
+  size_t feeds = 0;                      ///< That layers and tensors were measured on.
+  std::vector<LayerError> layers = {};   ///< The costliest first, and likewise the tensors.
+  std::vector<RoundedTensor> tensors = {};
+  std::vector<ChangedSample> changed = {};
+};
+
+/// One page that needs no other file and runs no script.
+std::string to_html(const Report& report);
+
+}  // namespace quantc

@@ -1,0 +1,219 @@
+// Each step of --calib-method auto, on a network made to need it, judged on samples that it never
+// saw.
+
+#include "execute/metrics.h"
+#include "passes/bind_shapes.h"
+#include "quantize/rescale.h"
+#include "support/json.h"
+#include "testing/fidelity.h"
+#include "testing/uneven_nets.h"
+
+namespace quantc::testing {
+namespace {
+
+const Ops kEveryStep{"rounding",     "pixel-grid",      "equalization",   "smoothing",
+                     "range-search", "mixed-precision", "bias-correction"};
+
+/// With every step skipped but `steps`.
+QuantizationOptions recovering(const Ops& steps) {
+  QuantizationOptions options;
+  options.calib_method = "auto";
+  std::ranges::copy_if(
+      kEveryStep, std::back_inserter(options.skip_recovery),
+      [&](const std::string& step) { return std::ranges::count(steps, step) == 0; });
+  return options;
+}
+
+/// Of the realized file.
+double unseen_db(const Graph& qdq, const Graph& source, std::span<const Tensors> feeds) {
+  const Graph integer = realized(through_a_file(qdq));
+  SignalToNoise noise;
+  for (const Tensors& feed : feeds)
+    noise.add(run_plainly(source, feed)[0].values<float>(),
+              run_plainly(integer, feed)[0].values<float>());
+  return noise.decibels();
+}
+
+/// What `step` adds to `base`, in dB. The first 64 feeds calibrate, and the rest judge.
+double gain_from(const std::string& step, const Graph& graph, const std::vector<Tensors>& feeds,
+                 Ops base = {}) {
+  const std::vector<Tensors> calibration(feeds.begin(), feeds.begin() + 64);
+  const auto unseen = std::span(feeds).subspan(64);
+  const double before =
+      unseen_db(quantized_on(graph, calibration, recovering(base)), graph, unseen);
+  base.push_back(step);
+  return unseen_db(quantized_on(graph, calibration, recovering(base)), graph, unseen) - before;
+}
+
+double gain_from(const std::string& step, const Graph& graph, Ops base = {}) {
+  return gain_from(step, graph, smooth_feeds(graph, 80), std::move(base));
+}
+
+/// Values on the grid of their own range, so that weights alone cause error.
+std::vector<Tensors> pixel_feeds(const Graph& graph, const std::vector<float>& means,
+                                 const std::vector<float>& deviations) {
+  std::vector<Tensors> feeds = smooth_feeds(graph, 80);
+  for (Tensors& feed : feeds) {
+    const auto values = feed[0].mutable_values<float>();
+    for (size_t i = 0; i < values.size(); ++i) {
+      const size_t c = i * means.size() / values.size();
+      values[i] =
+          (std::clamp(std::rint(128 + 200 * values[i]), 0.0F, 255.0F) - means[c]) / deviations[c];
+    }
+  }
+  return feeds;
+}
+
+TEST(Recovery, CompensatedRoundingRemovesMostOfTheWeightsError) {
+  for (const int64_t groups : {1, 2}) {
+    UnevenNet net;
+    const Graph graph = net.finish({net.conv(net.input({1, 4, 8, 32}), 8, 7, {{"group", groups}})});
+    EXPECT_GT(gain_from("rounding", graph, pixel_feeds(graph, {128}, {64})), 4) << groups;
+  }
+}
+
+TEST(Recovery, ThePixelGridLosesNothingOfNormalizedPixels) {
+  // Weights of one size are exact, in any channel's units.
+  std::vector<float> weights(size_t{3} * 27);
+  for (size_t filter = 0; filter < 3; ++filter) std::fill_n(&weights[filter * 36], 9, 0.25F);
+  const auto graph_with = [&](int64_t pad) {
+    UnevenNet own;
+    return own.finish(
+        {own.add("Conv", {own.input({1, 3, 16, 32}), own.floats({3, 3, 3, 3}, weights)},
+                 {{"pads", Ints(4, pad)}})});
+  };
+  const Graph unpadded = graph_with(0);
+  EXPECT_GT(gain_from("pixel-grid", unpadded,
+                      pixel_feeds(unpadded, {123.675F, 116.28F, 103.53F}, {58.4F, 57.1F, 57.4F})),
+            30);
+  EXPECT_GT(gain_from("pixel-grid", unpadded, pixel_feeds(unpadded, {127.5F}, {127.5F})), 30);
+
+  const Graph padded = graph_with(1);
+  const auto feeds = pixel_feeds(padded, {124, 116, 104}, {58.4F, 57.1F, 57.4F});
+  EXPECT_GT(gain_from("pixel-grid", padded, feeds), 30);
+  EXPECT_EQ(float_ops(through_a_file(quantized_on(padded, feeds, recovering({"pixel-grid"})))),
+            Ops());
+}
+
+TEST(Recovery, EqualizationReachesIntoDepthwiseLayersPastAnyActivation) {
+  for (const std::string activation : {"Relu", "Clip", "HardSwish"}) {
+    UnevenNet net;
+    Value* x = net.spread_out(net.conv(net.input({1, 8, 8, 16}), 16, 1), 200);
+    x = activation == "Clip" ? net.add("Clip", {x, net.scalar(0), net.scalar(1)})
+                             : net.add(activation, {x});
+    const Graph graph = net.finish({net.level(x, 200)});
+    EXPECT_GT(gain_from("equalization", graph), 15) << activation;
+    EXPECT_EQ(float_ops(through_a_file(quantized(graph, recovering(kEveryStep), 32))), Ops())
+        << activation;
+  }
+}
+
+TEST(Recovery, EqualizationCrossesResidualsAndGates) {
+  UnevenNet net;
+  Value* x = net.input({1, 8, 8, 16});
+  Value* stream = net.relu(net.spread_out(net.conv(x, 16, 3), 100));
+  stream = net.relu(
+      net.add("Add", {net.spread_out(net.conv(net.level(stream, 100), 16, 1), 100), stream}));
+  Value* gate = net.add("Sigmoid", {net.conv(net.add("GlobalAveragePool", {stream}), 16, 1)});
+  const Graph graph = net.finish({net.level(net.add("Mul", {stream, gate}), 100)});
+  EXPECT_GT(gain_from("equalization", graph), 12);
+  EXPECT_EQ(float_ops(through_a_file(quantized(graph, recovering(kEveryStep), 32))), Ops());
+}
+
+TEST(Recovery, SmoothingMovesALayerNormsOutliersIntoTheWeights) {
+  UnevenNet net;
+  std::vector<float> scales(32, 1);
+  scales[5] = 60;
+  Tensor weights = net.random({32, 24})->constant()->clone();
+  for (float& weight : weights.mutable_values<float>().subspan(size_t{5} * 24, 24)) weight /= 60;
+  Value* x = net.add("LayerNormalization",
+                     {net.input({1, 12, 32}), net.floats({32}, scales), net.random({32})});
+  EXPECT_GT(gain_from("smoothing", net.finish({net.add("MatMul", {x, net.constant(weights)})})),
+            12);
+}
+
+TEST(Recovery, RangeSearchClipsWhatTheOutputDoesNotNeed) {
+  UnevenNet net;
+  // The first channel is fifty times the others, and nothing reads it.
+  std::vector<float> factors(8, 1);
+  factors[0] = 50;
+  Value* x =
+      net.add("Mul", {net.conv(net.input({1, 4, 8, 16}), 8, 1), net.floats({8, 1, 1}, factors)});
+  Tensor weights = net.random({4, 8, 1, 1})->constant()->clone();
+  for (size_t filter = 0; filter < 4; ++filter) weights.mutable_values<float>()[filter * 8] = 0;
+  EXPECT_GT(gain_from("range-search", net.finish({net.add("Conv", {x, net.constant(weights)})})),
+            15);
+}
+
+TEST(Recovery, BiasCorrectionRemovesTheMeanErrorOfEachKindOfLayer) {
+  for (const std::string op : {"Conv", "ConvTranspose", "MatMul"}) {
+    UnevenNet net;
+    Value* x = net.input({1, 64, 4, 64});
+    x = op == "MatMul"
+            ? net.add("Add", {net.add(op, {x, net.random({64, 8})}), net.random({8})})
+            : net.add(op, {x, net.random(op == "Conv" ? Shape{8, 64, 1, 1} : Shape{64, 8, 1, 1})});
+    const Graph graph = net.finish({net.relu(x)});
+    std::vector<Tensors> feeds = smooth_feeds(graph, 80);
+    for (Tensors& feed : feeds) {
+      for (float& value : feed[0].mutable_values<float>()) value = 1 + value / 16;
+    }
+    EXPECT_GT(gain_from("bias-correction", graph, feeds), 5) << op;
+  }
+}
+
+TEST(Recovery, ACheapLayerThatCausesMostOfTheErrorStaysFloatAndSaysWhy) {
+  UnevenNet net;
+  Value* x = net.conv(net.relu(net.conv(net.input({1, 32, 12, 16}), 64, 3)), 8, 3);
+  x = net.add("Flatten", {net.add("GlobalAveragePool", {x})});
+  // Its weights cancel, which none of 8 bits can do.
+  Tensor weights = net.random({4, 9})->constant()->clone();
+  for (size_t filter = 0; filter < 4; ++filter)
+    weights.mutable_values<float>()[filter * 9 + 8] = 300;
+  x = net.add("Pad", {x, net.ints({0, 0, 0, 1})});
+  const Graph graph = net.finish({net.add("Gemm", {x, net.constant(weights)}, {{"transB", 1}})});
+  EXPECT_GT(gain_from("mixed-precision", graph), 15);
+  const Graph qdq = quantized(graph, recovering({"mixed-precision"}), 16);
+  const Json kept = Json::parse(qdq.metadata.at("quantc.kept_float"));
+  ASSERT_EQ(kept.size(), 1);
+  EXPECT_THAT(kept["Gemm0"].get<std::string>(), HasSubstr("% of the error"));
+}
+
+TEST(Recovery, ActivationsComeBeforeTheOneRoundingUnlessSkipped) {
+  UnevenNet net;
+  Value* x = net.add("Add", {net.conv(net.input({1, 8, 8, 16}), 16, 1), net.scalar(-4)});
+  const Graph graph = net.finish({net.conv(net.add("Sigmoid", {x}), 8, 1)});
+  QuantizationOptions options = recovering({});
+  const auto tables = [&] {
+    return std::ranges::count(ops_of(realized(quantized(graph, options))), "quantc.IntTable");
+  };
+  EXPECT_EQ(tables(), 0);
+  options.skip_recovery.emplace_back("fused-activations");
+  EXPECT_EQ(tables(), 1);
+}
+
+TEST(Recovery, SamplesOfSeveralSizesAreAllUsed) {
+  UnevenNet net;
+  Value* x = net.relu(net.spread_out(net.conv(net.input({1, 4, kUnknown, kUnknown}), 8, 3), 100));
+  const Graph graph = net.finish({net.level(x, 100)});
+  std::vector<Tensors> feeds;
+  for (int i = 0; i < 24; ++i)
+    feeds.push_back({*Net(i).random({1, 4, 6 + i % 3, 9 + i % 2})->constant()});
+  const Graph qdq = through_a_file(quantized_on(graph, feeds, recovering(kEveryStep)));
+  EXPECT_EQ(qdq.outputs()[0].value->shape(), (Shape{1, 8, kUnknown, kUnknown}));
+  const auto run = [&](const Graph& open) {
+    return run_plainly(bind_shapes(open, shapes_of(feeds[5])), feeds[5])[0];
+  };
+  EXPECT_GT(sqnr_db(run(qdq), run(graph)), 30);
+}
+
+TEST(Rescaling, GainsThatWouldChangeTheOutputsAreRefused) {
+  Net net;
+  Value* x = net.conv(net.input({1, 2, 4, 4}), 3);
+  Graph graph = net.finish({net.conv(net.add("Tanh", {x}), 3)});
+  expect_error(ErrorKind::kInput, {x->name()}, [&] {
+    rescale(graph, {{1, 2, 4, 4}}, {.shifts = {}, .gains = {{x->name(), {8, 0, 0}}}});
+  });
+}
+
+}  // namespace
+}  // namespace quantc::testing

@@ -1,0 +1,58 @@
+"""What the benchmarks share: models, commands and Markdown tables."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+
+
+class Finished(NamedTuple):
+    seconds: float
+    peak_gigabytes: float
+    output: str
+
+
+def run_quietly(command: list[object]) -> Finished:
+    # GNU time starts the command from a small process, so our own memory is not counted as its.
+    with tempfile.NamedTemporaryFile("r") as report:
+        words = ["/usr/bin/time", "-o", report.name, "-f", "%e %M", *map(str, command)]
+        done = subprocess.run(words, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise SystemExit(f"{' '.join(words[5:])} failed:\n{done.stderr}")
+        seconds, kibibytes = report.read().split()
+    return Finished(float(seconds), int(kibibytes) * 1024 / 1e9, done.stdout)
+
+
+def zoo_names() -> list[str]:
+    command = [sys.executable, str(HERE.parent.parent / "models" / "export.py"), "--list"]
+    return subprocess.check_output(command, text=True).split()
+
+
+def find_model(name: str) -> Path:
+    if name.endswith(".onnx"):
+        return Path(name)
+    run_quietly([HERE.parent / "setup-python", name])
+    return Path(os.environ["QUANTC_MODELS_DIR"]) / f"{name}.onnx"
+
+
+def peer_command(peer: str, model: Path, output: Path, args: argparse.Namespace) -> list[object]:
+    return [sys.executable, HERE / "quantize.py", peer, model, args.calib, args.samples, output]
+
+
+def quantc_command(model: Path, output: Path, args: argparse.Namespace) -> list[object]:
+    calibration = ["--calib", args.calib, "--calib-samples", args.samples]
+    return ["quantc", "quantize", model, *calibration, "-o", output]
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print_row(*cells)
+    print_row(*["---"] * len(cells))

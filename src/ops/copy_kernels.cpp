@@ -1,9 +1,23 @@
 #include "ops/copy_kernels.h"
 
+#include <functional>
+
 #include "kernels/generic/movement.h"
 #include "ops/shape_rules.h"
 
 namespace quantc {
+namespace {
+
+/// The first run of positions whose sources follow each other, as all inside a padded row do.
+kernels::Range adjoining_run(const Ints& sources) {
+  const auto follows = [](int64_t a, int64_t b) { return a >= 0 && b == a + 1; };
+  const auto first = std::ranges::adjacent_find(sources, follows);
+  const auto last = std::adjacent_find(first, sources.end(), std::not_fn(follows));
+  return {static_cast<int>(first - sources.begin()),
+          static_cast<int>(last - sources.begin()) + (last != sources.end() ? 1 : 0)};
+}
+
+}  // namespace
 
 KernelCall strided_copy_call(const Node& node, const Ints& steps, int64_t first) {
   const Shape& shape = node.output()->shape();
@@ -30,7 +44,8 @@ KernelCall remap_call(const Node& node, const std::vector<Ints>& sources,
   if (sources.empty()) table.push_back(0);  // a scalar is a row of one
   const auto first_table = static_cast<int>(kernel_input_count(node));
   const kernels::RemapParams params{make_strides(node.output()->shape(), starts), first_table,
-                                    filler ? first_table + 1 : 2};
+                                    filler ? first_table + 1 : 2,
+                                    adjoining_run(sources.empty() ? Ints() : sources.back())};
   const int count = params.output.count();
   KernelCall call = with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::remap<T>>("movement.h", fmt::format("remap<{}>", cpp_name<T>()),

@@ -63,7 +63,7 @@ class Annotator {
       return;
     fused_.insert(form.fused.begin(), form.fused.end());
     for (const Value* input : form.rounded) readers_[input].push_back(&node);
-    if (node.op == "Concat" && is_only_rescaled(node)) {
+    if (node.op == "Concat" && scheme_.runtime.is_quantc && is_only_rescaled(node)) {
       readers_.erase(node.output());
     } else if (node.op == "Concat" || passes_codes_through(node)) {
       passing_.insert(&node);

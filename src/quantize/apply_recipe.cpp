@@ -1,6 +1,7 @@
 #include "quantize/apply_recipe.h"
 
 #include "quantize/insert_qdq.h"
+#include "quantize/integer_gates.h"
 #include "quantize/keep_float.h"
 
 namespace quantc {
@@ -32,6 +33,7 @@ Graph Prepared::quantized(const Recipe& recipe, const Scheme& scheme) && {
     if (ranges.contains(original)) ranges[name] = ranges.at(original);
   }
   insert_qdq(graph, annotation, ranges, recipe.layers, scheme);
+  if (scheme.runtime.needs_integer_gates) spell_out_integer_gates(graph);
   return std::move(graph);
 }
 

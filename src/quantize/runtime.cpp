@@ -8,12 +8,13 @@ namespace quantc {
 
 const Runtime& find_runtime(std::string_view name) {
   static constexpr std::array<Runtime, 4> kRuntimes{{
-      {.name = "quantc", .normalizes_inputs = true},
+      {.name = "quantc", .is_quantc = true},
       {.name = "onnxruntime",
        .activations = DType::kU8,
        .fuses_residuals = false,
        .fuses_activations = false,
        .fuses_gains = false,
+       .needs_integer_gates = true,
        .rounds_every_convolution = true,
        .saturates_pairs = true},
       {.name = "openvino",

@@ -17,9 +17,12 @@ struct Runtime {
   bool fuses_activations = true;
   bool fuses_gains = true;  ///< A factor for each channel after the activation.
 
+  /// Its kernels are ours. A Mul and an Add ahead of an input's rounding then cost nothing, the
+  /// parts of a Concat may keep their own scales, and the time of a float layer is known.
+  bool is_quantc = false;
+  bool needs_integer_gates = false;       ///< See integer_gates.h.
   bool rounds_every_convolution = false;  ///< It has none with a float result.
   bool multiplies_activations = true;     ///< In a MatMul of two of them.
-  bool normalizes_inputs = false;         ///< A Mul and an Add ahead of rounding cost it nothing.
   bool needs_float_bias = false;
   /// On AVX2 it adds the products of two adjacent input channels in 16 bits, which can saturate.
   bool saturates_pairs = false;

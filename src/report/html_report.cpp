@@ -65,7 +65,7 @@ Html summary_section(const Report& report) {
     add("Top-1", fmt::format("{:.1f}%", *measured.top1),
         fmt::format("float: {:.1f}%", *measured.baseline_top1));
   if (measured.agreement)
-    add("Agreement", fmt::format("{:.1f}%", *measured.agreement), "with the float model's top-1");
+    add("Agreement", fmt::format("{:.1f}%", *measured.agreement), "with the float top-1");
   if (measured.sqnr_db)
     add("Signal to noise", fmt::format("{:.1f} dB", *measured.sqnr_db), "of the worst output");
   add("Size", size_text(result.output_bytes), "float: " + size_text(result.model_bytes));

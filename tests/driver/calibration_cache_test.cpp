@@ -36,6 +36,45 @@ TEST_F(CachedCalibration, ACacheOfFormatOneStillOpens) {
       100);
 }
 
+TEST_F(CachedCalibration, ACacheOfFormatTwoStillOpensWhole) {
+  const ProcessResult result =
+      quantc({"quantize", "m.onnx", "--calib-cache", source_path("tests/driver/demo-cache-v2.json"),
+              "-o", "q.onnx"});
+  EXPECT_EQ(result.errors, "");
+  EXPECT_THAT(result.output, HasSubstr("rounding"));
+  EXPECT_GT(json({"eval", "q.onnx", "--data", "photos", "--baseline", "m.onnx", "--engine",
+                  "reference"})["sqnr_db"],
+            15);
+}
+
+TEST_F(CachedCalibration, WhatAutoStoredIsCheckedBeforeUse) {
+  const Json stored = Json::parse(read_file(source_path("tests/driver/demo-cache-v2.json")));
+  const Arguments reuse{"quantize", "m.onnx", "--calib-cache", "c.json", "-o", "q.onnx"};
+  const auto damaged = [&](const std::function<void(Json&)>& change, const std::string& word) {
+    Json cache = stored;
+    change(cache);
+    put("c.json", cache.dump());
+    expect_refusal(3, reuse, {word});
+  };
+  damaged([](Json& cache) { cache["layers"].front()["nudges"] = "not base64"; }, "base64");
+  damaged([](Json& cache) { cache["layers"].front()["nudges"] = "AAAA"; }, "compressed");
+  damaged([](Json& cache) { cache["layers"].front()["nudges"] = cache["layers"].back()["nudges"]; },
+          "damaged");
+  damaged(
+      [](Json& cache) {
+        cache["rescaling"]["gains"]["input"] = cache["rescaling"]["gains"].front();
+      },
+      "'input'");
+  damaged([](Json& cache) { cache["recovery"] = "--for openvino"; }, "stale");
+
+  put("c.json", stored.dump());
+  Arguments other = reuse;
+  other.insert(other.end(), {"--weights", "per-tensor", "--keep-float", "conv:1"});
+  const ProcessResult result = quantc(other);
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.errors, HasSubstr("rounded plainly"));
+}
+
 TEST_F(CachedCalibration, AStaleCacheIsRefusedAndLeftAlone) {
   json(quantizing({"--calib-cache", "c.json"}));
   const std::string before = read_file(at("c.json"));

@@ -47,6 +47,9 @@ TEST_P(InPeer, EveryLayerOfRealModelsFusesToInt8) {
               std::ranges::count(ops, "Conv") + std::ranges::count(ops, "Gemm"))
         << model << kernels;
     EXPECT_EQ(result["int8_macs_percent"], 100);
+    // Nothing between the input's rounding and the output leaves 8 bits.
+    EXPECT_LE(kernels.value("DequantizeLinear", 0), 1) << model << kernels;
+    EXPECT_LE(kernels.value("Subgraph f32", 0), 2) << model << kernels;
     EXPECT_GT(db, 10) << model;
   }
 }

@@ -34,6 +34,11 @@ TEST_P(RealModel, MinMaxAgreesWithFloatFromAFileWithBatchNorm) {
   EXPECT_GE(scores["agreement"], 95.5);
 }
 
+TEST_P(RealModel, AutoAnswersLikeFloat) {
+  EXPECT_GE(quantize(GetParam(), "auto", 128)["int8_macs_percent"], 95);
+  EXPECT_GE(evaluate()["agreement"], 97.5);
+}
+
 TEST_P(RealModel, KlAgreesWithFloat) {
   quantize(GetParam(), "kl", 128);
   EXPECT_GE(evaluate()["agreement"], 90);

@@ -89,6 +89,23 @@ INSTANTIATE_TEST_SUITE_P(
                       "espcn --preprocess unit", "mnist_cntk --preprocess unit"),
     [](const auto& info) { return split(info.param, ' ')[0]; });
 
+using Recovered = Zoo;
+
+TEST_P(Recovered, AutoKeepsEveryKernelAndNativeEqualsReference) {
+  const fs::path foreign = path_from_environment("QUANTC_FOREIGN_DIR") / (GetParam() + ".onnx");
+  const fs::path model = fs::exists(foreign) ? foreign : exported(GetParam());
+  if (!fs::exists(model)) GTEST_SKIP() << GetParam() << " is missing";
+  const Json result = check_end_to_end(model, photographs() / "calib",
+                                       {"--calib-method", "auto", "--calib-samples", "16"});
+  EXPECT_EQ(result["exact"], true);
+  EXPECT_GT(result["recovery"].back()["sqnr_db"], result["recovery"][0]["sqnr_db"]);
+}
+
+INSTANTIATE_TEST_SUITE_P(Slow, Recovered,
+                         ::testing::Values("resnet18", "efficientnet_b0", "mobilenet_v2_tf",
+                                           "mobilenet_v3_small_tf"),
+                         as_test_name);
+
 using Encoder = Zoo;
 
 TEST_P(Encoder, IsInt8AndMatchesOnnxRuntimeAndTheReference) {

@@ -172,7 +172,7 @@ TEST(Recovery, ACheapLayerThatCausesMostOfTheErrorStaysFloatAndSaysWhy) {
   x = net.add("Pad", {x, net.ints({0, 0, 0, 1})});
   const Graph graph = net.finish({net.add("Gemm", {x, net.constant(weights)}, {{"transB", 1}})});
   EXPECT_GT(gain_from("mixed-precision", graph), 15);
-  const Graph qdq = quantized(graph, recovering({"mixed-precision"}), 16);
+  const Graph qdq = quantized(graph, recovering({"mixed-precision"}), 32);
   const Json kept = Json::parse(qdq.metadata.at("quantc.kept_float"));
   ASSERT_EQ(kept.size(), 1);
   EXPECT_THAT(kept["Gemm0"].get<std::string>(), HasSubstr("% of the error"));
@@ -189,6 +189,18 @@ TEST(Recovery, ActivationsComeBeforeTheOneRoundingUnlessSkipped) {
   EXPECT_EQ(tables(), 0);
   options.skip_recovery.emplace_back("fused-activations");
   EXPECT_EQ(tables(), 1);
+}
+
+TEST(Recovery, AHeldBackSampleCountsForTheRangesInTheEnd) {
+  UnevenNet net;
+  const Graph graph =
+      net.finish({net.conv(net.relu(net.conv(net.input({1, 4, 8, 8}), 8, 3)), 8, 3)});
+  for (size_t loud = 0; loud < 4; ++loud) {
+    std::vector<Tensors> feeds = smooth_feeds(graph, 4);
+    for (float& value : feeds[loud][0].mutable_values<float>()) value *= 10;
+    EXPECT_GT(worst_db(quantized_on(graph, feeds, recovering(kEveryStep)), graph, feeds[loud]), 28)
+        << loud;
+  }
 }
 
 TEST(Recovery, SamplesOfSeveralSizesAreAllUsed) {

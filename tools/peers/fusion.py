@@ -13,7 +13,15 @@ import onnxruntime
 from images import Tensor
 from runtimes import compile_openvino
 
-ORT_FLOAT_LAYERS = {"Conv", "FusedConv", "NhwcFusedConv", "Gemm", "FusedGemm", "MatMul", "FusedMatMul"}
+ORT_FLOAT_LAYERS = {
+    "Conv",
+    "FusedConv",
+    "NhwcFusedConv",
+    "Gemm",
+    "FusedGemm",
+    "MatMul",
+    "FusedMatMul",
+}
 ORT_INT8_LAYERS = {"QLinearConv", "QGemm", "QLinearMatMul", "MatMulIntegerToFloat"}
 OPENVINO_LAYERS = {"Convolution", "GroupConvolution", "Deconvolution", "FullyConnected"}
 

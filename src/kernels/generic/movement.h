@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 
 #include "kernels/common/task.h"
@@ -53,6 +54,7 @@ struct RemapParams {
   Strides output;  ///< Each axis's step says where its part of the table starts.
   int table;       ///< The input that holds, per axis and position, an offset or -1 for the filler.
   int filler;      ///< The input that holds it; 0 is used if that is absent.
+  Range adjoining;  ///< Positions in a row whose sources lie side by side.
 };
 
 /// Picks a source position along each axis on its own: padding, tiling and nearest resizing.
@@ -69,11 +71,20 @@ void remap(const RemapParams& p, const Task& task) {
       origin = offset < 0 ? -1 : origin + offset;
       rest /= shape.extents[axis];
     }
-    const int* columns = table + shape.row_step() + index % shape.row_length();
+    const int first = index % shape.row_length();
+    const int* columns = table + shape.row_step() + first;
     const T* input = task.input<T>(0);
     T* output = task.output<T>() + index;
-    for (int i = 0; i < length; ++i)
-      output[i] = origin < 0 || columns[i] < 0 ? filler : input[origin + columns[i]];
+    const auto pick = [&](int begin, int end) {
+      for (int i = begin; i < end; ++i)
+        output[i] = origin < 0 || columns[i] < 0 ? filler : input[origin + columns[i]];
+    };
+    const int begin = std::max(p.adjoining.begin - first, 0);
+    const int end = std::min(p.adjoining.end - first, length);
+    if (origin < 0 || begin >= end) return pick(0, length);
+    pick(0, begin);
+    std::memcpy(output + begin, input + origin + columns[begin], (end - begin) * sizeof(T));
+    pick(end, length);
   });
 }
 

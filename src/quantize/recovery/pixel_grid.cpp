@@ -89,7 +89,7 @@ std::optional<PixelGrid> find_pixel_grid(const Value* tensor, const PixelLevels&
   if (farthest < kLevelTolerance) return PixelGrid{range, std::nullopt};
   // Padding with the zero point is right to within its own rounding.
   shift.pads = farthest > 0.5 + kLevelTolerance;
-  if (!scheme.runtime.normalizes_inputs || shiftable_reader(tensor) == nullptr ||
+  if (!scheme.runtime.is_quantc || shiftable_reader(tensor) == nullptr ||
       std::ssize(lattices) != tensor->shape()[1] || !shifts_for_free(tensor, shift.pads))
     return std::nullopt;
   return PixelGrid{range, std::move(shift)};

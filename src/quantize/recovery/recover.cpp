@@ -11,6 +11,10 @@ namespace {
 
 /// Float layers cost time and exactness, so they must buy more than other steps.
 constexpr double kLeastGainForFloatDb = 3;
+constexpr size_t kLeastFeedsForFloat = 8;
+
+/// The cautious one first; see search_ranges().
+constexpr std::array kClippingCosts{16.0, 2.0};
 
 /// A recipe, and what its ranges are made from.
 struct Candidate {
@@ -32,7 +36,10 @@ class Recovery {
   Calibration run() && {
     set_ranges(best_, survey_.tensors_of_all);
     best_.recipe.kept_float = Joins(graph_).unlike_ranges(best_.recipe.ranges);
-    if (!survey_.held_back.empty() && !annotation_.layers.empty()) try_steps();
+    if (!survey_.held_back.empty() && !annotation_.layers.empty()) {
+      try_steps();
+      cover_held_back_samples();
+    }
     return {std::move(best_.recipe), survey_.samples, shapes_, std::move(steps_), survey_.doubts};
   }
 
@@ -61,23 +68,48 @@ class Recovery {
         return choose(problem, next.recipe.rescaling) && refit(next);
       });
     }
-    for (const double cost : {16.0, 2.0}) {
+    review_rounding();
+    for (const double cost : kClippingCosts) {
       attempt(Step::kRangeSearch, [&](Candidate& next) {
         next.clipping_cost = cost;
         set_ranges(next, survey_.tensors);
         return true;
       });
     }
-    // What is left does not judge ranges, so they can now cover the held-back samples too.
     survey_.moments.clear();
-    set_ranges(best_, survey_.tensors_of_all);
-    best_.score = score(best_.recipe);
     attempt(Step::kMixedPrecision, [&](Candidate& next) { return add_float_layers(next); });
     attempt(Step::kBiasCorrection, [&](Candidate& next) {
       correct_biases(prepare(next.recipe), quantized(next.recipe), survey_, scheme_,
                      next.recipe.layers);
       return true;
     });
+  }
+
+  /// Weights that were exact at first no longer are with gains, so those are always tried together
+  /// with compensated rounding. If that did not help alone, it has yet to show that it does now.
+  void review_rounding() {
+    const auto step = std::ranges::find(steps_, name_of(Step::kRounding), &RecoveryStep::name);
+    if (step == steps_.end() || step->kept || best_.recipe.layers.empty()) return;
+    Candidate plain = best_;
+    plain.recipe.layers.clear();
+    plain.score = score(plain.recipe);
+    if (plain.score >= best_.score) {
+      best_ = std::move(plain);
+      return;
+    }
+    steps_.erase(step);
+    record(name_of(Step::kRounding), best_.score, true);
+  }
+
+  /// Once they have judged, these samples count for the ranges too. The biases were corrected for
+  /// the grids as they are, so those change only if the samples were clipped to some harm.
+  void cover_held_back_samples() {
+    constexpr double kLeastHarmDb = 0.5;
+    Candidate wider = best_;
+    set_ranges(wider, survey_.tensors_of_all);
+    for (auto& [name, range] : wider.recipe.ranges)
+      range = range.joined(best_.recipe.ranges.at(name));
+    if (score(wider.recipe) > best_.score + kLeastHarmDb) best_ = std::move(wider);
   }
 
   /// `change` returns false if the step has nothing to work on.
@@ -118,6 +150,7 @@ class Recovery {
   }
 
   bool add_float_layers(Candidate& next) const {
+    if (!scheme_.runtime.is_quantc || survey_.held_back.size() < kLeastFeedsForFloat) return false;
     auto layers = layers_worth_float(prepare(next.recipe).graph, quantized(next.recipe), survey_);
     const bool any = !layers.empty();
     next.recipe.kept_float.merge(layers);

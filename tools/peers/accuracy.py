@@ -14,7 +14,7 @@ from runtimes import QuantcLibrary, Runtime, load_onnxruntime, load_openvino
 
 PEER_METHODS = {
     "ORT": "MinMax",
-    "ORT u8 weights": "MinMax-u8",
+    "ORT precise": "MinMax",
     "NNCF": "nncf",
     "NNCF careful": "nncf-careful",
 }
@@ -25,7 +25,7 @@ OWN_FLAGS = {
     "quantc for OpenVINO": ["--for", "openvino"],
 }
 TOOLS = [*OWN_FLAGS, *PEER_METHODS]
-DEFAULT_TOOLS = ["quantc", "ORT u8 weights", "NNCF", "NNCF careful"]
+DEFAULT_TOOLS = ["quantc", "ORT precise", "NNCF", "NNCF careful"]
 THREADS = os.cpu_count() or 1
 
 
@@ -50,7 +50,7 @@ def prepare(
     else:
         done = run_quietly([*quantc_command(model, file, args), *OWN_FLAGS[tool], "--json"])
     if "ORT" in tool:
-        return load_onnxruntime(file, THREADS), done
+        return load_onnxruntime(file, THREADS, precise=tool == "ORT precise"), done
     if "NNCF" in tool or "OpenVINO" in tool:
         return load_openvino(file, THREADS, shape), done
     library = file.with_suffix(".so")

@@ -17,7 +17,6 @@ def has_attention(model: Path) -> bool:
 
 
 def with_onnxruntime(model: Path, images: Iterator[Tensor], output: Path, method: str) -> None:
-    """A method that ends in -u8 has unsigned weights, which do not saturate on AVX2."""
     from onnxruntime import quantization
 
     name = onnx.load(model).graph.input[0].name
@@ -37,8 +36,8 @@ def with_onnxruntime(model: Path, images: Iterator[Tensor], output: Path, method
             op_types_to_quantize=["MatMul", "Gemm", "Conv"] if has_attention(model) else None,
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
-            weight_type=quantization.QuantType["QUInt8" if method.endswith("-u8") else "QInt8"],
-            calibrate_method=quantization.CalibrationMethod[method.removesuffix("-u8")],
+            weight_type=quantization.QuantType.QInt8,
+            calibrate_method=quantization.CalibrationMethod[method],
         )
 
 
@@ -65,7 +64,7 @@ def with_nncf(model: Path, images: Iterator[Tensor], output: Path, *, careful: b
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=["MinMax", "MinMax-u8", "Entropy", "nncf", "nncf-careful"])
+    parser.add_argument("peer", choices=["MinMax", "Entropy", "nncf", "nncf-careful"])
     parser.add_argument("model", type=Path)
     parser.add_argument("calib", type=Path)
     parser.add_argument("samples", type=int)

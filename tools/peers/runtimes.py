@@ -15,8 +15,10 @@ from images import Tensor
 Runtime = Callable[[Tensor], Tensor]
 
 
-def load_onnxruntime(model: Path, threads: int) -> Runtime:
+def load_onnxruntime(model: Path, threads: int, *, precise: bool = False) -> Runtime:
+    """`precise` asks for the slower int8 kernels that do not saturate on AVX2."""
     options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.x64quantprecision", "1" if precise else "0")
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -98,10 +98,9 @@ RangeSource find_ranges(Model& model, const Annotation& annotation, const Scheme
   const bool keep = !options.calib_cache.empty();
   const std::vector<std::string> tensors =
       tensors_to_observe(model.graph, annotation, scheme, keep);
-  wanted.calibration =
-      scheme.method == kAutoMethod
-          ? calibrate_and_recover(model.graph, annotation, tensors, std::move(*data), scheme)
-          : calibrate(model.graph, tensors, std::move(*data), scheme);
+  wanted.calibration = scheme.method == kAutoMethod
+                           ? calibrate_and_recover(model.graph, annotation, tensors, *data, scheme)
+                           : calibrate(model.graph, tensors, std::move(*data), scheme);
   if (keep) write_file(options.calib_cache, wanted.to_json());
   return {std::move(wanted), false};
 }

@@ -207,9 +207,9 @@ TEST(Recovery, SamplesOfSeveralSizesAreAllUsed) {
   UnevenNet net;
   Value* x = net.relu(net.spread_out(net.conv(net.input({1, 4, kUnknown, kUnknown}), 8, 3), 100));
   const Graph graph = net.finish({net.level(x, 100)});
-  std::vector<Tensors> feeds;
+  std::vector<Tensors> feeds(24);
   for (int i = 0; i < 24; ++i)
-    feeds.push_back({*Net(i).random({1, 4, 6 + i % 3, 9 + i % 2})->constant()});
+    feeds[i] = {*Net(i).random({1, 4, 6 + i % 3, 9 + i % 2})->constant()};
   const Graph qdq = through_a_file(quantized_on(graph, feeds, recovering(kEveryStep)));
   EXPECT_EQ(qdq.outputs()[0].value->shape(), (Shape{1, 8, kUnknown, kUnknown}));
   const auto run = [&](const Graph& open) {

@@ -75,8 +75,8 @@ void remap(const RemapParams& p, const Task& task) {
     const int* columns = table + shape.row_step() + first;
     const T* input = task.input<T>(0);
     T* output = task.output<T>() + index;
-    const auto pick = [&](int begin, int end) {
-      for (int i = begin; i < end; ++i)
+    const auto pick = [&](int from, int to) {
+      for (int i = from; i < to; ++i)
         output[i] = origin < 0 || columns[i] < 0 ? filler : input[origin + columns[i]];
     };
     const int begin = std::max(p.adjoining.begin - first, 0);

@@ -200,10 +200,9 @@ class Recovery {
 }  // namespace
 
 Calibration calibrate_and_recover(const Graph& graph, const Annotation& annotation,
-                                  const std::vector<std::string>& tensors, CalibrationData data,
-                                  const Scheme& scheme) {
-  return Recovery(graph, annotation,
-                  survey_data(graph, annotation, tensors, std::move(data), scheme), scheme)
+                                  const std::vector<std::string>& tensors,
+                                  const CalibrationData& data, const Scheme& scheme) {
+  return Recovery(graph, annotation, survey_data(graph, annotation, tensors, data, scheme), scheme)
       .run();
 }
 

@@ -8,7 +8,7 @@ namespace quantc {
 /// --calib-method auto. Starts from min-max ranges for `tensors`, tries each recovery step that the
 /// scheme allows, and keeps it if the outputs get closer on samples held back from fitting.
 Calibration calibrate_and_recover(const Graph& graph, const Annotation& annotation,
-                                  const std::vector<std::string>& tensors, CalibrationData data,
-                                  const Scheme& scheme);
+                                  const std::vector<std::string>& tensors,
+                                  const CalibrationData& data, const Scheme& scheme);
 
 }  // namespace quantc

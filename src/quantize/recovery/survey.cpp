@@ -64,7 +64,7 @@ void watch_for_fitting(FloatRunner& runner, const Graph& graph, const Annotation
 }  // namespace
 
 Survey survey_data(const Graph& graph, const Annotation& annotation,
-                   const std::vector<std::string>& tensors, CalibrationData data,
+                   const std::vector<std::string>& tensors, const CalibrationData& data,
                    const Scheme& scheme) {
   Survey survey;
   const Channels channels(graph);

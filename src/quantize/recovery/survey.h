@@ -30,7 +30,7 @@ struct Survey {
 
 /// Watches `tensors` and the annotated layers. The graph must outlive the result.
 Survey survey_data(const Graph& graph, const Annotation& annotation,
-                   const std::vector<std::string>& tensors, CalibrationData data,
+                   const std::vector<std::string>& tensors, const CalibrationData& data,
                    const Scheme& scheme);
 
 }  // namespace quantc

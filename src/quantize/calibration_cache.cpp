@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/text_file.h"
+#include "quantize/methods.h"
 #include "quantize/recipe_json.h"
 #include "support/files.h"
 #include "support/hash.h"
@@ -61,6 +62,11 @@ CalibrationCache from_json(const Json& json) {
   CalibrationCache cache;
   json.at("model").get_to(cache.model);
   json.at("method").get_to(cache.method);
+  try {
+    find_method(cache.method);
+  } catch (const Error&) {
+    fail_input("its method {} is not one of --calib-method's", quote(cache.method));
+  }
   json.at("grid").get_to(cache.grid);
   json.at("data").get_to(cache.data);
   if (!json.at("preprocess").is_null())

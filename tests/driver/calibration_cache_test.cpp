@@ -65,6 +65,7 @@ TEST_F(CachedCalibration, WhatAutoStoredIsCheckedBeforeUse) {
         cache["rescaling"]["gains"]["input"] = cache["rescaling"]["gains"].front();
       },
       "'input'");
+  damaged([](Json& cache) { cache["method"] = "AUTO"; }, "'AUTO'");
   damaged([](Json& cache) { cache["recovery"] = "--for openvino"; }, "stale");
 
   put("c.json", stored.dump());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "quantc/options.h"
+#include "quantc/profile.h"
 #include "quantc/summary.h"
 
 namespace quantc {
@@ -11,6 +12,7 @@ struct BenchOptions {
   int warmup = 5;
   InputOptions input;
   EngineOptions engine;
+  bool profile = false;
 };
 
 struct Timing {
@@ -20,6 +22,7 @@ struct Timing {
   double p90_ms = 0;
   double min_ms = 0;
   double speedup = 1;  ///< The baseline's median over this one.
+  std::optional<Profile> profile = {};  ///< If asked for, and the engine is native.
 };
 
 struct BenchResult {

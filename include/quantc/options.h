@@ -39,6 +39,8 @@ struct InputOptions {
 struct ToolchainOptions {
   std::string target = "host";
   std::string cxx;  ///< Otherwise $CXX, g++ or clang++.
+  bool tune = false;
+  std::filesystem::path tuning_log = {};
 };
 
 /// How to run a model.

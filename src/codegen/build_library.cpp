@@ -20,18 +20,22 @@ namespace {
 using Arguments = std::vector<std::string>;
 
 struct Commands {
-  Arguments layers;
-  Arguments interface;
+  std::vector<Arguments> compile;
   Arguments link;
 };
 
 constexpr const char* kLibraryFile = "library.so";
 
+std::string layers_stem(const Target& variant) { return "layers-" + variant.name; }
+
 Commands commands_for(const LibrarySettings& settings) {
-  std::string space = fmt::format("quantc_{}_{}", settings.prefix, settings.target.name);
-  std::ranges::replace(space, '-', '_');
-  const auto compile = [&](const std::string& stem, const char* optimization,
-                           const Arguments& flags) {
+  Commands commands{.compile = {},
+                    .link = {"-shared", "-pthread", "-Wl,--version-script=exports.map",
+                             "-Wl,-z,noexecstack", "-o", kLibraryFile}};
+  const auto add = [&](const std::string& stem, const Target& target, const char* optimization,
+                       const Arguments& flags) {
+    std::string space = fmt::format("quantc_{}_{}", settings.prefix, target.name);
+    std::ranges::replace(space, '-', '_');
     // Contracting a multiply and an add would drop a rounding that the arithmetic prescribes.
     Arguments arguments{"-std=c++20",
                         optimization,
@@ -49,13 +53,14 @@ Commands commands_for(const LibrarySettings& settings) {
                         "-o",
                         stem + ".o"};
     arguments.insert(arguments.end(), flags.begin(), flags.end());
-    return arguments;
+    commands.compile.push_back(std::move(arguments));
+    commands.link.push_back(stem + ".o");
   };
-  // The baseline object comes first, so that its copy of any shared inline function is kept.
-  return {compile("layers", "-O3", settings.target.flags),
-          compile("interface", "-O2", {}),
-          {"-shared", "-pthread", "-Wl,--version-script=exports.map", "-Wl,-z,noexecstack",
-           "interface.o", "layers.o", "-o", kLibraryFile}};
+  // The least capable code comes first, so that its copy of any shared inline function is kept.
+  add("interface", settings.target, "-O2", {});
+  for (const Target& variant : settings.target.compiled())
+    add(layers_stem(variant), variant, "-O3", variant.flags);
+  return commands;
 }
 
 void write_sources(const SourceFiles& files, const fs::path& folder) {
@@ -83,34 +88,44 @@ BuiltLibrary build_library(const Graph& graph, const LibrarySettings& settings) 
   check_prefix(settings.prefix);
   const Target& target = settings.target;
   settings.toolchain.check_supports(target);
-  const Plan plan = lower(graph, target);
   const Description description{signature_of(graph.inputs()), signature_of(graph.outputs()),
                                 target.name, settings.exact, settings.preprocess};
   SourceFiles files = kernel_sources();
-  files[kBlobFile] = plan.blob();
+  const auto blob = std::make_shared<Blob>();
+  size_t steps = 0;
+  for (const Target& variant : target.compiled()) {
+    const auto tuned = settings.choices.find(variant.name);
+    const Plan plan =
+        lower(graph, variant, tuned != settings.choices.end() ? tuned->second : Choices(), blob);
+    files[layers_stem(variant) + ".cpp"] = emit_layers(plan, variant);
+    steps = plan.steps().size();
+  }
+  files[kBlobFile] = blob->bytes();
   files[kHeaderFile] = emit_header(settings.prefix, description);
-  files["layers.cpp"] = emit_layers(plan, target);
   files["interface.cpp"] = emit_interface(settings.prefix, description, target);
   files["exports.map"] = emit_exports(settings.prefix);
   const Commands commands = commands_for(settings);
 
   Fingerprint key;
-  key.add(settings.toolchain.identity());
-  for (const Arguments* command : {&commands.layers, &commands.interface, &commands.link})
-    key.add(join(*command, " "));
+  key.add(settings.toolchain.identity()).add(join(commands.link, " "));
+  for (const Arguments& command : commands.compile) key.add(join(command, " "));
   for (const auto& [name, contents] : files) key.add(name).add(contents);
-  std::string binary = cached(key.hex(), [&](const fs::path& folder) {
+  const auto build = [&](const fs::path& folder) {
     const Stopwatch clock;
-    log_info("compiling {} for {}", counted(plan.steps().size(), "step"), target.name);
+    log_info("compiling {} for {}", counted(steps, "step"), target.name);
     write_sources(files, folder);
-    auto interface =
-        std::async(std::launch::async, [&] { settings.toolchain.run(commands.interface, folder); });
-    settings.toolchain.run(commands.layers, folder);
-    interface.get();
+    std::vector<std::future<void>> objects;
+    objects.reserve(commands.compile.size());
+    for (const Arguments& command : commands.compile)
+      objects.push_back(
+          std::async(std::launch::async, [&] { settings.toolchain.run(command, folder); }));
+    for (std::future<void>& object : objects) object.get();
     settings.toolchain.run(commands.link, folder);
     log_debug("compiled in {:.1f} s", clock.seconds());
     return folder / kLibraryFile;
-  });
+  };
+  std::string binary =
+      settings.use_cache ? cached(key.hex(), build) : read_file(build(TemporaryDirectory().path()));
   return {std::move(binary), std::move(files[kHeaderFile])};
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "codegen/choices.h"
 #include "codegen/description.h"
 #include "codegen/target.h"
 #include "codegen/toolchain.h"
@@ -15,6 +16,8 @@ struct LibrarySettings {
   std::string prefix = "model";
   bool exact = false;
   std::string preprocess = {};  ///< JSON, or empty.
+  std::map<std::string, Choices> choices = {};  ///< By the name of the target, or of its variant.
+  bool use_cache = true;
 };
 
 struct BuiltLibrary {

@@ -73,6 +73,11 @@ View Layouts::define(const Value* value, size_t axis) {
                                             : allocate(value, axis, is_signed(value)));
 }
 
+View Layouts::define_apart(const Value* value, Ints steps) {
+  return held_[value].emplace_back(
+      View{plan_.add_activation(value->type.bytes()), std::move(steps), is_signed(value)});
+}
+
 Rows Layouts::define_rows(const Value* value, size_t axis) {
   const View view = define(value, axis);
   return {view.buffer, row_step(value->shape(), view.steps, axis).value()};

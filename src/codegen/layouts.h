@@ -36,6 +36,8 @@ class Layouts {
   // These give the place for the next step to fill.
   Plan::Buffer define_plain(const Value* value);
   View define(const Value* value, size_t axis);
+  /// In a buffer of its own, densely with these steps.
+  View define_apart(const Value* value, Ints steps);
   Rows define_rows(const Value* value, size_t axis);
 
   void define_as(const Value* value, View view) { held_[value].push_back(std::move(view)); }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "codegen/fusion.h"
 #include "codegen/steps.h"
 #include "ops/operator.h"
 #include "ops/shape_rules.h"
@@ -34,7 +35,11 @@ void lower_node(const Lowering& to, const Node& node) {
       {kIntSoftmax, lower_softmax},
       {kIntLayerNorm, lower_layer_norm},
       {kQuantize, lower_quantize}};
-  if (is_integer_operator(node.op)) {
+  if (const auto image = image_input_of(node)) {
+    lower_image(to, *image);
+  } else if (const auto attention = attention_ending_in(node)) {
+    lower_attention(to, *attention);
+  } else if (is_integer_operator(node.op)) {
     integer.at(node.op)(to, node);
   } else if (node.op == "Concat") {
     to.layouts.join(node);
@@ -45,13 +50,17 @@ void lower_node(const Lowering& to, const Node& node) {
 
 }  // namespace
 
-Plan lower(const Graph& graph, const Target& target) {
-  Plan plan;
+Plan lower(const Graph& graph, const Target& target, const Choices& choices,
+           std::shared_ptr<Blob> blob) {
+  Plan plan(std::move(blob));
   Layouts layouts(graph, plan);
-  for (const Port& port : graph.inputs())
-    layouts.define_as(port.value,
-                      {plan.add_input(port.value->type.bytes()), dense_steps(port.value->shape())});
-  for (const Node& node : graph.nodes()) lower_node({target, plan, layouts}, node);
+  for (const Port& port : graph.inputs()) {
+    const Plan::Buffer buffer = plan.add_input(port.value->type.bytes(), is_image(port.value));
+    layouts.define_as(port.value, {buffer, dense_steps(port.value->shape())});
+  }
+  for (const Node& node : graph.nodes()) {
+    if (!is_fused_into_reader(node)) lower_node({target, choices, plan, layouts}, node);
+  }
   for (const Port& port : graph.outputs())
     plan.add_output(layouts.plain(port.value), port.value->type.bytes());
   plan.place_buffers();

@@ -51,14 +51,14 @@ NativeEngine::NativeEngine(const fs::path& library, int threads) : handle_(nullp
     const Json entry = Json::parse(symbol<const char*()>("quantc_entry")(), nullptr, false);
     if (!entry.is_object() || entry.value("abi", Json()) != kAbiVersion)
       fail_input("its interface is not known to this quantc; upgrade quantc");
-    const std::string prefix = entry.value("prefix", "");
-    description_ = Description::from_json(symbol<const char*()>(prefix + "_describe")());
-    run_ = symbol<int(void*, const void* const*, void* const*)>(prefix + "_run");
-    error_ = symbol<const char*(int)>(prefix + "_error");
-    const auto destroy = symbol<void(void*)>(prefix + "_destroy");
+    prefix_ = entry.value("prefix", "");
+    description_ = Description::from_json(symbol<const char*()>(prefix_ + "_describe")());
+    run_ = symbol<int(void*, const void* const*, void* const*)>(prefix_ + "_run");
+    error_ = symbol<const char*(int)>(prefix_ + "_error");
+    const auto destroy = symbol<void(void*)>(prefix_ + "_destroy");
     const Options options{.threads = threads};
     void* context = nullptr;
-    const int status = symbol<int(const Options*, void**)>(prefix + "_create")(&options, &context);
+    const int status = symbol<int(const Options*, void**)>(prefix_ + "_create")(&options, &context);
     if (status != 0)
       fail_system("{}: cannot start this {} library: {}", library.string(),
                   printable(description_.target), error_(status));
@@ -79,16 +79,41 @@ std::unique_ptr<NativeEngine> NativeEngine::load(const BuiltLibrary& library, in
   }
 }
 
-Tensors NativeEngine::run(const Tensors& inputs) {
+template <class Function>
+Tensors NativeEngine::call(const Tensors& inputs, Function function) {
   std::vector<const void*> sources(inputs.size());
   std::ranges::transform(inputs, sources.begin(), [](const Tensor& input) { return input.data(); });
   Tensors outputs;
   std::vector<void*> targets;
   for (const NamedType& output : description_.outputs)
     targets.push_back(outputs.emplace_back(output.type).data());
-  if (const int status = run_(context_.get(), sources.data(), targets.data()); status != 0)
+  if (const int status = function(sources.data(), targets.data()); status != 0)
     fail_system("the library failed: {}", error_(status));
   return outputs;
+}
+
+Tensors NativeEngine::run(const Tensors& inputs) {
+  return call(inputs, [&](const void* const* sources, void* const* targets) {
+    return run_(context_.get(), sources, targets);
+  });
+}
+
+Profile NativeEngine::profile(const Tensors& inputs, int runs) {
+  using Function = int(void*, const void* const*, void* const*, int, const char**);
+  if (dlsym(handle_.get(), (prefix_ + "_profile").c_str()) == nullptr)
+    fail_input("the library is too old to time its layers; compile the model again");
+  const char* text = nullptr;
+  call(inputs, [&](const void* const* sources, void* const* targets) {
+    return symbol<Function>(prefix_ + "_profile")(context_.get(), sources, targets, runs, &text);
+  });
+  const Json json = Json::parse(text);
+  Profile profile{json.at("target"), json.at("peak_macs_per_us").get<double>() / 1e3, {}};
+  for (const Json& step : json.at("steps")) {
+    profile.layers.push_back({step.at("name"), step.at("kernel"), step.value("shape", ""),
+                              step.at("macs"), step.at("tasks"),
+                              step.at("ns").get<double>() / 1e6});
+  }
+  return profile;
 }
 
 }  // namespace quantc

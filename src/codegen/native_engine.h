@@ -5,6 +5,7 @@
 
 #include "codegen/build_library.h"
 #include "execute/engine.h"
+#include "quantc/profile.h"
 
 namespace quantc {
 
@@ -15,17 +16,22 @@ class NativeEngine final : public Engine {
   static std::unique_ptr<NativeEngine> load(const BuiltLibrary& library, int threads);
 
   Tensors run(const Tensors& inputs) override;
+  Profile profile(const Tensors& inputs, int runs);
   const Description& description() const { return description_; }
 
  private:
   template <class Function>
   Function* symbol(const std::string& name) const;
+  /// Calls `function(inputs, outputs)` with the buffers as the C interface takes them.
+  template <class Function>
+  Tensors call(const Tensors& inputs, Function function);
 
   // In this order: the context must go before the code that destroys it.
   std::unique_ptr<void, int (*)(void*)> handle_;
   std::unique_ptr<void, void (*)(void*)> context_{nullptr, nullptr};
   int (*run_)(void*, const void* const*, void* const*) = nullptr;
   const char* (*error_)(int) = nullptr;
+  std::string prefix_;
   Description description_;
 };
 

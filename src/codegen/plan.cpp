@@ -4,13 +4,6 @@ namespace quantc {
 
 using kernels::Space;
 
-Plan::Buffer Plan::add_constant(std::string_view bytes) {
-  const size_t offset = kernels::round_up(blob_.size(), kernels::kCacheLine);
-  blob_.resize(offset);
-  blob_ += bytes;
-  return {Space::kBlob, offset};
-}
-
 Plan::Buffer Plan::add_prepared(size_t bytes) {
   const size_t offset = prepared_bytes_;
   prepared_bytes_ += kernels::round_up(bytes, kernels::kCacheLine);
@@ -38,8 +31,9 @@ void Plan::add_step(std::string label, KernelCall call, Buffers inputs, Buffers 
       {std::move(label), std::move(call), params_offset, std::move(inputs), std::move(outputs)});
 }
 
-Plan::Buffer Plan::add_input(size_t bytes) {
-  return inputs_.emplace_back(Transfer{add_activation(bytes), bytes}).buffer;
+Plan::Buffer Plan::add_input(size_t bytes, bool in_place) {
+  const Buffer buffer = in_place ? Buffer{Space::kCaller, inputs_.size()} : add_activation(bytes);
+  return inputs_.emplace_back(Transfer{buffer, bytes}).buffer;
 }
 
 void Plan::add_output(Buffer buffer, size_t bytes) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "codegen/blob.h"
 #include "kernels/runtime/program.h"
 #include "ops/kernel_call.h"
 #include "support/arena_plan.h"
@@ -25,12 +27,20 @@ class Plan {
   };
   using Buffers = std::vector<Buffer>;
 
+  /// What the profile and the tuner learn of a step.
+  struct Work {
+    int64_t macs = 0;
+    std::string shape = {};   ///< Layers of one shape have the same methods to choose from.
+    std::string method = {};  ///< The one chosen.
+  };
+
   struct Step {
     std::string label;  ///< The node's name.
     KernelCall call;
     size_t params_offset;
     Buffers inputs;
     Buffers outputs;
+    Work work = {};
   };
 
   struct Transfer {
@@ -38,26 +48,29 @@ class Plan {
     size_t bytes;
   };
 
-  /// Stored in the order of these calls, which is the order in which a run reads them.
-  Buffer add_constant(std::string_view bytes);
+  explicit Plan(std::shared_ptr<Blob> blob) : blob_(std::move(blob)) {}
+
+  Buffer add_constant(std::string_view bytes) { return {kernels::Space::kBlob, blob_->add(bytes)}; }
   template <class T>
   Buffer add_constant(const std::vector<T>& values) {
     return add_constant({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
   }
+  /// Laid out in the order of these calls, which is the order in which a run reads them.
   Buffer add_prepared(size_t bytes);
   /// Lives from the next step to the last one that names it.
   Buffer add_activation(size_t bytes);
 
   /// A step that writes prepared memory runs once, at set-up.
   void add_step(std::string label, KernelCall call, Buffers inputs, Buffers outputs);
-  Buffer add_input(size_t bytes);
+  void describe_last_step(Work work) { steps_.back().work = std::move(work); }
+  /// `in_place` leaves it in the caller's buffer, for kernels that can read it there.
+  Buffer add_input(size_t bytes, bool in_place);
   void add_output(Buffer buffer, size_t bytes);
 
   /// After the last step is added.
   void place_buffers() { arena_ = plan_arena(lifetimes_); }
   kernels::Place place(Buffer buffer) const;
 
-  const std::string& blob() const { return blob_; }
   const std::vector<Step>& setup() const { return setup_; }
   const std::vector<Step>& steps() const { return steps_; }
   const std::vector<Transfer>& inputs() const { return inputs_; }
@@ -69,7 +82,7 @@ class Plan {
  private:
   void extend_life(Buffer buffer, size_t step);
 
-  std::string blob_;
+  std::shared_ptr<Blob> blob_;
   std::vector<Step> setup_;
   std::vector<Step> steps_;
   std::vector<Transfer> inputs_;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "codegen/choices.h"
+#include "codegen/fusion.h"
 #include "codegen/layouts.h"
 #include "codegen/target.h"
-#include "kernels/integer/output.h"
+#include "kernels/integer/normalize.h"
 #include "ops/integer.h"
 
 namespace quantc {
@@ -10,6 +12,7 @@ namespace quantc {
 /// What the functions that turn a node into steps work on.
 struct Lowering {
   const Target& target;
+  const Choices& choices;
   Plan& plan;
   Layouts& layouts;
 };
@@ -17,6 +20,8 @@ struct Lowering {
 // Below codegen/layers/ and codegen/steps/.
 void lower_layer(const Lowering& to, const Node& node);
 void lower_matmul(const Lowering& to, const Node& node);
+void lower_attention(const Lowering& to, const Attention& attention);
+void lower_image(const Lowering& to, const ImageInput& image);
 void lower_combine(const Lowering& to, const Node& node);
 void lower_affine(const Lowering& to, const Node& node);
 void lower_table(const Lowering& to, const Node& node);
@@ -29,6 +34,9 @@ void lower_layer_norm(const Lowering& to, const Node& node);
 bool lower_as_view(const Lowering& to, const Node& node);
 bool lower_on_pixels(const Lowering& to, const Node& node);
 
+/// Of a softmax or LayerNorm along `axis`, less the steps.
+kernels::NormalizeParams normalize_params(const Node& node, size_t axis);
+
 /// A zero point as the integer kernels hold it.
 inline int stored_zero_point(DType dtype, int64_t zero_point) {
   return static_cast<int>(dtype == DType::kS8 ? zero_point + 128 : zero_point);
@@ -36,7 +44,9 @@ inline int stored_zero_point(DType dtype, int64_t zero_point) {
 
 inline kernels::OutputParams output_params(const Node& node) {
   const OutputFormat format = OutputFormat::of(node);
-  return {stored_zero_point(format.dtype, format.zero_point),
+  const int zero_point = stored_zero_point(format.dtype, format.zero_point);
+  return {zero_point,
+          format.dtype == DType::kF32 ? 0 : zero_point + static_cast<int>(format.low),
           format.low,
           format.high,
           format.activation.alpha,

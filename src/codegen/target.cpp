@@ -1,19 +1,53 @@
 #include "codegen/target.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "support/choice.h"
 
 namespace quantc {
+namespace {
+
+/// Virtual machines report all sorts of sizes, so only plausible ones count.
+Caches caches_here() {
+  Caches caches;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  const auto take = [](int& size, int name, long least, long most) {
+    const long reported = sysconf(name);
+    if (reported >= least && reported <= most) size = static_cast<int>(reported);
+  };
+  take(caches.first, _SC_LEVEL1_DCACHE_SIZE, 16 << 10, 128 << 10);
+  take(caches.second, _SC_LEVEL2_CACHE_SIZE, 256 << 10, 2 << 20);
+#endif
+  return caches;
+}
+
+const Target* most_capable_here(std::span<const Target> targets) {
+  const auto found = std::find_if(targets.rbegin(), targets.rend(),
+                                  [](const Target& target) { return target.runs_here(); });
+  return found != targets.rend() ? &*found : nullptr;
+}
+
+}  // namespace
+
+const Target* Target::chosen_here() const {
+  return runs_here() ? most_capable_here(compiled()) : nullptr;
+}
 
 Target Target::twin() const {
   Target twin = generic_targets().at(0);
   twin.name = name + "-twin";
-  twin.tile = tile;
   twin.flags = {"-O1", "-fno-inline"};  // optimizing wide vectors lane by lane takes minutes
-  twin.uses_winograd = uses_winograd;
-  twin.isa_type =
-      fmt::format("Twin<Tile{{{}, {}, {}, {}}}>", tile.lanes, tile.rows, tile.vectors, tile.depth);
+  twin.multipliers = multipliers;
+  twin.wide = wide;
+  const auto make_plain = [](Multiplier& multiplier) {
+    const kernels::Tile& t = multiplier.tile;
+    multiplier.isa_type = fmt::format("Twin<Tile{{{}, {}, {}, {}, {}}}>", t.lanes, t.rows,
+                                      t.vectors, t.depth, t.safe_run);
+  };
+  std::ranges::for_each(twin.multipliers, make_plain);
+  if (twin.wide) make_plain(*twin.wide);
   return twin;
 }
 
@@ -27,10 +61,17 @@ std::span<const Target> all_targets() {
 }
 
 const Target& find_target(std::string_view name) {
-  const auto targets = all_targets();
-  if (name != "host") return choose(targets, "--target", name);
-  return *std::find_if(targets.rbegin(), targets.rend(),
-                       [](const Target& target) { return target.runs_here(); });
+  static const Target host = [] {
+    Target best = *most_capable_here(all_targets());
+    best.caches = caches_here();
+    return best;
+  }();
+  static const std::vector<Target> named = [] {
+    std::vector<Target> list(all_targets().begin(), all_targets().end());
+    list.push_back(x86_family());
+    return list;
+  }();
+  return name == "host" ? host : choose(named, "--target", name);
 }
 
 }  // namespace quantc

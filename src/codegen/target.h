@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,32 +10,59 @@
 
 namespace quantc {
 
+/// One way to multiply.
+struct Multiplier {
+  std::string name;
+  kernels::Tile tile;
+  std::string isa_type;  ///< Its instruction layer.
+  int macs_per_cycle;    ///< Roughly, to choose among kernels.
+};
+
+/// One core's data caches, in bytes.
+struct Caches {
+  int first = 32 << 10;
+  int second = 512 << 10;
+};
+
 /// An instruction set to generate code for.
 struct Target {
   std::string name;  ///< As --target takes it.
-  kernels::Tile tile;
-  bool uses_winograd = false;
-  std::string isa_type;  ///< Its instruction layer, and the header below src/kernels/ that has it.
-  std::string isa_header;
-  std::vector<std::string> flags;  ///< For the compiler, on the layers alone.
-  std::string machine = {};        ///< What the compiler's target triple must start with.
+  /// The first takes any weights; the others are faster, but need safe ones.
+  std::vector<Multiplier> multipliers = {};
+  std::optional<Multiplier> wide = {};  ///< For Winograd's 16-bit operands.
+  std::string isa_header = {};          ///< Below src/kernels/.
+  std::vector<std::string> flags = {};  ///< For the compiler, on the layers alone.
+  std::string machine = {};             ///< What the compiler's target triple must start with.
   /// Whether a processor has the instructions: here, and as an expression for the library.
   bool (*runs_here)() = nullptr;
-  std::string check;
+  std::string check = {};
   std::string check_header = {};
+  Caches caches = {};
+  /// If there are any, a library holds these and chooses at run time. The least capable is first.
+  std::vector<Target> variants = {};
 
+  const kernels::Tile& tile() const { return multipliers.at(0).tile; }
+  /// The variants, or else this target alone.
+  std::span<const Target> compiled() const {
+    return variants.empty() ? std::span(this, 1) : std::span(variants);
+  }
+  /// The one of those that this processor would run, if any.
+  const Target* chosen_here() const;
   /// The same kernels, tiles and packing on the plain C++ twin of the instruction layer.
   Target twin() const;
 };
 
-/// From the least to the most capable.
+/// Those without variants, from the least to the most capable.
 std::span<const Target> all_targets();
 
-/// "host" is the most capable target that runs here. An unknown name is wrong usage.
+/// "host" is the most capable target that runs here, with this processor's caches. An unknown name
+/// is wrong usage.
 const Target& find_target(std::string_view name);
 
 // One folder each.
 std::vector<Target> generic_targets();
 std::vector<Target> x86_targets();
+/// "x86": all of the above.
+Target x86_family();
 
 }  // namespace quantc

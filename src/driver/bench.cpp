@@ -55,6 +55,10 @@ BenchResult bench(const BenchOptions& options) {
       contestant.time_one_run();  // the first builds the engine
   }
 
+  const auto is_native = [](const Contestant& one) { return one.runner.engine().name == "native"; };
+  if (options.profile && std::ranges::none_of(contestants, is_native))
+    fail_usage("--profile times the layers of native code; give a quantized model, a library or --engine native");
+
   const int rounds = contestants.size() > 1 ? std::min(options.runs, kMostRounds) : 1;
   ProgressBar progress("timing", contestants.size() * static_cast<size_t>(options.runs));
   for (int round = 0; round < rounds; ++round) {
@@ -77,6 +81,8 @@ BenchResult bench(const BenchOptions& options) {
         Timing{options.models[i], contestants[i].runner.engine(), quantile(times, 0.5),
                quantile(times, 0.9), times.front()});
     timing.speedup = result.models[0].median_ms / timing.median_ms;
+    if (options.profile)
+      timing.profile = contestants[i].runner.profile(contestants[i].inputs, options.runs);
   }
   return result;
 }

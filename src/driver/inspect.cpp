@@ -72,7 +72,10 @@ InspectResult inspect(const InspectOptions& options) {
   result.counted_inputs = tensor_infos(signature_of(realized.graph.inputs()));
   result.coverage = realized.coverage;
   if (stage == "realize") result.ir = to_text(realized.graph);
-  if (stage == "codegen") result.ir = emit_layers(lower(realized.graph, target), target);
+  if (stage != "codegen") return result;
+  std::string& source = result.ir.emplace();
+  for (const Target& variant : target.compiled())
+    source += emit_layers(lower(realized.graph, variant), variant);
   return result;
 }
 

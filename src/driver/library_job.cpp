@@ -22,12 +22,16 @@ LibraryJob::LibraryJob(fs::path library, const std::string& name, const Toolchai
   }
   settings_ = {find_target(toolchain.target), Toolchain::find(toolchain.cxx), name};
   settings_.toolchain.check_supports(settings_.target);
+  other_files.push_back(header_);
+  if (toolchain.tune && !toolchain.tuning_log.empty())
+    check_output_path(toolchain.tuning_log, other_files);
+  tuner_ = Tuner(toolchain, settings_.target);
 }
 
 CompileResult LibraryJob::build(const RealizedGraph& realized, const std::string& preprocess,
                                 OutputFiles& files) const {
   const Stopwatch clock;
-  LibrarySettings settings = settings_;
+  LibrarySettings settings = tuner_.tuned(realized.graph, settings_);
   settings.exact = realized.coverage.exact();
   settings.preprocess = preprocess;
   const BuiltLibrary built = build_library(realized.graph, settings);

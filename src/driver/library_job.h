@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/build_library.h"
+#include "codegen/tuning/tuner.h"
 #include "driver/model.h"
 #include "quantc/compile.h"
 #include "support/files.h"
@@ -23,6 +23,7 @@ class LibraryJob {
   fs::path library_;
   fs::path header_;
   LibrarySettings settings_;
+  Tuner tuner_;
 };
 
 }  // namespace quantc

@@ -65,6 +65,7 @@ void Runner::open_onnx(const InputOptions& input, const EngineOptions& options) 
     fail_system("this processor cannot run --target {}; the best that it can is {}", target.name,
                 find_target("host").name);
   settings_ = LibrarySettings{target, Toolchain::find(options.toolchain.cxx)};
+  tuner_ = Tuner(options.toolchain, target);
   info_.target = target.name;
 }
 
@@ -73,7 +74,7 @@ std::unique_ptr<Engine> Runner::build_engine(const Model& model,
   if (info_.name == "float") return make_float_engine(model.bind(shapes));
   RealizedGraph realized = realize_for(model, shapes);
   if (!settings_) return make_reference_engine(std::move(realized.graph));
-  return NativeEngine::load(build_library(realized.graph, *settings_), thread_count());
+  return NativeEngine::load(build_library(realized.graph, tuner_.tuned(realized.graph, *settings_)), thread_count());
 }
 
 Tensors Runner::run(const Tensors& tensors) {
@@ -94,6 +95,12 @@ Tensors Runner::run(const Tensors& tensors) {
     engine_ = build_engine(*model_, shapes_);
   }
   return engine_->run(tensors);
+}
+
+std::optional<Profile> Runner::profile(const Tensors& tensors, int runs) {
+  auto* native = dynamic_cast<NativeEngine*>(engine_.get());
+  if (native == nullptr) return std::nullopt;
+  return concerning(path_.string(), [&] { return native->profile(tensors, runs); });
 }
 
 }  // namespace quantc

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "codegen/native_engine.h"
+#include "codegen/tuning/tuner.h"
 #include "driver/model.h"
 
 namespace quantc {
@@ -23,6 +24,8 @@ class Runner {
   const EngineInfo& engine() const { return info_; }
 
   Tensors run(const Tensors& tensors);
+  /// After a run with the same shapes. None unless the engine is native.
+  std::optional<Profile> profile(const Tensors& tensors, int runs);
 
  private:
   void open_library(const InputOptions& input, const EngineOptions& options);
@@ -33,6 +36,7 @@ class Runner {
   std::optional<Model> model_;
   std::optional<ModelInputs> library_inputs_;
   std::optional<LibrarySettings> settings_;  ///< For the native engine.
+  Tuner tuner_;
   std::vector<std::string> output_names_;
   EngineInfo info_;
   std::unique_ptr<Engine> engine_;

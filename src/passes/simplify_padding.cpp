@@ -7,24 +7,6 @@
 namespace quantc {
 namespace {
 
-/// The amounts of a Pad that only adds zeros around an image, as a window's `pads`.
-std::optional<Ints> zero_border(const Node& pad) {
-  const Tensor* amounts = pad.input(1)->constant();
-  if (amounts == nullptr || pad.output()->dtype() != DType::kF32 ||
-      pad.attributes.get_or<std::string>("mode", "constant") != "constant" ||
-      (pad.input(2) != nullptr && single_number(pad.input(2)) != 0))
-    return std::nullopt;
-  constexpr int64_t kWidestBorder = 1024;
-  const Ints all = amounts->as_vector<int64_t>();
-  Ints border;
-  for (size_t i = 0; i < all.size(); ++i) {
-    const bool is_spatial = i % (all.size() / 2) >= 2;
-    if (all[i] < 0 || all[i] > (is_spatial ? kWidestBorder : 0)) return std::nullopt;
-    if (is_spatial) border.push_back(all[i]);
-  }
-  return border;
-}
-
 /// Whether the pool gives the same with its own padding, which is no value at all, as with zeros.
 bool pool_may_pad(const Node& pool, const Value* image, const Ints& own, const Ints& border) {
   const Ints& kernel = pool.attributes.get<Ints>("kernel_shape");
@@ -41,6 +23,23 @@ bool pool_may_pad(const Node& pool, const Value* image, const Ints& own, const I
 }
 
 }  // namespace
+
+std::optional<Ints> zero_border(const Node& pad) {
+  const Tensor* amounts = pad.input(1)->constant();
+  if (amounts == nullptr || pad.output()->dtype() != DType::kF32 ||
+      pad.attributes.get_or<std::string>("mode", "constant") != "constant" ||
+      (pad.input(2) != nullptr && single_number(pad.input(2)) != 0))
+    return std::nullopt;
+  constexpr int64_t kWidestBorder = 1024;
+  const Ints all = amounts->as_vector<int64_t>();
+  Ints border;
+  for (size_t i = 0; i < all.size(); ++i) {
+    const bool is_spatial = i % (all.size() / 2) >= 2;
+    if (all[i] < 0 || all[i] > (is_spatial ? kWidestBorder : 0)) return std::nullopt;
+    if (is_spatial) border.push_back(all[i]);
+  }
+  return border;
+}
 
 /// A border of zeros becomes the padding of the window that reads it.
 Value* simplify_padding(Builder& build, const Node& node) {

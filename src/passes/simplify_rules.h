@@ -13,4 +13,7 @@ Value* simplify_normalization(Builder& build, const Node& node);
 Value* simplify_padding(Builder& build, const Node& node);
 Value* sink_transposes(Builder& build, const Node& node);
 
+/// The amounts of a Pad that only adds zeros around an image, as a window's `pads`.
+std::optional<Ints> zero_border(const Node& pad);
+
 }  // namespace quantc

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/generic/quantize.h"
+#include "kernels/integer/tile.h"
 #include "ops/layer.h"
 #include "ops/shape_rules.h"
 #include "support/hash.h"
@@ -11,21 +12,25 @@ namespace quantc {
 namespace {
 
 constexpr int kLargest7BitCode = 63;
-constexpr int kLargestRunSum = 128;
 
 }  // namespace
 
-CodeLimits CodeLimits::of(const Node& layer, const Scheme& scheme) {
+CodeLimits CodeLimits::of(const Node& layer, const Scheme& scheme, int safe_run) {
   if (scheme.weight_bits == 7) return {kLargest7BitCode};
-  if (!scheme.runtime.saturates_pairs) return {};
   const Shape& shape = layer.input(1)->shape();
+  if (safe_run > 0) {
+    const Ints dilations = layer.attributes.get_or("dilations", Ints{1});
+    const bool reads_rows = layer.op == "Conv" && dilations.back() == 1;
+    return {.safe_run = safe_run, .adjacent_taps = static_cast<size_t>(reads_rows ? shape.back() : 1)};
+  }
+  if (!scheme.runtime.saturates_pairs) return {};
   const int64_t groups = layer.attributes.integer("group", 1);
   const bool is_depthwise = layer.op == "Conv" && groups > 1 && shape[0] == groups && shape[1] == 1;
   if (is_depthwise) return {};  // runtimes multiply these in 16 bits
   const int64_t channels =
       shape[layer_axes(layer).value().weight_inputs] / (layer.op == "ConvTranspose" ? groups : 1);
   // With an odd number, which weights meet in a pair differs between runtimes.
-  return channels % 2 == 0 ? CodeLimits{.run = 2} : CodeLimits{kLargest7BitCode};
+  return channels % 2 == 0 ? CodeLimits{.safe_run = 2} : CodeLimits{kLargest7BitCode};
 }
 
 Filters::Filters(const Tensor& weights, size_t filter_axis, CodeLimits limits, const Scheme& scheme)
@@ -37,9 +42,13 @@ Filters::Filters(const Tensor& weights, size_t filter_axis, CodeLimits limits, c
       taps_(extent_of(weights.shape(), 2, weights.shape().size())),
       inner_(extent_of(weights.shape(), filter_axis + 1, weights.shape().size())),
       scales_(scheme.per_channel ? count_ : 1) {
+  const size_t channels = depth_ / taps_;
   for (size_t column = 0; column < depth_; ++column) {
     offsets_.push_back(column / inner_ * inner_ * count_ + column % inner_);
-    runs_.push_back(column / taps_ / limits.run * taps_ + column % taps_);
+    const size_t tap = column % taps_;
+    const size_t along = tap % limits.adjacent_taps;
+    runs_.push_back((tap - along) * channels +
+                    kernels::safe_run_of(along * channels + column / taps_, std::max(limits.safe_run, 1)));
   }
   for (size_t filter = 0; filter < count_; ++filter) {
     float& scale = scales_[filter % scales_.size()];
@@ -54,9 +63,10 @@ Filters::Filters(const Tensor& weights, size_t filter_axis, CodeLimits limits, c
   }
 }
 
-Filters Filters::of(const Node& layer, const Scheme& scheme) {
+Filters Filters::of(const Node& layer, const Scheme& scheme, const FittedLayers& fitted) {
+  const auto fit = fitted.find(layer.output()->name());
   return {*layer.input(1)->constant(), layer_axes(layer).value().weight_outputs,
-          CodeLimits::of(layer, scheme), scheme};
+          CodeLimits::of(layer, scheme, fit != fitted.end() ? fit->second.safe_run : 0), scheme};
 }
 
 float Filters::largest_run_sum(size_t filter) const {
@@ -73,14 +83,14 @@ std::string Filters::fingerprint() const {
 }
 
 CodeBudget::CodeBudget(const Filters& filters)
-    : filters_(&filters), spent_(filters.limits_.run > 1 ? 2 * filters.depth() : 0) {}
+    : filters_(&filters), spent_(filters.limits_.safe_run > 0 ? 2 * filters.depth() : 0) {}
 
 int CodeBudget::take(size_t column, float steps) {
   const int code = nearest_code(steps);
   int size = std::min(std::abs(code), filters_->limits_.largest);
   if (!spent_.empty()) {
     uint8_t& spent = spent_[2 * filters_->runs_[column] + (code < 0 ? 1 : 0)];
-    size = std::min(size, kLargestRunSum - spent);
+    size = std::min(size, kernels::kLargestRunSum - spent);
     spent = static_cast<uint8_t>(spent + size);
   }
   return code < 0 ? -size : size;

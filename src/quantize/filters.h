@@ -3,25 +3,28 @@
 #include <vector>
 
 #include "ir/graph.h"
-#include "quantize/scheme.h"
+#include "quantize/recipe.h"
 
 namespace quantc {
 
 /// What a layer's weight codes must keep to.
 struct CodeLimits {
   int largest = 127;
-  /// At each tap, every `run` adjacent input channels have positive codes that sum to 128 at most,
-  /// and negative ones too. Their products with bytes then add up within 16 bits.
-  int run = 1;
+  /// 0, 2 or 4. The positive codes in each such run sum to 128 at most, and the negative ones too,
+  /// so that their products with bytes add up within 16 bits. See kernels::safe_run_of().
+  int safe_run = 0;
+  /// How many taps' channels lie side by side as runs are counted.
+  size_t adjacent_taps = 1;
 
-  static CodeLimits of(const Node& layer, const Scheme& scheme);
+  /// `safe_run` is what `auto` chose for the layer.
+  static CodeLimits of(const Node& layer, const Scheme& scheme, int safe_run = 0);
 };
 
 /// A layer's weights as a matrix with a row for each filter, and the grid of each row.
 class Filters {
  public:
   Filters(const Tensor& weights, size_t filter_axis, CodeLimits limits, const Scheme& scheme);
-  static Filters of(const Node& layer, const Scheme& scheme);
+  static Filters of(const Node& layer, const Scheme& scheme, const FittedLayers& fitted = {});
 
   size_t count() const { return count_; }
   /// Input channels times taps, with the taps innermost.

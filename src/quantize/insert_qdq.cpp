@@ -81,7 +81,7 @@ const FittedLayer& fit_for(const Node& node, const Filters& filters, size_t chan
 void quantize_layer(Graph& graph, const AnnotatedLayer& layer, float input_scale,
                     const FittedLayers& fitted, const Scheme& scheme) {
   Node& node = *layer.node;
-  const Filters filters = Filters::of(node, scheme);
+  const Filters filters = Filters::of(node, scheme, fitted);
   const LayerAxes axes = layer_axes(node).value();
   const int64_t channels = node.output()->shape()[axes.output_channels];
   const FittedLayer& fit = fit_for(node, filters, channels, fitted);

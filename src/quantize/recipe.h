@@ -37,6 +37,7 @@ struct FittedLayer {
   std::string fingerprint;
   std::vector<int8_t> nudges;      ///< See quantize_weights(); may be empty.
   std::vector<float> bias_shifts;  ///< For each filter; may be empty.
+  int safe_run = 0;                ///< See CodeLimits.
 };
 using FittedLayers = std::map<std::string, FittedLayer>;
 

@@ -60,14 +60,18 @@ Rescaling rescaling_from(const Json& json) {
 }
 
 Json json_of(const FittedLayer& layer) {
-  return {{"weights", layer.fingerprint},
+  Json json{{"weights", layer.fingerprint},
           {"nudges", packed(layer.nudges)},
           {"bias_shifts", packed(layer.bias_shifts)}};
+  if (layer.safe_run > 0) json["safe_run"] = layer.safe_run;
+  return json;
 }
 
 FittedLayer fitted_layer_from(const Json& json) {
   FittedLayer layer{json.at("weights").get<std::string>(), unpacked<int8_t>(json.at("nudges")),
-                    unpacked<float>(json.at("bias_shifts"))};
+                    unpacked<float>(json.at("bias_shifts")), json.value("safe_run", 0)};
+  if (layer.safe_run != 0 && layer.safe_run != 2 && layer.safe_run != 4)
+    fail_input("a layer's safe_run must be 2 or 4");
   if (!are_finite(layer.bias_shifts)) fail_input("a layer's bias shifts are damaged");
   return layer;
 }

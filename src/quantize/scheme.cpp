@@ -18,13 +18,14 @@ struct NamedStep {
   Step step;
 };
 
-constexpr std::array<NamedStep, 8> kSteps{{
+constexpr std::array<NamedStep, 9> kSteps{{
     {"fused-activations", Step::kFusedActivations},
     {"rounding", Step::kRounding},
     {"pixel-grid", Step::kPixelGrid},
     {"equalization", Step::kEqualization},
     {"smoothing", Step::kSmoothing},
     {"range-search", Step::kRangeSearch},
+    {"safe-weights", Step::kSafeWeights},
     {"mixed-precision", Step::kMixedPrecision},
     {"bias-correction", Step::kBiasCorrection},
 }};

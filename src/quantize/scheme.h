@@ -22,6 +22,7 @@ enum class Step {
   kEqualization,
   kSmoothing,
   kRangeSearch,
+  kSafeWeights,
   kMixedPrecision,
   kBiasCorrection,
 };

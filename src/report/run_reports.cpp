@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "quantc/bench.h"
 #include "quantc/run.h"
 #include "report/format.h"
 #include "support/text.h"
@@ -79,35 +78,6 @@ std::string to_json(const RunResult& result) {
   json["passed"] = result.passed;
   json["results"] = Json::array();
   for (const RunAnswer& answer : result.answers) json["results"].push_back(json_of(answer));
-  return to_text(json, 2);
-}
-
-std::string to_text(const BenchResult& result) {
-  Table table;
-  table.add({"model", "engine", "median ms", "p90 ms", "min ms", "speed-up"});
-  const auto milliseconds = [](double value) {
-    return fmt::format("{:.{}f}", value, value < 1 ? 3 : 2);
-  };
-  for (const Timing& timing : result.models) {
-    table.add({timing.path.string(), text_of(timing.engine), milliseconds(timing.median_ms),
-               milliseconds(timing.p90_ms), milliseconds(timing.min_ms),
-               fmt::format("{:.2f}x", timing.speedup)});
-  }
-  return table.text() + fmt::format("{} each, on {}\n", counted(result.runs, "run"),
-                                    counted(result.threads, "thread"));
-}
-
-std::string to_json(const BenchResult& result) {
-  Json json{{"threads", result.threads}, {"runs", result.runs}, {"models", Json::array()}};
-  for (const Timing& timing : result.models) {
-    Json entry{{"path", timing.path.string()}};
-    entry.update(json_of(timing.engine));
-    entry.update({{"median_ms", timing.median_ms},
-                  {"p90_ms", timing.p90_ms},
-                  {"min_ms", timing.min_ms},
-                  {"speedup", timing.speedup}});
-    json["models"].push_back(entry);
-  }
   return to_text(json, 2);
 }
 

@@ -64,7 +64,8 @@ TEST_F(Library, ServesACProgramAndExportsNothingElse) {
   const ProcessResult symbols =
       run_process({"nm", "-D", "--defined-only", "--format=just-symbols", at("libfirst.so")});
   EXPECT_EQ(symbols.output,
-            "first_create\nfirst_describe\nfirst_destroy\nfirst_error\nfirst_run\nquantc_entry\n");
+            "first_create\nfirst_describe\nfirst_destroy\nfirst_error\nfirst_profile\nfirst_run\n"
+            "quantc_entry\n");
   for (const std::string& line :
        split(run_process({"readelf", "-d", at("libfirst.so")}).output, '\n')) {
     if (line.find("NEEDED") == std::string::npos) continue;
@@ -106,6 +107,8 @@ TEST_F(SlowLibrary, RefusesAnOlderProcessorInsteadOfCrashing) {
   if (!find_program("qemu-x86_64")) GTEST_SKIP() << "qemu-user is not installed";
   for (const auto& [target, too_old, enough] :
        {std::tuple<std::string, std::string, std::string>{"generic", "", "qemu64"},
+        {"x86", "", "qemu64"},
+        {"x86", "", "Haswell"},
         {"x86-avx2", "SandyBridge", "Haswell"},
         {"x86-avxvnni", "Haswell", ""},
         {"x86-avx512vnni", "qemu64", ""}}) {

@@ -32,6 +32,22 @@ TEST_P(LongKernelSweep, EqualsTheReferenceUnderClang) {
 }
 INSTANTIATE_TEST_SUITE_P(Slow, LongKernelSweep, ::testing::ValuesIn(target_names()), as_test_name);
 
+using TunedKernelSweep = ::testing::TestWithParam<std::string>;
+TEST_P(TunedKernelSweep, EveryCandidateEqualsTheReference) {
+  const Target target = target_named(GetParam());
+  const Graph graph = kernel_sweep(3, 40);
+  const std::string usual = emit_layers(lower(graph, target), target);
+  size_t trial = 1;
+  for (; emit_layers(lower(graph, target, {.trial = trial}), target) != usual; ++trial) {
+    SCOPED_TRACE(fmt::format("candidate {}", trial));
+    expect_native_equals_reference(graph, target.runs_here() ? target : target.twin(), "",
+                                   {.trial = trial});
+  }
+  EXPECT_GT(trial, 4);
+}
+INSTANTIATE_TEST_SUITE_P(Slow, TunedKernelSweep, ::testing::Values("x86-avx2", "x86-avx512vnni"),
+                         as_test_name);
+
 /// A model may need any of them, and they share a namespace.
 TEST(KernelHeaders, CompileTogether) {
   const TemporaryDirectory folder;
@@ -48,12 +64,18 @@ TEST(KernelHeaders, CompileTogether) {
 TEST(KernelSweepCases, ReachEveryKernelFamily) {
   const Target& target = find_target("x86-avx2");
   const std::string source = emit_layers(lower(kernel_sweep(1, kQuickCases), target), target);
-  for (const char* kernel : {"<conv<Epilogue<Output<Isa, uint8_t, Activation::kNone>, true>, 1>",
-                             "<conv<Epilogue<Output<Isa, float, Activation::kNone>, false>, 2>",
+  for (const char* kernel : {"<conv<Avx2, Epilogue<Output<Isa, uint8_t, Activation::kNone>, true",
+                             "<conv<Avx2Pairs, Epilogue<Output<Isa, float",
+                             "<conv<Avx2Fours, Epilogue<Output<Isa, float",
+                             "Rescale<Isa>>",
+                             "Gate<Isa>>",
                              "<depthwise<Epilogue<Output<Isa, uint8_t, Activation::kSwish>",
                              "<int_matmul<",
-                             "Activation::kNone>, false, true>",
-                             "Activation::kHardSwish>, false, true>",
+                             "<attention<Output<Isa, float",
+                             "<attention<Output<Isa, uint8_t",
+                             "Activation::kNone>, false, true,",
+                             "Activation::kHardSwish>, false, true,",
+                             "<quantize_image<",
                              "<quantize_floats<Isa, true>",
                              "<int_softmax<",
                              "<int_layer_norm<",
@@ -63,8 +85,8 @@ TEST(KernelSweepCases, ReachEveryKernelFamily) {
                              "<resize_nearest<",
                              "<int_resize<",
                              "<dynamic_terms>",
-                             "true>, Winograd<2>>",
-                             "true>, Winograd<4>>",
+                             "Winograd<2>, 2>",
+                             "Winograd<4>, 2>",
                              "<depthwise<",
                              "<int_max_pool<",
                              "<int_average_pool<Output<Isa, float",

@@ -1,6 +1,7 @@
 // Each step of --calib-method auto, on a network made to need it, judged on samples that it never
 // saw.
 
+#include "codegen/lower.h"
 #include "execute/metrics.h"
 #include "passes/bind_shapes.h"
 #include "quantize/rescale.h"
@@ -12,7 +13,7 @@ namespace quantc::testing {
 namespace {
 
 const Ops kEveryStep{"rounding",     "pixel-grid",      "equalization",   "smoothing",
-                     "range-search", "mixed-precision", "bias-correction"};
+                     "range-search", "safe-weights", "mixed-precision", "bias-correction"};
 
 /// With every step skipped but `steps`.
 QuantizationOptions recovering(const Ops& steps) {
@@ -70,6 +71,28 @@ TEST(Recovery, CompensatedRoundingRemovesMostOfTheWeightsError) {
     const Graph graph = net.finish({net.conv(net.input({1, 4, 8, 32}), 8, 7, {{"group", groups}})});
     EXPECT_GT(gain_from("rounding", graph, pixel_feeds(graph, {128}, {64})), 4) << groups;
   }
+}
+
+TEST(Recovery, SafeWeightsLetAvx2MultiplyBytesAtNoLoss) {
+  UnevenNet net;
+  Value* stem = net.relu(net.conv(net.input({1, 3, 16, 16}), 24, 3, {{"strides", Ints{2, 2}}}));
+  const Graph graph = net.finish({net.conv(net.relu(net.conv(stem, 40, 1)), 16, 3)});
+  const std::vector<Tensors> feeds = smooth_feeds(graph, 80);
+  const auto kernels_with = [&](const Ops& steps) {
+    const Target& target = find_target("x86-avx2");
+    const Plan plan = lower(realized(quantized_on(graph, feeds, recovering(steps))), target);
+    Ops shapes;
+    for (const Plan::Step& step : plan.steps()) {
+      if (!step.work.shape.empty()) shapes.push_back(step.work.shape);
+    }
+    return shapes;
+  };
+  using ::testing::Each;
+  EXPECT_THAT(kernels_with({"rounding"}), Each(::testing::Not(HasSubstr("safe"))));
+  const Ops safe = kernels_with({"rounding", "safe-weights"});
+  ASSERT_EQ(safe.size(), 3);
+  EXPECT_THAT(Ops(safe.begin() + 1, safe.end()), Each(HasSubstr("safe")));
+  EXPECT_GT(gain_from("safe-weights", graph, feeds, {"rounding"}), -0.5);
 }
 
 TEST(Recovery, ThePixelGridLosesNothingOfNormalizedPixels) {

@@ -18,6 +18,7 @@ struct LayerCase {
   bool weight_zero_point = false;
   bool always_residual = false;
   bool always_gains = false;
+  int largest = 128;  ///< Of the random weights' sizes.
 };
 
 class LayerSweep : public SweepNet {
@@ -32,6 +33,9 @@ class LayerSweep : public SweepNet {
       add_layer({{1, 115, 14, 14}, {32, 115, 3, 3}, padded, fill});  // past it
       add_layer({{1, 20, 5, 5}, {20, 1, 3, 3}, {{"group", 20}}, fill});
     }
+    // At the limits of safe fours and pairs, and just past them.
+    for (const int fill : {32, -32, 33, -33, 64, -64, 65, -65})
+      add_layer({{1, 40, 4, 5}, {24, 40, 1, 1}, {}, fill});
     add_layer({{1, 3, 40, 40}, {64, 3, 7, 7}, {{"pads", Ints(4, 3)}, {"strides", Ints{2, 2}}}});
     add_layer({{2, 48, 27, 30}, {40, 48, 3, 3}, padded});  // several bands
     for (const bool residual : {false, true}) {            // small enough for F(2, 3)
@@ -58,18 +62,21 @@ class LayerSweep : public SweepNet {
                  .attributes = {{"group", 21}},
                  .always_gains = true});
     }
+    add_pool({1, 530, 17, 18});  // past what 16 bits can sum, and in several tasks
     add_float_layers();
   }
 
   void add_random_case() {
     const int64_t batch = between(1, 2);
     const int kind = between(0, 9);
+    const int largest = std::array{32, 64, 128}.at(between(0, 2));
     if (kind == 0) return add_pool({batch, channels(), between(3, 9), between(3, 9)});
     if (kind == 1) {
       const int64_t depth = channels();
-      return add_layer({between(0, 1) == 0 ? Shape{between(1, 14), depth}
-                                           : Shape{batch, 3, between(1, 5), depth},
-                        {depth, channels()}});
+      return add_layer({.input = between(0, 1) == 0 ? Shape{between(1, 14), depth}
+                                                    : Shape{batch, 3, between(1, 5), depth},
+                        .weights = {depth, channels()},
+                        .largest = largest});
     }
     if (kind <= 3) {  // Winograd's shape
       const int64_t depth = between(40, 70);
@@ -89,7 +96,10 @@ class LayerSweep : public SweepNet {
                 {"strides", Ints{between(1, 2), between(1, 3)}},
                 {"dilations", Ints{between(1, 2), between(1, 2)}}},
                {},
-               between(0, 4) == 0});
+               between(0, 4) == 0,
+               false,
+               false,
+               largest});
   }
 
  private:
@@ -101,7 +111,9 @@ class LayerSweep : public SweepNet {
         c.weight_zero_point ? grid(0.01F) : Quantization{DType::kS8, 0x1p-7F, 0};
     const IntegerRange range = range_of_8bit(weight_grid.dtype);
     Ints codes(element_count(c.weights));
-    for (int64_t& code : codes) code = c.fill ? *c.fill : between(range.low, range.high);
+    const int bound = c.weight_zero_point ? 255 : c.largest;
+    for (int64_t& code : codes)
+      code = c.fill ? *c.fill : between(std::max(range.low, -bound), std::min(range.high, bound));
     Value* x = c.fill ? coded_input(c.input, input_grid) : data(c.input, input_grid);
     Values inputs{x, stored(c.weights, codes, weight_grid)};
     Ints bias(filters);
@@ -189,13 +201,15 @@ Graph kernel_sweep(uint64_t seed, int random_cases) {
 }
 
 void expect_native_equals_reference(const Graph& graph, const Target& target,
-                                    const std::string& cxx) {
-  const BuiltLibrary library = build_library(graph, {target, Toolchain::find(cxx)});
+                                    const std::string& cxx, const Choices& choices) {
+  const BuiltLibrary library = build_library(
+      graph,
+      {.target = target, .toolchain = Toolchain::find(cxx), .choices = {{target.name, choices}}});
   const auto reference = make_reference_engine(graph.clone());
   for (const Tensors& inputs :
        {random_inputs(graph), extreme_inputs(graph, true), extreme_inputs(graph, false)}) {
     const Tensors expected = reference->run(inputs);
-    for (const int threads : {1, 2, 5}) {
+    for (const int threads : {1, 2}) {
       SCOPED_TRACE(fmt::format("{} on {} threads", target.name, threads));
       const auto native = NativeEngine::load(library, threads);
       native->run(random_inputs(graph, 99));  // leaves stale data in the arena

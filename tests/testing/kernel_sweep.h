@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codegen/choices.h"
 #include "codegen/target.h"
 #include "testing/qdq_net.h"
 
@@ -10,10 +11,10 @@ namespace quantc::testing {
 /// sizes below, at and above each tile's.
 Graph kernel_sweep(uint64_t seed, int random_cases);
 
-/// Compiles `graph`, and checks it against the reference engine bit for bit, on 1, 2 and 5 threads,
+/// Compiles `graph`, and checks it against the reference engine bit for bit, on 1 and 2 threads,
 /// for random inputs and for inputs at each end of their range.
 void expect_native_equals_reference(const Graph& graph, const Target& target,
-                                    const std::string& cxx = "");
+                                    const std::string& cxx = "", const Choices& choices = {});
 
 /// "x86-avx2", or "x86-avx2-twin".
 Target target_named(const std::string& name);

@@ -73,6 +73,48 @@ void add_product(SweepNet& n) {
   n.end_with(n.add("Mul", {n.add("MatMul", {a, b}), n.scalar(0.3F)}), static_cast<float>(depth));
 }
 
+void add_attention(SweepNet& n) {
+  const int64_t tokens = n.one_in(4) ? 101 : n.between(1, 14);
+  const int64_t keys = n.channels();
+  const int64_t depth = n.channels();
+  const int64_t batch = n.between(1, 2);
+  Value* scores = n.add(
+      "MatMul", {scattered(n, {batch, 3, tokens, depth}), scattered(n, {batch, 3, depth, keys})});
+  if (n.one_in(2)) scores = n.rounded(scores, n.grid(0.2F));
+  Value* shares = n.rounded(n.add("Softmax", {scores}), {DType::kU8, 1.0F / 255, 0});
+  const Quantization grid = n.grid(0.02F);
+  Value* heads = n.rounded(n.add("MatMul", {shares, scattered(n, {batch, 3, keys, depth})}), grid);
+  n.outputs.push_back(n.quantize(n.add("Transpose", {heads}, {{"perm", Ints{0, 2, 1, 3}}}), grid));
+}
+
+/// A BatchNorm or a squeeze-excite's product, ahead of a 1x1 layer.
+void add_prologue(SweepNet& n) {
+  Shape shape = image_shape(n);
+  shape[1] = n.one_in(4) ? 150 : shape[1] + 1;
+  const Shape terms{shape[1], 1, 1};
+  Value* x = scattered(n, shape);
+  if (n.one_in(2)) {
+    x = n.relu(n.add("Add", {n.add("Mul", {x, n.random(terms)}), n.random(terms)}));
+  } else {
+    Value* gate = n.data({shape[0], shape[1], 1, 1}, n.grid(0.004F));
+    x = n.add("Mul", n.one_in(2) ? Values{x, gate} : Values{gate, x});
+  }
+  Value* weights = random_weights(n, {n.channels(), shape[1], 1, 1});
+  n.end_with(n.add("Conv", {n.rounded(x, n.grid(0.02F)), weights}), 2);
+}
+
+/// Three planes of floats into a first layer.
+void add_image(SweepNet& n) {
+  Value* x = n.input({n.between(1, 2), 3, n.between(3, 6), n.between(16, 35)});
+  if (n.one_in(2)) {
+    const Ints pads = n.pads(3);
+    x = n.add("Pad", {x, n.ints({0, 0, pads[0], pads[1], 0, 0, pads[2], pads[3]})});
+  }
+  if (n.one_in(2)) x = n.add("Add", {n.add("Mul", {x, n.random({3, 1, 1})}), n.random({3, 1, 1})});
+  n.end_with(n.add("Conv", {n.rounded(x, n.grid(0.01F)), random_weights(n, {n.channels(), 3, 3, 3})}),
+             1);
+}
+
 void add_normalization(SweepNet& n) {
   Shape shape = image_shape(n);
   shape.back() = n.channels() + 1;
@@ -192,6 +234,9 @@ void add_operator_cases(SweepNet& net, int random_cases) {
                               add_table,
                               add_affine,
                               add_product,
+                              add_attention,
+                              add_prologue,
+                              add_image,
                               add_normalization,
                               add_resize,
                               add_transposed_conv,

@@ -49,8 +49,21 @@ def quantc_command(model: Path, output: Path, args: argparse.Namespace) -> list[
     return ["quantc", "quantize", model, *calibration, "-o", output]
 
 
+def processor() -> str:
+    """Virtual machines hide the model's name, but not its family."""
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    facts = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
+    if "model name" not in facts:
+        return "an unknown processor"
+    return f"{facts['model name']} (family {facts.get('cpu family')}, model {facts.get('model')})"
+
+
+def row_text(*cells: object) -> str:
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
 def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    print(row_text(*cells), flush=True)
 
 
 def print_heading(*cells: str) -> None:

@@ -14,6 +14,8 @@ Action declare_bench(Flags& flags) {
               options->models, Need::kRequired);
   flags.number<int>("--runs", "Timed runs of each (default 50)", options->runs);
   flags.number<int>("--warmup", "Untimed runs first (default 5)", options->warmup);
+  flags.on_switch("--profile", "Also each layer's kernel, time, GMAC/s and share of the peak",
+                  [options] { options->profile = true; });
   declare_engine_flags(flags, options->engine);
   declare_input_flags(flags, options->input);
   return [options] { return Outcome::of(bench(*options)); };

@@ -47,8 +47,12 @@ void declare_input_flags(Flags& flags, InputOptions& options) {
 void declare_toolchain_flags(Flags& flags, ToolchainOptions& options) {
   flags.heading("Native code");
   flags.text("--target", "TARGET",
-             "host (default), generic, x86-avx2, x86-avxvnni or x86-avx512vnni", options.target);
+             "host (default), generic, x86-avx2, x86-avxvnni, x86-avx512vnni, or x86, which holds them all", options.target);
   flags.text("--cxx", "PROGRAM", "The C++ compiler (default: $CXX, g++ or clang++)", options.cxx);
+  flags.on_switch("--tune", "Time each layer's candidate kernels here, and take the fastest",
+                  [&] { options.tune = true; });
+  flags.text("--tuning-log", "FILE.json", "Supplies the fastest kernels; --tune adds to it",
+             options.tuning_log);
 }
 
 void declare_engine_flags(Flags& flags, EngineOptions& options) {
@@ -84,7 +88,7 @@ void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
 
   flags.each_value("--skip-recovery", "STEP[,STEP]",
                    "Steps that auto must not take: fused-activations, rounding, pixel-grid, "
-                   "equalization, smoothing, range-search, mixed-precision, bias-correction",
+                   "equalization, smoothing, range-search, safe-weights, mixed-precision, bias-correction",
                    [&](const std::string& value) { options.skip_recovery.push_back(value); });
 
   flags.heading("Scheme");

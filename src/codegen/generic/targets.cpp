@@ -5,11 +5,8 @@ namespace quantc {
 
 std::vector<Target> generic_targets() {
   return {{.name = "generic",
-           .tile = kernels::kGenericTile,
-           .isa_type = "Generic",
+           .multipliers = {{"widened", kernels::kGenericTile, "Generic", 8}},
            .isa_header = "generic/isa.h",
-           .flags = {},
-           .machine = "",
            .runs_here = [] { return true; },
            .check = "true",
            .check_header = "common/base.h"}};

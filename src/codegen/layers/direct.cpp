@@ -8,29 +8,49 @@ using kernels::ceil_div;
 using kernels::ConvParams;
 using kernels::Staging;
 
-/// A band's operands are read once per block, so they should stay in the second-level cache. Each
-/// band reads all the weights, so it should not be small either.
-constexpr int kBandBytes = 96 << 10;
-constexpr int kLeastBandPixels = 48;
-constexpr int kMostBandPixels = 192;
-
-Staging choose_staging(const kernels::Window& w, const kernels::Tile& tile) {
+Staging choose_staging(const Convolution& conv, const kernels::Tile& tile) {
+  const kernels::Window& w = conv.window;
   const auto is_pointwise = [](const kernels::WindowAxis& axis) {
     return axis.kernel == 1 && axis.pad_begin == 0 && axis.pad_end == 0;
   };
   if (!is_pointwise(w.y) || !is_pointwise(w.x)) return Staging::kRows;
-  return tile.widens() || w.y.stride > 1 || w.x.stride > 1 ? Staging::kPixels : Staging::kNone;
+  const bool copies =
+      tile.widens() || w.y.stride > 1 || w.x.stride > 1 || !conv.prologue_type.empty();
+  return copies ? Staging::kPixels : Staging::kNone;
 }
 
-int count_bands(const ConvParams& p, const kernels::Tile& tile) {
+/// A band's operands are read once per block, so they should stay in the second-level cache. Each
+/// band reads all the weights, so it should not be small either.
+int count_bands(const ConvParams& p, const kernels::Tile& tile, const Caches& caches,
+                BandSize size) {
+  constexpr int kLeastPixels = 48;
+  constexpr int kMostPixels = 192;
   const kernels::Window& w = p.window;
   const bool by_rows = p.staging == Staging::kRows;
   const int64_t pixel_bytes =
       int64_t{w.channels} * tile.operand_bytes() * (by_rows ? w.y.stride * w.x.stride : 1);
-  const auto pixels = static_cast<int>(
-      std::clamp<int64_t>(kBandBytes / pixel_bytes, kLeastBandPixels, kMostBandPixels));
-  if (by_rows) return std::clamp(w.output_pixels() / pixels, 1, w.y.output);
-  return std::max(1, w.batch * w.output_pixels() / pixels);
+  const auto fitting = std::clamp<int64_t>(caches.second / 5 / pixel_bytes, kLeastPixels, kMostPixels);
+  const auto pixels = static_cast<int>(size.factor * static_cast<double>(fitting));
+  if (by_rows) return even_bands(w.output_pixels() / pixels, w.y.output);
+  const int all = w.batch * w.output_pixels();
+  return even_bands(all / pixels, ceil_div(all, tile.rows));
+}
+
+/// Adjacent taps in a segment: a kernel row, or one.
+int segment_taps(const Convolution& conv) {
+  return conv.groups == 1 && conv.window.x.dilation == 1 ? conv.window.x.kernel : 1;
+}
+
+kernels::PackingParams packing_for(const Convolution& conv, int copies, const kernels::Tile& tile,
+                                   int vectors) {
+  const int length = segment_taps(conv) * conv.group_channels();
+  return {conv.groups,
+          conv.group_filters(),
+          copies * conv.window.taps() / segment_taps(conv),
+          length,
+          kernels::round_up(ceil_div(length, tile.depth), tile.step_multiple()),
+          vectors * tile.lanes,
+          tile.depth};
 }
 
 struct Offsets {
@@ -39,7 +59,7 @@ struct Offsets {
   int64_t staged_operands;
 };
 
-Offsets find_offsets(const ConvParams& p, const Packing& packing, const kernels::Tile& tile) {
+Offsets find_offsets(const ConvParams& p, int segment_taps, const kernels::Tile& tile) {
   const kernels::Window& w = p.window;
   const bool by_rows = p.staging == Staging::kRows;
   int band_pixels = 0;
@@ -56,54 +76,92 @@ Offsets find_offsets(const ConvParams& p, const Packing& packing, const kernels:
         by_rows ? (i / w.x.output * w.y.stride * width + i % w.x.output * w.x.stride) * w.channels
                 : i * p.pixel_step);
   }
-  for (int copy = 0; copy < packing.copies; ++copy) {
-    for (int tap = 0; tap < w.taps(); tap += packing.segment_taps) {
-      offsets.segments.push_back(
-          (tap / w.x.kernel * w.y.dilation * width + tap % w.x.kernel * w.x.dilation) * w.channels);
-    }
+  for (int segment = 0; segment < p.segments; ++segment) {
+    const int tap = segment * segment_taps % w.taps();
+    offsets.segments.push_back(
+        (tap / w.x.kernel * w.y.dilation * width + tap % w.x.kernel * w.x.dilation) * w.channels);
   }
   return offsets;
 }
 
-}  // namespace
-
-LayerKernel plan_direct(const Convolution& conv, const Target& target, Plan& plan) {
-  const kernels::Tile& tile = target.tile;
+LayerKernel plan_direct(const Convolution& conv, std::span<const int8_t> stored,
+                        const Multiplier& multiplier, const kernels::PackingParams& packing,
+                        const Caches& caches, BandSize size, Plan& plan) {
+  const kernels::Tile& tile = multiplier.tile;
   const kernels::Window& w = conv.window;
-  const int vectors = vectors_for(conv.group_filters(), tile);
-  const int segment_taps = conv.groups == 1 && w.x.dilation == 1 ? w.x.kernel : 1;
-  const Packing packing{vectors * tile.lanes, tile.depth, segment_taps,
-                        ceil_div(segment_taps * conv.group_channels(), tile.depth),
-                        copies_needed(conv)};
-
   ConvParams p{};
   p.window = w;
+  p.prologue = conv.prologue;
   p.epilogue = conv.epilogue;
   p.input_step = conv.input_step;
   p.groups = conv.groups;
-  p.blocks_per_group = ceil_div(conv.group_filters(), packing.width);
-  p.segments = packing.copies * w.taps() / segment_taps;
+  p.blocks_per_group = packing.blocks_per_group();
+  p.segments = packing.segments;
   p.segment_steps = packing.segment_steps;
-  p.staging = choose_staging(w, tile);
+  p.staging = choose_staging(conv, tile);
   // An odd number of cache lines keeps a tile's rows from competing for the same cache sets.
   const int line = static_cast<int>(kernels::kCacheLine) / tile.operand_bytes();
   p.pixel_step =
       p.staging == Staging::kPixels ? (ceil_div(w.channels, line) | 1) * line : conv.input_step;
-  p.bands = count_bands(p, tile);
+  p.bands = count_bands(p, tile, caches, size);
   const int all_bands = p.bands * (p.staging == Staging::kRows ? w.batch : 1);
-  p.tasks_per_band = tasks_per_band(conv.macs(), all_bands, p.groups * p.blocks_per_group);
+  p.tasks_per_band = tasks_per_band(conv.macs(), all_bands, packing.blocks());
 
-  const Offsets offsets = find_offsets(p, packing, tile);
+  const Plan::Buffer packed = plan.add_prepared(packing.blocks() * packing.block_bytes());
+  plan.add_step(conv.name,
+                integer_kernel("packing.h", fmt::format("pack_weights<{}>", tile.depth), packing,
+                               task_count(std::ssize(stored), packing.blocks())),
+                {plan.add_constant({reinterpret_cast<const char*>(stored.data()), stored.size()})},
+                {packed});
+
+  const Offsets offsets = find_offsets(p, segment_taps(conv), tile);
   const size_t scratch = p.staging == Staging::kNone
                              ? 0
                              : static_cast<size_t>(offsets.staged_operands) * tile.operand_bytes() +
                                    kernels::kReadSlack;
-  KernelCall call =
-      integer_kernel("conv.h", fmt::format("conv<{}, {}>", conv.epilogue_type, vectors), p,
-                     all_bands * p.tasks_per_band, scratch);
+  std::string name = fmt::format("conv<{}, {}, {}", multiplier.isa_type, conv.epilogue_type,
+                                 packing.width / tile.lanes);
+  if (!conv.prologue_type.empty()) name += ", " + conv.prologue_type;
+  KernelCall call = integer_kernel("conv.h", name + ">", p, all_bands * p.tasks_per_band, scratch);
   call.tables = {Tensor::list(offsets.pixels), Tensor::list(offsets.segments)};
-  return {std::move(call), plan.add_constant(pack_weights(conv, packing)), conv.group_filters(),
-          p.blocks_per_group * packing.width};
+  return {std::move(call), packed, conv.group_filters(), p.blocks_per_group * packing.width};
+}
+
+double direct_cycles(const Convolution& conv, const Multiplier& multiplier,
+                     const kernels::PackingParams& packing) {
+  const kernels::Tile& tile = multiplier.tile;
+  const auto weights = static_cast<double>(packing.blocks() * packing.block_bytes());
+  const double pixels = conv.window.batch * conv.window.output_pixels();
+  // A narrow tile loads more operands for each product, and has fewer sums in flight.
+  const int vectors = packing.width / tile.lanes;
+  const double narrowness = vectors == 1 ? 1.6 : 1 + 0.04 * (tile.vectors - vectors);
+  return std::max(weights * pixels * narrowness / multiplier.macs_per_cycle,
+                  weights * narrowness * kCyclesPerWeightByte);
+}
+
+}  // namespace
+
+Methods direct_methods(const Convolution& conv, const Target& target) {
+  const auto stored = std::make_shared<const std::vector<int8_t>>(stored_weights(conv));
+  const auto copies = static_cast<int>(stored->size() / conv.weights.size());
+  Methods methods;
+  for (const Multiplier& multiplier : target.multipliers) {
+    const kernels::Tile& tile = multiplier.tile;
+    if (!are_safe(*stored, segment_taps(conv) * conv.group_channels(), tile.safe_run)) continue;
+    for (int vectors = 1; vectors <= tile.vectors; ++vectors) {
+      const kernels::PackingParams packing = packing_for(conv, copies, tile, vectors);
+      for (const BandSize size : kBandSizes) {
+        methods.push_back(
+            {fmt::format("direct {} {}x{}{}", multiplier.name, tile.rows, packing.width, size.suffix),
+             direct_cycles(conv, multiplier, packing) * size.penalty(),
+             [=, &conv, &multiplier, &target](Plan& plan) {
+               return plan_direct(conv, *stored, multiplier, packing, target.caches, size, plan);
+             },
+             tile.safe_run > 0 ? "safe " + multiplier.name : ""});
+      }
+    }
+  }
+  return methods;
 }
 
 }  // namespace quantc

@@ -1,5 +1,6 @@
 #include "codegen/layers/layer.h"
 
+#include "codegen/layers/methods.h"
 #include "codegen/layers/phases.h"
 #include "kernels/integer/dynamic.h"
 
@@ -26,19 +27,13 @@ Plan::Buffer add_terms(Plan& plan, const LayerKernel& kernel, const std::vector<
   return plan.add_constant(padded);
 }
 
-LayerKernel choose_kernel(const Convolution& conv, const Target& target, Plan& plan) {
-  for (const auto special : {plan_depthwise, plan_winograd}) {
-    if (auto kernel = special(conv, target, plan)) return std::move(*kernel);
-  }
-  return plan_direct(conv, target, plan);
-}
-
 /// `inputs` has the data and the residual so far.
 void add_layer_step(const Lowering& to, const IntLayer& layer, const Convolution& conv,
                     Plan::Buffers inputs, Plan::Buffer output) {
   using enum kernels::LayerInput;
   Plan& plan = to.plan;
-  LayerKernel kernel = choose_kernel(conv, to.target, plan);
+  auto [method, work] = choose_method(conv, to.target, to.choices);
+  LayerKernel kernel = method.plan(plan);
   const bool dynamic = layer.dynamic_scale != nullptr;
   // At -1 the bias is the filter's sum, which the zero point multiplies at run time.
   const int zero_point =
@@ -69,6 +64,7 @@ void add_layer_step(const Lowering& to, const IntLayer& layer, const Convolution
         plan.add_constant(std::vector(padding_bytes, static_cast<uint8_t>(zero_point)));
   }
   plan.add_step(conv.name, std::move(kernel.call), std::move(inputs), {output});
+  plan.describe_last_step(std::move(work));
 }
 
 /// Each phase is computed on its own, and then spread over the output.
@@ -92,29 +88,44 @@ void add_phases(const Lowering& to, const Node& node, const Convolution& conv,
   }
 }
 
+void add_prologue(const Lowering& to, const Prologue& prologue, Convolution& conv,
+                  Plan::Buffers& inputs) {
+  const Node& node = *prologue.node;
+  kernels::PrologueParams& p = conv.prologue;
+  p.output = output_params(node);
+  if (prologue.gate == nullptr) {
+    const auto padded = [&](const Value* terms) {
+      std::vector<float> values = terms->constant()->as_vector<float>();
+      values.resize(values.size() + kernels::kReadSlack / sizeof(float));
+      return to.plan.add_constant(values);
+    };
+    conv.prologue_type = "Rescale<Isa>";
+    inputs[kernels::kPrologueFactors] = padded(node.input(1));
+    inputs[kernels::kPrologueAddends] = padded(node.input(2));
+    return;
+  }
+  const Rows gate = to.layouts.rows(prologue.gate, 1);
+  const Ints& zero_points = node.attributes.get<Ints>("input_zero_points");
+  const size_t first = node.input(0) == prologue.data ? 0 : 1;
+  p.zero_points[0] = stored_zero_point(prologue.data->dtype(), zero_points[first]);
+  p.zero_points[1] = stored_zero_point(prologue.gate->dtype(), zero_points[1 - first]);
+  p.multiplier = node.attributes.get<std::vector<float>>("multipliers")[0];
+  p.gate_step = gate.step;
+  conv.prologue_type = "Gate<Isa>";
+  inputs[kernels::kPrologueFactors] = gate.buffer;
+}
+
 }  // namespace
-
-int vectors_for(int channels, const kernels::Tile& tile) {
-  int vectors = tile.vectors;
-  while (vectors > 1 && channels <= vectors / 2 * tile.lanes) vectors /= 2;
-  return vectors;
-}
-
-int tasks_per_band(int64_t macs, int bands, int blocks) {
-  constexpr int64_t kWantedTasks = 32;
-  constexpr int64_t kLeastTaskMacs = 1 << 18;
-  const int64_t tasks = std::min(kWantedTasks, macs / kLeastTaskMacs);
-  return static_cast<int>(std::clamp<int64_t>(tasks / bands, 1, blocks));
-}
 
 void lower_layer(const Lowering& to, const Node& node) {
   const IntLayer layer = IntLayer::of(node);
   const size_t axis = node.op == kIntDense ? last_axis(layer.data) : 1;
   const bool has_residual = layer.residual != nullptr;
-  const Rows data = to.layouts.rows(layer.data, axis);
+  const std::optional<Prologue> prologue = prologue_of(node);
+  const Rows data = to.layouts.rows(prologue ? prologue->data : layer.data, axis);
   const Rows residual = to.layouts.rows(layer.residual, axis);
   const Rows output = to.layouts.define_rows(node.output(), axis);
-  const Convolution conv{
+  Convolution conv{
       .name = node.name,
       .window = layer_window(node),
       .groups = static_cast<int>(node.attributes.integer("group", 1)),
@@ -125,11 +136,12 @@ void lower_layer(const Lowering& to, const Node& node) {
                        ? stored_zero_point(layer.residual->dtype(), layer.residual_zero_point)
                        : 0,
                    layer.residual_multiplier, output_params(node)},
-      .epilogue_type = fmt::format("Epilogue<{}, {}{}>", output_type(node), has_residual,
-                                   layer.channel_tops != nullptr ? ", true" : "")};
+      .epilogue_type = fmt::format("Epilogue<{}, {}, {}, {}>", output_type(node), has_residual,
+                                   layer.channel_tops != nullptr, layer.float_bias != nullptr)};
   Plan::Buffers inputs(kernels::kFirstTable);
   inputs[kernels::kData] = data.buffer;
   inputs[kernels::kResidual] = residual.buffer;
+  if (prologue) add_prologue(to, *prologue, conv, inputs);
   if (node.op == kIntConvTranspose) {
     add_phases(to, node, conv, inputs, output);
   } else {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 
 #include "codegen/steps.h"
-#include "kernels/integer/epilogue.h"
+#include "kernels/integer/prologue.h"
 
 namespace quantc {
 
@@ -16,6 +16,8 @@ struct Convolution {
   int input_step;                ///< From one pixel to the next.
   kernels::EpilogueParams epilogue;
   std::string epilogue_type;
+  kernels::PrologueParams prologue = {};
+  std::string prologue_type = {};  ///< Empty if there is none.
 
   int filters() const { return epilogue.channels; }
   int group_channels() const { return window.channels / groups; }
@@ -38,16 +40,37 @@ struct LayerKernel {
   int padded_run;
 };
 
-/// Takes any layer.
-LayerKernel plan_direct(const Convolution& conv, const Target& target, Plan& plan);
-/// None unless the layer has one filter per channel.
-std::optional<LayerKernel> plan_depthwise(const Convolution& conv, const Target& target,
-                                          Plan& plan);
-/// None unless Winograd's method is exact for these weights and should be faster.
-std::optional<LayerKernel> plan_winograd(const Convolution& conv, const Target& target, Plan& plan);
+/// A way to run one layer.
+struct Method {
+  std::string name;  ///< Tuning logs hold it, so it keeps its meaning.
+  double cycles;     ///< An estimate, to rank a layer's methods.
+  std::function<LayerKernel(Plan&)> plan;
+  std::string needs = {};  ///< Of the weights, if not all allow it.
+};
+using Methods = std::vector<Method>;
 
-/// The fewest vectors, of those that the tile allows, that hold `channels`.
-int vectors_for(int channels, const kernels::Tile& tile);
+/// There are some for any layer.
+Methods direct_methods(const Convolution& conv, const Target& target);
+/// None unless the layer has one filter per channel.
+Methods depthwise_methods(const Convolution& conv, const Target& target);
+/// Those of Winograd's forms that are exact for these weights.
+Methods winograd_methods(const Convolution& conv, const Target& target);
+
+/// Weights come from main memory, or at best the last cache. Prefetching hides that behind the
+/// multiplies, if they last.
+inline constexpr double kCyclesPerWeightByte = 0.2;
+
+/// The size of a band against the usual one. Only tuning chooses another.
+struct BandSize {
+  const char* suffix;
+  double factor;
+
+  double penalty() const { return factor == 1 ? 1 : 1.05; }
+};
+inline constexpr std::array<BandSize, 3> kBandSizes{{{"", 1}, {" low", 0.5}, {" tall", 2}}};
+
+/// About `wanted` bands and at most `most`: a number that two or four threads share evenly.
+int even_bands(int wanted, int most);
 
 /// Into how many tasks to cut each band's `blocks`, so that many cores have work.
 int tasks_per_band(int64_t macs, int bands, int blocks);

@@ -8,39 +8,42 @@ int copies_needed(const Convolution& conv) {
       {1, kernels::ceil_div<int>(most, INT8_MAX), kernels::ceil_div<int>(-least, -INT8_MIN)});
 }
 
-std::vector<int8_t> pack_weights(const Convolution& conv, const Packing& packing) {
+std::vector<int8_t> stored_weights(const Convolution& conv) {
   const int taps = conv.window.taps();
   const int channels = conv.group_channels();
-  const int blocks_per_group = kernels::ceil_div(conv.group_filters(), packing.width);
-  const size_t step_size = static_cast<size_t>(packing.width) * packing.depth;
-  const size_t segment_size = step_size * packing.segment_steps;
-  const size_t copy_size = segment_size * (taps / packing.segment_taps);
-
-  std::vector<size_t> positions;  // of a filter's weights, within a copy
-  for (int channel = 0; channel < channels; ++channel) {
-    for (int tap = 0; tap < taps; ++tap) {
-      const int operand = tap % packing.segment_taps * channels + channel;
-      positions.push_back(tap / packing.segment_taps * segment_size +
-                          operand / packing.depth * step_size + operand % packing.depth);
-    }
-  }
-  std::vector<int8_t> packed(copy_size * packing.copies * blocks_per_group * conv.groups);
-  for (int filter = 0; filter < conv.filters(); ++filter) {
-    const int in_group = filter % conv.group_filters();
-    const int block = filter / conv.group_filters() * blocks_per_group + in_group / packing.width;
-    int8_t* origin = &packed[copy_size * packing.copies * block +
-                             static_cast<size_t>(in_group % packing.width) * packing.depth];
-    const auto weights = conv.filter(filter);
-    for (size_t i = 0; i < weights.size(); ++i) {
-      int rest = weights[i];
-      for (size_t position = positions[i]; rest != 0; position += copy_size) {
-        const int part = std::clamp(rest, INT8_MIN, INT8_MAX);
-        origin[position] = static_cast<int8_t>(part);
-        rest -= part;
+  const size_t copies = copies_needed(conv);
+  std::vector<int8_t> stored(conv.weights.size() * copies);
+  int8_t* origin = stored.data();
+  for (int filter = 0; filter < conv.filters(); ++filter, origin += conv.depth() * copies) {
+    const int16_t* weight = conv.filter(filter).data();
+    for (int channel = 0; channel < channels; ++channel) {
+      for (int tap = 0; tap < taps; ++tap) {
+        size_t position = static_cast<size_t>(tap) * channels + channel;
+        for (int rest = *weight++; rest != 0; position += conv.depth()) {
+          const int part = std::clamp(rest, INT8_MIN, INT8_MAX);
+          origin[position] = static_cast<int8_t>(part);
+          rest -= part;
+        }
       }
     }
   }
-  return packed;
+  return stored;
+}
+
+bool are_safe(std::span<const int8_t> stored, int segment_length, int run) {
+  if (run == 0) return true;
+  std::vector<FilterSums> sums;
+  for (size_t first = 0; first < stored.size(); first += segment_length) {
+    sums.assign(segment_length / run + 2, {});
+    for (int i = 0; i < segment_length; ++i) {
+      const int8_t weight = stored[first + i];
+      FilterSums& own = sums[kernels::safe_run_of(i, run)];
+      own.positive += std::max<int>(weight, 0);
+      own.negative -= std::min<int>(weight, 0);
+      if (std::max(own.positive, own.negative) > kernels::kLargestRunSum) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace quantc

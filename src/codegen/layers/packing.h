@@ -1,23 +1,18 @@
 #pragma once
 
 #include "codegen/layers/layer.h"
+#include "kernels/integer/packing.h"
 
 namespace quantc {
 
-/// How a filter is cut for kernels::multiply_tile().
-struct Packing {
-  int width;         ///< Filters in a block.
-  int depth;         ///< The tile's.
-  int segment_taps;  ///< Adjacent taps in a segment: a kernel row, or one.
-  int segment_steps;
-  /// A weight with a zero point may need nine bits. It is then the sum of several 8-bit ones,
-  /// each with a copy of all the segments.
-  int copies;
-};
-
+/// A weight with a zero point may need nine bits. It is then the sum of several 8-bit ones, each in
+/// a copy of the filter.
 int copies_needed(const Convolution& conv);
 
-/// [group][block][copy][segment][step][filter of block][depth]; gaps are zero.
-std::vector<int8_t> pack_weights(const Convolution& conv, const Packing& packing);
+/// [filter][copy][tap][channel of group], the same for every target.
+std::vector<int8_t> stored_weights(const Convolution& conv);
+
+/// Whether no 16-bit sum of `run` products can overflow, whatever the input.
+bool are_safe(std::span<const int8_t> stored, int segment_length, int run);
 
 }  // namespace quantc

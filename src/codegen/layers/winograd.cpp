@@ -8,40 +8,39 @@ namespace {
 using kernels::ceil_div;
 using kernels::round_up;
 
-// Costs in multiply-adds' worth of time.
-/// A byte of weights from main memory; prefetching hides it behind the multiplies, if they last.
-constexpr int64_t kWeightByteCost = 6;
-/// Transforming one position of a patch, for one input or output channel.
-constexpr int64_t kTransformCost = 12;
-
-/// A band's transformed operands should stay in the second-level cache.
-constexpr int kTransformedBandBytes = 192 << 10;
-
-int block_width(const kernels::Tile& tile) { return tile.vectors * tile.lanes; }
 int padded_channels(const Convolution& conv, const kernels::Tile& tile) {
   return round_up(conv.window.channels, 2 * tile.lanes);
 }
 
-/// None if the sums could outgrow what the form computes exactly.
 template <class Form>
-std::optional<int64_t> cost(const Convolution& conv, const kernels::Tile& tile) {
+bool is_exact(const Convolution& conv) {
   for (int filter = 0; filter < conv.filters(); ++filter) {
     const FilterSums sums = FilterSums::of(conv.filter(filter));
     if (UINT8_MAX * std::max(sums.positive, sums.negative) >= kernels::kSumLimit<Form>)
-      return std::nullopt;
+      return false;
   }
-  constexpr int64_t kPositions = Form::kInputs * Form::kInputs;
-  const int64_t patches = kernels::PatchGrid<Form>{conv.window}.count();
-  const int64_t channels = padded_channels(conv, tile);
-  const int64_t filters = round_up(conv.filters(), block_width(tile));
-  return kPositions * (channels * filters * std::max(patches, 2 * kWeightByteCost) +
-                       patches * (channels + filters) * kTransformCost);
+  return true;
 }
 
 template <class Form>
-LayerKernel plan_form(const Convolution& conv, const kernels::Tile& tile, Plan& plan) {
+double winograd_cycles(const Convolution& conv, const Multiplier& wide, int width) {
+  /// Transforming one position of a patch, for a vector of input or output channels.
+  constexpr double kTransformCycles = 3.5;
+  const double patches = kernels::PatchGrid<Form>{conv.window}.count();
+  const double channels = padded_channels(conv, wide.tile);
+  const double filters = round_up(conv.filters(), width);
+  const double narrowness = 1 + 0.04 * (wide.tile.vectors - width / wide.tile.lanes);
+  const double per_weight = std::max(patches / wide.macs_per_cycle, 2 * kCyclesPerWeightByte);
+  return Form::kInputs * Form::kInputs *
+         (channels * filters * per_weight * narrowness +
+          patches * (channels + filters) * kTransformCycles / wide.tile.lanes);
+}
+
+template <class Form>
+LayerKernel plan_form(const Convolution& conv, const Multiplier& wide, const Caches& caches,
+                      int width, BandSize size, Plan& plan) {
   constexpr int kPositions = Form::kInputs * Form::kInputs;
-  const int width = block_width(tile);
+  const kernels::Tile& tile = wide.tile;
   const int patches = kernels::PatchGrid<Form>{conv.window}.count();
   kernels::WinogradParams p{};
   p.window = conv.window;
@@ -49,48 +48,71 @@ LayerKernel plan_form(const Convolution& conv, const kernels::Tile& tile, Plan& 
   p.input_step = conv.input_step;
   p.padded_channels = padded_channels(conv, tile);
   p.blocks = ceil_div(conv.filters(), width);
+  // A band's transformed operands should stay in the second-level cache.
   const int band_tiles =
-      std::clamp(kTransformedBandBytes / (kPositions * p.padded_channels * 2 * tile.rows), 3, 4);
-  p.bands = ceil_div(patches, band_tiles * tile.rows);
-  p.tasks_per_band = p.bands >= 8 ? 1 : tasks_per_band(conv.macs(), p.bands, p.blocks);
+      std::clamp(caches.second * 3 / 8 / (kPositions * p.padded_channels * 2 * tile.rows), 3, 4);
+  p.bands = even_bands(ceil_div(patches, static_cast<int>(size.factor * band_tiles * tile.rows)),
+                       patches);
+  // Tasks of one band on different threads each transform its input.
+  constexpr int kEnoughBands = 16;
+  p.tasks_per_band = p.bands >= kEnoughBands ? 1 : tasks_per_band(conv.macs(), p.bands, p.blocks);
   const int band_patches = ceil_div(patches, p.bands);
-  // An odd number of cache lines spreads a patch's positions over the cache sets.
-  constexpr int kLine = kernels::kCacheLine / sizeof(int16_t);
-  p.position_step = (ceil_div(band_patches * p.padded_channels, kLine) | 1) * kLine;
+  // Odd numbers of cache lines spread what is read together over the cache sets.
+  const auto odd_lines = [](int count, int per_line) {
+    return (ceil_div(count, per_line) | 1) * per_line;
+  };
+  p.position_step = odd_lines(band_patches * p.padded_channels, kernels::kCacheLine / 2);
+  p.sums_step = odd_lines(kPositions * width, kernels::kCacheLine / 4);
   p.sums_offset = kPositions * p.position_step * 2;
 
   const std::string form = fmt::format("Winograd<{}>", Form::kOutputs);
-  const Plan::Buffer stored = plan.add_constant(
-      pack_weights(conv, {width, tile.depth, 1, p.padded_channels / tile.depth, 1}));
+  const kernels::PackingParams packing{
+      1, conv.filters(), 9, conv.window.channels, p.padded_channels / 2, width, 2};
   const Plan::Buffer transformed =
       plan.add_prepared(sizeof(int16_t) * kPositions * p.padded_channels * p.blocks * width);
   plan.add_step(
       conv.name,
-      integer_kernel("winograd.h", fmt::format("winograd_weights<Isa, {}>", form), p, p.blocks),
-      {stored}, {transformed});
-  KernelCall call =
-      integer_kernel("winograd.h", fmt::format("winograd<{}, {}>", conv.epilogue_type, form), p,
-                     p.bands * p.tasks_per_band,
-                     p.sums_offset + sizeof(int32_t) * band_patches * kPositions * width);
-  return {std::move(call), transformed, conv.filters(), p.blocks * width};
+      integer_kernel("winograd.h", fmt::format("winograd_weights<{}, {}>", wide.isa_type, form),
+                     packing, p.blocks, packing.block_bytes()),
+      {plan.add_constant(stored_weights(conv))}, {transformed});
+  const std::string name = fmt::format("winograd<{}, {}, {}, {}>", wide.isa_type,
+                                       conv.epilogue_type, form, width / tile.lanes);
+  return {integer_kernel("winograd.h", name, p, p.bands * p.tasks_per_band,
+                         p.sums_offset + sizeof(int32_t) * band_patches * p.sums_step),
+          transformed, conv.filters(), p.blocks * width};
+}
+
+template <class Form>
+void add_form(const Convolution& conv, const Multiplier& wide, const Caches& caches,
+              Methods& methods) {
+  if (!is_exact<Form>(conv)) return;
+  for (int vectors = 2; vectors <= wide.tile.vectors; ++vectors) {
+    const int width = vectors * wide.tile.lanes;
+    for (const BandSize size : kBandSizes) {
+      methods.push_back(
+          {fmt::format("winograd F({},3) {}x{}{}", Form::kOutputs, wide.tile.rows, width, size.suffix),
+           winograd_cycles<Form>(conv, wide, width) * size.penalty(),
+           [=, &conv, &wide](Plan& plan) {
+             return plan_form<Form>(conv, wide, caches, width, size, plan);
+           },
+           fmt::format("exact F({},3)", Form::kOutputs)});
+    }
+  }
 }
 
 }  // namespace
 
-std::optional<LayerKernel> plan_winograd(const Convolution& conv, const Target& target,
-                                         Plan& plan) {
+Methods winograd_methods(const Convolution& conv, const Target& target) {
   const auto suits = [](const kernels::WindowAxis& axis) {
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
   };
-  if (!target.uses_winograd || conv.groups != 1 || !suits(conv.window.y) || !suits(conv.window.x) ||
+  if (!target.wide || conv.groups != 1 || !suits(conv.window.y) || !suits(conv.window.x) ||
       copies_needed(conv) > 1)
-    return std::nullopt;
-  const int64_t direct = conv.macs();
-  const int64_t small = cost<kernels::Winograd<2>>(conv, target.tile).value_or(direct);
-  const int64_t large = cost<kernels::Winograd<4>>(conv, target.tile).value_or(direct);
-  if (std::min(small, large) >= direct) return std::nullopt;
-  return large < small ? plan_form<kernels::Winograd<4>>(conv, target.tile, plan)
-                       : plan_form<kernels::Winograd<2>>(conv, target.tile, plan);
+    return {};
+  Methods methods;
+  add_form<kernels::Winograd<2>>(conv, *target.wide, target.caches, methods);
+  add_form<kernels::Winograd<4>>(conv, *target.wide, target.caches, methods);
+  return methods;
 }
 
 }  // namespace quantc

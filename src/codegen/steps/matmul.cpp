@@ -1,71 +1,156 @@
-#include "kernels/integer/matmul.h"
-
 #include "codegen/steps.h"
+#include "kernels/integer/attention.h"
 #include "ops/shape_rules.h"
 
 namespace quantc {
 namespace {
 
-kernels::Strides batch_strides(const Value* factor, const View& view, const Shape& batch) {
-  Ints steps(batch.size() + 2 - view.steps.size());
-  for (size_t i = 0; i + 2 < view.steps.size(); ++i)
-    steps.push_back(factor->shape()[i] == 1 ? 0 : view.steps[i]);
-  return make_strides(batch, steps);
+using kernels::IntMatMulParams;
+
+int whole_lines(int64_t bytes) {
+  return static_cast<int>(kernels::round_up<int64_t>(bytes, kernels::kCacheLine));
 }
 
-/// Each band packs the right factor anew, so there are only as many as cores and cache call for.
-int matmul_bands(const kernels::IntMatMulParams& p, const kernels::Tile& tile) {
-  constexpr int kWantedTasks = 8;
-  constexpr int kLeastRows = 48;
-  constexpr int64_t kBandOperands = 1 << 16;
-  const int for_cores = std::min(kWantedTasks / p.left_batch.count(), p.rows / kLeastRows);
-  const auto for_cache =
-      static_cast<int>(p.rows / std::max<int64_t>(kBandOperands / p.depth, tile.rows));
-  return std::max({1, for_cores, for_cache});
-}
+/// One product's parameters, as its three matrices are placed.
+class Product {
+ public:
+  Product(const Lowering& to, const Node& node)
+      : to_(to),
+        node_(node),
+        batch_(node.output()->shape().begin(), node.output()->shape().end() - 2) {
+    const Ints& zero_points = node.attributes.get<Ints>("input_zero_points");
+    params.rows = static_cast<int>(node.output()->shape()[batch_.size()]);
+    params.depth = static_cast<int>(node.input(0)->shape().back());
+    params.columns = static_cast<int>(node.output()->shape().back());
+    params.left_zero_point = stored_zero_point(node.input(0)->dtype(), zero_points[0]);
+    params.right_zero_point = stored_zero_point(node.input(1)->dtype(), zero_points[1]);
+    params.multiplier = node.attributes.get<float>("multiplier");
+    params.output = output_params(node);
+  }
+
+  int matrices() const { return static_cast<int>(element_count(batch_)); }
+  int64_t macs() const { return node_.output()->type.count() * params.depth; }
+
+  Plan::Buffer place_left() {
+    const Value* left = node_.input(0);
+    const View view = to_.layouts.along(left, last_axis(left));
+    params.left_batch = batch_strides(left, view);
+    params.left_step = static_cast<int>(view.steps[last_axis(left) - 1]);
+    return view.buffer;
+  }
+
+  Plan::Buffer place_right() {
+    const Value* right = node_.input(1);
+    const size_t last = last_axis(right);
+    const bool by_depth = to_.layouts.run_axis(right) == last - 1;
+    const View view = to_.layouts.along(right, by_depth ? last - 1 : last);
+    params.right_batch = batch_strides(right, view);
+    params.right_depth_step = by_depth ? 1 : static_cast<int>(view.steps[last - 1]);
+    params.right_column_step = by_depth ? static_cast<int>(view.steps[last]) : 1;
+    return view.buffer;
+  }
+
+  /// Attention's heads are laid out as the Transpose that joins them wants, which then copies
+  /// nothing.
+  Plan::Buffer place_output() {
+    const Value* result = node_.output();
+    const size_t last = last_axis(result);
+    const Node* reader = result->only_user();
+    const Ints order = reader != nullptr && reader->op == "Transpose"
+                           ? reader->attributes.get_or("perm", Ints{})
+                           : Ints{};
+    View view;
+    if (!order.empty() && std::cmp_equal(order.back(), last)) {
+      const Ints joined = dense_steps(reader->output()->shape());
+      Ints steps(order.size());
+      for (size_t i = 0; i < order.size(); ++i) steps[order[i]] = joined[i];
+      view = to_.layouts.define_apart(result, steps);
+    } else {
+      view = to_.layouts.define(result, last);
+    }
+    params.output_batch = batch_strides(result, view);
+    params.output_step = static_cast<int>(view.steps[last - 1]);
+    return view.buffer;
+  }
+
+  /// Each band packs the right factor anew, so there are only as many as cores and cache call for.
+  int bands_for(int row_bytes) const {
+    constexpr int kWantedTasks = 24;
+    constexpr int kLeastRows = 48;
+    const int for_cores = std::min(kWantedTasks / matrices(), params.rows / kLeastRows);
+    const int for_cache = params.rows / std::max(to_.target.caches.second / 8 / row_bytes,
+                                                 to_.target.tile().rows);
+    return std::max({1, for_cores, for_cache});
+  }
+
+  /// Returns the bytes of scratch memory.
+  int cut_into(int bands) {
+    const kernels::Tile& tile = to_.target.tile();
+    const int64_t band_rows = kernels::ceil_div(params.rows, bands);
+    const int row_bytes = whole_lines(int64_t{params.depth} * tile.operand_bytes());
+    params.bands = bands;
+    params.terms_offset = whole_lines(int64_t{4} * kernels::ceil_div(params.depth, tile.depth) *
+                                      tile.vectors * tile.lanes);
+    params.operands_offset = params.terms_offset + whole_lines(band_rows * 4);
+    params.operand_step = row_bytes / tile.operand_bytes();
+    return whole_lines(params.operands_offset + band_rows * row_bytes);
+  }
+
+  IntMatMulParams params{};
+
+ private:
+  kernels::Strides batch_strides(const Value* matrices, const View& view) const {
+    Ints steps(batch_.size() + 2 - view.steps.size());
+    for (size_t i = 0; i + 2 < view.steps.size(); ++i)
+      steps.push_back(matrices->shape()[i] == 1 ? 0 : view.steps[i]);
+    return make_strides(batch_, steps);
+  }
+
+  const Lowering& to_;
+  const Node& node_;
+  Shape batch_;
+};
 
 }  // namespace
 
 void lower_matmul(const Lowering& to, const Node& node) {
-  using kernels::round_up;
-  const kernels::Tile& tile = to.target.tile;
-  const Value* left = node.input(0);
-  const Value* right = node.input(1);
-  const View a = to.layouts.along(left, last_axis(left));
-  const View b = to.layouts.along(right, std::nullopt);
-  const Rows output = to.layouts.define_rows(node.output(), last_axis(node.output()));
-  const Shape& shape = node.output()->shape();
-  const Shape batch(shape.begin(), shape.end() - 2);
-  const Ints& zero_points = node.attributes.get<Ints>("input_zero_points");
-
-  kernels::IntMatMulParams p{};
-  p.rows = static_cast<int>(shape[batch.size()]);
-  p.depth = static_cast<int>(left->shape().back());
-  p.columns = static_cast<int>(shape.back());
-  p.left_batch = batch_strides(left, a, batch);
-  p.right_batch = batch_strides(right, b, batch);
-  p.left_step = static_cast<int>(a.steps[last_axis(left) - 1]);
-  p.right_depth_step = static_cast<int>(b.steps[last_axis(right) - 1]);
-  p.right_column_step = static_cast<int>(b.steps.back());
-  p.output_step = output.step;
-  p.left_zero_point = stored_zero_point(left->dtype(), zero_points[0]);
-  p.right_zero_point = stored_zero_point(right->dtype(), zero_points[1]);
-  p.multiplier = node.attributes.get<float>("multiplier");
-  p.bands = matmul_bands(p, tile);
-  p.output = output_params(node);
-
-  constexpr int kLine = kernels::kCacheLine;
-  const int band_rows = kernels::ceil_div(p.rows, p.bands);
-  p.terms_offset =
-      round_up(round_up(p.depth, tile.depth) * kernels::kMatMulVectors * tile.lanes, kLine);
-  p.operands_offset = p.terms_offset + round_up(band_rows * 4, kLine);
-  p.operand_step = round_up(p.depth, kLine / tile.operand_bytes());
-  const size_t scratch =
-      p.operands_offset + static_cast<size_t>(band_rows) * p.operand_step * tile.operand_bytes();
+  Product product(to, node);
+  const Plan::Buffers inputs{product.place_left(), product.place_right()};
+  const Plan::Buffer output = product.place_output();
+  const int bands = product.bands_for(product.params.depth);
+  const int scratch = product.cut_into(bands);
   to.plan.add_step(node.name,
-                   integer_kernel("matmul.h", fmt::format("int_matmul<{}>", output_type(node)), p,
-                                  p.left_batch.count() * p.bands, scratch),
-                   {a.buffer, b.buffer}, {output.buffer});
+                   integer_kernel("matmul.h", fmt::format("int_matmul<{}>", output_type(node)),
+                                  product.params, product.matrices() * bands, scratch),
+                   inputs, {output});
+  to.plan.describe_last_step({product.macs()});
+}
+
+void lower_attention(const Lowering& to, const Attention& attention) {
+  Product scores(to, *attention.scores);
+  Product mixture(to, *attention.mixture);
+  const Plan::Buffers inputs{scores.place_left(), scores.place_right(), mixture.place_right()};
+  const Plan::Buffer output = mixture.place_output();
+
+  kernels::NormalizeParams softmax =
+      normalize_params(*attention.softmax, last_axis(attention.softmax->output()));
+  const int step = whole_lines(softmax.length);
+  scores.params.output_step = softmax.input_step = step;
+  mixture.params.left_step = softmax.output_step = step;
+  const int row_bytes = static_cast<int>(sizeof(float)) * step;
+  const int bands = scores.bands_for(row_bytes);
+  const int64_t band_rows = kernels::ceil_div(scores.params.rows, bands);
+  const int scores_offset = std::max({scores.cut_into(bands), mixture.cut_into(bands), row_bytes});
+  const kernels::AttentionParams params{scores.params, softmax, mixture.params, scores_offset,
+                                        whole_lines(scores_offset + band_rows * row_bytes)};
+  const std::string name =
+      fmt::format("attention<{}, {}, {}>", output_type(*attention.scores),
+                  output_type(*attention.softmax), output_type(*attention.mixture));
+  to.plan.add_step(attention.mixture->name,
+                   integer_kernel("attention.h", name, params, scores.matrices() * bands,
+                                  params.shares_offset + band_rows * step + kernels::kReadSlack),
+                   inputs, {output});
+  to.plan.describe_last_step({scores.macs() + mixture.macs()});
 }
 
 }  // namespace quantc

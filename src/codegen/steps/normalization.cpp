@@ -5,37 +5,43 @@ namespace quantc {
 namespace {
 
 /// The node's further inputs follow the rows.
-void add_row_step(const Lowering& to, const Node& node, size_t axis, const std::string& name,
-                  float constant) {
+void add_row_step(const Lowering& to, const Node& node, size_t axis, const std::string& name) {
   const Rows input = to.layouts.rows(node.input(0), axis);
   Plan::Buffers inputs{input.buffer};
   for (const Value* terms : std::span(node.inputs()).subspan(1))
     inputs.push_back(to.layouts.plain(terms));
   const Rows output = to.layouts.define_rows(node.output(), axis);
-  const int64_t count = node.output()->type.count();
-  const auto length = static_cast<int>(node.output()->shape()[axis]);
-  const kernels::NormalizeParams params{
-      static_cast<int>(count / length),          length,   input.step,         output.step,
-      node.attributes.get<float>("input_scale"), constant, output_params(node)};
+  kernels::NormalizeParams params = normalize_params(node, axis);
+  params.input_step = input.step;
+  params.output_step = output.step;
+  const int tasks = task_count(2 * node.output()->type.count(), params.rows);
   to.plan.add_step(node.name,
-                   integer_kernel("normalize.h", name, params, task_count(count, params.rows),
-                                  sizeof(float) * length + kernels::kReadSlack),
+                   integer_kernel("normalize.h", name, params, tasks,
+                                  sizeof(float) * params.length + kernels::kReadSlack),
                    std::move(inputs), {output.buffer});
 }
 
 }  // namespace
 
+kernels::NormalizeParams normalize_params(const Node& node, size_t axis) {
+  kernels::NormalizeParams p{};
+  p.length = static_cast<int>(node.output()->shape()[axis]);
+  p.rows = static_cast<int>(node.output()->type.count() / p.length);
+  p.input_scale = node.attributes.get<float>("input_scale");
+  p.constant = node.attributes.get<float>(node.op == kIntSoftmax ? "output_scale" : "epsilon");
+  p.output = output_params(node);
+  return p;
+}
+
 void lower_softmax(const Lowering& to, const Node& node) {
   add_row_step(to, node, static_cast<size_t>(node.attributes.get<int64_t>("axis")),
                fmt::format("int_softmax<{}, {}>", output_type(node),
-                           is_8bit(node.input(0)->dtype()) ? "uint8_t" : "float"),
-               node.attributes.get<float>("output_scale"));
+                           is_8bit(node.input(0)->dtype()) ? "uint8_t" : "float"));
 }
 
 void lower_layer_norm(const Lowering& to, const Node& node) {
   add_row_step(to, node, last_axis(node.output()),
-               fmt::format("int_layer_norm<{}>", output_type(node)),
-               node.attributes.get<float>("epsilon"));
+               fmt::format("int_layer_norm<{}>", output_type(node)));
 }
 
 }  // namespace quantc

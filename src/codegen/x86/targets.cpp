@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "codegen/target.h"
 #include "kernels/x86/cpu.h"
 #include "kernels/x86/tiles.h"
@@ -5,36 +7,48 @@
 namespace quantc {
 
 std::vector<Target> x86_targets() {
+  const Multiplier widened{"widened", kernels::kAvx2Tile, "Avx2", 26};
   std::vector<Target> targets{
       {.name = "x86-avx2",
-       .tile = kernels::kAvx2Tile,
-       .uses_winograd = true,
-       .isa_type = "Avx2",
+       .multipliers = {widened,
+                       {"pairs", kernels::kAvx2PairsTile, "Avx2Pairs", 32},
+                       {"fours", kernels::kAvx2FoursTile, "Avx2Fours", 40}},
+       .wide = widened,
        .isa_header = "x86/avx2.h",
        .flags = {"-mavx2", "-DQUANTC_FLOAT_LANES=8"},
        .runs_here = kernels::has_avx2,
        .check = "has_avx2()"},
       {.name = "x86-avxvnni",
-       .tile = kernels::kAvxVnniTile,
-       .isa_type = "AvxVnni",
+       .multipliers = {{"vnni", kernels::kAvxVnniTile, "AvxVnni", 64}},
+       .wide = Multiplier{"widened", kernels::kAvxVnniWideTile, "AvxVnniWide", 32},
        .isa_header = "x86/avx2.h",
        .flags = {"-mavx2", "-mavxvnni", "-DQUANTC_FLOAT_LANES=8"},
        .runs_here = kernels::has_avx_vnni,
        .check = "has_avx_vnni()"},
       {.name = "x86-avx512vnni",
-       .tile = kernels::kAvx512VnniTile,
-       .isa_type = "Avx512Vnni",
+       .multipliers = {{"vnni", kernels::kAvx512VnniTile, "Avx512Vnni", 128}},
+       .wide = Multiplier{"widened", kernels::kAvx512VnniWideTile, "Avx512VnniWide", 64},
        .isa_header = "x86/avx512.h",
        .flags = {"-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni",
                  "-DQUANTC_FLOAT_LANES=16"},
        .runs_here = kernels::has_avx512_vnni,
-       .check = "has_avx512_vnni()"},
+       .check = "has_avx512_vnni()",
+       .caches = {.second = 1 << 20}},
   };
   for (Target& target : targets) {
     target.machine = "x86_64";
     target.check_header = "x86/cpu.h";
   }
   return targets;
+}
+
+Target x86_family() {
+  Target family{.name = "x86",
+                .machine = "x86_64",
+                .runs_here = [] { return kernels::kIsX86; },
+                .variants = generic_targets()};
+  std::ranges::move(x86_targets(), std::back_inserter(family.variants));
+  return family;
 }
 
 }  // namespace quantc

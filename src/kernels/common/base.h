@@ -17,7 +17,7 @@ namespace QUANTC_KERNELS {
 inline constexpr size_t kCacheLine = 64;
 
 /// Integer kernels read whole vectors, so this many bytes after each of their inputs are readable.
-inline constexpr size_t kReadSlack = 128;
+inline constexpr size_t kReadSlack = 256;
 
 inline constexpr int kMaxRank = 8;
 

@@ -2,8 +2,10 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <fstream>
 #include <string>
+#include <thread>
 
 #include "kernels/common/base.h"
 
@@ -41,12 +43,18 @@ inline int limit_by_cgroups(int cores, std::istream& membership, const std::stri
   return cores;
 }
 
+/// The cores of this thread's affinity.
+inline int allowed_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  // It fails where there are more cores than a set holds.
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
 /// The cores that this process may use, by its affinity and its cgroup quota.
 inline int usable_cores() {
-  cpu_set_t allowed;
-  const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
   std::ifstream membership("/proc/self/cgroup");
-  return limit_by_cgroups(cores, membership, "/sys/fs/cgroup");
+  return limit_by_cgroups(allowed_cores(), membership, "/sys/fs/cgroup");
 }
 
 }  // namespace QUANTC_KERNELS

@@ -33,4 +33,17 @@ QUANTC_INLINE V splat(T value) {
   return value - V{};  // unlike adding, subtracting zero keeps -0.0
 }
 
+/// Combines a vector's halves until one value is left.
+template <class T, class V, class Combine>
+QUANTC_INLINE T fold_lanes(V values, Combine combine) {
+  constexpr int kHalf = sizeof(V) / sizeof(T) / 2;
+  if constexpr (kHalf == 1) {
+    return combine(values[0], values[1]);
+  } else {
+    Vector<T, kHalf> halves[2];
+    std::memcpy(halves, &values, sizeof values);
+    return fold_lanes<T>(combine(halves[0], halves[1]), combine);
+  }
+}
+
 }  // namespace QUANTC_KERNELS

@@ -17,22 +17,30 @@ struct Twin : Lanes<TheTile> {
   using typename Base::Short;
   using typename Base::Wrapping;
 
-  /// Adds to each lane the two products of the signed 16-bit halves of `a` and `b`. Sums wrap.
-  static Int dot_pairs(Int sums, Int a, Int b) {
-    sums = Base::wrapping_add(sums, signed_field<0, 16>(a) * signed_field<0, 16>(b));
-    return Base::wrapping_add(sums, signed_field<16, 16>(a) * signed_field<16, 16>(b));
-  }
-
   /// Adds to each lane the products of its `depth` operands and weights. Sums wrap.
   static Int dot(Int sums, Int operands, Int weights) {
     if constexpr (TheTile.widens()) {
-      return dot_pairs(sums, operands, weights);
+      sums = Base::wrapping_add(sums, signed_field<0, 16>(operands) * signed_field<0, 16>(weights));
+      return Base::wrapping_add(sums,
+                                signed_field<16, 16>(operands) * signed_field<16, 16>(weights));
     } else {
-      return Base::wrapping_add(sums, (operands & 255) * signed_field<0, 8>(weights) +
-                                          (operands >> 8 & 255) * signed_field<8, 8>(weights) +
-                                          (operands >> 16 & 255) * signed_field<16, 8>(weights) +
-                                          (operands >> 24 & 255) * signed_field<24, 8>(weights));
+      return Base::wrapping_add(sums,
+                                pair_sum<0>(operands, weights) + pair_sum<16>(operands, weights));
     }
+  }
+
+  /// Two steps of `dot`, for a `safe_run` of 4. As in the processor, unsafe weights spoil the sums.
+  static Int dot_twice(Int sums, Int operands, Int weights, Int next_operands, Int next_weights) {
+    const Int low = pair_sum<0>(operands, weights) + pair_sum<0>(next_operands, next_weights);
+    const Int high = pair_sum<16>(operands, weights) + pair_sum<16>(next_operands, next_weights);
+    return Base::wrapping_add(sums, signed_field<0, 16>(low) + signed_field<0, 16>(high));
+  }
+
+  /// Drops each lane's first operand, and appends that lane's byte of `from`.
+  static Int slide(Int operands, const uint8_t* from) {
+    constexpr int kBits = 8 * TheTile.operand_bytes();
+    return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(operands) >> kBits |
+                                 reinterpret_cast<Wrapping>(load_bytes(from)) << (32 - kBits));
   }
 
   /// lanes x depth packed weights, as `dot` takes them.
@@ -58,29 +66,50 @@ struct Twin : Lanes<TheTile> {
     return codes;
   }
 
-  static Float clamp(Float value, Float low, Float high) {
-    const Float raised = low > value ? low : value;
-    return high < raised ? high : raised;
-  }
+  /// Both keep NaN.
+  static Float at_least(Float value, Float low) { return low > value ? low : value; }
+  static Float at_most(Float value, Float high) { return high < value ? high : value; }
 
-  /// To nearest even, for values that have been clamped.
+  /// To nearest even, for values up to 255. Any below -255 may give any result below -255.
   static Int round(Float value) {
     Int result{};
-    for (int i = 0; i < kLanes; ++i) result[i] = round_to_even(value[i]);
+    for (int i = 0; i < kLanes; ++i) result[i] = round_to_even(value[i] > -256 ? value[i] : -256);
     return result;
   }
 
-  /// Values from 0 to 255, a byte each.
+  /// Stores the first `valid` of up to four vectors of `steps` plus the zero point, a byte each.
+  /// None may come to more than 255; those below `lowest` become that.
   template <int Count>
-  static void store_bytes(uint8_t* to, const Int (&values)[Count]) {
-    for (int v = 0; v < Count; ++v)
-      store(to + v * kLanes, __builtin_convertvector(values[v], Vector<uint8_t, kLanes>));
+  static void store_codes(uint8_t* to, const Int (&steps)[Count], int zero_point, int lowest,
+                          int valid) {
+    for (int v = 0; v < Count && v * kLanes < valid; ++v) {
+      const Int codes = steps[v] + zero_point;
+      const auto bytes = __builtin_convertvector(codes < lowest ? splat<Int>(lowest) : codes,
+                                                 Vector<uint8_t, kLanes>);
+      store_first(to + v * kLanes, bytes, valid - v * kLanes);
+    }
   }
 
+  /// The first three bytes of each lane, with no gaps.
+  static void store_triples(uint8_t* to, Int lanes) {
+    for (int i = 0; i < 3 * kLanes; ++i) to[i] = static_cast<uint8_t>(lanes[i / 3] >> i % 3 * 8);
+  }
+
+ protected:
   template <int FirstBit, int Bits>
   static Int signed_field(Int value) {
     return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(value) << (32 - FirstBit - Bits)) >>
            (32 - Bits);
+  }
+
+ private:
+  template <int FirstBit>
+  static Int pair_sum(Int operands, Int weights) {
+    const Int sum = (operands >> FirstBit & 255) * signed_field<FirstBit, 8>(weights) +
+                    (operands >> (FirstBit + 8) & 255) * signed_field<FirstBit + 8, 8>(weights);
+    if constexpr (TheTile.safe_run == 0) return sum;
+    const Int raised = sum < INT16_MIN ? splat<Int>(INT16_MIN) : sum;
+    return raised > INT16_MAX ? splat<Int>(INT16_MAX) : raised;
   }
 };
 

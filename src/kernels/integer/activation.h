@@ -7,7 +7,7 @@ namespace QUANTC_KERNELS {
 
 template <class Isa, class Float = typename Isa::Float>
 QUANTC_INLINE Float clamp_between(Float x, float low, float high) {
-  return Isa::clamp(x, splat<Float>(low), splat<Float>(high));
+  return Isa::at_most(Isa::at_least(x, splat<Float>(low)), splat<Float>(high));
 }
 
 template <class Isa, class Float = typename Isa::Float>

@@ -2,13 +2,13 @@
 
 #include "kernels/integer/epilogue.h"
 #include "kernels/integer/multiply.h"
-#include "kernels/integer/staging.h"
+#include "kernels/integer/prologue.h"
 
 namespace QUANTC_KERNELS {
 
 enum class Staging : int {
   kNone,    ///< The input is already a matrix of operands.
-  kPixels,  ///< stage_pixels()
+  kPixels,  ///< By the prologue.
   kRows,    ///< stage_rows()
 };
 
@@ -20,6 +20,7 @@ enum class Staging : int {
 /// reads them, with zeros where a run or a block is padded.
 struct ConvParams {
   Window window;
+  PrologueParams prologue;
   EpilogueParams epilogue;
   int input_step;
   int groups;
@@ -51,9 +52,9 @@ struct ConvParams {
 /// Where each pixel of a band has its window, and each segment lies in a window, in operands.
 enum ConvTable { kPixelOffsets = kFirstTable, kSegmentOffsets };
 
-template <class Tail>
+template <class Isa, class Tail>
 struct ConvBlock {
-  const typename Tail::Isa::Operand* operands;
+  const typename Isa::Operand* operands;
   const int* pixel_offsets;
   const int* segment_offsets;
   const int8_t* weights;
@@ -64,31 +65,32 @@ struct ConvBlock {
   Tail tail;
 };
 
-template <class Tail, int Rows, int Vectors>
-__attribute__((noinline)) void conv_tile(const ConvBlock<Tail>& block, int first_row,
-                                         Prefetcher& shared_prefetcher) {
-  using Isa = typename Tail::Isa;
-  typename Isa::Int sums[Rows][Vectors];
-  const typename Isa::Operand* rows[Rows];
-  QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-    rows[r] = block.operands + block.pixel_offsets[first_row + r];
-    QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] = block.tail.bias(block.channels, v);
-  }
+template <class Isa, class Tail, int Rows, int Vectors>
+__attribute__((noinline)) void conv_tiles(const ConvBlock<Isa, Tail>& shared_block, Range pixels,
+                                          Prefetcher& shared_prefetcher) {
+  // Local copies: a store of bytes could otherwise alias these, and force them to be read again.
+  const ConvBlock<Isa, Tail> block = shared_block;
   Prefetcher prefetcher = shared_prefetcher;
-  const int8_t* weights = block.weights;
-  for (int segment = 0; segment < block.segments; ++segment) {
-    weights = multiply_tile<Isa>(sums, rows, block.segment_offsets[segment], weights,
-                                 block.segment_steps, prefetcher);
+  for (ptrdiff_t first = pixels.begin; first < pixels.end; first += Rows) {
+    typename Isa::Int sums[Rows][Vectors];
+    const typename Isa::Operand* rows[Rows];
+    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+      rows[r] = block.operands + block.pixel_offsets[first + r];
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] =
+          block.tail.bias(block.channels, v);
+    }
+    const int8_t* weights = block.weights;
+    for (int segment = 0; segment < block.segments; ++segment) {
+      weights = multiply_tile<Isa>(sums, rows, block.segment_offsets[segment], weights,
+                                   block.segment_steps, prefetcher);
+    }
+    QUANTC_UNROLL for (int r = 0; r < Rows; ++r)
+        block.tail.finish(sums[r], block.channels, block.first_pixel + first + r);
   }
   shared_prefetcher = prefetcher;
-  // Local copies: a store of bytes could otherwise alias these, and force them to be read again.
-  const Tail tail = block.tail;
-  const ChannelBlock channels = block.channels;
-  const int first_pixel = block.first_pixel + first_row;
-  QUANTC_UNROLL for (int r = 0; r < Rows; ++r) tail.finish(sums[r], channels, first_pixel + r);
 }
 
-template <class Isa>
+template <class Isa, class Prologue>
 const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task, int band) {
   const Window& w = p.window;
   const Pixels input{task.input<uint8_t>(kData), p.input_step};
@@ -98,18 +100,19 @@ const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task
   }
   auto* staged = task.scratch_as<typename Isa::Operand>();
   if (task.previous >= 0 && task.previous / p.tasks_per_band == band) return staged;
-  if (p.staging == Staging::kPixels) {
-    stage_pixels<Isa>(w, input, pixels, p.pixel_step, staged);
-  } else {
+  if (p.staging == Staging::kRows) {
     stage_rows<Isa>(w, input.from(band / p.bands * w.input_pixels()), p.band_rows(band),
                     *task.input<uint8_t>(kPadding), staged);
+  } else if constexpr (std::is_void_v<Prologue>) {
+    stage_pixels<Isa>(w, input, pixels, p.pixel_step, staged);
+  } else {
+    stage_through<Isa, Prologue>(p.prologue, task, w, input, pixels, p.pixel_step, staged);
   }
   return staged;
 }
 
-template <class Tail, int Vectors>
+template <class Isa, class Tail, int Vectors, class Prologue = void>
 void conv(const ConvParams& p, const Task& task) {
-  using Isa = typename Tail::Isa;
   constexpr int kWidth = Vectors * Isa::kLanes;
   constexpr int kStepBytes = kWidth * Isa::kTile.depth;
   const int band = task.index / p.tasks_per_band;
@@ -118,23 +121,25 @@ void conv(const ConvParams& p, const Task& task) {
       part_of(p.groups * p.blocks_per_group, task.index % p.tasks_per_band, p.tasks_per_band);
   const int filters = p.epilogue.channels / p.groups;
   const ptrdiff_t block_bytes = ptrdiff_t{p.segments} * p.segment_steps * kStepBytes;
-  const auto* operands = band_operands<Isa>(p, task, band);
+  const Tail tail(p.epilogue, task);
+  const auto* operands = band_operands<Isa, Prologue>(p, task, band);
   for (int index = blocks.begin; index < blocks.end; ++index) {
     const int group = index / p.blocks_per_group;
     const int first = index % p.blocks_per_group * kWidth;
-    const ConvBlock<Tail> block{operands + group * (p.window.channels / p.groups),
-                                task.input<int>(kPixelOffsets),
-                                task.input<int>(kSegmentOffsets),
-                                task.input<int8_t>(kWeights) + index * block_bytes,
-                                p.segments,
-                                p.segment_steps,
-                                pixels.begin,
-                                {index * kWidth, group * filters + first, filters - first},
-                                Tail(p.epilogue, task)};
+    const ConvBlock<Isa, Tail> block{operands + group * (p.window.channels / p.groups),
+                                     task.input<int>(kPixelOffsets),
+                                     task.input<int>(kSegmentOffsets),
+                                     task.input<int8_t>(kWeights) + index * block_bytes,
+                                     p.segments,
+                                     p.segment_steps,
+                                     pixels.begin,
+                                     {index * kWidth, group * filters + first, filters - first},
+                                     tail};
+    tail.prefetch_terms((index + 1) * kWidth, kWidth);
     Prefetcher prefetcher(block.weights + block_bytes, kStepBytes,
                           ceil_div(pixels.size(), Isa::kTile.rows));
-    for_each_tile<Isa::kTile.rows>(pixels.size(), [&](auto rows, int first_row) {
-      conv_tile<Tail, rows(), Vectors>(block, first_row, prefetcher);
+    for_each_tile_height<Isa::kTile.rows>(pixels.size(), [&](auto height, Range rows) {
+      conv_tiles<Isa, Tail, height(), Vectors>(block, rows, prefetcher);
     });
   }
 }

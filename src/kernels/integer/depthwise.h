@@ -6,16 +6,16 @@
 namespace QUANTC_KERNELS {
 
 /// A convolution with one filter per channel, so lanes are channels. A task is one band of output
-/// rows by some blocks of channels. Each block's input is staged with two neighbouring taps in a
-/// lane, so that one dot_pairs() does both.
+/// rows by some blocks of channels. Each block's input is staged with `depth` neighbouring taps in
+/// a lane, so that one dot() does that whole group.
 ///
-///     scratch:  [row][column][channel of block][2]
-///     weights:  [block][pair of taps][channel of block][2]
+///     scratch:  [row][column][channel of block][depth]
+///     weights:  [block][group of taps][channel of block][depth], as wide as the operands
 struct DepthwiseParams {
   Window window;
   EpilogueParams epilogue;
   int input_step;
-  int pairs;
+  int tap_groups;
   int columns;         ///< Staged, in each row.
   int column_spacing;  ///< In input pixels; a stride leaves some unread.
   int bands;           ///< In each image.
@@ -24,37 +24,44 @@ struct DepthwiseParams {
 
 inline constexpr int kDepthwisePixels = 4;
 
-/// Where each pixel of a band has its window, padded to whole tiles, and where each pair lies in a
-/// window; both in lanes.
-enum DepthwiseTable { kWindowOffsets = kFirstTable, kPairOffsets };
+/// Where each pixel of a band has its window, padded to whole tiles, and where each group lies in
+/// a window; both in lanes.
+enum DepthwiseTable { kWindowOffsets = kFirstTable, kGroupOffsets };
 
-template <class Isa, int Vectors>
-void stage_pairs(const DepthwiseParams& p, Pixels image, Range rows, const uint8_t* padding,
-                 int32_t* staged) {
+/// Each column is the one before it with `Fresh` taps slid in: all, unless the columns overlap.
+template <class Isa, int Vectors, int Fresh>
+__attribute__((noinline)) void stage_taps(const DepthwiseParams& p, Pixels image, Range rows,
+                                          const uint8_t* padding, int32_t* staged) {
+  constexpr int kKept = Isa::kTile.depth - Fresh;
   const WindowAxis x = p.window.x;
-  const int columns = p.columns;
   const int spacing = p.column_spacing;
-  const auto stage = [&](const uint8_t* first, const uint8_t* second)
-      __attribute__((always_inline)) {
-    QUANTC_UNROLL for (int v = 0; v < Vectors; ++v, staged += Isa::kLanes) {
-      const int lane = v * Isa::kLanes;
-      store(staged, Isa::load_bytes(first + lane) | Isa::load_bytes(second + lane) << 16);
-    }
-  };
+  const int start = kKept * x.dilation - x.pad_begin;
+  const int end = start + p.columns * spacing;
+  const ptrdiff_t tap_step = ptrdiff_t{x.dilation} * image.step;
   for (int i = 0; i < p.window.y.extent(rows.size()); ++i) {
     const int y = p.window.y.source(rows.begin, 0) + i;
     const int width = p.window.y.inside(y) ? x.input : 0;
-    const auto at = [&](int source) {
-      return source >= 0 && source < width ? image[y * x.input + source] : padding;
+    const Pixels row = image.from(width > 0 ? y * width : 0);
+    typename Isa::Int taps[Vectors] = {};
+    const auto slide = [&](const uint8_t* pixel) __attribute__((always_inline)) {
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) taps[v] =
+          Isa::slide(taps[v], pixel + v * Isa::kLanes);
     };
-    int source = -x.pad_begin;
-    const int end = source + columns * spacing;
-    for (; source < std::min(end, 0); source += spacing) stage(padding, at(source + x.dilation));
-    for (; source < std::min(end, width - x.dilation); source += spacing) {
-      const uint8_t* first = image[y * x.input + source];
-      stage(first, first + x.dilation * image.step);
+    const auto slide_checked = [&](int source, int count) __attribute__((always_inline)) {
+      for (; count > 0; --count, source += x.dilation)
+        slide(source >= 0 && source < width ? row[source] : padding);
+    };
+    const auto emit = [&]() __attribute__((always_inline)) {
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v, staged += Isa::kLanes) store(staged, taps[v]);
+    };
+    slide_checked(-x.pad_begin, kKept);
+    int source = start;
+    for (; source < std::min(end, 0); source += spacing, emit()) slide_checked(source, Fresh);
+    for (const int inside = std::min(end, width - (Fresh - 1) * x.dilation); source < inside;
+         source += spacing, emit()) {
+      QUANTC_UNROLL for (int tap = 0; tap < Fresh; ++tap) slide(row[source] + tap * tap_step);
     }
-    for (; source < end; source += spacing) stage(at(source), padding);
+    for (; source < end; source += spacing, emit()) slide_checked(source, Fresh);
   }
 }
 
@@ -64,12 +71,12 @@ __attribute__((noinline)) void depthwise_block(const DepthwiseParams& p, const T
   using Isa = typename Tail::Isa;
   using Int = typename Isa::Int;
   const Tail tail(p.epilogue, task);
-  const int pairs = p.pairs;
+  const int groups = p.tap_groups;
   const auto* staged = task.scratch_as<int32_t>();
   const int* window_offsets = task.input<int>(kWindowOffsets);
-  const int* pair_offsets = task.input<int>(kPairOffsets);
-  const int32_t* block_weights = task.input<int32_t>(kWeights) + block.term * pairs;
-  for (int pixel = pixels.begin; pixel < pixels.end; pixel += kDepthwisePixels) {
+  const int* group_offsets = task.input<int>(kGroupOffsets);
+  const int32_t* block_weights = task.input<int32_t>(kWeights) + block.term * groups;
+  for (ptrdiff_t pixel = pixels.begin; pixel < pixels.end; pixel += kDepthwisePixels) {
     Int sums[kDepthwisePixels][Vectors];
     const int32_t* windows[kDepthwisePixels];
     QUANTC_UNROLL for (int r = 0; r < kDepthwisePixels; ++r) {
@@ -77,13 +84,13 @@ __attribute__((noinline)) void depthwise_block(const DepthwiseParams& p, const T
       QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] = tail.bias(block, v);
     }
     const int32_t* weights = block_weights;
-    for (int pair = 0; pair < pairs; ++pair) {
-      const ptrdiff_t offset = pair_offsets[pair];
+    for (int group = 0; group < groups; ++group) {
+      const ptrdiff_t offset = group_offsets[group];
       QUANTC_UNROLL for (int v = 0; v < Vectors; ++v, weights += Isa::kLanes) {
         const auto factors = load<Int>(weights);
         QUANTC_UNROLL for (int r = 0; r < kDepthwisePixels; ++r) {
           sums[r][v] =
-              Isa::dot_pairs(sums[r][v], load<Int>(windows[r] + offset + v * Isa::kLanes), factors);
+              Isa::dot(sums[r][v], load<Int>(windows[r] + offset + v * Isa::kLanes), factors);
         }
       }
     }
@@ -93,7 +100,7 @@ __attribute__((noinline)) void depthwise_block(const DepthwiseParams& p, const T
   }
 }
 
-template <class Tail, int Vectors>
+template <class Tail, int Vectors, int Fresh>
 void depthwise(const DepthwiseParams& p, const Task& task) {
   using Isa = typename Tail::Isa;
   constexpr int kWidth = Vectors * Isa::kLanes;
@@ -105,9 +112,13 @@ void depthwise(const DepthwiseParams& p, const Task& task) {
   const Range blocks =
       part_of(ceil_div(w.channels, kWidth), task.index % p.tasks_per_band, p.tasks_per_band);
   for (int channel = blocks.begin * kWidth; channel < blocks.end * kWidth; channel += kWidth) {
+    Tail(p.epilogue, task).prefetch_terms(channel, kWidth);
+    const int32_t* weights = task.input<int32_t>(kWeights) + channel * p.tap_groups;
+    for (int i = 0; i < kWidth * p.tap_groups; i += kCacheLine / sizeof(int32_t))
+      __builtin_prefetch(weights + i);
     const Pixels input{task.input<uint8_t>(kData) + channel, p.input_step};
-    stage_pairs<Isa, Vectors>(p, input.from(image * w.input_pixels()), rows,
-                              task.input<uint8_t>(kPadding), task.scratch_as<int32_t>());
+    stage_taps<Isa, Vectors, Fresh>(p, input.from(image * w.input_pixels()), rows,
+                                    task.input<uint8_t>(kPadding), task.scratch_as<int32_t>());
     depthwise_block<Tail, Vectors>(p, task,
                                    {first + rows.begin * w.x.output, first + rows.end * w.x.output},
                                    {channel, channel, w.channels - channel});

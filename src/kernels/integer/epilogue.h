@@ -15,6 +15,8 @@ enum LayerInput {
   kChannelTops,
   kResidual,
   kPadding,  ///< A pixel of the input's zero point.
+  kPrologueFactors,
+  kPrologueAddends,
   kFirstTable,
 };
 
@@ -35,7 +37,7 @@ struct ChannelBlock {
 };
 
 /// Turns a layer's sums into its output, as docs/arithmetic.md says.
-template <class Out, bool HasResidual, bool HasChannelTops = false>
+template <class Out, bool HasResidual, bool HasChannelTops, bool HasFloatBias>
 class Epilogue {
  public:
   using Isa = typename Out::Isa;
@@ -56,16 +58,24 @@ class Epilogue {
     return load<Int>(bias_ + block.term + vector * Isa::kLanes);
   }
 
+  /// A block's terms are needed at once, and may lie in main memory.
+  QUANTC_INLINE void prefetch_terms(int first, int count) const {
+    for (int term = first; term < first + count; term += kCacheLine / sizeof(float)) {
+      __builtin_prefetch(bias_ + term);
+      __builtin_prefetch(multipliers_ + term);
+      if constexpr (HasChannelTops) __builtin_prefetch(tops_ + term);
+    }
+  }
+
   /// `sums` include the bias.
   template <int Vectors>
   QUANTC_INLINE void finish(const Int (&sums)[Vectors], const ChannelBlock& block,
-                            int pixel) const {
+                            ptrdiff_t pixel) const {
     Float values[Vectors];
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
       const int lane = v * Isa::kLanes;
       values[v] = Isa::to_float(sums[v]) * load<Float>(multipliers_ + block.term + lane);
-      if (__builtin_expect(float_bias_ != nullptr, 0))
-        values[v] += load<Float>(float_bias_ + block.term + lane);
+      if constexpr (HasFloatBias) values[v] += load<Float>(float_bias_ + block.term + lane);
       if constexpr (HasResidual) {
         const uint8_t* codes = residual_ + pixel * params_.residual_step + block.channel + lane;
         values[v] += Isa::to_float(Isa::load_bytes(codes) - params_.residual_zero_point) *

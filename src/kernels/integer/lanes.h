@@ -7,6 +7,31 @@
 
 namespace QUANTC_KERNELS {
 
+/// Copies fewer than Size bytes, Size being a power of two, with no call and no loop.
+template <int Size>
+QUANTC_INLINE void copy_short(void* to, const void* from, int bytes) {
+  auto* target = static_cast<std::byte*>(to);
+  const auto* source = static_cast<const std::byte*>(from);
+  constexpr int kHalf = Size / 2;
+  if (bytes >= kHalf) {
+    std::memcpy(target, source, kHalf);
+    std::memcpy(target + bytes - kHalf, source + bytes - kHalf, kHalf);
+  } else if constexpr (kHalf > 1) {
+    copy_short<kHalf>(to, from, bytes);
+  }
+}
+
+/// Stores the first `valid` bytes of `value`, or `Most` of them if that is fewer.
+template <class V, int Most = sizeof(V)>
+QUANTC_INLINE void store_first(void* to, V value, int valid) {
+  if (__builtin_expect(valid >= Most, 1)) {
+    std::memcpy(to, &value, Most);
+  } else {
+    const V whole = value;  // only the copy need live in memory
+    copy_short<sizeof value>(to, &whole, valid);
+  }
+}
+
 /// The types of an instruction layer. kernels/generic/twin.h defines its operations.
 template <Tile TheTile>
 struct Lanes {
@@ -21,6 +46,11 @@ struct Lanes {
   /// An activation as `dot` takes it.
   using Operand = std::conditional_t<TheTile.widens(), int16_t, uint8_t>;
 
+  /// Each lane's own number.
+  static QUANTC_INLINE Int numbers() {
+    static constexpr int32_t kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return load<Int>(kNumbers);
+  }
   static QUANTC_INLINE Float to_float(Int value) { return __builtin_convertvector(value, Float); }
   static QUANTC_INLINE Int wrapping_add(Int a, Int b) {
     return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(a) + reinterpret_cast<Wrapping>(b));

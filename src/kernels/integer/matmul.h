@@ -19,8 +19,9 @@ struct IntMatMulParams {
   int columns;
   Strides left_batch;
   Strides right_batch;
-  int left_step;  ///< From row to row.
-  int right_depth_step;
+  Strides output_batch;
+  int left_step;         ///< From row to row.
+  int right_depth_step;  ///< This or the next is 1.
   int right_column_step;
   int output_step;
   int left_zero_point;
@@ -31,88 +32,119 @@ struct IntMatMulParams {
   int operands_offset;
   int operand_step;
   OutputParams output;
-};
 
-inline constexpr int kMatMulVectors = 2;
+  int matrix(const Task& task) const { return task.index / bands; }
+  Range band(const Task& task) const { return part_of(rows, task.index % bands, bands); }
+  int left_offset(const Task& task) const {
+    return left_batch.offset(matrix(task)) + band(task).begin * left_step;
+  }
+  int output_offset(const Task& task) const {
+    return output_batch.offset(matrix(task)) + band(task).begin * output_step;
+  }
+};
 
 template <class Isa>
 struct RightBlock {
-  static constexpr int kWidth = kMatMulVectors * Isa::kLanes;
+  static constexpr int kVectors = Isa::kTile.vectors;
+  static constexpr int kWidth = kVectors * Isa::kLanes;
+  using Weight = std::make_signed_t<typename Isa::Operand>;
 
-  const int8_t* weights;
   int steps;
   int first;
   int32_t terms[kWidth];
 };
 
+/// One step of operands of each of `count` columns, in a lane each. Only `taken` of them exist.
 template <class Isa>
-RightBlock<Isa> pack_right(const IntMatMulParams& p, const uint8_t* right, int first,
-                           int8_t* packed) {
+QUANTC_INLINE typename Isa::Int gather_step(const IntMatMulParams& p, const uint8_t* from,
+                                            int count, int taken) {
   constexpr int kDepth = Isa::kTile.depth;
-  constexpr int kWidth = RightBlock<Isa>::kWidth;
-  const int depth = p.depth;
-  const int width = std::min(kWidth, p.columns - first);
-  const ptrdiff_t column_step = p.right_column_step;
-  RightBlock<Isa> block{packed, ceil_div(depth, kDepth), first, {}};
-  std::memset(packed, 0, static_cast<size_t>(block.steps) * kWidth * kDepth);
-  for (int k = 0; k < depth; ++k) {
-    const uint8_t* from = right + k * p.right_depth_step + first * column_step;
-    int8_t* to = packed + k / kDepth * kWidth * kDepth + k % kDepth;
-    for (int j = 0; j < width; ++j)
-      to[j * kDepth] = static_cast<int8_t>(from[j * column_step] ^ 128);
+  if (p.right_column_step == 1) {
+    typename Isa::Int lanes{};
+    QUANTC_UNROLL for (int k = 0; k < kDepth; ++k) lanes =
+        Isa::slide(lanes, from + (k < taken ? k : 0) * p.right_depth_step);
+    return lanes;
   }
-  const auto ones = splat<typename Isa::Int>(Isa::kTile.widens() ? 0x00010001 : 0x01010101);
-  for (int v = 0; v < kMatMulVectors; ++v) {
-    auto sums = splat<typename Isa::Int>(depth * (128 - p.right_zero_point));
-    for (int step = 0; step < block.steps; ++step)
-      sums = Isa::dot(sums, ones,
-                      Isa::load_weights(packed + (step * kWidth + v * Isa::kLanes) * kDepth));
-    store(block.terms + v * Isa::kLanes, sums * -p.left_zero_point);
+  uint8_t codes[Isa::kLanes * kDepth];
+  QUANTC_UNROLL for (int lane = 0; lane < Isa::kLanes; ++lane)
+      std::memcpy(codes + lane * kDepth, from + (lane < count ? lane : 0) * p.right_column_step,
+                  kDepth);
+  if constexpr (Isa::kTile.widens()) {
+    return reinterpret_cast<typename Isa::Int>(Isa::load_widened(codes));
+  } else {
+    return load<typename Isa::Int>(codes);
+  }
+}
+
+template <class Isa>
+__attribute__((noinline)) RightBlock<Isa> pack_right(const IntMatMulParams& params,
+                                                     const uint8_t* right, int first,
+                                                     int32_t* packed) {
+  using Int = typename Isa::Int;
+  using Operands = Vector<typename Isa::Operand, Isa::kLanes * Isa::kTile.depth>;
+  constexpr int kDepth = Isa::kTile.depth;
+  const IntMatMulParams p = params;
+  RightBlock<Isa> block{ceil_div(p.depth, kDepth), first, {}};
+  const auto ones = reinterpret_cast<Int>(Operands{} + 1);
+  for (int lane = 0; lane < block.kWidth && first + lane < p.columns; lane += Isa::kLanes) {
+    const uint8_t* from = right + (first + lane) * p.right_column_step;
+    auto sums = splat<Int>(p.depth * (128 - p.right_zero_point));
+    for (int step = 0; step < block.steps; ++step) {
+      const int taken = std::min(kDepth, p.depth - step * kDepth);
+      const Int codes = gather_step<Isa>(p, from + step * kDepth * p.right_depth_step,
+                                         p.columns - first - lane, taken);
+      const Int weights = reinterpret_cast<Int>(reinterpret_cast<Operands>(codes) - 128) &
+                          static_cast<int32_t>(UINT32_MAX >> (32 - 32 / kDepth * taken));
+      store(packed + step * block.kWidth + lane, weights);
+      sums = Isa::dot(sums, ones, weights);
+    }
+    store(block.terms + lane, sums * -p.left_zero_point);
   }
   return block;
 }
 
 template <class Out, int Rows>
-__attribute__((noinline)) void matmul_tile(const IntMatMulParams& p, const Task& task,
-                                           const RightBlock<typename Out::Isa>& block,
-                                           int first_row, typename Out::Stored* output) {
+__attribute__((noinline)) void matmul_tiles(const IntMatMulParams& p, std::byte* scratch,
+                                            const RightBlock<typename Out::Isa>& block, Range band,
+                                            typename Out::Stored* output) {
   using Isa = typename Out::Isa;
   using Int = typename Isa::Int;
-  constexpr int kVectors = kMatMulVectors;
-  Int sums[Rows][kVectors];
-  const typename Isa::Operand* rows[Rows];
-  QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-    rows[r] = task.scratch_as<typename Isa::Operand>(p.operands_offset) +
-              (first_row + r) * p.operand_step;
-    const auto term = splat<Int>(task.scratch_as<int32_t>(p.terms_offset)[first_row + r]);
-    QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) {
-      sums[r][v] = Isa::wrapping_add(load<Int>(block.terms + v * Isa::kLanes), term);
-    }
-  }
-  Prefetcher idle(block.weights, 0, 1);
-  multiply_tile<Isa>(sums, rows, 0, block.weights, block.steps, idle);
+  constexpr int kVectors = RightBlock<Isa>::kVectors;
+  const auto* weights = reinterpret_cast<const typename RightBlock<Isa>::Weight*>(scratch);
+  const auto* terms = reinterpret_cast<const int32_t*>(scratch + p.terms_offset);
+  const auto* operands = reinterpret_cast<const typename Isa::Operand*>(scratch + p.operands_offset);
   const OutputParams format = p.output;
   const float multiplier = p.multiplier;
   const int step = p.output_step;
   const int valid = p.columns - block.first;
-  output += first_row * step + block.first;
-  QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-    typename Isa::Float values[kVectors];
-    QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) values[v] =
-        Isa::to_float(sums[r][v]) * multiplier;
-    Out::write(format, values, output + r * step, valid);
+  output += block.first;
+  for (int first = band.begin; first < band.end; first += Rows) {
+    Int sums[Rows][kVectors];
+    const typename Isa::Operand* rows[Rows];
+    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+      rows[r] = operands + (first + r) * p.operand_step;
+      QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Isa::wrapping_add(
+          load<Int>(block.terms + v * Isa::kLanes), splat<Int>(terms[first + r]));
+    }
+    Prefetcher idle(weights, 0, 1);
+    multiply_tile<Isa>(sums, rows, 0, weights, block.steps, idle);
+    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+      typename Isa::Float values[kVectors];
+      QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) values[v] =
+          Isa::to_float(sums[r][v]) * multiplier;
+      Out::write(format, values, output + (first + r) * step, valid);
+    }
   }
 }
 
+/// `left` and `output` are at the task's band; `right` is the whole batch.
 template <class Out>
-void int_matmul(const IntMatMulParams& p, const Task& task) {
+void multiply_band(const IntMatMulParams& p, const Task& task, const uint8_t* left,
+                   const uint8_t* right, typename Out::Stored* output) {
   using Isa = typename Out::Isa;
-  const int matrix = task.index / p.bands;
-  const Range rows = part_of(p.rows, task.index % p.bands, p.bands);
+  const int rows = p.band(task).size();
   const int depth = p.depth;
-  for (int r = 0; r < rows.size(); ++r) {
-    const uint8_t* left =
-        task.input<uint8_t>(0) + p.left_batch.offset(matrix) + (rows.begin + r) * p.left_step;
+  for (int r = 0; r < rows; ++r, left += p.left_step) {
     copy_operands<Isa>(
         task.scratch_as<typename Isa::Operand>(p.operands_offset) + r * p.operand_step, left,
         depth);
@@ -120,15 +152,19 @@ void int_matmul(const IntMatMulParams& p, const Task& task) {
     for (int k = 0; k < depth; ++k) sum += left[k];
     task.scratch_as<int32_t>(p.terms_offset)[r] = sum * (128 - p.right_zero_point);
   }
-  auto* output =
-      task.output<typename Out::Stored>() + (matrix * p.rows + rows.begin) * p.output_step;
+  right += p.right_batch.offset(p.matrix(task));
   for (int first = 0; first < p.columns; first += RightBlock<Isa>::kWidth) {
-    const RightBlock<Isa> block = pack_right<Isa>(
-        p, task.input<uint8_t>(1) + p.right_batch.offset(matrix), first, task.scratch_as<int8_t>());
-    for_each_tile<Isa::kTile.rows>(rows.size(), [&](auto height, int first_row) {
-      matmul_tile<Out, height()>(p, task, block, first_row, output);
+    const RightBlock<Isa> block = pack_right<Isa>(p, right, first, task.scratch_as<int32_t>());
+    for_each_tile_height<Isa::kTile.rows>(rows, [&](auto height, Range band) {
+      matmul_tiles<Out, height()>(p, task.scratch, block, band, output);
     });
   }
+}
+
+template <class Out>
+void int_matmul(const IntMatMulParams& p, const Task& task) {
+  multiply_band<Out>(p, task, task.input<uint8_t>(0) + p.left_offset(task), task.input<uint8_t>(1),
+                     task.output<typename Out::Stored>() + p.output_offset(task));
 }
 
 }  // namespace QUANTC_KERNELS

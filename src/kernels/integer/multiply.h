@@ -44,8 +44,7 @@ QUANTC_INLINE const Weight* multiply_tile(typename Isa::Int (&sums)[Rows][Vector
                                           Prefetcher& prefetcher) {
   using Int = typename Isa::Int;
   constexpr int kDepth = Isa::kTile.depth;
-  const auto step = [&](ptrdiff_t first) __attribute__((always_inline)) {
-    Int columns[Vectors];
+  const auto next_weights = [&](Int(&columns)[Vectors]) __attribute__((always_inline)) {
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v, weights += Isa::kLanes * kDepth) {
       if constexpr (std::is_same_v<Weight, int8_t>) {
         columns[v] = Isa::load_weights(weights);
@@ -53,39 +52,51 @@ QUANTC_INLINE const Weight* multiply_tile(typename Isa::Int (&sums)[Rows][Vector
         columns[v] = load<Int>(weights);
       }
     }
+  };
+  const auto step = [&](ptrdiff_t first) __attribute__((always_inline)) {
+    Int columns[Vectors];
+    [[maybe_unused]] Int next_columns[Vectors];
+    next_weights(columns);
+    if constexpr (Isa::kTile.step_multiple() == 2) next_weights(next_columns);
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
       const Int operands = splat<Int>(load<int32_t>(rows[r] + first));
-      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] =
-          Isa::dot(sums[r][v], operands, columns[v]);
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
+        if constexpr (Isa::kTile.step_multiple() == 2) {
+          const Int next = splat<Int>(load<int32_t>(rows[r] + first + kDepth));
+          sums[r][v] = Isa::dot_twice(sums[r][v], operands, columns[v], next, next_columns[v]);
+        } else {
+          sums[r][v] = Isa::dot(sums[r][v], operands, columns[v]);
+        }
+      }
     }
   };
   static_assert(Prefetcher::kSteps == 2);
+  constexpr bool kSingly = Isa::kTile.step_multiple() == 1;
   const ptrdiff_t end = offset + ptrdiff_t{steps} * kDepth;
-  if (steps % 2 != 0) step(std::exchange(offset, offset + kDepth));
+  if (kSingly && steps % 2 != 0) step(std::exchange(offset, offset + kDepth));
   for (; offset != end; offset += 2 * kDepth) {
     prefetcher.advance();
     step(offset);
-    step(offset + kDepth);
+    if constexpr (kSingly) step(offset + kDepth);
   }
   return weights;
 }
 
-/// Cuts `count` rows into tiles of nearly equal height, none over MostRows, since a last tile of
-/// one or two rows would waste the multipliers. Calls `body(height as a type, first row)`.
+/// Cuts `count` rows into tiles of MostRows or one fewer, since a low last tile would waste the
+/// multipliers. Where too few rows allow that, the rest go singly. Calls `body(height as a type,
+/// rows)` for each height that occurs; `rows` is a whole number of such tiles.
 template <int MostRows, class Body>
-QUANTC_INLINE void for_each_tile(int count, Body body) {
+QUANTC_INLINE void for_each_tile_height(int count, Body body) {
   const int tiles = ceil_div(count, MostRows);
-  const int height = count / tiles;
-  const int taller = count % tiles;
-  for (int tile = 0, first = 0; tile < tiles; ++tile) {
-    const int rows = height + (tile < taller ? 1 : 0);
-    const auto dispatch = [&]<int... Index>(std::integer_sequence<int, Index...>) {
-      ((rows == MostRows - Index &&
-        (body(std::integral_constant<int, MostRows - Index>(), first), true)) ||
-       ...);
-    };
-    dispatch(std::make_integer_sequence<int, MostRows>());
-    first += rows;
+  const int lower = tiles * MostRows - count;
+  const bool fits = lower <= tiles;
+  const int tall_end = (fits ? tiles - lower : count / MostRows) * MostRows;
+  if (tall_end > 0) body(std::integral_constant<int, MostRows>(), Range{0, tall_end});
+  if (tall_end == count) return;
+  if (fits) {
+    body(std::integral_constant<int, MostRows - 1>(), Range{tall_end, count});
+  } else {
+    body(std::integral_constant<int, 1>(), Range{tall_end, count});
   }
 }
 

@@ -18,27 +18,30 @@ struct NormalizeParams {
   OutputParams output;
 };
 
-/// In is uint8_t or float. Scratch holds a row of floats, and two vectors more.
+/// In is uint8_t or float. `row` has room for a row, and four vectors more.
 template <class Out, class In>
-void int_softmax(const NormalizeParams& params, const Task& task) {
+void softmax_rows(const NormalizeParams& params, Range rows, const In* inputs,
+                  typename Out::Stored* outputs, float* row) {
   using Isa = typename Out::Isa;
   using Float = typename Isa::Float;
   using Int = typename Isa::Int;
   constexpr int kHalf = 15;  // the units are summed in halves, which no lane outgrows
   const NormalizeParams p = params;
-  auto* row = task.scratch_as<float>();
-  const Range rows = task.share(p.rows);
   for (int index = rows.begin; index < rows.end; ++index) {
-    const In* input = task.input<In>(0) + index * p.input_step;
-    for (int i = 0; i < p.length; ++i) row[i] = static_cast<float>(input[i]) * p.input_scale;
-    store(row + p.length, splat<Float>(-INFINITY));
+    const In* input = inputs + index * p.input_step;
     auto peaks = splat<Float>(-INFINITY);
     for (int i = 0; i < p.length; i += Isa::kLanes) {
-      const auto values = load<Float>(row + i);
-      peaks = values > peaks ? values : peaks;
+      Float values;
+      if constexpr (std::is_same_v<In, float>) {
+        values = load<Float>(input + i);
+      } else {
+        values = Isa::to_float(Isa::load_bytes(input + i));
+      }
+      values = Isa::numbers() < p.length - i ? values * p.input_scale : splat<Float>(-INFINITY);
+      store(row + i, values);
+      peaks = Isa::at_least(peaks, values);
     }
-    float peak = -INFINITY;
-    for (int lane = 0; lane < Isa::kLanes; ++lane) peak = peaks[lane] > peak ? peaks[lane] : peak;
+    const float peak = fold_lanes<float>(peaks, [](auto a, auto b) { return b > a ? b : a; });
     Int upper{};
     Int lower{};
     for (int i = 0; i < p.length; i += Isa::kLanes) {
@@ -50,14 +53,22 @@ void int_softmax(const NormalizeParams& params, const Task& task) {
       upper += whole >> kHalf;
       lower += whole & ((1 << kHalf) - 1);
     }
-    int64_t sum = 0;
-    for (int lane = 0; lane < Isa::kLanes; ++lane)
-      sum += (int64_t{upper[lane]} << kHalf) + lower[lane];
+    const auto total = [](Int parts) {
+      return fold_lanes<int64_t>(__builtin_convertvector(parts, Vector<int64_t, Isa::kLanes>),
+                                 [](auto a, auto b) { return a + b; });
+    };
+    const int64_t sum = (total(upper) << kHalf) + total(lower);
     const auto factor =
         static_cast<float>(1 / (static_cast<double>(sum > 0 ? sum : 1) * p.constant));
-    Out::write_run(p.output, task.output<typename Out::Stored>() + index * p.output_step, p.length,
+    Out::write_run(p.output, outputs + index * p.output_step, p.length,
                    [=](int i) { return load<Float>(row + i) * factor; });
   }
+}
+
+template <class Out, class In>
+void int_softmax(const NormalizeParams& p, const Task& task) {
+  softmax_rows<Out>(p, task.share(p.rows), task.input<In>(0), task.output<typename Out::Stored>(),
+                    task.scratch_as<float>());
 }
 
 /// The further inputs are a multiplier and an addend for each position in a row.

@@ -4,15 +4,30 @@
 
 namespace QUANTC_KERNELS {
 
-/// The register tile of an instruction set, which fixes how its weights are packed.
+/// The register tile of one way to multiply, which fixes how its weights are packed.
 struct Tile {
   int lanes;    ///< 32-bit lanes in a vector.
   int rows;     ///< Output pixels.
   int vectors;  ///< Vectors of output channels, at most.
   int depth;    ///< Products that one `dot` adds into each lane: 4 of 8 bits, or 2 widened to 16.
+  /// How many products are first summed in 16 bits: 0, 2 or 4. See safe_run_of().
+  int safe_run = 0;
 
   constexpr int operand_bytes() const { return 4 / depth; }
   constexpr bool widens() const { return depth == 2; }
+  /// The multiply loop takes this many steps of `depth` operands at once.
+  constexpr int step_multiple() const { return safe_run == 4 ? 2 : 1; }
 };
+
+/// A 16-bit sum of bytes times weights is exact while the positive weights add up to no more than
+/// this, and the negative ones too.
+inline constexpr int kLargestRunSum = 128;
+
+/// Which 16-bit sum the product at `position` goes into. A run of 2 is two neighbours. A run of 4
+/// is those and the two in the same place of the next step: positions 0, 1, 4, 5, or 2, 3, 6, 7.
+template <class Index>
+constexpr Index safe_run_of(Index position, int length) {
+  return length == 4 ? position / 8 * 2 + position / 2 % 2 : position / length;
+}
 
 }  // namespace QUANTC_KERNELS

@@ -3,10 +3,11 @@
 #include "kernels/common/window.h"
 #include "kernels/integer/epilogue.h"
 #include "kernels/integer/multiply.h"
+#include "kernels/integer/packing.h"
 #include "kernels/integer/winograd_transforms.h"
 
-// 3x3 convolution at stride 1 with up to four times fewer multiplies and the very same sums. It
-// pays where operands are widened to 16 bits anyway.
+// 3x3 convolution at stride 1 with up to four times fewer multiplies and the very same sums. Its
+// operands take 16 bits, so Isa here is a layer that widens.
 
 namespace QUANTC_KERNELS {
 
@@ -24,6 +25,7 @@ struct WinogradParams {
   int bands;
   int tasks_per_band;
   int position_step;  ///< In operands.
+  int sums_step;      ///< From patch to patch.
   int sums_offset;    ///< In bytes.
 };
 
@@ -46,17 +48,18 @@ struct PatchGrid {
   }
 };
 
-/// Runs once, when the library is first used: stored transformed, the weights would be up to eight
-/// times as large. The input is packed as for a direct convolution with a segment per tap.
+/// Runs at set-up: stored transformed, the weights would be up to eight times as large. Each tap is
+/// a segment, and scratch holds one packed block.
 template <class Isa, class Form>
-void winograd_weights(const WinogradParams& p, const Task& task) {
+void winograd_weights(const PackingParams& p, const Task& task) {
   using Short = typename Isa::Short;
   constexpr int kSide = Form::kInputs;
-  const ptrdiff_t plane = ptrdiff_t{p.padded_channels} * Isa::kTile.vectors * Isa::kLanes;
-  const Range blocks = task.share(p.blocks);
+  const ptrdiff_t plane = p.block_bytes() / p.segments;
+  const Range blocks = task.share(p.blocks());
   for (int block = blocks.begin; block < blocks.end; ++block) {
+    pack_block<2>(p, task.input<int8_t>(0), block, task.scratch_as<int8_t>());
     for (ptrdiff_t i = 0; i < plane; i += 2 * Isa::kLanes) {
-      const int8_t* taps = task.input<int8_t>(0) + block * 9 * plane + i;
+      const int8_t* taps = task.scratch_as<int8_t>() + i;
       int16_t* positions = task.output<int16_t>() + block * kSide * kSide * plane + i;
       transform_square<3, kSide, Short>(
           [](const auto& from, auto& to) { Form::weights(from, to); },
@@ -101,42 +104,46 @@ __attribute__((noinline, flatten)) void winograd_inputs(const WinogradParams& p,
   }
 }
 
-template <class Isa, int Positions, int Rows>
-__attribute__((noinline)) void winograd_tile(const int16_t* operands, int channels,
-                                             const int16_t* weights, int32_t* results,
-                                             Prefetcher& shared_prefetcher) {
-  constexpr int kVectors = Isa::kTile.vectors;
-  typename Isa::Int sums[Rows][kVectors] = {};
-  const int16_t* rows[Rows];
-  QUANTC_UNROLL for (int r = 0; r < Rows; ++r) rows[r] = operands + r * channels;
+template <class Isa, int Rows, int Vectors>
+__attribute__((noinline)) void winograd_tiles(const int16_t* operands, ptrdiff_t channels,
+                                              const int16_t* weights, int32_t* results,
+                                              ptrdiff_t result_step, Range patches,
+                                              Prefetcher& shared_prefetcher) {
   Prefetcher prefetcher = shared_prefetcher;
-  multiply_tile<Isa>(sums, rows, 0, weights, channels / 2, prefetcher);
-  shared_prefetcher = prefetcher;
-  QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-    QUANTC_UNROLL for (int v = 0; v < kVectors; ++v)
-        store(results + (r * Positions * kVectors + v) * Isa::kLanes, sums[r][v]);
+  for (ptrdiff_t first = patches.begin; first < patches.end; first += Rows) {
+    typename Isa::Int sums[Rows][Vectors];
+    const int16_t* rows[Rows];
+    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+      rows[r] = operands + (first + r) * channels;
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] = typename Isa::Int{};
+    }
+    multiply_tile<Isa>(sums, rows, 0, weights, static_cast<int>(channels / 4 * 2), prefetcher);
+    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v)
+          store(results + (first + r) * result_step + v * Isa::kLanes, sums[r][v]);
+    }
   }
+  shared_prefetcher = prefetcher;
 }
 
-template <class Tail, class Form>
+template <class Tail, class Form, int Vectors>
 __attribute__((noinline, flatten)) void winograd_outputs(const WinogradParams& p, const Task& task,
                                                          Range patches, ChannelBlock block) {
   using Isa = typename Tail::Isa;
   using Int = typename Isa::Int;
   using Wrapping = typename Isa::Wrapping;
   constexpr int kSide = Form::kInputs;
-  constexpr int kVectors = Isa::kTile.vectors;
   const Window w = p.window;
   const Tail tail(p.epilogue, task);
   const auto* transformed = task.scratch_as<int32_t>(p.sums_offset);
   for (int patch = patches.begin; patch < patches.end;
-       ++patch, transformed += kSide * kSide * kVectors * Isa::kLanes) {
-    Int sums[Form::kOutputs][Form::kOutputs][kVectors];
-    for (int v = 0; v < kVectors; ++v) {
+       ++patch, transformed += p.sums_step) {
+    Int sums[Form::kOutputs][Form::kOutputs][Vectors];
+    for (int v = 0; v < Vectors; ++v) {
       transform_square<kSide, Form::kOutputs, Wrapping>(
           [](const auto& from, auto& to) { Form::outputs(from, to); },
           [&](int y, int x) {
-            return load<Wrapping>(transformed + ((y * kSide + x) * kVectors + v) * Isa::kLanes);
+            return load<Wrapping>(transformed + ((y * kSide + x) * Vectors + v) * Isa::kLanes);
           },
           [&](int y, int x, Wrapping scaled) {
             sums[y][x][v] = Isa::wrapping_add(
@@ -153,11 +160,10 @@ __attribute__((noinline, flatten)) void winograd_outputs(const WinogradParams& p
   }
 }
 
-template <class Tail, class Form>
+template <class Isa, class Tail, class Form, int Vectors>
 void winograd(const WinogradParams& p, const Task& task) {
-  using Isa = typename Tail::Isa;
   constexpr int kPositions = Form::kInputs * Form::kInputs;
-  constexpr int kWidth = Isa::kTile.vectors * Isa::kLanes;
+  constexpr int kWidth = Vectors * Isa::kLanes;
   const int band = task.index / p.tasks_per_band;
   const Range patches = part_of(PatchGrid<Form>{p.window}.count(), band, p.bands);
   if (task.previous < 0 || task.previous / p.tasks_per_band != band)
@@ -171,13 +177,12 @@ void winograd(const WinogradParams& p, const Task& task) {
       const int16_t* operands = task.scratch_as<int16_t>() + position * p.position_step;
       int32_t* sums = task.scratch_as<int32_t>(p.sums_offset) + position * kWidth;
       Prefetcher prefetcher(weights + plane, kWidth * 4, ceil_div(patches.size(), Isa::kTile.rows));
-      for_each_tile<Isa::kTile.rows>(patches.size(), [&](auto rows, int first) {
-        winograd_tile<Isa, kPositions, rows()>(operands + first * p.padded_channels,
-                                               p.padded_channels, weights,
-                                               sums + first * kPositions * kWidth, prefetcher);
+      for_each_tile_height<Isa::kTile.rows>(patches.size(), [&](auto height, Range rows) {
+        winograd_tiles<Isa, height(), Vectors>(operands, p.padded_channels, weights, sums,
+                                               p.sums_step, rows, prefetcher);
       });
     }
-    winograd_outputs<Tail, Form>(
+    winograd_outputs<Tail, Form, Vectors>(
         p, task, patches, {block * kWidth, block * kWidth, p.epilogue.channels - block * kWidth});
   }
 }

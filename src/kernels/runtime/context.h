@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "kernels/runtime/program.h"
 #include "kernels/runtime/thread_pool.h"
 
@@ -13,22 +15,34 @@ class Context {
         arena_(program.arena_bytes),
         prepared_(shared_weights(threads)),
         addresses_(resolve(prepared_->data())),
-        pool_(jobs(program.steps, addresses_), threads, program.scratch_bytes) {}
+        pool_(jobs(program.steps, addresses_), threads, program.scratch_bytes) {
+    for (size_t index = 0; index < program.places.size(); ++index) {
+      if (program.places[index].space == Space::kCaller) in_place_.push_back(index);
+    }
+  }
 
-  /// Copying through the arena frees the kernels from the caller's alignment and buffer ends.
-  void run(const void* const* inputs, void* const* outputs) {
-    for (const Transfer& input : program_.inputs)
-      std::memcpy(address(input.place, nullptr), *inputs++, input.bytes);
-    pool_.run();
+  /// Copying through the arena frees most kernels from the caller's alignment and buffer ends.
+  void run(const void* const* inputs, void* const* outputs,
+           ThreadPool::Clock::duration* step_times = nullptr) {
+    for (const size_t index : in_place_)
+      addresses_[index] = const_cast<void*>(inputs[program_.places[index].offset]);  // only read
+    for (const Transfer& input : program_.inputs) {
+      if (void* copy = address(input.place, nullptr)) std::memcpy(copy, *inputs, input.bytes);
+      ++inputs;
+    }
+    pool_.run(step_times);
     for (const Transfer& output : program_.outputs)
       std::memcpy(*outputs++, address(output.place, nullptr), output.bytes);
   }
 
   const Program& program() const { return program_; }
+  int threads() const { return pool_.threads(); }
+  /// Where the last profile's text lives.
+  std::string& report() { return report_; }
 
  private:
   void* address(Place place, std::byte* prepared) const {
-    if (place.space == Space::kAbsent) return nullptr;
+    if (place.space == Space::kAbsent || place.space == Space::kCaller) return nullptr;
     if (place.space == Space::kBlob)
       return const_cast<std::byte*>(program_.blob) + place.offset;  // only ever an input
     return (place.space == Space::kPrepared ? prepared : arena_.data()) + place.offset;
@@ -49,7 +63,7 @@ class Context {
     return list;
   }
 
-  /// Expanded by the first context, and freed with the last. A library holds one program.
+  /// Packed by the first context, and freed with the last. A process runs one of a library's programs.
   std::shared_ptr<const Memory> shared_weights(int threads) const {
     static std::mutex mutex;
     static std::weak_ptr<const Memory> shared;
@@ -67,7 +81,9 @@ class Context {
   Memory arena_;
   std::shared_ptr<const Memory> prepared_;
   std::vector<void*> addresses_;
+  std::vector<size_t> in_place_;  ///< The addresses that are the caller's.
   ThreadPool pool_;
+  std::string report_;
 };
 
 }  // namespace QUANTC_KERNELS

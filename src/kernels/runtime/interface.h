@@ -4,7 +4,7 @@
 #include <system_error>
 
 #include "kernels/common/cores.h"
-#include "kernels/runtime/context.h"
+#include "kernels/runtime/profile.h"
 
 // The C interface of a compiled library, less the names. No exception leaves it.
 
@@ -43,19 +43,21 @@ inline int requested_threads(const void* options) {
                                          [](unsigned char byte) { return byte != 0; });
   if (asks_for_more || known.device != 0 || known.threads < 0 || known.threads > kMostThreads)
     return -1;
-  return known.threads > 0 ? known.threads : usable_cores();
+  // Threads beyond the cores that may run them would only wait for each other.
+  return std::min(known.threads > 0 ? known.threads : kMostThreads, usable_cores());
 }
 
-/// Handle is the library's opaque context type, derived from Context.
+/// Handle is the library's opaque context type, derived from Context. The program is null if
+/// none suits the processor.
 template <class Handle>
-Status create(const Program& program, bool processor_supported, const void* options, Handle** out) {
+Status create(const Program* program, const void* options, Handle** out) {
   if (out == nullptr) return kNullArgument;
   *out = nullptr;
-  if (!processor_supported) return kUnsupportedProcessor;
+  if (program == nullptr) return kUnsupportedProcessor;
   try {
     const int threads = requested_threads(options);
     if (threads < 0) return kBadOptions;
-    *out = new Handle(program, threads);
+    *out = new Handle(*program, threads);
     return kOk;
   } catch (const std::system_error&) {
     return kNoThreads;
@@ -75,6 +77,21 @@ inline Status run(Context* context, const void* const* inputs, void* const* outp
     return kNullArgument;
   context->run(inputs, outputs);
   return kOk;
+}
+
+inline Status profile(Context* context, const void* const* inputs, void* const* outputs, int runs,
+                      const char** json) {
+  if (json == nullptr) return kNullArgument;
+  if (const Status status = run(context, inputs, outputs); status != kOk) return status;
+  try {
+    context->report() = profile_json(*context, inputs, outputs, std::max(runs, 1));
+    *json = context->report().c_str();
+    return kOk;
+  } catch (const std::system_error&) {
+    return kNoThreads;
+  } catch (const std::exception&) {
+    return kOutOfMemory;
+  }
 }
 
 }  // namespace QUANTC_KERNELS

@@ -11,8 +11,9 @@ namespace QUANTC_KERNELS {
 enum class Space {
   kAbsent,
   kBlob,      ///< Weights and parameters, as stored in the library.
-  kPrepared,  ///< Weights that the set-up steps expand; shared by all contexts.
+  kPrepared,  ///< Weights that the set-up steps pack; shared by all contexts.
   kArena,     ///< Activations; one per context.
+  kCaller,    ///< An input where the caller has it; the offset is its number.
 };
 
 struct Place {
@@ -26,6 +27,7 @@ struct Step {
   int tasks;
   int first_input;  ///< In Program::places.
   int first_output;
+  const char* facts;  ///< For the profile: the members of a JSON object.
 };
 
 /// An input or output of the model.
@@ -35,6 +37,7 @@ struct Transfer {
 };
 
 struct Program {
+  const char* target;
   const std::byte* blob;
   std::span<const Step> setup;
   std::span<const Step> steps;
@@ -44,6 +47,7 @@ struct Program {
   size_t prepared_bytes;
   size_t arena_bytes;
   size_t scratch_bytes;  ///< For each thread.
+  int64_t (*multiply_for_peak)();
 };
 
 }  // namespace QUANTC_KERNELS

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "kernels/common/task.h"
@@ -22,16 +24,25 @@ struct Job {
 
 /// Runs a fixed list of jobs in order, again and again, each job's tasks in parallel.
 ///
-/// All tasks of all runs are numbered in one sequence. A thread claims the next number, but only
-/// once every task of the jobs before it is done. There is no barrier that all threads must reach,
-/// so a thread that is asleep or has lost its core holds up nobody unless it is in a task.
+/// Each thread owns the same share of every job, so it mostly reads what its own core wrote. When
+/// that is done it helps with the others' shares. A task may start once every task of the jobs
+/// before it is done. There is no barrier that all threads must reach, so a thread that is asleep
+/// or has lost its core holds up nobody unless it is in a task.
 class ThreadPool {
  public:
+  using Clock = std::chrono::steady_clock;
+
   ThreadPool(std::vector<Job> jobs, int threads, size_t scratch_bytes)
       : jobs_(std::move(jobs)),
+        claimed_(threads),
+        share_starts_((jobs_.size() + 1) * threads),
         scratch_step_(round_up(scratch_bytes, kCacheLine)),
         scratch_(scratch_step_ * threads) {
-    for (const Job& job : jobs_) tasks_per_run_ += job.tasks;
+    for (size_t i = 0; i < jobs_.size() * threads; ++i) {
+      const Range own = share(jobs_[i / threads], static_cast<int>(i % threads));
+      share_starts_[i + threads] = share_starts_[i] + own.size();
+      tasks_per_run_ += own.size();
+    }
     try {
       for (int worker = 1; worker < threads; ++worker)
         workers_.emplace_back([this, worker] { serve(worker); });
@@ -44,20 +55,35 @@ class ThreadPool {
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
-  /// The caller works too, and returns when all is done.
-  void run() {
-    const uint64_t end = end_.load(std::memory_order_relaxed) + tasks_per_run_;
+  int threads() const { return static_cast<int>(claimed_.size()); }
+
+  /// The caller works too, and returns when all is done. `job_times` may ask for each job's time.
+  void run(Clock::duration* job_times = nullptr) {
+    const uint64_t number = runs_.load(std::memory_order_relaxed);
     {
       const std::lock_guard lock(mutex_);
-      end_.store(end, std::memory_order_release);
+      runs_.store(number + 1, std::memory_order_release);
     }
     wake_.notify_all();
-    work(0, end);
-    wait_for_done(end);
+    work(0, number, job_times);
   }
 
  private:
   static constexpr int kSpins = 2000;  // some tens of microseconds
+  /// Between runs. Waking a thread takes about as long.
+  static constexpr std::chrono::microseconds kIdleSpin{100};
+
+  struct alignas(kCacheLine) Counter {
+    std::atomic<uint64_t> value{0};
+  };
+
+  /// Rounded up, so that a lone task is the caller's.
+  Range share(const Job& job, int owner) const {
+    const auto start = [&](int64_t thread) {
+      return static_cast<int>(ceil_div<int64_t>(job.tasks * thread, threads()));
+    };
+    return {start(owner), start(owner + 1)};
+  }
 
   static void relax() {
 #if defined(__x86_64__)
@@ -78,36 +104,56 @@ class ThreadPool {
     }
   }
 
-  /// Takes tasks of the run that ends at `end` until none is left.
-  void work(int worker, uint64_t end) {
+  /// Runs what is left of one thread's share of a job. Returns the last task that it ran, or else
+  /// `previous`.
+  int work_on_share(size_t job_index, int owner, uint64_t run, std::byte* scratch, int previous) {
+    const Job& job = jobs_[job_index];
+    const Range tasks = share(job, owner);
+    const auto start = [&](size_t index) { return share_starts_[index * threads() + owner]; };
+    const uint64_t first = run * start(jobs_.size()) + start(job_index);
+    std::atomic<uint64_t>& claimed = claimed_[owner].value;
+    uint64_t finished = 0;
+    for (uint64_t next = claimed.load(std::memory_order_relaxed); next < first + tasks.size();) {
+      if (!claimed.compare_exchange_weak(next, next + 1, std::memory_order_relaxed)) continue;
+      const int index = tasks.begin + static_cast<int>(next - first);
+      job.kernel(job.params, {index, job.tasks, previous, scratch, job.inputs, job.outputs});
+      previous = index;
+      ++finished;
+      next = claimed.load(std::memory_order_relaxed);
+    }
+    if (finished > 0) done_.fetch_add(finished, std::memory_order_release);
+    return previous;
+  }
+
+  /// The run before this one is over, or it would not have begun.
+  void work(int worker, uint64_t run, Clock::duration* job_times) {
     std::byte* scratch = scratch_.data() + worker * scratch_step_;
-    uint64_t first = end - tasks_per_run_;
-    for (const Job& job : jobs_) {
-      wait_for_done(first);
-      int previous = -1;
-      for (uint64_t next = next_.load(std::memory_order_relaxed); next < first + job.tasks;) {
-        if (!next_.compare_exchange_weak(next, next + 1, std::memory_order_relaxed)) continue;
-        const auto index = static_cast<int>(next - first);
-        job.kernel(job.params, {index, job.tasks, previous, scratch, job.inputs, job.outputs});
-        previous = index;
-        done_.fetch_add(1, std::memory_order_release);
-        next = next_.load(std::memory_order_relaxed);
-      }
-      first += job.tasks;
+    uint64_t end = run * tasks_per_run_;
+    Clock::time_point began = job_times != nullptr ? Clock::now() : Clock::time_point();
+    for (size_t index = 0; index < jobs_.size(); ++index) {
+      end += jobs_[index].tasks;
+      int previous = work_on_share(index, worker, run, scratch, -1);
+      for (int i = 1; i < threads() && done_.load(std::memory_order_relaxed) < end; ++i)
+        previous = work_on_share(index, (worker + i) % threads(), run, scratch, previous);
+      wait_for_done(end);
+      if (job_times == nullptr) continue;
+      const Clock::time_point now = Clock::now();
+      job_times[index] = now - std::exchange(began, now);
     }
   }
 
   void serve(int worker) {
     for (uint64_t served = 0;;) {
-      const auto has_news = [&] { return end_.load(std::memory_order_acquire) != served; };
-      for (int spins = 0; spins < kSpins && !has_news(); ++spins) relax();
+      const auto has_news = [&] { return runs_.load(std::memory_order_acquire) != served; };
+      for (const auto until = Clock::now() + kIdleSpin; !has_news() && Clock::now() < until;)
+        relax();
       if (!has_news()) {
         std::unique_lock lock(mutex_);
         wake_.wait(lock, [&] { return stopping_ || has_news(); });
         if (stopping_) return;
       }
-      served = end_.load(std::memory_order_acquire);
-      work(worker, served);
+      served = runs_.load(std::memory_order_acquire);
+      work(worker, served - 1, nullptr);
     }
   }
 
@@ -120,10 +166,12 @@ class ThreadPool {
     for (std::thread& worker : workers_) worker.join();
   }
 
-  alignas(kCacheLine) std::atomic<uint64_t> next_{0};
+  // These counts go on from run to run.
   alignas(kCacheLine) std::atomic<uint64_t> done_{0};
-  alignas(kCacheLine) std::atomic<uint64_t> end_{0};
+  alignas(kCacheLine) std::atomic<uint64_t> runs_{0};
   std::vector<Job> jobs_;
+  std::vector<Counter> claimed_;        ///< Of each thread's shares.
+  std::vector<uint64_t> share_starts_;  ///< [job][thread]: its tasks in the jobs before.
   uint64_t tasks_per_run_ = 0;
   size_t scratch_step_;
   Memory scratch_;

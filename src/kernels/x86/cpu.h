@@ -10,6 +10,12 @@
 
 namespace QUANTC_KERNELS {
 
+#ifdef __x86_64__
+inline constexpr bool kIsX86 = true;
+#else
+inline constexpr bool kIsX86 = false;
+#endif
+
 /// What both the processor and the operating system support.
 struct X86Features {
   bool avx2 = false;

@@ -4,11 +4,19 @@
 
 namespace QUANTC_KERNELS {
 
-/// vpmaddubsw would saturate, so AVX2 widens to 16 bits and uses vpmaddwd. Its 16 registers hold
-/// 12 sums, 2 vectors of weights, an operand and a product.
+/// vpmaddwd on 16-bit operands. The 16 registers hold 12 sums, 2 vectors of weights, an operand
+/// and a product.
 inline constexpr Tile kAvx2Tile{.lanes = 8, .rows = 6, .vectors = 2, .depth = 2};
+/// vpmaddubsw is faster, but saturates unless the weights are safe.
+inline constexpr Tile kAvx2PairsTile{.lanes = 8, .rows = 6, .vectors = 2, .depth = 4, .safe_run = 2};
+/// Two steps at once need twice the weights, operands and products, which leaves room for 8 sums.
+inline constexpr Tile kAvx2FoursTile{.lanes = 8, .rows = 4, .vectors = 2, .depth = 4, .safe_run = 4};
+
 inline constexpr Tile kAvxVnniTile{.lanes = 8, .rows = 6, .vectors = 2, .depth = 4};
+inline constexpr Tile kAvxVnniWideTile = kAvx2Tile;
+
 /// 32 registers hold 24 sums, 4 vectors of weights and an operand.
 inline constexpr Tile kAvx512VnniTile{.lanes = 16, .rows = 6, .vectors = 4, .depth = 4};
+inline constexpr Tile kAvx512VnniWideTile{.lanes = 16, .rows = 6, .vectors = 4, .depth = 2};
 
 }  // namespace QUANTC_KERNELS

@@ -142,7 +142,7 @@ void correct_biases(const Prepared& model, const Graph& quantized, const Survey&
                     : Tensors{shifted(outputs[0], target.channels, shifts)};
     }
     FittedLayer& fitted = layers[target.layer->output()->name()];
-    fitted.fingerprint = Filters::of(*target.layer, scheme).fingerprint();
+    fitted.fingerprint = Filters::of(*target.layer, scheme, layers).fingerprint();
     fitted.bias_shifts = std::move(shifts);
   });
 }

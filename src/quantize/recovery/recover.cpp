@@ -13,6 +13,14 @@ namespace {
 constexpr double kLeastGainForFloatDb = 3;
 constexpr size_t kLeastFeedsForFloat = 8;
 
+/// Safe weights buy speed, so they may cost this much, which is about the score's own noise.
+constexpr double kMostLossForSpeedDb = 0.25;
+
+double least_gain_of(Step step) {
+  if (step == Step::kSafeWeights) return -kMostLossForSpeedDb;
+  return step == Step::kMixedPrecision ? kLeastGainForFloatDb : 0;
+}
+
 /// The cautious one first; see search_ranges().
 constexpr std::array kClippingCosts{16.0, 2.0};
 
@@ -76,6 +84,7 @@ class Recovery {
         return true;
       });
     }
+    make_weights_safe();
     survey_.moments.clear();
     attempt(Step::kMixedPrecision, [&](Candidate& next) { return add_float_layers(next); });
     attempt(Step::kBiasCorrection, [&](Candidate& next) {
@@ -101,6 +110,19 @@ class Recovery {
     record(name_of(Step::kRounding), best_.score, true);
   }
 
+  /// Their grids are coarser, which only compensated rounding makes up for.
+  void make_weights_safe() {
+    if (!scheme_.runtime.is_quantc || scheme_.weight_bits != 8 || !scheme_.allows(Step::kRounding))
+      return;
+    for (const Boldness boldness : {Boldness::kFours, Boldness::kFoursIfLong, Boldness::kPairs}) {
+      const bool kept = attempt(Step::kSafeWeights, [&](Candidate& next) {
+        if (next.recipe.layers.empty()) refit(next);
+        return choose_safe_runs(graph_, shapes_, boldness, next.recipe.layers) && refit(next);
+      });
+      if (kept) return;
+    }
+  }
+
   /// Once they have judged, these samples count for the ranges too. The biases were corrected for
   /// the grids as they are, so those change only if the samples were clipped to some harm.
   void cover_held_back_samples() {
@@ -112,16 +134,16 @@ class Recovery {
     if (score(wider.recipe) > best_.score + kLeastHarmDb) best_ = std::move(wider);
   }
 
-  /// `change` returns false if the step has nothing to work on.
-  void attempt(Step step, const std::function<bool(Candidate&)>& change) {
-    if (!scheme_.allows(step)) return;
+  /// `change` returns false if the step has nothing to work on. Returns whether it was kept.
+  bool attempt(Step step, const std::function<bool(Candidate&)>& change) {
+    if (!scheme_.allows(step)) return false;
     Candidate next = best_;
-    if (!change(next)) return;
+    if (!change(next)) return false;
     next.score = score(next.recipe);
-    const bool helps =
-        next.score > best_.score + (step == Step::kMixedPrecision ? kLeastGainForFloatDb : 0);
+    const bool helps = next.score > best_.score + least_gain_of(step);
     record(name_of(step), next.score, helps);
     if (helps) best_ = std::move(next);
+    return helps;
   }
 
   /// A step that is tried twice is listed once, at its best.

@@ -108,12 +108,13 @@ FittedLayers round_with_compensation(const Prepared& model, const Survey& survey
   parallel_for(layers.size(), [&](size_t job) {
     const size_t i = layers.size() - 1 - job;  // the large ones come late, and should start first
     const std::string& name = layers[i]->output()->name();
-    const Filters filters = Filters::of(*layers[i], scheme);
+    const Filters filters = Filters::of(*layers[i], scheme, earlier);
     const bool is_done =
         earlier.contains(name) && earlier.at(name).fingerprint == filters.fingerprint();
     results[i] = is_done
                      ? earlier.at(name)
                      : round_layer(*layers[i], filters, *survey.moments.at(name), model.rescaled);
+    if (earlier.contains(name)) results[i].safe_run = earlier.at(name).safe_run;
   });
   FittedLayers fitted;
   for (size_t i = 0; i < layers.size(); ++i)

@@ -39,6 +39,14 @@ Ranges search_ranges(const TensorSurvey& tensors, const Rescaled& rescaled,
 FittedLayers round_with_compensation(const Prepared& model, const Survey& survey,
                                      const Scheme& scheme, const FittedLayers& earlier = {});
 
+/// How many layers get weights that are safe in fours, and not just in pairs.
+enum class Boldness { kFours, kFoursIfLong, kPairs };
+
+/// Marks the layers that AVX2 runs faster if their weights are safe; see CodeLimits. They must then
+/// be rounded again. Returns whether there are any.
+bool choose_safe_runs(const Graph& graph, const std::vector<Shape>& shapes, Boldness boldness,
+                      FittedLayers& layers);
+
 /// Shifts each layer's bias, in graph order, until its channels have the float model's means.
 void correct_biases(const Prepared& model, const Graph& quantized, const Survey& survey,
                     const Scheme& scheme, FittedLayers& layers);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace quantc {
+
+/// Which method each layer gets, where it is not the one that should be fastest.
+struct Choices {
+  /// A method's name by the layer's shape. One that does not suit the layer is passed over.
+  std::map<std::string, std::string> winners = {};
+  /// For tuning: every other layer takes this one of its candidates, if it has so many.
+  size_t trial = 0;
+};
+
+}  // namespace quantc

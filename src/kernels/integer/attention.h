@@ -1,0 +1,30 @@
+#pragma once
+
+#include "kernels/integer/matmul.h"
+#include "kernels/integer/normalize.h"
+
+namespace QUANTC_KERNELS {
+
+/// A product, a softmax of its rows and a second product, a band of rows at a time, so that the
+/// scores stay in scratch memory. The inputs are the queries, keys and values.
+struct AttentionParams {
+  IntMatMulParams scores;
+  NormalizeParams softmax;
+  IntMatMulParams mixture;
+  int scores_offset;  ///< In bytes, after what the three parts use themselves.
+  int shares_offset;
+};
+
+template <class Scores, class Shares, class Out>
+void attention(const AttentionParams& p, const Task& task) {
+  auto* scores = task.scratch_as<typename Scores::Stored>(p.scores_offset);
+  auto* shares = task.scratch_as<uint8_t>(p.shares_offset);
+  multiply_band<Scores>(p.scores, task, task.input<uint8_t>(0) + p.scores.left_offset(task),
+                        task.input<uint8_t>(1), scores);
+  softmax_rows<Shares>(p.softmax, {0, p.scores.band(task).size()}, scores, shares,
+                       task.scratch_as<float>());
+  multiply_band<Out>(p.mixture, task, shares, task.input<uint8_t>(2),
+                     task.output<typename Out::Stored>() + p.mixture.output_offset(task));
+}
+
+}  // namespace QUANTC_KERNELS

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "kernels/integer/multiply.h"
+
+namespace QUANTC_KERNELS {
+
+/// Runs the inner loop alone, on data in the first-level cache. Returns its multiply-adds.
+template <class Isa>
+int64_t multiply_for_peak() {
+  constexpr Tile kTile = Isa::kTile;
+  constexpr int kSteps = 64;
+  constexpr int kPasses = 128;
+  constexpr int kStepWeights = kTile.vectors * kTile.lanes * kTile.depth;
+  alignas(kCacheLine) static const int8_t weights[kSteps * kStepWeights] = {};
+  alignas(kCacheLine) static const typename Isa::Operand operands[kSteps * kTile.depth] = {};
+  // The empty statements keep the compiler from knowing the data, and from dropping the sums.
+  const auto hidden = [](const auto* address) {
+    asm volatile("" : "+r"(address) : : "memory");
+    return address;
+  };
+  typename Isa::Int sums[kTile.rows][kTile.vectors];
+  const typename Isa::Operand* rows[kTile.rows];
+  QUANTC_UNROLL for (int r = 0; r < kTile.rows; ++r) {
+    rows[r] = hidden(operands);
+    QUANTC_UNROLL for (int v = 0; v < kTile.vectors; ++v) sums[r][v] = typename Isa::Int{};
+  }
+  Prefetcher idle(weights, 0, 1);
+  for (int pass = 0; pass < kPasses; ++pass)
+    multiply_tile<Isa>(sums, rows, 0, hidden(weights), kSteps, idle);
+  typename Isa::Int total{};
+  QUANTC_UNROLL for (int r = 0; r < kTile.rows; ++r) {
+    QUANTC_UNROLL for (int v = 0; v < kTile.vectors; ++v) total ^= sums[r][v];
+  }
+  hidden(&total);
+  return int64_t{kPasses} * kSteps * kStepWeights * kTile.rows;
+}
+
+}  // namespace QUANTC_KERNELS

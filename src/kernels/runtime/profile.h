@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include "kernels/runtime/context.h"
+
+namespace QUANTC_KERNELS {
+
+using Duration = ThreadPool::Clock::duration;
+
+inline int64_t nanoseconds(Duration time) {
+  return std::chrono::duration_cast<std::chrono::nanoseconds>(time).count();
+}
+
+/// The most multiply-adds in a microsecond that `threads` threads were seen to do.
+inline int64_t measure_peak(const Program& program, int threads) {
+  constexpr int kTasksPerThread = 32;
+  constexpr int kTries = 20;
+  const KernelFunction multiply = [](const void* params, const Task& /*task*/) {
+    static_cast<const Program*>(params)->multiply_for_peak();
+  };
+  const int tasks = kTasksPerThread * threads;
+  ThreadPool pool({{multiply, &program, tasks, nullptr, nullptr}}, threads, 0);
+  Duration times[kTries];
+  for (Duration& time : times) pool.run(&time);
+  return 1000 * program.multiply_for_peak() * tasks /
+         std::max<int64_t>(1, nanoseconds(std::ranges::min(times)));
+}
+
+/// Each step's median time. All numbers are whole, so that no locale changes them.
+inline std::string profile_json(Context& context, const void* const* inputs, void* const* outputs,
+                                int runs) {
+  const Program& program = context.program();
+  const size_t steps = program.steps.size();
+  std::vector<Duration> times(steps * runs);
+  for (int run = 0; run < runs; ++run) context.run(inputs, outputs, times.data() + run * steps);
+  std::string json = std::string(R"({"target":")") + program.target + R"(","threads":)" +
+                     std::to_string(context.threads()) + R"(,"peak_macs_per_us":)" +
+                     std::to_string(measure_peak(program, context.threads())) + R"(,"steps":[)";
+  std::vector<Duration> own(runs);
+  for (size_t step = 0; step < steps; ++step) {
+    for (int run = 0; run < runs; ++run) own[run] = times[run * steps + step];
+    std::nth_element(own.begin(), own.begin() + runs / 2, own.end());
+    json.append(step > 0 ? ",{" : "{").append(program.steps[step].facts).append(R"(,"ns":)");
+    json.append(std::to_string(nanoseconds(own[runs / 2]))).append("}");
+  }
+  return json + "]}";
+}
+
+}  // namespace QUANTC_KERNELS

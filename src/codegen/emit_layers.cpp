@@ -24,7 +24,7 @@ std::string facts_of(const Plan::Step& step) {
   const Plan::Work& work = step.work;
   const std::string kernel = step.call.name.substr(0, step.call.name.find('<'));
   Json facts{{"name", step.label}, {"kernel", work.method.empty() ? kernel : work.method},
-             {"macs", work.macs}, {"tasks", step.call.tasks}};
+             {"macs", work.macs}, {"tasks", step.call.tasks * step.call.most_split}};
   if (!work.shape.empty()) facts["shape"] = work.shape;
   const std::string object = to_text(facts);
   return object.substr(1, object.size() - 2);
@@ -42,8 +42,8 @@ class Tables {
       const size_t first_input = add_places(step.inputs);
       const size_t first_output = add_places(step.outputs);
       place_rows_ += '\n';
-      rows += fmt::format("    {{erased<{}>, {}, {}, {}, {}, {}}},\n", step.call.name,
-                          step.params_offset, step.call.tasks, first_input, first_output,
+      rows += fmt::format("    {{erased<{}>, {}, {}, {}, {}, {}, {}}},\n", step.call.name,
+                          step.params_offset, step.call.tasks, step.call.most_split, first_input, first_output,
                           c_string_literal(&list == &plan_.steps() ? facts_of(step) : ""));
     }
     return table("Step", name, list.size(), rows);

@@ -26,7 +26,40 @@ bool takes_a_prologue(const Node& layer) {
   return is_plain(w.y) && is_plain(w.x);
 }
 
+bool is_layer_norm(const Node* node) { return node != nullptr && node->op == "LayerNormalization"; }
+
+std::optional<FloatNorm> float_norm_of(const Node& norm) {
+  const Node* quantize = norm.outputs().size() == 1 ? norm.output()->only_user() : nullptr;
+  const Value* data = norm.input(0);
+  const auto is_row = [&](const Value* terms) {
+    return terms != nullptr && terms->constant() != nullptr &&
+           terms->shape() == Shape{data->shape().back()};
+  };
+  const int64_t axis = norm.attributes.integer("axis", -1);
+  const bool suits = quantize != nullptr && quantize->op == kQuantize &&
+                     quantize->inputs().size() == 2 && quantize->input(1)->constant() != nullptr &&
+                     !quantize->attributes.has("axis") && data->type.count() > 0 &&
+                     (axis == -1 || axis == data->rank() - 1) && is_row(norm.input(1)) &&
+                     (norm.input(2) == nullptr || is_row(norm.input(2)));
+  if (!suits) return std::nullopt;
+  const Node* sum = produced_by(data, "Add");
+  const bool takes_sum = sum != nullptr && sum->input(0)->shape() == sum->input(1)->shape() &&
+                         std::ranges::count_if(data->users(), is_layer_norm) == 1;
+  return FloatNorm{takes_sum ? sum : nullptr, &norm, quantize};
+}
+
 }  // namespace
+
+std::optional<FloatNorm> float_norm_around(const Node& node) {
+  const Node* norm = node.op == kQuantize ? node.input(0)->producer() : &node;
+  if (node.op == "Add") {
+    const auto& users = node.output()->users();
+    const auto reader = std::ranges::find_if(users, is_layer_norm);
+    if (reader != users.end()) norm = *reader;
+  }
+  const auto chain = is_layer_norm(norm) ? float_norm_of(*norm) : std::nullopt;
+  return chain && (node.op != "Add" || chain->sum == &node) ? chain : std::nullopt;
+}
 
 std::optional<Prologue> prologue_of(const Node& layer) {
   if (!takes_a_prologue(layer)) return std::nullopt;

@@ -4,8 +4,8 @@
 
 #include "ir/graph.h"
 
-// Chains of nodes that run as one step, so that what lies between them never goes to memory. Each
-// is found from its last node. Every rounding stays where it was.
+// Chains of nodes that run as one step, so that what lies between them never goes to memory.
+// Every rounding stays where it was.
 
 namespace quantc {
 
@@ -36,5 +36,17 @@ std::optional<Attention> attention_ending_in(const Node& matmul);
 
 /// Whether the node belongs to one of the above, and is not its last.
 bool is_fused_into_reader(const Node& node);
+
+/// A float LayerNorm with the residual sum before it and the rounding after it. Others read the sum
+/// too, so this chain runs in the place of its first node.
+struct FloatNorm {
+  const Node* sum;  ///< May be null.
+  const Node* norm;
+  const Node* quantize;
+
+  const Node* first() const { return sum != nullptr ? sum : norm; }
+};
+/// The one that `node` is any part of.
+std::optional<FloatNorm> float_norm_around(const Node& node);
 
 }  // namespace quantc

@@ -39,6 +39,8 @@ void lower_node(const Lowering& to, const Node& node) {
     lower_image(to, *image);
   } else if (const auto attention = attention_ending_in(node)) {
     lower_attention(to, *attention);
+  } else if (const auto norm = float_norm_around(node)) {
+    if (norm->first() == &node) lower_float_norm(to, *norm);
   } else if (is_integer_operator(node.op)) {
     integer.at(node.op)(to, node);
   } else if (node.op == "Concat") {

@@ -18,6 +18,7 @@ struct KernelCall {
   int tasks = 1;
   size_t scratch_bytes = 0;
   Tensors tables;  ///< Further constant inputs, after the node's own.
+  int most_split = 1;  ///< See kernels::Job.
 };
 
 template <class Params>

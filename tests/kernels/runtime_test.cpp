@@ -39,6 +39,15 @@ TEST(ThreadPool, RunsEveryTaskOnceAndJobsInOrder) {
   }
 }
 
+TEST(ThreadPool, SplitsAJobOnlyForThreadsThatWouldBeIdle) {
+  const kernels::Job job{counting_kernel, nullptr, 3, nullptr, nullptr, 6};
+  EXPECT_EQ(job.tasks_for(1), 3);
+  EXPECT_EQ(job.tasks_for(2), 6);
+  EXPECT_EQ(job.tasks_for(3), 3);
+  EXPECT_EQ(job.tasks_for(16), 15);
+  EXPECT_EQ(job.tasks_for(64), 18);
+}
+
 TEST(ThreadPool, IdleWorkersSleep) {
   kernels::ThreadPool pool({}, 4, 0);
   pool.run();

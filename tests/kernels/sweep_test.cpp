@@ -76,6 +76,7 @@ TEST(KernelSweepCases, ReachEveryKernelFamily) {
                              "Activation::kNone>, false, true,",
                              "Activation::kHardSwish>, false, true,",
                              "<quantize_image<",
+ "<quantize_normalized<",
                              "<quantize_floats<Isa, true>",
                              "<int_softmax<",
                              "<int_layer_norm<",

@@ -195,6 +195,7 @@ Graph kernel_sweep(uint64_t seed, int random_cases) {
   sweep.add_extremes();
   for (int i = 0; i < random_cases; ++i) sweep.add_random_case();
   add_operator_cases(sweep, random_cases / 2);
+  add_fused_cases(sweep, random_cases / 25);
   Graph graph = sweep.finish(sweep.outputs);
   realize(graph);
   return graph;

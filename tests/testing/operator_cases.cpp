@@ -103,6 +103,17 @@ void add_prologue(SweepNet& n) {
   n.end_with(n.add("Conv", {n.rounded(x, n.grid(0.02F)), weights}), 2);
 }
 
+/// A transformer's residual stream, which stays float.
+void add_float_norm(SweepNet& n) {
+  const Shape shape{n.between(1, 2), n.between(1, 60), n.one_in(2) ? 200 : n.channels() + 1};
+  Value* x = n.input(shape);
+  if (!n.one_in(3)) x = n.add("Add", {x, n.one_in(2) ? n.input(shape) : n.random(shape)});
+  Values inputs{x, n.random({shape[2]})};
+  if (!n.one_in(3)) inputs.push_back(n.random({shape[2]}));
+  n.outputs.push_back(n.add("Neg", {x}));
+  n.outputs.push_back(n.quantize(n.add("LayerNormalization", inputs), n.grid(0.02F)));
+}
+
 /// Three planes of floats into a first layer.
 void add_image(SweepNet& n) {
   Value* x = n.input({n.between(1, 2), 3, n.between(3, 6), n.between(16, 35)});
@@ -234,9 +245,6 @@ void add_operator_cases(SweepNet& net, int random_cases) {
                               add_table,
                               add_affine,
                               add_product,
-                              add_attention,
-                              add_prologue,
-                              add_image,
                               add_normalization,
                               add_resize,
                               add_transposed_conv,
@@ -245,6 +253,16 @@ void add_operator_cases(SweepNet& net, int random_cases) {
                               add_per_channel_activations};
   add_activations(net);
   for (int i = 0; i < random_cases; ++i) kKinds.at(i % kKinds.size())(net);
+}
+
+void add_fused_cases(SweepNet& net, int rounds) {
+  for (int i = 0; i < rounds; ++i) {
+    add_attention(net);
+    add_prologue(net);
+    add_prologue(net);
+    add_image(net);
+    add_float_norm(net);
+  }
 }
 
 }  // namespace quantc::testing

@@ -59,4 +59,7 @@ class SweepNet : public QdqNet {
 /// on operands that lie in memory in every way.
 void add_operator_cases(SweepNet& net, int random_cases);
 
+/// Chains of operators, each with its own rounding, that run as one kernel.
+void add_fused_cases(SweepNet& net, int rounds);
+
 }  // namespace quantc::testing

@@ -122,7 +122,11 @@ LayerKernel plan_direct(const Convolution& conv, std::span<const int8_t> stored,
   std::string name = fmt::format("conv<{}, {}, {}", multiplier.isa_type, conv.epilogue_type,
                                  packing.width / tile.lanes);
   if (!conv.prologue_type.empty()) name += ", " + conv.prologue_type;
-  KernelCall call = integer_kernel("conv.h", name + ">", p, all_bands * p.tasks_per_band, scratch);
+  KernelCall call = integer_kernel("conv.h", name + ">", p, p.tasks(), scratch);
+  const int most_bands = p.staging == Staging::kRows
+                             ? std::min(w.y.output, w.output_pixels() / tile.rows)
+                             : w.batch * w.output_pixels() / (2 * tile.rows);
+  call.most_split = most_split(conv.macs(), p.tasks(), most_bands / p.bands);
   call.tables = {Tensor::list(offsets.pixels), Tensor::list(offsets.segments)};
   return {std::move(call), packed, conv.group_filters(), p.blocks_per_group * packing.width};
 }

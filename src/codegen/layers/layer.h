@@ -58,7 +58,7 @@ Methods winograd_methods(const Convolution& conv, const Target& target);
 
 /// Weights come from main memory, or at best the last cache. Prefetching hides that behind the
 /// multiplies, if they last.
-inline constexpr double kCyclesPerWeightByte = 0.2;
+inline constexpr double kCyclesPerWeightByte = 0.15;
 
 /// The size of a band against the usual one. Only tuning chooses another.
 struct BandSize {
@@ -74,5 +74,8 @@ int even_bands(int wanted, int most);
 
 /// Into how many tasks to cut each band's `blocks`, so that many cores have work.
 int tasks_per_band(int64_t macs, int bands, int blocks);
+
+/// How many times lower the bands may be cut for yet more cores, if `possible` allows so many.
+int most_split(int64_t macs, int tasks, int possible);
 
 }  // namespace quantc

@@ -6,6 +6,8 @@
 namespace quantc {
 namespace {
 
+constexpr int64_t kLeastTaskMacs = 1 << 18;
+
 Methods methods_for(const Convolution& conv, const Target& target) {
   Methods methods = depthwise_methods(conv, target);
   if (!methods.empty()) return methods;
@@ -56,9 +58,14 @@ int even_bands(int wanted, int most) {
 
 int tasks_per_band(int64_t macs, int bands, int blocks) {
   constexpr int64_t kWantedTasks = 32;
-  constexpr int64_t kLeastTaskMacs = 1 << 18;
   const int64_t tasks = std::min(kWantedTasks, macs / kLeastTaskMacs);
   return static_cast<int>(std::clamp<int64_t>(tasks / bands, 1, blocks));
+}
+
+int most_split(int64_t macs, int tasks, int possible) {
+  constexpr int64_t kMostTasks = 128;
+  const int64_t wanted = std::min(kMostTasks, macs / kLeastTaskMacs) / tasks;
+  return static_cast<int>(std::max<int64_t>(1, std::min<int64_t>(wanted, possible)));
 }
 
 ChosenMethod choose_method(const Convolution& conv, const Target& target, const Choices& choices) {

@@ -1,5 +1,7 @@
 #include "kernels/integer/winograd.h"
 
+#include <cmath>
+
 #include "codegen/layers/packing.h"
 
 namespace quantc {
@@ -26,11 +28,13 @@ template <class Form>
 double winograd_cycles(const Convolution& conv, const Multiplier& wide, int width) {
   /// Transforming one position of a patch, for a vector of input or output channels.
   constexpr double kTransformCycles = 3.5;
+  /// The sums are a ninth as long as a direct method's, and pass through memory.
+  constexpr double kShortSums = 1.15;
   const double patches = kernels::PatchGrid<Form>{conv.window}.count();
   const double channels = padded_channels(conv, wide.tile);
   const double filters = round_up(conv.filters(), width);
   const double narrowness = 1 + 0.04 * (wide.tile.vectors - width / wide.tile.lanes);
-  const double per_weight = std::max(patches / wide.macs_per_cycle, 2 * kCyclesPerWeightByte);
+  const double per_weight = std::max(kShortSums * patches / wide.macs_per_cycle, 2 * kCyclesPerWeightByte);
   return Form::kInputs * Form::kInputs *
          (channels * filters * per_weight * narrowness +
           patches * (channels + filters) * kTransformCycles / wide.tile.lanes);
@@ -51,12 +55,12 @@ LayerKernel plan_form(const Convolution& conv, const Multiplier& wide, const Cac
   // A band's transformed operands should stay in the second-level cache.
   const int band_tiles =
       std::clamp(caches.second * 3 / 8 / (kPositions * p.padded_channels * 2 * tile.rows), 3, 4);
-  p.bands = even_bands(ceil_div(patches, static_cast<int>(size.factor * band_tiles * tile.rows)),
-                       patches);
+  const double wanted = patches / (size.factor * band_tiles * tile.rows);
+  const int bands = even_bands(static_cast<int>(std::lrint(wanted)), patches);
   // Tasks of one band on different threads each transform its input.
   constexpr int kEnoughBands = 16;
-  p.tasks_per_band = p.bands >= kEnoughBands ? 1 : tasks_per_band(conv.macs(), p.bands, p.blocks);
-  const int band_patches = ceil_div(patches, p.bands);
+  p.tasks_per_band = bands >= kEnoughBands ? 1 : tasks_per_band(conv.macs(), bands, p.blocks);
+  const int band_patches = ceil_div(patches, bands);
   // Odd numbers of cache lines spread what is read together over the cache sets.
   const auto odd_lines = [](int count, int per_line) {
     return (ceil_div(count, per_line) | 1) * per_line;
@@ -77,9 +81,10 @@ LayerKernel plan_form(const Convolution& conv, const Multiplier& wide, const Cac
       {plan.add_constant(stored_weights(conv))}, {transformed});
   const std::string name = fmt::format("winograd<{}, {}, {}, {}>", wide.isa_type,
                                        conv.epilogue_type, form, width / tile.lanes);
-  return {integer_kernel("winograd.h", name, p, p.bands * p.tasks_per_band,
-                         p.sums_offset + sizeof(int32_t) * band_patches * p.sums_step),
-          transformed, conv.filters(), p.blocks * width};
+  KernelCall call = integer_kernel("winograd.h", name, p, bands * p.tasks_per_band,
+                                   p.sums_offset + sizeof(int32_t) * band_patches * p.sums_step);
+  call.most_split = most_split(conv.macs(), call.tasks, patches / (tile.rows - 1) / bands);
+  return {std::move(call), transformed, conv.filters(), p.blocks * width};
 }
 
 template <class Form>

@@ -44,4 +44,33 @@ void lower_layer_norm(const Lowering& to, const Node& node) {
                fmt::format("int_layer_norm<{}>", output_type(node)));
 }
 
+void lower_float_norm(const Lowering& to, const FloatNorm& chain) {
+  const Node& norm = *chain.norm;
+  const Value* codes = chain.quantize->output();
+  const auto length = static_cast<int>(codes->shape().back());
+  const auto padded = [&](const Value* terms) {
+    std::vector<float> values;
+    if (terms != nullptr) values = terms->constant()->as_vector<float>();
+    values.resize(length + kernels::kReadSlack / sizeof(float));
+    return to.plan.add_constant(values);
+  };
+  const Plan::Buffers inputs{to.layouts.plain(chain.first()->input(0)),
+                             to.layouts.plain(chain.sum != nullptr ? chain.sum->input(1) : nullptr),
+                             padded(norm.input(1)), padded(norm.input(2))};
+  const Rows output = to.layouts.define_rows(codes, last_axis(codes));
+  Plan::Buffers outputs{output.buffer};
+  if (chain.sum != nullptr) outputs.push_back(to.layouts.define_plain(chain.sum->output()));
+  const kernels::FloatNormParams p{static_cast<int>(codes->type.count() / length),
+                                   length,
+                                   norm.attributes.real("epsilon", 1e-5F),
+                                   chain.quantize->input(1)->constant()->as_vector<float>()[0],
+                                   output.step,
+                                   output_params(*chain.quantize)};
+  to.plan.add_step(norm.name,
+                   integer_kernel("normalize.h", "quantize_normalized<Isa>", p,
+                                  task_count(8 * codes->type.count(), p.rows),
+                                  sizeof(float) * length + kernels::kReadSlack),
+                   inputs, outputs);
+}
+
 }  // namespace quantc

@@ -27,6 +27,7 @@ struct WindowAxis {
   /// The taps of the window at `position` whose source lies in [low, high).
   constexpr Range taps_within(int position, int low, int high) const {
     const int start = source(position, 0);
+    if (start >= low && start + (kernel - 1) * dilation < high) return {0, kernel};  // no division
     const int begin = start >= low ? 0 : ceil_div(low - start, dilation);
     const int fitting = high <= start ? 0 : ceil_div(high - start, dilation);
     const int end = fitting < kernel ? fitting : kernel;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/common/moments.h"
 #include "kernels/common/task.h"
 #include "kernels/generic/lines.h"
 #include "kernels/generic/strides.h"
@@ -28,13 +29,9 @@ inline void float_layer_norm(const LayerNormParams& p, const Task& task) {
   const Range rows = task.share(p.rows);
   for (int row = rows.begin; row < rows.end; ++row) {
     const Range span{row * p.width, (row + 1) * p.width};
-    double sum = 0;
-    for (int i = span.begin; i < span.end; ++i) sum += input[i];
-    const auto mean = static_cast<float>(sum / p.width);
-    double squares = 0;
-    for (int i = span.begin; i < span.end; ++i)
-      squares += static_cast<double>(input[i] - mean) * (input[i] - mean);
-    const auto factor = static_cast<float>(1 / std::sqrt(squares / p.width + p.epsilon));
+    const Standardizer standard = Standardizer::of(input + span.begin, p.width, p.epsilon);
+    const float mean = standard.mean;
+    const float factor = standard.factor;
     for_each_run(p.scale, span, [&](int index, int length) {
       const float* scale = task.input<float>(1) + p.scale.offset(index);
       const float* bias = biases + p.bias.offset(index);

@@ -60,6 +60,13 @@ struct Twin : Lanes<TheTile> {
     return __builtin_convertvector(load<Vector<uint8_t, 2 * kLanes>>(from), Short);
   }
 
+  static void widen(Short values, Int& first_half, Int& second_half) {
+    for (int i = 0; i < kLanes; ++i) {
+      first_half[i] = values[i];
+      second_half[i] = values[kLanes + i];
+    }
+  }
+
   /// The entry of a table of 256 bytes for each of `codes`.
   static Bytes look_up(const uint8_t* table, Bytes codes) {
     for (int i = 0; i < 4 * kLanes; ++i) codes[i] = table[codes[i]];

@@ -10,6 +10,12 @@ QUANTC_INLINE Float clamp_between(Float x, float low, float high) {
   return Isa::at_most(Isa::at_least(x, splat<Float>(low)), splat<Float>(high));
 }
 
+/// Turns NaN into zero.
+template <class Float>
+QUANTC_INLINE Float or_zero(Float x) {
+  return x == x ? x : Float{};  // NOLINT(misc-redundant-expression)
+}
+
 template <class Isa, class Float = typename Isa::Float>
 QUANTC_INLINE Float exponential(Float x) {
   using Bits = typename Isa::Wrapping;

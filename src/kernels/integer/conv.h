@@ -32,6 +32,11 @@ struct ConvParams {
   int bands;       ///< For kRows, in each image; otherwise in the whole batch.
   int tasks_per_band;
 
+  /// Any multiple of this gives as many times the bands.
+  constexpr int tasks() const {
+    return bands * tasks_per_band * (staging == Staging::kRows ? window.batch : 1);
+  }
+
   constexpr Range band_rows(int band) const {
     return part_of(window.y.output, band % bands, bands);
   }
@@ -67,10 +72,10 @@ struct ConvBlock {
 
 template <class Isa, class Tail, int Rows, int Vectors>
 __attribute__((noinline)) void conv_tiles(const ConvBlock<Isa, Tail>& shared_block, Range pixels,
-                                          Prefetcher& shared_prefetcher) {
+                                          Prefetcher<Isa>& shared_prefetcher) {
   // Local copies: a store of bytes could otherwise alias these, and force them to be read again.
   const ConvBlock<Isa, Tail> block = shared_block;
-  Prefetcher prefetcher = shared_prefetcher;
+  Prefetcher<Isa> prefetcher = shared_prefetcher;
   for (ptrdiff_t first = pixels.begin; first < pixels.end; first += Rows) {
     typename Isa::Int sums[Rows][Vectors];
     const typename Isa::Operand* rows[Rows];
@@ -112,7 +117,9 @@ const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task
 }
 
 template <class Isa, class Tail, int Vectors, class Prologue = void>
-void conv(const ConvParams& p, const Task& task) {
+void conv(const ConvParams& params, const Task& task) {
+  ConvParams p = params;
+  p.bands *= task.count / p.tasks();
   constexpr int kWidth = Vectors * Isa::kLanes;
   constexpr int kStepBytes = kWidth * Isa::kTile.depth;
   const int band = task.index / p.tasks_per_band;
@@ -136,7 +143,7 @@ void conv(const ConvParams& p, const Task& task) {
                                      {index * kWidth, group * filters + first, filters - first},
                                      tail};
     tail.prefetch_terms((index + 1) * kWidth, kWidth);
-    Prefetcher prefetcher(block.weights + block_bytes, kStepBytes,
+    Prefetcher<Isa> prefetcher(block.weights + block_bytes, kStepBytes,
                           ceil_div(pixels.size(), Isa::kTile.rows));
     for_each_tile_height<Isa::kTile.rows>(pixels.size(), [&](auto height, Range rows) {
       conv_tiles<Isa, Tail, height(), Vectors>(block, rows, prefetcher);

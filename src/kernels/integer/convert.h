@@ -59,9 +59,7 @@ void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
     Output<Isa, uint8_t, Activation::kNone>::write_run(
         format, step == 1 ? output : codes, length, [=](int i) {
           const auto value = load<Float>(input + i);
-          const Float quotient = (Affine ? value * factors(i) + addends(i) : value) / scales(i);
-          // NOLINTNEXTLINE(misc-redundant-expression): NaN
-          return quotient == quotient ? quotient : Float{};
+          return or_zero((Affine ? value * factors(i) + addends(i) : value) / scales(i));
         });
     for (int i = 0; step != 1 && i < length; ++i) output[i * step] = codes[i];
   });

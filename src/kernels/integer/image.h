@@ -28,9 +28,9 @@ void quantize_image(const QuantizeImageParams& params, const Task& task) {
   const auto pixels_of = [&](auto plane) __attribute__((always_inline)) {
     Int pixels{};
     QUANTC_UNROLL for (int c = 0; c < 3; ++c) {
-      Float steps = (plane(c) * p.factors[c] + p.addends[c]) / p.scales[c];
-      steps = steps == steps ? steps : Float{};  // NOLINT(misc-redundant-expression): NaN
-      steps = clamp_between<Isa>(steps, p.output.low, p.output.high);
+      const Float steps =
+          clamp_between<Isa>(or_zero((plane(c) * p.factors[c] + p.addends[c]) / p.scales[c]),
+                             p.output.low, p.output.high);
       pixels |= (Isa::round(steps) + p.output.zero_point) << 8 * c;
     }
     return pixels;

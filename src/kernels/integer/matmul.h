@@ -126,7 +126,7 @@ __attribute__((noinline)) void matmul_tiles(const IntMatMulParams& p, std::byte*
       QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Isa::wrapping_add(
           load<Int>(block.terms + v * Isa::kLanes), splat<Int>(terms[first + r]));
     }
-    Prefetcher idle(weights, 0, 1);
+    Prefetcher<Isa> idle(weights, 0, 1);
     multiply_tile<Isa>(sums, rows, 0, weights, block.steps, idle);
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
       typename Isa::Float values[kVectors];

@@ -9,6 +9,7 @@ namespace QUANTC_KERNELS {
 
 /// Walks through the next block's weights while this block's are in use. Late layers' weights
 /// come from main memory, and would otherwise stall the first tile of every block.
+template <class Isa>
 class Prefetcher {
  public:
   /// The multiply loop calls advance() once for this many steps.
@@ -17,14 +18,18 @@ class Prefetcher {
   /// Spreads one block, of `step_bytes` a step, over `tiles` passes through the block before it.
   Prefetcher(const void* next_block, int step_bytes, int tiles)
       : next_(static_cast<const char*>(next_block)),
-        stride_(ceil_div(kSteps * step_bytes, tiles)) {}
+        stride_(ceil_div(kSteps * step_bytes, tiles * kLines)) {}
 
   QUANTC_INLINE void advance() {
-    __builtin_prefetch(next_, 0, 2);
-    next_ += stride_;
+    QUANTC_UNROLL for (int line = 0; line < kLines; ++line, next_ += stride_)
+        __builtin_prefetch(next_, 0, 2);
   }
 
  private:
+  /// Enough that three tiles reach every line of the widest block.
+  static constexpr int kLines =
+      ceil_div<int>(kSteps * Isa::kTile.vectors * sizeof(typename Isa::Int), 3 * kCacheLine);
+
   const char* next_;
   ptrdiff_t stride_;
 };
@@ -41,7 +46,7 @@ template <class Isa, int Rows, int Vectors, class Weight>
 QUANTC_INLINE const Weight* multiply_tile(typename Isa::Int (&sums)[Rows][Vectors],
                                           const typename Isa::Operand* const (&rows)[Rows],
                                           ptrdiff_t offset, const Weight* weights, int steps,
-                                          Prefetcher& prefetcher) {
+                                          Prefetcher<Isa>& prefetcher) {
   using Int = typename Isa::Int;
   constexpr int kDepth = Isa::kTile.depth;
   const auto next_weights = [&](Int(&columns)[Vectors]) __attribute__((always_inline)) {
@@ -70,7 +75,7 @@ QUANTC_INLINE const Weight* multiply_tile(typename Isa::Int (&sums)[Rows][Vector
       }
     }
   };
-  static_assert(Prefetcher::kSteps == 2);
+  static_assert(Prefetcher<Isa>::kSteps == 2);
   constexpr bool kSingly = Isa::kTile.step_multiple() == 1;
   const ptrdiff_t end = offset + ptrdiff_t{steps} * kDepth;
   if (kSingly && steps % 2 != 0) step(std::exchange(offset, offset + kDepth));

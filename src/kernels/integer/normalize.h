@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
+#include "kernels/common/moments.h"
 #include "kernels/common/task.h"
 #include "kernels/integer/output.h"
 
@@ -100,6 +102,44 @@ void int_layer_norm(const NormalizeParams& params, const Task& task) {
                          (Isa::to_float(Isa::load_bytes(input + i)) - mean) * factor;
                      return standard * load<Float>(multipliers + i) + load<Float>(addends + i);
                    });
+  }
+}
+
+struct FloatNormParams {
+  int rows;
+  int length;
+  float epsilon;
+  float output_scale;
+  int output_step;
+  OutputParams output;
+};
+
+/// A residual sum if there is an addend, float_layer_norm() and quantize_floats(), a row at a time.
+/// The inputs are the data, the addend, the scale and the bias; the outputs the codes and the sum.
+template <class Isa>
+void quantize_normalized(const FloatNormParams& params, const Task& task) {
+  using Float = typename Isa::Float;
+  const FloatNormParams p = params;
+  const auto* addend = task.input<float>(1);
+  const auto* scale = task.input<float>(2);
+  const auto* bias = task.input<float>(3);
+  const Range rows = task.share(p.rows);
+  for (int index = rows.begin; index < rows.end; ++index) {
+    const int first = index * p.length;
+    const float* row = task.input<float>(0) + first;
+    if (addend != nullptr) {
+      float* sum = task.output<float>(1) + first;
+      for (int i = 0; i < p.length; ++i) sum[i] = row[i] + addend[first + i];
+      // Vectors read past a row's end, where another task may be writing.
+      const bool has_room = (rows.end - 1 - index) * p.length >= 4 * Isa::kLanes;
+      row = has_room ? sum : std::copy_n(sum, p.length, task.scratch_as<float>()) - p.length;
+    }
+    const Standardizer standard = Standardizer::of(row, p.length, p.epsilon);
+    Output<Isa, uint8_t, Activation::kNone>::write_run(
+        p.output, task.output<uint8_t>() + index * p.output_step, p.length, [=](int i) {
+          const Float value = (load<Float>(row + i) - standard.mean) * standard.factor;
+          return or_zero((value * load<Float>(scale + i) + load<Float>(bias + i)) / p.output_scale);
+        });
   }
 }
 

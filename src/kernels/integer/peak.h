@@ -24,7 +24,7 @@ int64_t multiply_for_peak() {
     rows[r] = hidden(operands);
     QUANTC_UNROLL for (int v = 0; v < kTile.vectors; ++v) sums[r][v] = typename Isa::Int{};
   }
-  Prefetcher idle(weights, 0, 1);
+  Prefetcher<Isa> idle(weights, 0, 1);
   for (int pass = 0; pass < kPasses; ++pass)
     multiply_tile<Isa>(sums, rows, 0, hidden(weights), kSteps, idle);
   typename Isa::Int total{};

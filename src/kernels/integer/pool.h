@@ -27,26 +27,50 @@ QUANTC_INLINE void for_each_source_pixel(const Window& w, Pixels image, Range ro
   }
 }
 
-template <class Isa>
-void int_max_pool(const PixelWindow& params, const Task& task) {
-  using Bytes = typename Isa::Bytes;
-  const PixelWindow p = params;
+/// Calls `body(output pixel, input image, y, x, channels)` for the task's part of a pool: some rows
+/// or, if there are more tasks than rows, some blocks of `block` channels of one.
+template <class Body>
+QUANTC_INLINE void for_each_pooled_pixel(const PixelWindow& p, const Task& task, int block,
+                                         Body body) {
   const Window& w = p.window;
+  const int rows = w.batch * w.y.output;
+  const int parts = std::max(1, task.count / rows);
+  const Range blocks = part_of(ceil_div(w.channels, block), task.index % parts, parts);
+  const Range channels{blocks.begin * block, std::min(blocks.end * block, w.channels)};
   for_each_output_pixel(
-      w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {
-        const Pixels input = p.image(task, image);
-        uint8_t* output = task.output<uint8_t>() + pixel * p.output_step;
-        const Range rows = w.y.taps(y);
-        const Range columns = w.x.taps(x);
-        for (int channel = 0; channel < w.channels; channel += sizeof(Bytes)) {
-          Bytes largest{};
-          for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
-            const auto codes = load<Bytes>(source + channel);
-            largest = codes > largest ? codes : largest;
-          });
-          store_first(output + channel, largest, w.channels - channel);
-        }
-      });
+      w, part_of(rows, task.index / parts, task.count / parts),
+      [&](int pixel, int image, int y, int x) { body(pixel, p.image(task, image), y, x, channels); });
+}
+
+template <class Isa, int Vectors>
+QUANTC_INLINE void store_largest(const Window& w, Pixels input, Range rows, Range columns, int y,
+                                 int x, uint8_t* output, int valid) {
+  using Bytes = typename Isa::Bytes;
+  Bytes largest[Vectors] = {};
+  for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
+    QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
+      const auto codes = load<Bytes>(source + v * sizeof(Bytes));
+      largest[v] = codes > largest[v] ? codes : largest[v];
+    }
+  });
+  QUANTC_UNROLL for (int v = 0; v < Vectors; ++v)
+      store_first(output + v * sizeof(Bytes), largest[v], valid - v * 4 * Isa::kLanes);
+}
+
+template <class Isa>
+__attribute__((flatten)) void int_max_pool(const PixelWindow& params, const Task& task) {
+  constexpr int kWidth = sizeof(typename Isa::Bytes);
+  const PixelWindow p = params;
+  for_each_pooled_pixel(p, task, kWidth, [&](int pixel, Pixels input, int y, int x, Range channels) {
+    uint8_t* output = task.output<uint8_t>() + pixel * p.output_step;
+    const Range rows = p.window.y.taps(y);
+    const Range columns = p.window.x.taps(x);
+    int c = channels.begin;
+    for (; c + 3 * kWidth < channels.end; c += 4 * kWidth)
+      store_largest<Isa, 4>(p.window, {input.data + c, input.step}, rows, columns, y, x, output + c, channels.end - c);
+    for (; c < channels.end; c += kWidth)
+      store_largest<Isa, 1>(p.window, {input.data + c, input.step}, rows, columns, y, x, output + c, channels.end - c);
+  });
 }
 
 struct AveragePoolParams {
@@ -58,36 +82,51 @@ struct AveragePoolParams {
   OutputParams output;
 };
 
+/// The most codes whose sum fits 16 bits.
+inline constexpr int kMostShortTaps = INT16_MAX / UINT8_MAX;
+
+template <class Isa>
+QUANTC_INLINE void sum_window(const Window& w, Pixels input, Range rows, Range columns, int y, int x,
+                              typename Isa::Int (&sums)[4]) {
+  using Int = typename Isa::Int;
+  if (rows.size() * columns.size() > kMostShortTaps) {
+    QUANTC_UNROLL for (Int& sum : sums) sum = Int{};
+    for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
+      QUANTC_UNROLL for (int v = 0; v < 4; ++v) sums[v] += Isa::load_bytes(source + v * Isa::kLanes);
+    });
+    return;
+  }
+  typename Isa::Short shorts[2] = {};
+  for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
+    shorts[0] += Isa::load_widened(source);
+    shorts[1] += Isa::load_widened(source + 2 * Isa::kLanes);
+  });
+  Isa::widen(shorts[0], sums[0], sums[1]);
+  Isa::widen(shorts[1], sums[2], sums[3]);
+}
+
 template <class Out>
-void int_average_pool(const AveragePoolParams& params, const Task& task) {
+__attribute__((flatten)) void int_average_pool(const AveragePoolParams& params, const Task& task) {
   using Isa = typename Out::Isa;
-  constexpr int kVectors = 2;
+  constexpr int kWidth = 4 * Isa::kLanes;
   const AveragePoolParams p = params;
   const Window& w = p.pixels.window;
   const double ratio = double{p.input_scale} / p.output_scale;
-  for_each_output_pixel(
-      w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {
-        const Pixels input = p.pixels.image(task, image);
-        auto* output = task.output<typename Out::Stored>() + pixel * p.pixels.output_step;
-        const Range rows = w.y.taps(y);
-        const Range columns = w.x.taps(x);
-        const auto multiplier = static_cast<float>(
-            ratio / (w.y.divisor(y, p.count_padding != 0) * w.x.divisor(x, p.count_padding != 0)));
-        for (int channel = 0; channel < w.channels; channel += kVectors * Isa::kLanes) {
-          typename Isa::Int sums[kVectors] = {};
-          for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
-            QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) {
-              sums[v] += Isa::load_bytes(source + channel + v * Isa::kLanes);
-            }
-          });
-          typename Isa::Float values[kVectors];
-          QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) {
-            values[v] = Isa::to_float(sums[v] - rows.size() * columns.size() * p.input_zero_point) *
-                        multiplier;
-          }
-          Out::write(p.output, values, output + channel, w.channels - channel);
-        }
-      });
+  for_each_pooled_pixel(p.pixels, task, kWidth, [&](int pixel, Pixels input, int y, int x, Range channels) {
+    auto* output = task.output<typename Out::Stored>() + pixel * p.pixels.output_step;
+    const Range rows = w.y.taps(y);
+    const Range columns = w.x.taps(x);
+    const int zeros = rows.size() * columns.size() * p.input_zero_point;
+    const auto multiplier = static_cast<float>(
+        ratio / (w.y.divisor(y, p.count_padding != 0) * w.x.divisor(x, p.count_padding != 0)));
+    for (int c = channels.begin; c < channels.end; c += kWidth) {
+      typename Isa::Int sums[4];
+      sum_window<Isa>(w, {input.data + c, input.step}, rows, columns, y, x, sums);
+      typename Isa::Float values[4];
+      QUANTC_UNROLL for (int v = 0; v < 4; ++v) values[v] = Isa::to_float(sums[v] - zeros) * multiplier;
+      Out::write(p.output, values, output + c, channels.end - c);
+    }
+  });
 }
 
 }  // namespace QUANTC_KERNELS

@@ -22,7 +22,6 @@ struct WinogradParams {
   int input_step;
   int padded_channels;  ///< Of the input: whole vectors.
   int blocks;
-  int bands;
   int tasks_per_band;
   int position_step;  ///< In operands.
   int sums_step;      ///< From patch to patch.
@@ -108,8 +107,8 @@ template <class Isa, int Rows, int Vectors>
 __attribute__((noinline)) void winograd_tiles(const int16_t* operands, ptrdiff_t channels,
                                               const int16_t* weights, int32_t* results,
                                               ptrdiff_t result_step, Range patches,
-                                              Prefetcher& shared_prefetcher) {
-  Prefetcher prefetcher = shared_prefetcher;
+                                              Prefetcher<Isa>& shared_prefetcher) {
+  Prefetcher<Isa> prefetcher = shared_prefetcher;
   for (ptrdiff_t first = patches.begin; first < patches.end; first += Rows) {
     typename Isa::Int sums[Rows][Vectors];
     const int16_t* rows[Rows];
@@ -165,7 +164,8 @@ void winograd(const WinogradParams& p, const Task& task) {
   constexpr int kPositions = Form::kInputs * Form::kInputs;
   constexpr int kWidth = Vectors * Isa::kLanes;
   const int band = task.index / p.tasks_per_band;
-  const Range patches = part_of(PatchGrid<Form>{p.window}.count(), band, p.bands);
+  const Range patches =
+      part_of(PatchGrid<Form>{p.window}.count(), band, task.count / p.tasks_per_band);
   if (task.previous < 0 || task.previous / p.tasks_per_band != band)
     winograd_inputs<Isa, Form>(p, task, patches);
   const ptrdiff_t plane = ptrdiff_t{p.padded_channels} * kWidth;
@@ -176,7 +176,7 @@ void winograd(const WinogradParams& p, const Task& task) {
           task.input<int16_t>(kWeights) + (block * kPositions + position) * plane;
       const int16_t* operands = task.scratch_as<int16_t>() + position * p.position_step;
       int32_t* sums = task.scratch_as<int32_t>(p.sums_offset) + position * kWidth;
-      Prefetcher prefetcher(weights + plane, kWidth * 4, ceil_div(patches.size(), Isa::kTile.rows));
+      Prefetcher<Isa> prefetcher(weights + plane, kWidth * 4, ceil_div(patches.size(), Isa::kTile.rows));
       for_each_tile_height<Isa::kTile.rows>(patches.size(), [&](auto height, Range rows) {
         winograd_tiles<Isa, height(), Vectors>(operands, p.padded_channels, weights, sums,
                                                p.sums_step, rows, prefetcher);

@@ -58,7 +58,7 @@ class Context {
     std::vector<Job> list;
     for (const Step& step : steps) {
       list.push_back({step.kernel, program_.blob + step.params, step.tasks,
-                      &addresses[step.first_input], &addresses[step.first_output]});
+                      &addresses[step.first_input], &addresses[step.first_output], step.most_split});
     }
     return list;
   }

@@ -20,6 +20,19 @@ struct Job {
   int tasks;
   const void* const* inputs;
   void* const* outputs;
+  /// The kernel also takes any multiple of `tasks` up to this. Smaller tasks are less efficient, so
+  /// they are only for threads that would otherwise be idle.
+  int most_split = 1;
+
+  int tasks_for(int threads) const {
+    constexpr double kCostOfSplit = 0.06;
+    const auto time = [&](int split) {
+      return ceil_div(tasks * split, threads) * (1 + kCostOfSplit * (split - 1)) / split;
+    };
+    int best = 1;
+    for (int split = 2; split <= most_split; ++split) best = time(split) < time(best) ? split : best;
+    return tasks * best;
+  }
 };
 
 /// Runs a fixed list of jobs in order, again and again, each job's tasks in parallel.
@@ -38,6 +51,7 @@ class ThreadPool {
         share_starts_((jobs_.size() + 1) * threads),
         scratch_step_(round_up(scratch_bytes, kCacheLine)),
         scratch_(scratch_step_ * threads) {
+    for (Job& job : jobs_) job.tasks = job.tasks_for(threads);
     for (size_t i = 0; i < jobs_.size() * threads; ++i) {
       const Range own = share(jobs_[i / threads], static_cast<int>(i % threads));
       share_starts_[i + threads] = share_starts_[i] + own.size();

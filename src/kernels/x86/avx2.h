@@ -41,6 +41,11 @@ struct Ymm : Lanes<TheTile> {
   static QUANTC_INLINE Short load_widened(const uint8_t* from) {
     return reinterpret_cast<Short>(_mm256_cvtepu8_epi16(load<__m128i>(from)));
   }
+  static QUANTC_INLINE void widen(Short values, Int& first_half, Int& second_half) {
+    const auto all = reinterpret_cast<__m256i>(values);
+    first_half = reinterpret_cast<Int>(_mm256_cvtepi16_epi32(_mm256_castsi256_si128(all)));
+    second_half = reinterpret_cast<Int>(_mm256_cvtepi16_epi32(_mm256_extracti128_si256(all, 1)));
+  }
   static QUANTC_INLINE Bytes look_up(const uint8_t* table, Bytes codes) {
     // A shuffle picks by the low four bits, and gives zero where the top bit is set. Blends then
     // choose by the three bits between.

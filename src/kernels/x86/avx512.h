@@ -44,6 +44,11 @@ struct Zmm : Lanes<TheTile> {
   static QUANTC_INLINE Short load_widened(const uint8_t* from) {
     return reinterpret_cast<Short>(_mm512_cvtepu8_epi16(load<__m256i>(from)));
   }
+  static QUANTC_INLINE void widen(Short values, Int& first_half, Int& second_half) {
+    const auto all = reinterpret_cast<__m512i>(values);
+    first_half = reinterpret_cast<Int>(_mm512_cvtepi16_epi32(_mm512_castsi512_si256(all)));
+    second_half = reinterpret_cast<Int>(_mm512_cvtepi16_epi32(_mm512_extracti64x4_epi64(all, 1)));
+  }
   /// Sixteen entries at a time, since VNNI does not imply VBMI's wider permutes.
   static QUANTC_INLINE Bytes look_up(const uint8_t* table, Bytes codes) {
     const auto entries = reinterpret_cast<__m512i>(codes & 15);

@@ -1,5 +1,7 @@
 #include "quantize/recovery/recover.h"
 
+#include <cmath>
+
 #include "execute/float_runner.h"
 #include "quantize/joins.h"
 #include "quantize/recovery/steps.h"
@@ -13,12 +15,15 @@ namespace {
 constexpr double kLeastGainForFloatDb = 3;
 constexpr size_t kLeastFeedsForFloat = 8;
 
-/// Safe weights buy speed, so they may cost this much, which is about the score's own noise.
-constexpr double kMostLossForSpeedDb = 0.25;
+/// Safe weights buy speed, so they may add this much error, as a share of the outputs' size. In a
+/// classifier that changes about one more answer in 1,500.
+constexpr double kMostErrorForSpeed = 0.0025;
 
-double least_gain_of(Step step) {
-  if (step == Step::kSafeWeights) return -kMostLossForSpeedDb;
-  return step == Step::kMixedPrecision ? kLeastGainForFloatDb : 0;
+/// What `step` must beat, when the score is `before` without it.
+double score_to_beat(Step step, double before) {
+  if (step == Step::kSafeWeights)
+    return -20 * std::log10(std::pow(10, -before / 20) + kMostErrorForSpeed);
+  return before + (step == Step::kMixedPrecision ? kLeastGainForFloatDb : 0);
 }
 
 /// The cautious one first; see search_ranges().
@@ -140,7 +145,7 @@ class Recovery {
     Candidate next = best_;
     if (!change(next)) return false;
     next.score = score(next.recipe);
-    const bool helps = next.score > best_.score + least_gain_of(step);
+    const bool helps = next.score > score_to_beat(step, best_.score);
     record(name_of(step), next.score, helps);
     if (helps) best_ = std::move(next);
     return helps;

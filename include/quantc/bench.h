@@ -21,7 +21,7 @@ struct Timing {
   double median_ms = 0;
   double p90_ms = 0;
   double min_ms = 0;
-  double speedup = 1;  ///< The baseline's median over this one.
+  double speedup = 1;                   ///< The baseline's median over this one.
   std::optional<Profile> profile = {};  ///< If asked for, and the engine is native.
 };
 

@@ -15,7 +15,7 @@ struct LibrarySettings {
   Toolchain toolchain;
   std::string prefix = "model";
   bool exact = false;
-  std::string preprocess = {};  ///< JSON, or empty.
+  std::string preprocess = {};                  ///< JSON, or empty.
   std::map<std::string, Choices> choices = {};  ///< By the name of the target, or of its variant.
   bool use_cache = true;
 };

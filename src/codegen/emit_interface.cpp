@@ -128,7 +128,8 @@ std::string emit_interface(const std::string& prefix, const Description& descrip
   for (const Target& variant : target.compiled()) {
     includes += fmt::format("#include \"kernels/{}\"\n", variant.check_header);
     programs += fmt::format("extern \"C\" const Program {};\n", program_symbol(variant));
-    choices.insert(0, fmt::format("  if ({}) return &{};\n", variant.check, program_symbol(variant)));
+    choices.insert(0,
+                   fmt::format("  if ({}) return &{};\n", variant.check, program_symbol(variant)));
   }
   return fmt::format(
       fmt::runtime(kInterfaceText), arg("target", target.name), arg("header", kHeaderFile),
@@ -139,7 +140,8 @@ std::string emit_interface(const std::string& prefix, const Description& descrip
 
 std::string emit_exports(const std::string& prefix) {
   return fmt::format(
-      "{{\n  global: {0}_create; {0}_run; {0}_profile; {0}_destroy; {0}_describe; {0}_error; quantc_entry;\n  "
+      "{{\n  global: {0}_create; {0}_run; {0}_profile; {0}_destroy; {0}_describe; {0}_error; "
+      "quantc_entry;\n  "
       "local: *;\n}};\n",
       prefix);
 }

@@ -10,7 +10,8 @@ namespace quantc {
 namespace {
 
 std::string text_of(kernels::Place place) {
-  constexpr std::array<const char*, 5> kSpaces{"kAbsent", "kBlob", "kPrepared", "kArena", "kCaller"};
+  constexpr std::array<const char*, 5> kSpaces{"kAbsent", "kBlob", "kPrepared", "kArena",
+                                               "kCaller"};
   return fmt::format("{{{}, {}}}", kSpaces.at(static_cast<size_t>(place.space)), place.offset);
 }
 
@@ -23,8 +24,10 @@ std::string table(std::string_view type, std::string_view name, size_t size,
 std::string facts_of(const Plan::Step& step) {
   const Plan::Work& work = step.work;
   const std::string kernel = step.call.name.substr(0, step.call.name.find('<'));
-  Json facts{{"name", step.label}, {"kernel", work.method.empty() ? kernel : work.method},
-             {"macs", work.macs}, {"tasks", step.call.tasks * step.call.most_split}};
+  Json facts{{"name", step.label},
+             {"kernel", work.method.empty() ? kernel : work.method},
+             {"macs", work.macs},
+             {"tasks", step.call.tasks * step.call.most_split}};
   if (!work.shape.empty()) facts["shape"] = work.shape;
   const std::string object = to_text(facts);
   return object.substr(1, object.size() - 2);
@@ -43,7 +46,8 @@ class Tables {
       const size_t first_output = add_places(step.outputs);
       place_rows_ += '\n';
       rows += fmt::format("    {{erased<{}>, {}, {}, {}, {}, {}, {}}},\n", step.call.name,
-                          step.params_offset, step.call.tasks, step.call.most_split, first_input, first_output,
+                          step.params_offset, step.call.tasks, step.call.most_split, first_input,
+                          first_output,
                           c_string_literal(&list == &plan_.steps() ? facts_of(step) : ""));
     }
     return table("Step", name, list.size(), rows);
@@ -116,11 +120,13 @@ std::string emit_layers(const Plan& plan, const Target& target) {
   text += tables.places() + tables.transfers("kInputs", plan.inputs()) +
           tables.transfers("kOutputs", plan.outputs());
   using fmt::arg;
-  return fmt::format(
-      fmt::runtime(kLayersFile), arg("target", target.name), arg("isa_header", target.isa_header),
-      arg("includes", tables.includes()), arg("symbol", program_symbol(target)),
-      arg("isa", target.multipliers.front().isa_type), arg("fastest", target.multipliers.back().isa_type), arg("tables", text), arg("prepared", plan.prepared_bytes()),
-      arg("arena", plan.arena_bytes()), arg("scratch", plan.scratch_bytes()));
+  return fmt::format(fmt::runtime(kLayersFile), arg("target", target.name),
+                     arg("isa_header", target.isa_header), arg("includes", tables.includes()),
+                     arg("symbol", program_symbol(target)),
+                     arg("isa", target.multipliers.front().isa_type),
+                     arg("fastest", target.multipliers.back().isa_type), arg("tables", text),
+                     arg("prepared", plan.prepared_bytes()), arg("arena", plan.arena_bytes()),
+                     arg("scratch", plan.scratch_bytes()));
 }
 
 }  // namespace quantc

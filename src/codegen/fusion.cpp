@@ -13,9 +13,7 @@ const Node* sole_source(const Value* value, std::string_view op) {
   return value->only_user() != nullptr ? produced_by(value, op) : nullptr;
 }
 
-bool has_activation(const Node& node) {
-  return !OutputFormat::of(node).activation.is_none();
-}
+bool has_activation(const Node& node) { return !OutputFormat::of(node).activation.is_none(); }
 
 bool takes_a_prologue(const Node& layer) {
   if (layer.op != kIntConv || layer.attributes.integer("group", 1) != 1) return false;
@@ -94,13 +92,13 @@ std::optional<ImageInput> image_input_of(const Node& quantize) {
   const auto is_constant = [](const Value* terms) {
     return terms == nullptr || terms->constant() != nullptr;
   };
-  const bool suits =
-      planes->producer() == nullptr && planes->constant() == nullptr &&
-      planes->only_user() != nullptr && planes->rank() == 4 && planes->shape()[1] == 3 &&
-      planes->shape()[3] >= kWidestVector && planes->type.count() > 0 &&
-      std::ranges::all_of(std::span(quantize.inputs()).subspan(1), is_constant) &&
-      std::ranges::any_of(quantize.output()->users(),
-                          [](const Node* reader) { return reader->op == kIntConv; });
+  const bool suits = planes->producer() == nullptr && planes->constant() == nullptr &&
+                     planes->only_user() != nullptr && planes->rank() == 4 &&
+                     planes->shape()[1] == 3 && planes->shape()[3] >= kWidestVector &&
+                     planes->type.count() > 0 &&
+                     std::ranges::all_of(std::span(quantize.inputs()).subspan(1), is_constant) &&
+                     std::ranges::any_of(quantize.output()->users(),
+                                         [](const Node* reader) { return reader->op == kIntConv; });
   return suits ? std::optional(image) : std::nullopt;
 }
 
@@ -112,7 +110,8 @@ bool is_image(const Value* input) {
 }
 
 std::optional<Attention> attention_ending_in(const Node& matmul) {
-  const Node* softmax = matmul.op == kIntMatMul ? sole_source(matmul.input(0), kIntSoftmax) : nullptr;
+  const Node* softmax =
+      matmul.op == kIntMatMul ? sole_source(matmul.input(0), kIntSoftmax) : nullptr;
   const Node* scores = softmax != nullptr ? sole_source(softmax->input(0), kIntMatMul) : nullptr;
   if (scores == nullptr) return std::nullopt;
   const Shape& shape = scores->output()->shape();

@@ -57,7 +57,9 @@ BenchResult bench(const BenchOptions& options) {
 
   const auto is_native = [](const Contestant& one) { return one.runner.engine().name == "native"; };
   if (options.profile && std::ranges::none_of(contestants, is_native))
-    fail_usage("--profile times the layers of native code; give a quantized model, a library or --engine native");
+    fail_usage(
+        "--profile times the layers of native code; give a quantized model, a library or --engine "
+        "native");
 
   const int rounds = contestants.size() > 1 ? std::min(options.runs, kMostRounds) : 1;
   ProgressBar progress("timing", contestants.size() * static_cast<size_t>(options.runs));

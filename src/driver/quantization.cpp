@@ -56,7 +56,8 @@ void check_cached_recipe(const Model& model, const QuantizationPlan& plan, const
       std::ranges::count_if(prepared.annotation.layers, [&](const AnnotatedLayer& layer) {
         const auto fit = recipe.layers.find(layer.node->output()->name());
         return fit != recipe.layers.end() &&
-               fit->second.fingerprint != Filters::of(*layer.node, plan.scheme, recipe.layers).fingerprint();
+               fit->second.fingerprint !=
+                   Filters::of(*layer.node, plan.scheme, recipe.layers).fingerprint();
       });
   if (unfitted > 0)
     log_warning(

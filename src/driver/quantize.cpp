@@ -70,8 +70,10 @@ QuantizeResult quantize(const QuantizeOptions& options) {
   find_target(options.toolchain.target);
   const std::vector<fs::path> taken = check_paths(options);
   std::optional<LibraryJob> library;
-  if (!options.lib.empty()) library.emplace(options.lib, options.name, options.toolchain, taken);
-  else if (options.toolchain.tune && options.data.empty()) fail_usage("--tune has nothing to time; add --lib");
+  if (!options.lib.empty())
+    library.emplace(options.lib, options.name, options.toolchain, taken);
+  else if (options.toolchain.tune && options.data.empty())
+    fail_usage("--tune has nothing to time; add --lib");
 
   Model model = Model::load(options.model, options.input);
   std::optional<AccuracyCheck> check;

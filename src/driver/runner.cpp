@@ -74,7 +74,8 @@ std::unique_ptr<Engine> Runner::build_engine(const Model& model,
   if (info_.name == "float") return make_float_engine(model.bind(shapes));
   RealizedGraph realized = realize_for(model, shapes);
   if (!settings_) return make_reference_engine(std::move(realized.graph));
-  return NativeEngine::load(build_library(realized.graph, tuner_.tuned(realized.graph, *settings_)), thread_count());
+  return NativeEngine::load(build_library(realized.graph, tuner_.tuned(realized.graph, *settings_)),
+                            thread_count());
 }
 
 Tensors Runner::run(const Tensors& tensors) {

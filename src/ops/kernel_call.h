@@ -17,7 +17,7 @@ struct KernelCall {
   std::string params;
   int tasks = 1;
   size_t scratch_bytes = 0;
-  Tensors tables;  ///< Further constant inputs, after the node's own.
+  Tensors tables;      ///< Further constant inputs, after the node's own.
   int most_split = 1;  ///< See kernels::Job.
 };
 

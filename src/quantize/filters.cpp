@@ -21,7 +21,8 @@ CodeLimits CodeLimits::of(const Node& layer, const Scheme& scheme, int safe_run)
   if (safe_run > 0) {
     const Ints dilations = layer.attributes.get_or("dilations", Ints{1});
     const bool reads_rows = layer.op == "Conv" && dilations.back() == 1;
-    return {.safe_run = safe_run, .adjacent_taps = static_cast<size_t>(reads_rows ? shape.back() : 1)};
+    return {.safe_run = safe_run,
+            .adjacent_taps = static_cast<size_t>(reads_rows ? shape.back() : 1)};
   }
   if (!scheme.runtime.saturates_pairs) return {};
   const int64_t groups = layer.attributes.integer("group", 1);
@@ -47,8 +48,9 @@ Filters::Filters(const Tensor& weights, size_t filter_axis, CodeLimits limits, c
     offsets_.push_back(column / inner_ * inner_ * count_ + column % inner_);
     const size_t tap = column % taps_;
     const size_t along = tap % limits.adjacent_taps;
-    runs_.push_back((tap - along) * channels +
-                    kernels::safe_run_of(along * channels + column / taps_, std::max(limits.safe_run, 1)));
+    runs_.push_back(
+        (tap - along) * channels +
+        kernels::safe_run_of(along * channels + column / taps_, std::max(limits.safe_run, 1)));
   }
   for (size_t filter = 0; filter < count_; ++filter) {
     float& scale = scales_[filter % scales_.size()];

@@ -61,8 +61,8 @@ Rescaling rescaling_from(const Json& json) {
 
 Json json_of(const FittedLayer& layer) {
   Json json{{"weights", layer.fingerprint},
-          {"nudges", packed(layer.nudges)},
-          {"bias_shifts", packed(layer.bias_shifts)}};
+            {"nudges", packed(layer.nudges)},
+            {"bias_shifts", packed(layer.bias_shifts)}};
   if (layer.safe_run > 0) json["safe_run"] = layer.safe_run;
   return json;
 }

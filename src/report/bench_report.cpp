@@ -31,8 +31,10 @@ std::string profile_text(const Timing& timing, const Profile& profile) {
   Table table;
   table.add({"layer", "kernel", "ms", "of time", "GMAC/s", "of peak"});
   const auto add = [&](const LayerTime& layer) {
-    table.add({printable(layer.name), printable(layer.kernel), fmt::format("{:.4f}", layer.median_ms),
-               fmt::format("{:.1f}%", total.median_ms > 0 ? 100 * layer.median_ms / total.median_ms : 0)});
+    table.add({printable(layer.name), printable(layer.kernel),
+               fmt::format("{:.4f}", layer.median_ms),
+               fmt::format("{:.1f}%",
+                           total.median_ms > 0 ? 100 * layer.median_ms / total.median_ms : 0)});
     if (layer.macs == 0) return;
     table.extend(fmt::format("{:.1f}", layer.gmacs_per_second()));
     table.extend(fmt::format("{:.0f}%", 100 * share_of_peak(layer, profile)));
@@ -76,8 +78,9 @@ std::string to_text(const BenchResult& result) {
                milliseconds(timing.p90_ms), milliseconds(timing.min_ms),
                fmt::format("{:.2f}x", timing.speedup)});
   }
-  return profiles + table.text() + fmt::format("{} each, on {}\n", counted(result.runs, "run"),
-                                    counted(result.threads, "thread"));
+  return profiles + table.text() +
+         fmt::format("{} each, on {}\n", counted(result.runs, "run"),
+                     counted(result.threads, "thread"));
 }
 
 std::string to_json(const BenchResult& result) {

@@ -56,7 +56,8 @@ int main(int argc, char** argv) {
   CHECK(first_run(a, inputs, outputs) == 0);
   const char* profile = NULL;
   CHECK(first_profile(a, inputs, outputs, 3, NULL) != 0);
-  CHECK(first_profile(a, inputs, outputs, 3, &profile) == 0 && strstr(profile, "\"steps\"") != NULL);
+  CHECK(first_profile(a, inputs, outputs, 3, &profile) == 0 &&
+        strstr(profile, "\"steps\"") != NULL);
   first_destroy(a);
   outputs[0] = again;
   for (int i = 0; i < 20; ++i)

@@ -76,7 +76,7 @@ TEST(KernelSweepCases, ReachEveryKernelFamily) {
                              "Activation::kNone>, false, true,",
                              "Activation::kHardSwish>, false, true,",
                              "<quantize_image<",
- "<quantize_normalized<",
+                             "<quantize_normalized<",
                              "<quantize_floats<Isa, true>",
                              "<int_softmax<",
                              "<int_layer_norm<",
@@ -96,6 +96,7 @@ TEST(KernelSweepCases, ReachEveryKernelFamily) {
                              "<convert<uint32_t>",
                              "<convert<uint8_t>",
                              "<float_conv>",
+                             "<float_depthwise>",
                              "<float_matmul>"}) {
     EXPECT_NE(source.find(kernel), std::string::npos) << kernel;
   }

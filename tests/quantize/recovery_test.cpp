@@ -12,7 +12,7 @@
 namespace quantc::testing {
 namespace {
 
-const Ops kEveryStep{"rounding",     "pixel-grid",      "equalization",   "smoothing",
+const Ops kEveryStep{"rounding",     "pixel-grid",   "equalization",    "smoothing",
                      "range-search", "safe-weights", "mixed-precision", "bias-correction"};
 
 /// With every step skipped but `steps`.
@@ -73,7 +73,7 @@ TEST(Recovery, CompensatedRoundingRemovesMostOfTheWeightsError) {
   }
 }
 
-TEST(Recovery, SafeWeightsLetAvx2MultiplyBytesAtNoLoss) {
+TEST(Recovery, SafeWeightsLetAvx2MultiplyBytesAtLittleCost) {
   UnevenNet net;
   Value* stem = net.relu(net.conv(net.input({1, 3, 16, 16}), 24, 3, {{"strides", Ints{2, 2}}}));
   const Graph graph = net.finish({net.conv(net.relu(net.conv(stem, 40, 1)), 16, 3)});
@@ -92,7 +92,11 @@ TEST(Recovery, SafeWeightsLetAvx2MultiplyBytesAtNoLoss) {
   const Ops safe = kernels_with({"rounding", "safe-weights"});
   ASSERT_EQ(safe.size(), 3);
   EXPECT_THAT(Ops(safe.begin() + 1, safe.end()), Each(HasSubstr("safe")));
-  EXPECT_GT(gain_from("safe-weights", graph, feeds, {"rounding"}), -0.5);
+  const auto error_with = [&](const Ops& steps) {
+    const Graph qdq = quantized_on(graph, {feeds.begin(), feeds.begin() + 64}, recovering(steps));
+    return std::pow(10, -unseen_db(qdq, graph, std::span(feeds).subspan(64)) / 20);
+  };
+  EXPECT_LT(error_with({"rounding", "safe-weights"}), error_with({"rounding"}) + 0.003);
 }
 
 TEST(Recovery, ThePixelGridLosesNothingOfNormalizedPixels) {

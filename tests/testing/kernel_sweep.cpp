@@ -153,6 +153,9 @@ class LayerSweep : public SweepNet {
   void add_float_layers() {
     const Quantization codes{DType::kS8, 0.02F, 3};
     Value* x = relu(conv(input({2, 6, 9, 7}), 10, 3, {{"group", 2}}));
+    for (const int64_t stride : {1, 2, 3})
+      outputs.push_back(
+          conv(input({2, 3, 5, 37}), 3, 3, {{"group", 3}, {"strides", Ints{2, stride}}}));
     Value* y =
         add("Conv", {rounded(x, codes), stored({5, 10, 1, 1}, Ints(50, 3), {DType::kS8, 0.1F, 0})});
     Value* again =

@@ -122,8 +122,8 @@ void add_image(SweepNet& n) {
     x = n.add("Pad", {x, n.ints({0, 0, pads[0], pads[1], 0, 0, pads[2], pads[3]})});
   }
   if (n.one_in(2)) x = n.add("Add", {n.add("Mul", {x, n.random({3, 1, 1})}), n.random({3, 1, 1})});
-  n.end_with(n.add("Conv", {n.rounded(x, n.grid(0.01F)), random_weights(n, {n.channels(), 3, 3, 3})}),
-             1);
+  n.end_with(
+      n.add("Conv", {n.rounded(x, n.grid(0.01F)), random_weights(n, {n.channels(), 3, 3, 3})}), 1);
 }
 
 void add_normalization(SweepNet& n) {

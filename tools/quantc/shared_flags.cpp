@@ -47,7 +47,9 @@ void declare_input_flags(Flags& flags, InputOptions& options) {
 void declare_toolchain_flags(Flags& flags, ToolchainOptions& options) {
   flags.heading("Native code");
   flags.text("--target", "TARGET",
-             "host (default), generic, x86-avx2, x86-avxvnni, x86-avx512vnni, or x86, which holds them all", options.target);
+             "host (default), generic, x86-avx2, x86-avxvnni, x86-avx512vnni, or x86, which holds "
+             "them all",
+             options.target);
   flags.text("--cxx", "PROGRAM", "The C++ compiler (default: $CXX, g++ or clang++)", options.cxx);
   flags.on_switch("--tune", "Time each layer's candidate kernels here, and take the fastest",
                   [&] { options.tune = true; });
@@ -86,10 +88,11 @@ void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
   flags.text("--calib-cache", "FILE.json", "Stores the ranges, or supplies them if it exists",
              options.calib_cache);
 
-  flags.each_value("--skip-recovery", "STEP[,STEP]",
-                   "Steps that auto must not take: fused-activations, rounding, pixel-grid, "
-                   "equalization, smoothing, range-search, safe-weights, mixed-precision, bias-correction",
-                   [&](const std::string& value) { options.skip_recovery.push_back(value); });
+  flags.each_value(
+      "--skip-recovery", "STEP[,STEP]",
+      "Steps that auto must not take: fused-activations, rounding, pixel-grid, "
+      "equalization, smoothing, range-search, safe-weights, mixed-precision, bias-correction",
+      [&](const std::string& value) { options.skip_recovery.push_back(value); });
 
   flags.heading("Scheme");
   flags.text("--for", "RUNTIME",

@@ -29,7 +29,8 @@ int count_bands(const ConvParams& p, const kernels::Tile& tile, const Caches& ca
   const bool by_rows = p.staging == Staging::kRows;
   const int64_t pixel_bytes =
       int64_t{w.channels} * tile.operand_bytes() * (by_rows ? w.y.stride * w.x.stride : 1);
-  const auto fitting = std::clamp<int64_t>(caches.second / 5 / pixel_bytes, kLeastPixels, kMostPixels);
+  const auto fitting =
+      std::clamp<int64_t>(caches.second / 5 / pixel_bytes, kLeastPixels, kMostPixels);
   const auto pixels = static_cast<int>(size.factor * static_cast<double>(fitting));
   if (by_rows) return even_bands(w.output_pixels() / pixels, w.y.output);
   const int all = w.batch * w.output_pixels();
@@ -155,13 +156,14 @@ Methods direct_methods(const Convolution& conv, const Target& target) {
     for (int vectors = 1; vectors <= tile.vectors; ++vectors) {
       const kernels::PackingParams packing = packing_for(conv, copies, tile, vectors);
       for (const BandSize size : kBandSizes) {
-        methods.push_back(
-            {fmt::format("direct {} {}x{}{}", multiplier.name, tile.rows, packing.width, size.suffix),
-             direct_cycles(conv, multiplier, packing) * size.penalty(),
-             [=, &conv, &multiplier, &target](Plan& plan) {
-               return plan_direct(conv, *stored, multiplier, packing, target.caches, size, plan);
-             },
-             tile.safe_run > 0 ? "safe " + multiplier.name : ""});
+        methods.push_back({fmt::format("direct {} {}x{}{}", multiplier.name, tile.rows,
+                                       packing.width, size.suffix),
+                           direct_cycles(conv, multiplier, packing) * size.penalty(),
+                           [=, &conv, &multiplier, &target](Plan& plan) {
+                             return plan_direct(conv, *stored, multiplier, packing, target.caches,
+                                                size, plan);
+                           },
+                           tile.safe_run > 0 ? "safe " + multiplier.name : ""});
       }
     }
   }

@@ -34,9 +34,9 @@ void shortlist(Methods& methods) {
 /// Layers with the same text have the same methods.
 std::string shape_text(const Convolution& conv, const Methods& methods) {
   const kernels::Window& w = conv.window;
-  std::string text = fmt::format("{}x{}x{}x{} to {}x{}x{}, kernel {}x{}", w.batch, w.channels,
-                                 w.y.input, w.x.input, conv.filters(), w.y.output, w.x.output,
-                                 w.y.kernel, w.x.kernel);
+  std::string text =
+      fmt::format("{}x{}x{}x{} to {}x{}x{}, kernel {}x{}", w.batch, w.channels, w.y.input,
+                  w.x.input, conv.filters(), w.y.output, w.x.output, w.y.kernel, w.x.kernel);
   if (w.y.stride * w.x.stride > 1) text += fmt::format(", stride {}x{}", w.y.stride, w.x.stride);
   if (w.y.dilation * w.x.dilation > 1)
     text += fmt::format(", dilation {}x{}", w.y.dilation, w.x.dilation);
@@ -73,11 +73,13 @@ ChosenMethod choose_method(const Convolution& conv, const Target& target, const 
   std::string shape = shape_text(conv, methods);
   const auto winner = choices.winners.find(shape);
   const bool is_known = winner != choices.winners.end();
-  auto chosen = is_known ? std::ranges::find(methods, winner->second, &Method::name) : methods.end();
+  auto chosen =
+      is_known ? std::ranges::find(methods, winner->second, &Method::name) : methods.end();
   if (chosen == methods.end()) {
     shortlist(methods);
     chosen = methods.begin();
-    if (!is_known && choices.trial < methods.size()) chosen += static_cast<ptrdiff_t>(choices.trial);
+    if (!is_known && choices.trial < methods.size())
+      chosen += static_cast<ptrdiff_t>(choices.trial);
   }
   Plan::Work work{conv.macs(), std::move(shape), chosen->name};
   return {std::move(*chosen), std::move(work)};

@@ -34,7 +34,8 @@ double winograd_cycles(const Convolution& conv, const Multiplier& wide, int widt
   const double channels = padded_channels(conv, wide.tile);
   const double filters = round_up(conv.filters(), width);
   const double narrowness = 1 + 0.04 * (wide.tile.vectors - width / wide.tile.lanes);
-  const double per_weight = std::max(kShortSums * patches / wide.macs_per_cycle, 2 * kCyclesPerWeightByte);
+  const double per_weight =
+      std::max(kShortSums * patches / wide.macs_per_cycle, 2 * kCyclesPerWeightByte);
   return Form::kInputs * Form::kInputs *
          (channels * filters * per_weight * narrowness +
           patches * (channels + filters) * kTransformCycles / wide.tile.lanes);
@@ -94,13 +95,13 @@ void add_form(const Convolution& conv, const Multiplier& wide, const Caches& cac
   for (int vectors = 2; vectors <= wide.tile.vectors; ++vectors) {
     const int width = vectors * wide.tile.lanes;
     for (const BandSize size : kBandSizes) {
-      methods.push_back(
-          {fmt::format("winograd F({},3) {}x{}{}", Form::kOutputs, wide.tile.rows, width, size.suffix),
-           winograd_cycles<Form>(conv, wide, width) * size.penalty(),
-           [=, &conv, &wide](Plan& plan) {
-             return plan_form<Form>(conv, wide, caches, width, size, plan);
-           },
-           fmt::format("exact F({},3)", Form::kOutputs)});
+      methods.push_back({fmt::format("winograd F({},3) {}x{}{}", Form::kOutputs, wide.tile.rows,
+                                     width, size.suffix),
+                         winograd_cycles<Form>(conv, wide, width) * size.penalty(),
+                         [=, &conv, &wide](Plan& plan) {
+                           return plan_form<Form>(conv, wide, caches, width, size, plan);
+                         },
+                         fmt::format("exact F({},3)", Form::kOutputs)});
     }
   }
 }

@@ -78,8 +78,8 @@ class Product {
     constexpr int kWantedTasks = 24;
     constexpr int kLeastRows = 48;
     const int for_cores = std::min(kWantedTasks / matrices(), params.rows / kLeastRows);
-    const int for_cache = params.rows / std::max(to_.target.caches.second / 8 / row_bytes,
-                                                 to_.target.tile().rows);
+    const int for_cache =
+        params.rows / std::max(to_.target.caches.second / 8 / row_bytes, to_.target.tile().rows);
     return std::max({1, for_cores, for_cache});
   }
 

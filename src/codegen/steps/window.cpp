@@ -17,7 +17,8 @@ void add_pixel_step(const Lowering& to, const Node& node, const kernels::Window&
   const bool is_pool = tables.empty();  // those can share out a row's channels too
   const int rows = w.batch * w.y.output;
   const int blocks = is_pool ? kernels::ceil_div<int>(w.channels, kernels::kCacheLine) : 1;
-  const int wanted = vector_tasks(node.output()->type.count() * w.taps() / 2, int64_t{rows} * blocks);
+  const int wanted =
+      vector_tasks(node.output()->type.count() * w.taps() / 2, int64_t{rows} * blocks);
   const int tasks = wanted > rows ? wanted / rows * rows : wanted;
   KernelCall call = integer_kernel(
       header, name, make_params(kernels::PixelWindow{w, input.step, output.step}), tasks);

@@ -39,7 +39,8 @@ std::map<std::string, double> relative_times(NativeEngine& usual, NativeEngine& 
   std::map<std::string, std::vector<double>> ratios;
   for (size_t round = 0; round < kRounds; ++round) {
     const auto before = times_of(usual);
-    for (const auto& [shape, time] : times_of(other)) ratios[shape].push_back(time / before.at(shape));
+    for (const auto& [shape, time] : times_of(other))
+      ratios[shape].push_back(time / before.at(shape));
   }
   std::map<std::string, double> medians;
   for (auto& [shape, values] : ratios) {
@@ -140,9 +141,10 @@ LibrarySettings Tuner::tuned(const Graph& graph, LibrarySettings settings) const
   }
   if (!times_layers_) {
     if (used == 0) {
-      log_warning("{}: it has none of this model's layers for {} on this processor ({}), so the "
-                  "usual methods apply; add --tune to time them",
-                  log_path_.string(), settings.target.name, printable(processor));
+      log_warning(
+          "{}: it has none of this model's layers for {} on this processor ({}), so the "
+          "usual methods apply; add --tune to time them",
+          log_path_.string(), settings.target.name, printable(processor));
     }
     return settings;
   }
@@ -151,7 +153,8 @@ LibrarySettings Tuner::tuned(const Graph& graph, LibrarySettings settings) const
   winners = time_candidates(graph, target, settings.toolchain, winners);
   if (log_path_.empty()) return settings;
   TuningLog log = read_log();  // another process may have added to it meanwhile
-  for (const auto& [shape, method] : winners) log.processors[processor][target.name][shape] = method;
+  for (const auto& [shape, method] : winners)
+    log.processors[processor][target.name][shape] = method;
   write_file(log_path_, log.to_json());
   return settings;
 }

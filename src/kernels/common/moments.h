@@ -6,7 +6,8 @@
 
 namespace QUANTC_KERNELS {
 
-/// The sum of `term(i)`. Interleaved partial sums fill vectors, and give every target the same bits.
+/// The sum of `term(i)`. Interleaved partial sums fill vectors, and give every target the same
+/// bits.
 template <class Term>
 QUANTC_INLINE double interleaved_sum(int count, Term term) {
   constexpr int kParts = 32;
@@ -29,8 +30,8 @@ struct Standardizer {
   float factor;
 
   static Standardizer of(const float* values, int count, float epsilon) {
-    const auto mean =
-        static_cast<float>(interleaved_sum(count, [=](int i) { return double{values[i]}; }) / count);
+    const auto mean = static_cast<float>(
+        interleaved_sum(count, [=](int i) { return double{values[i]}; }) / count);
     const double squares = interleaved_sum(count, [=](int i) {
       const double distance = values[i] - mean;
       return distance * distance;

@@ -144,7 +144,7 @@ void conv(const ConvParams& params, const Task& task) {
                                      tail};
     tail.prefetch_terms((index + 1) * kWidth, kWidth);
     Prefetcher<Isa> prefetcher(block.weights + block_bytes, kStepBytes,
-                          ceil_div(pixels.size(), Isa::kTile.rows));
+                               ceil_div(pixels.size(), Isa::kTile.rows));
     for_each_tile_height<Isa::kTile.rows>(pixels.size(), [&](auto height, Range rows) {
       conv_tiles<Isa, Tail, height(), Vectors>(block, rows, prefetcher);
     });

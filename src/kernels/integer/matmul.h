@@ -66,9 +66,8 @@ QUANTC_INLINE typename Isa::Int gather_step(const IntMatMulParams& p, const uint
     return lanes;
   }
   uint8_t codes[Isa::kLanes * kDepth];
-  QUANTC_UNROLL for (int lane = 0; lane < Isa::kLanes; ++lane)
-      std::memcpy(codes + lane * kDepth, from + (lane < count ? lane : 0) * p.right_column_step,
-                  kDepth);
+  QUANTC_UNROLL for (int lane = 0; lane < Isa::kLanes; ++lane) std::memcpy(
+      codes + lane * kDepth, from + (lane < count ? lane : 0) * p.right_column_step, kDepth);
   if constexpr (Isa::kTile.widens()) {
     return reinterpret_cast<typename Isa::Int>(Isa::load_widened(codes));
   } else {
@@ -112,7 +111,8 @@ __attribute__((noinline)) void matmul_tiles(const IntMatMulParams& p, std::byte*
   constexpr int kVectors = RightBlock<Isa>::kVectors;
   const auto* weights = reinterpret_cast<const typename RightBlock<Isa>::Weight*>(scratch);
   const auto* terms = reinterpret_cast<const int32_t*>(scratch + p.terms_offset);
-  const auto* operands = reinterpret_cast<const typename Isa::Operand*>(scratch + p.operands_offset);
+  const auto* operands =
+      reinterpret_cast<const typename Isa::Operand*>(scratch + p.operands_offset);
   const OutputParams format = p.output;
   const float multiplier = p.multiplier;
   const int step = p.output_step;
@@ -123,8 +123,8 @@ __attribute__((noinline)) void matmul_tiles(const IntMatMulParams& p, std::byte*
     const typename Isa::Operand* rows[Rows];
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
       rows[r] = operands + (first + r) * p.operand_step;
-      QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Isa::wrapping_add(
-          load<Int>(block.terms + v * Isa::kLanes), splat<Int>(terms[first + r]));
+      QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] =
+          Isa::wrapping_add(load<Int>(block.terms + v * Isa::kLanes), splat<Int>(terms[first + r]));
     }
     Prefetcher<Isa> idle(weights, 0, 1);
     multiply_tile<Isa>(sums, rows, 0, weights, block.steps, idle);

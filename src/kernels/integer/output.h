@@ -14,7 +14,7 @@ namespace QUANTC_KERNELS {
 struct OutputParams {
   int zero_point;
   int lowest_code;  ///< `low` plus the zero point.
-  float low;  ///< In steps from the zero point, or in real units for a float output.
+  float low;        ///< In steps from the zero point, or in real units for a float output.
   float high;
   float alpha;  ///< The activation's own constants.
   float beta;

@@ -37,9 +37,10 @@ QUANTC_INLINE void for_each_pooled_pixel(const PixelWindow& p, const Task& task,
   const int parts = std::max(1, task.count / rows);
   const Range blocks = part_of(ceil_div(w.channels, block), task.index % parts, parts);
   const Range channels{blocks.begin * block, std::min(blocks.end * block, w.channels)};
-  for_each_output_pixel(
-      w, part_of(rows, task.index / parts, task.count / parts),
-      [&](int pixel, int image, int y, int x) { body(pixel, p.image(task, image), y, x, channels); });
+  for_each_output_pixel(w, part_of(rows, task.index / parts, task.count / parts),
+                        [&](int pixel, int image, int y, int x) {
+                          body(pixel, p.image(task, image), y, x, channels);
+                        });
 }
 
 template <class Isa, int Vectors>
@@ -61,16 +62,19 @@ template <class Isa>
 __attribute__((flatten)) void int_max_pool(const PixelWindow& params, const Task& task) {
   constexpr int kWidth = sizeof(typename Isa::Bytes);
   const PixelWindow p = params;
-  for_each_pooled_pixel(p, task, kWidth, [&](int pixel, Pixels input, int y, int x, Range channels) {
-    uint8_t* output = task.output<uint8_t>() + pixel * p.output_step;
-    const Range rows = p.window.y.taps(y);
-    const Range columns = p.window.x.taps(x);
-    int c = channels.begin;
-    for (; c + 3 * kWidth < channels.end; c += 4 * kWidth)
-      store_largest<Isa, 4>(p.window, {input.data + c, input.step}, rows, columns, y, x, output + c, channels.end - c);
-    for (; c < channels.end; c += kWidth)
-      store_largest<Isa, 1>(p.window, {input.data + c, input.step}, rows, columns, y, x, output + c, channels.end - c);
-  });
+  for_each_pooled_pixel(p, task, kWidth,
+                        [&](int pixel, Pixels input, int y, int x, Range channels) {
+                          uint8_t* output = task.output<uint8_t>() + pixel * p.output_step;
+                          const Range rows = p.window.y.taps(y);
+                          const Range columns = p.window.x.taps(x);
+                          int c = channels.begin;
+                          for (; c + 3 * kWidth < channels.end; c += 4 * kWidth)
+                            store_largest<Isa, 4>(p.window, {input.data + c, input.step}, rows,
+                                                  columns, y, x, output + c, channels.end - c);
+                          for (; c < channels.end; c += kWidth)
+                            store_largest<Isa, 1>(p.window, {input.data + c, input.step}, rows,
+                                                  columns, y, x, output + c, channels.end - c);
+                        });
 }
 
 struct AveragePoolParams {
@@ -86,13 +90,14 @@ struct AveragePoolParams {
 inline constexpr int kMostShortTaps = INT16_MAX / UINT8_MAX;
 
 template <class Isa>
-QUANTC_INLINE void sum_window(const Window& w, Pixels input, Range rows, Range columns, int y, int x,
-                              typename Isa::Int (&sums)[4]) {
+QUANTC_INLINE void sum_window(const Window& w, Pixels input, Range rows, Range columns, int y,
+                              int x, typename Isa::Int (&sums)[4]) {
   using Int = typename Isa::Int;
   if (rows.size() * columns.size() > kMostShortTaps) {
     QUANTC_UNROLL for (Int& sum : sums) sum = Int{};
     for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
-      QUANTC_UNROLL for (int v = 0; v < 4; ++v) sums[v] += Isa::load_bytes(source + v * Isa::kLanes);
+      QUANTC_UNROLL for (int v = 0; v < 4; ++v) sums[v] +=
+          Isa::load_bytes(source + v * Isa::kLanes);
     });
     return;
   }
@@ -112,21 +117,23 @@ __attribute__((flatten)) void int_average_pool(const AveragePoolParams& params, 
   const AveragePoolParams p = params;
   const Window& w = p.pixels.window;
   const double ratio = double{p.input_scale} / p.output_scale;
-  for_each_pooled_pixel(p.pixels, task, kWidth, [&](int pixel, Pixels input, int y, int x, Range channels) {
-    auto* output = task.output<typename Out::Stored>() + pixel * p.pixels.output_step;
-    const Range rows = w.y.taps(y);
-    const Range columns = w.x.taps(x);
-    const int zeros = rows.size() * columns.size() * p.input_zero_point;
-    const auto multiplier = static_cast<float>(
-        ratio / (w.y.divisor(y, p.count_padding != 0) * w.x.divisor(x, p.count_padding != 0)));
-    for (int c = channels.begin; c < channels.end; c += kWidth) {
-      typename Isa::Int sums[4];
-      sum_window<Isa>(w, {input.data + c, input.step}, rows, columns, y, x, sums);
-      typename Isa::Float values[4];
-      QUANTC_UNROLL for (int v = 0; v < 4; ++v) values[v] = Isa::to_float(sums[v] - zeros) * multiplier;
-      Out::write(p.output, values, output + c, channels.end - c);
-    }
-  });
+  for_each_pooled_pixel(
+      p.pixels, task, kWidth, [&](int pixel, Pixels input, int y, int x, Range channels) {
+        auto* output = task.output<typename Out::Stored>() + pixel * p.pixels.output_step;
+        const Range rows = w.y.taps(y);
+        const Range columns = w.x.taps(x);
+        const int zeros = rows.size() * columns.size() * p.input_zero_point;
+        const auto multiplier = static_cast<float>(
+            ratio / (w.y.divisor(y, p.count_padding != 0) * w.x.divisor(x, p.count_padding != 0)));
+        for (int c = channels.begin; c < channels.end; c += kWidth) {
+          typename Isa::Int sums[4];
+          sum_window<Isa>(w, {input.data + c, input.step}, rows, columns, y, x, sums);
+          typename Isa::Float values[4];
+          QUANTC_UNROLL for (int v = 0; v < 4; ++v) values[v] =
+              Isa::to_float(sums[v] - zeros) * multiplier;
+          Out::write(p.output, values, output + c, channels.end - c);
+        }
+      });
 }
 
 }  // namespace QUANTC_KERNELS

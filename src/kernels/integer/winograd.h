@@ -135,8 +135,7 @@ __attribute__((noinline, flatten)) void winograd_outputs(const WinogradParams& p
   const Window w = p.window;
   const Tail tail(p.epilogue, task);
   const auto* transformed = task.scratch_as<int32_t>(p.sums_offset);
-  for (int patch = patches.begin; patch < patches.end;
-       ++patch, transformed += p.sums_step) {
+  for (int patch = patches.begin; patch < patches.end; ++patch, transformed += p.sums_step) {
     Int sums[Form::kOutputs][Form::kOutputs][Vectors];
     for (int v = 0; v < Vectors; ++v) {
       transform_square<kSide, Form::kOutputs, Wrapping>(
@@ -176,7 +175,8 @@ void winograd(const WinogradParams& p, const Task& task) {
           task.input<int16_t>(kWeights) + (block * kPositions + position) * plane;
       const int16_t* operands = task.scratch_as<int16_t>() + position * p.position_step;
       int32_t* sums = task.scratch_as<int32_t>(p.sums_offset) + position * kWidth;
-      Prefetcher<Isa> prefetcher(weights + plane, kWidth * 4, ceil_div(patches.size(), Isa::kTile.rows));
+      Prefetcher<Isa> prefetcher(weights + plane, kWidth * 4,
+                                 ceil_div(patches.size(), Isa::kTile.rows));
       for_each_tile_height<Isa::kTile.rows>(patches.size(), [&](auto height, Range rows) {
         winograd_tiles<Isa, height(), Vectors>(operands, p.padded_channels, weights, sums,
                                                p.sums_step, rows, prefetcher);

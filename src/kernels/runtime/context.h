@@ -58,12 +58,14 @@ class Context {
     std::vector<Job> list;
     for (const Step& step : steps) {
       list.push_back({step.kernel, program_.blob + step.params, step.tasks,
-                      &addresses[step.first_input], &addresses[step.first_output], step.most_split});
+                      &addresses[step.first_input], &addresses[step.first_output],
+                      step.most_split});
     }
     return list;
   }
 
-  /// Packed by the first context, and freed with the last. A process runs one of a library's programs.
+  /// Packed by the first context, and freed with the last. A process runs one of a library's
+  /// programs.
   std::shared_ptr<const Memory> shared_weights(int threads) const {
     static std::mutex mutex;
     static std::weak_ptr<const Memory> shared;

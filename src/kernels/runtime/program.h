@@ -25,7 +25,7 @@ struct Step {
   KernelFunction kernel;
   size_t params;  ///< In the blob.
   int tasks;
-  int most_split;  ///< See Job.
+  int most_split;   ///< See Job.
   int first_input;  ///< In Program::places.
   int first_output;
   const char* facts;  ///< For the profile: the members of a JSON object.

@@ -30,7 +30,8 @@ struct Job {
       return ceil_div(tasks * split, threads) * (1 + kCostOfSplit * (split - 1)) / split;
     };
     int best = 1;
-    for (int split = 2; split <= most_split; ++split) best = time(split) < time(best) ? split : best;
+    for (int split = 2; split <= most_split; ++split)
+      best = time(split) < time(best) ? split : best;
     return tasks * best;
   }
 };

@@ -85,11 +85,10 @@ struct Ymm : Lanes<TheTile> {
                                           _mm256_set1_epi8(static_cast<char>(lowest)));
     if constexpr (Count > 2) {
       const Int order{0, 4, 1, 5, 2, 6, 3, 7};
-      store_first<Int, 8 * Count>(
-          to,
-          reinterpret_cast<Int>(
-              _mm256_permutevar8x32_epi32(bytes, reinterpret_cast<__m256i>(order))),
-          valid);
+      store_first<Int, 8 * Count>(to,
+                                  reinterpret_cast<Int>(_mm256_permutevar8x32_epi32(
+                                      bytes, reinterpret_cast<__m256i>(order))),
+                                  valid);
     } else {
       using Half = Vector<int32_t, 4>;
       store_first<Half, 8 * Count>(
@@ -103,9 +102,9 @@ struct Ymm : Lanes<TheTile> {
   static QUANTC_INLINE void store_triples(uint8_t* to, Int lanes) {
     const __m256i bytes = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0));
-    const __m256i closed = _mm256_permutevar8x32_epi32(
-        _mm256_shuffle_epi8(reinterpret_cast<__m256i>(lanes), bytes),
-        _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0));
+    const __m256i closed =
+        _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(reinterpret_cast<__m256i>(lanes), bytes),
+                                    _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0));
     store(to, _mm256_castsi256_si128(closed));
     store(to + 16, _mm256_extract_epi64(closed, 2));
   }

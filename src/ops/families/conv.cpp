@@ -17,6 +17,12 @@ KernelCall conv_kernel(const Node& node) {
   const kernels::FloatConvParams params{conv_window(node),
                                         static_cast<int>(node.input(1)->shape()[0]),
                                         static_cast<int>(node.attributes.integer("group", 1))};
+  const kernels::Window& w = params.window;
+  if (params.groups == w.channels && params.groups == params.filters) {
+    return portable_kernel<kernels::float_depthwise>(
+        "conv.h", "float_depthwise", params,
+        task_count(multiply_adds(node), int64_t{w.batch} * w.channels * w.y.output));
+  }
   KernelCall call = portable_kernel<kernels::float_conv>(
       "conv.h", "float_conv", params, task_count(multiply_adds(node), params.panels()));
   call.scratch_bytes = sizeof(float) * kernels::kPanelColumns * static_cast<size_t>(params.depth());

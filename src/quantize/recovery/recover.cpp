@@ -27,7 +27,7 @@ double score_to_beat(Step step, double before) {
 }
 
 /// The cautious one first; see search_ranges().
-constexpr std::array kClippingCosts{16.0, 2.0};
+constexpr std::array kClippingCosts{16.0, 2.0, 0.5, 0.125, 0.03};
 
 /// A recipe, and what its ranges are made from.
 struct Candidate {
@@ -82,13 +82,7 @@ class Recovery {
       });
     }
     review_rounding();
-    for (const double cost : kClippingCosts) {
-      attempt(Step::kRangeSearch, [&](Candidate& next) {
-        next.clipping_cost = cost;
-        set_ranges(next, survey_.tensors);
-        return true;
-      });
-    }
+    clip_while_it_helps();
     make_weights_safe();
     survey_.moments.clear();
     attempt(Step::kMixedPrecision, [&](Candidate& next) { return add_float_layers(next); });
@@ -113,6 +107,21 @@ class Recovery {
     }
     steps_.erase(step);
     record(name_of(Step::kRounding), best_.score, true);
+  }
+
+  /// In flat parts of an image rounding errs one way too, and bolder clipping than the estimate
+  /// suggests then pays. Each further step must gain clearly, as rare large values go unjudged.
+  void clip_while_it_helps() {
+    constexpr double kClearGainDb = 0.5;
+    for (const double cost : kClippingCosts) {
+      const double before = best_.score;
+      attempt(Step::kRangeSearch, [&](Candidate& next) {
+        next.clipping_cost = cost;
+        set_ranges(next, survey_.tensors);
+        return true;
+      });
+      if (cost != kClippingCosts.front() && best_.score < before + kClearGainDb) return;
+    }
   }
 
   /// Their grids are coarser, which only compensated rounding makes up for.

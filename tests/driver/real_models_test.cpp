@@ -52,6 +52,19 @@ TEST_P(RealModel, NativeEqualsReferenceOnEveryTarget) {
     expect_native_equals_reference(graph, target.runs_here() ? target : target.twin());
 }
 
+TEST_P(RealModel, HasWorkForSixteenCores) {
+  quantize(GetParam(), "minmax", 8);
+  const Json layers =
+      json({"bench", "q.onnx", "--profile", "--runs", "1"})["models"][0]["profile"]["layers"];
+  double macs = 0;
+  double busiest = 0;
+  for (const Json& layer : layers) {
+    macs += layer["macs"].get<double>();
+    busiest += layer["macs"].get<double>() / std::min(layer["tasks"].get<double>(), 16.0);
+  }
+  EXPECT_GT(macs / busiest, 14);
+}
+
 INSTANTIATE_TEST_SUITE_P(Slow, RealModel, ::testing::Values("resnet18", "resnet50"), as_test_name);
 
 }  // namespace

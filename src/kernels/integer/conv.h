@@ -89,8 +89,7 @@ __attribute__((noinline)) void conv_tiles(const ConvBlock<Isa, Tail>& shared_blo
       weights = multiply_tile<Isa>(sums, rows, block.segment_offsets[segment], weights,
                                    block.segment_steps, prefetcher);
     }
-    QUANTC_UNROLL for (int r = 0; r < Rows; ++r)
-        block.tail.finish(sums[r], block.channels, block.first_pixel + first + r);
+    block.tail.finish(sums, block.channels, block.first_pixel + first);
   }
   shared_prefetcher = prefetcher;
 }

@@ -94,9 +94,7 @@ __attribute__((noinline)) void depthwise_block(const DepthwiseParams& p, const T
         }
       }
     }
-    QUANTC_UNROLL for (int r = 0; r < kDepthwisePixels; ++r) {
-      if (pixel + r < pixels.end) tail.finish(sums[r], block, pixel + r);
-    }
+    tail.finish(sums, block, pixel, pixels.end - pixel);
   }
 }
 

@@ -67,11 +67,42 @@ class Epilogue {
     }
   }
 
-  /// `sums` include the bias.
+  /// `sums` include the bias, and are those of the pixels from `first` on. Only `count` exist.
+  template <int Rows, int Vectors>
+  QUANTC_INLINE void finish(const Int (&sums)[Rows][Vectors], const ChannelBlock& block,
+                            ptrdiff_t first, ptrdiff_t count = Rows) const {
+    constexpr Activation kFunction = Out::kFunction;
+    const OutputParams& format = params_.output;
+    Float values[Rows][Vectors];
+    [[maybe_unused]] Float powers[Rows * Vectors];
+    if constexpr (is_logistic(kFunction)) {
+      QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+        scale(sums[r], block, r < count ? first + r : first, values[r]);
+        QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) powers[r * Vectors + v] =
+            logistic_exponent<Isa, kFunction>(values[r][v], format.alpha);
+      }
+      exponentiate<Isa>(powers, Rows * Vectors);
+    }
+    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+      if (r >= count) continue;
+      if constexpr (!is_logistic(kFunction)) scale(sums[r], block, first + r, values[r]);
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
+        if constexpr (is_logistic(kFunction)) {
+          values[r][v] = logistic<kFunction>(values[r][v], powers[r * Vectors + v]);
+        } else {
+          values[r][v] = activate<Isa, kFunction>(values[r][v], format.alpha, format.beta);
+        }
+      }
+      Out::template write_activated<HasChannelTops>(
+          format, values[r], output_ + (first + r) * params_.output_step + block.channel,
+          block.valid, HasChannelTops ? tops_ + block.term : nullptr);
+    }
+  }
+
+ private:
   template <int Vectors>
-  QUANTC_INLINE void finish(const Int (&sums)[Vectors], const ChannelBlock& block,
-                            ptrdiff_t pixel) const {
-    Float values[Vectors];
+  QUANTC_INLINE void scale(const Int (&sums)[Vectors], const ChannelBlock& block, ptrdiff_t pixel,
+                           Float (&values)[Vectors]) const {
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
       const int lane = v * Isa::kLanes;
       values[v] = Isa::to_float(sums[v]) * load<Float>(multipliers_ + block.term + lane);
@@ -82,12 +113,8 @@ class Epilogue {
                      params_.residual_multiplier;
       }
     }
-    Out::template write<HasChannelTops>(params_.output, values,
-                                        output_ + pixel * params_.output_step + block.channel,
-                                        block.valid, HasChannelTops ? tops_ + block.term : nullptr);
   }
 
- private:
   EpilogueParams params_;
   const int32_t* bias_;
   const float* multipliers_;

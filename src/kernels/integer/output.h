@@ -27,12 +27,22 @@ struct Output {
   using Isa = TheIsa;
   using Stored = TheStored;
   using Float = typename Isa::Float;
+  static constexpr Activation kFunction = Function;
 
   /// Stores the first `valid` of `values`, or all of them. With `PerChannel`, `tops` has each one's
   /// own gain or, where there is no activation, its own upper bound.
   template <bool PerChannel = false, int Vectors>
   static QUANTC_INLINE void write(const OutputParams& p, const Float (&values)[Vectors], Stored* to,
                                   int valid, const float* tops = nullptr) {
+    Float activated[Vectors];
+    QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) activated[v] =
+        activate<Isa, Function>(values[v], p.alpha, p.beta);
+    write_activated<PerChannel>(p, activated, to, valid, tops);
+  }
+
+  template <bool PerChannel, int Vectors>
+  static QUANTC_INLINE void write_activated(const OutputParams& p, const Float (&values)[Vectors],
+                                            Stored* to, int valid, const float* tops) {
     [[maybe_unused]] typename Isa::Int steps[Vectors];
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
       const int lane = v * Isa::kLanes;
@@ -42,7 +52,7 @@ struct Output {
       Float value = values[v];
       auto high = splat<Float>(p.high);
       if constexpr (Function != Activation::kNone) {
-        value = activate<Isa, Function>(value, p.alpha, p.beta) * top(p.gain);
+        value *= top(p.gain);
       } else {
         high = top(p.high);
       }

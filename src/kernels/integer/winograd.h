@@ -152,8 +152,7 @@ __attribute__((noinline, flatten)) void winograd_outputs(const WinogradParams& p
     const auto corner = PatchGrid<Form>{w}.corner(patch);
     for (int y = 0; y < Form::kOutputs && corner.y + y < w.y.output; ++y) {
       const int first = (corner.image * w.y.output + corner.y + y) * w.x.output + corner.x;
-      for (int x = 0; x < Form::kOutputs && corner.x + x < w.x.output; ++x)
-        tail.finish(sums[y][x], block, first + x);
+      tail.finish(sums[y], block, first, w.x.output - corner.x);
     }
   }
 }

@@ -10,7 +10,7 @@ target_link_libraries(quantc_tests PRIVATE
   quantc_core fmt::fmt GTest::gmock imported::onnx imported::zip JPEG::JPEG
   nlohmann_json::nlohmann_json PNG::PNG rapidcheck)
 target_compile_options(quantc_tests PRIVATE -O1)  # the work is in quantc_core; this builds sooner
-add_dependencies(quantc_tests quantc unpack-fashion-mnist)
+add_dependencies(quantc_tests quantc instruction-counter unpack-fashion-mnist)
 set_source_files_properties(testing/environment.cpp PROPERTIES COMPILE_DEFINITIONS
   "QUANTC_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";QUANTC_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 

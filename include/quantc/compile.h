@@ -7,10 +7,13 @@ namespace quantc {
 
 struct CompileOptions {
   std::filesystem::path model;
-  std::filesystem::path output;  ///< A .so file. NAME.h is written beside it.
-  std::string name = "model";    ///< The prefix of the C functions.
+  /// A .so or .a file, beside which NAME.h is written, or a folder for sources.
+  std::filesystem::path output;
+  std::string name = "model";  ///< The prefix of the C functions.
   InputOptions input;
   ToolchainOptions toolchain;
+  std::filesystem::path runner = {};
+  std::filesystem::path runner_data = {};
 };
 
 struct CompileResult {
@@ -22,9 +25,13 @@ struct CompileResult {
   std::vector<TensorInfo> outputs;
   Coverage coverage;
   double seconds = 0;
+  std::filesystem::path runner = {};
+  /// The oldest versions that a shared library loads with, such as "2.34" and "3.4.30".
+  std::string glibc = {};
+  std::string glibcxx = {};
 };
 
-/// Turns a QDQ or float ONNX file into a shared library.
+/// Turns a QDQ or float ONNX file into a native library.
 CompileResult compile(const CompileOptions& options);
 
 std::string to_text(const CompileResult& result);

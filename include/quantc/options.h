@@ -38,9 +38,10 @@ struct InputOptions {
 
 struct ToolchainOptions {
   std::string target = "host";
-  std::string cxx;  ///< Otherwise $CXX, g++ or clang++.
+  std::string cxx;  ///< Otherwise $CXX, or a g++ or clang++ for the target.
   bool tune = false;
   std::filesystem::path tuning_log = {};
+  std::filesystem::path sysroot = {};
 };
 
 /// How to run a model.

@@ -1,14 +1,10 @@
 #include "codegen/build_library.h"
 
-#include <cctype>
 #include <fstream>
 #include <future>
 
 #include "codegen/cache.h"
 #include "codegen/emit.h"
-#include "codegen/lower.h"
-#include "codegen/source_files.h"
-#include "support/files.h"
 #include "support/hash.h"
 #include "support/log.h"
 #include "support/stopwatch.h"
@@ -16,52 +12,6 @@
 
 namespace quantc {
 namespace {
-
-using Arguments = std::vector<std::string>;
-
-struct Commands {
-  std::vector<Arguments> compile;
-  Arguments link;
-};
-
-constexpr const char* kLibraryFile = "library.so";
-
-std::string layers_stem(const Target& variant) { return "layers-" + variant.name; }
-
-Commands commands_for(const LibrarySettings& settings) {
-  Commands commands{.compile = {},
-                    .link = {"-shared", "-pthread", "-Wl,--version-script=exports.map",
-                             "-Wl,-z,noexecstack", "-o", kLibraryFile}};
-  const auto add = [&](const std::string& stem, const Target& target, const char* optimization,
-                       const Arguments& flags) {
-    std::string space = fmt::format("quantc_{}_{}", settings.prefix, target.name);
-    std::ranges::replace(space, '-', '_');
-    // Contracting a multiply and an add would drop a rounding that the arithmetic prescribes.
-    Arguments arguments{"-std=c++20",
-                        optimization,
-                        "-ffp-contract=off",
-                        "-fno-trapping-math",
-                        "-fno-math-errno",
-                        "-fPIC",
-                        "-fvisibility=hidden",
-                        "-w",
-                        "-Wno-psabi",
-                        "-iquote.",
-                        "-DQUANTC_KERNELS=" + space,
-                        "-c",
-                        stem + ".cpp",
-                        "-o",
-                        stem + ".o"};
-    arguments.insert(arguments.end(), flags.begin(), flags.end());
-    commands.compile.push_back(std::move(arguments));
-    commands.link.push_back(stem + ".o");
-  };
-  // The least capable code comes first, so that its copy of any shared inline function is kept.
-  add("interface", settings.target, "-O2", {});
-  for (const Target& variant : settings.target.compiled())
-    add(layers_stem(variant), variant, "-O3", variant.flags);
-  return commands;
-}
 
 void write_sources(const SourceFiles& files, const fs::path& folder) {
   for (const auto& [name, contents] : files) {
@@ -75,58 +25,75 @@ void write_sources(const SourceFiles& files, const fs::path& folder) {
 
 }  // namespace
 
-void check_prefix(const std::string& prefix) {
-  const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  if (prefix.empty() || std::isalpha(static_cast<unsigned char>(prefix[0])) == 0 ||
-      !std::ranges::all_of(prefix, is_word)) {
-    fail_usage("--name cannot be {}; give a letter followed by letters, digits and '_'",
-               quote(prefix));
+std::string LibraryBuilder::shared_library() {
+  return build(sources_.entry_unit(), {},
+               {"-shared", "-pthread", fmt::format("-Wl,--version-script={}", kExportsFile),
+                "-Wl,-z,noexecstack"});
+}
+
+std::string LibraryBuilder::static_library() { return build(std::nullopt, {}, {}); }
+
+std::string LibraryBuilder::runner(const std::vector<Check>& checks) {
+  // Before glibc 2.34, a static link leaves out what libstdc++'s threads refer to only weakly.
+  return build(sources_.runner_unit(), sources_.runner_files(checks),
+               {"-static", "-pthread", "-Wl,--whole-archive", "-lpthread", "-Wl,--no-whole-archive",
+                "-Wl,-z,noexecstack"});
+}
+
+std::string LibraryBuilder::build(const std::optional<Unit>& own_unit, const SourceFiles& own_files,
+                                  const Arguments& link) {
+  std::vector<Unit> units = sources_.units();
+  if (own_unit) units.push_back(*own_unit);
+  const auto make = [&](const fs::path& destination) {
+    const Stopwatch clock;
+    Arguments arguments = compile(units, own_files);
+    fs::path result = destination / "result";
+    if (link.empty()) {
+      settings_.toolchain.archive(result, arguments, folder_.value().path());
+    } else {
+      arguments.insert(arguments.end(), link.begin(), link.end());
+      arguments.insert(arguments.end(), {"-o", result.string()});
+      settings_.toolchain.run(arguments, folder_.value().path());
+    }
+    log_debug("compiled in {:.1f} s", clock.seconds());
+    return result;
+  };
+  if (!settings_.use_cache) return read_file(make(TemporaryDirectory().path()));
+  Fingerprint key;
+  key.add(settings_.toolchain.identity()).add(join(link, " "));
+  for (const Unit& unit : units) key.add(unit.stem).add(join(unit.flags, " "));
+  for (const SourceFiles* files : {&sources_.files(), &own_files}) {
+    for (const auto& [name, contents] : *files) key.add(name).add(contents);
   }
+  return cached(key.hex(), make);
+}
+
+LibraryBuilder::Arguments LibraryBuilder::compile(const std::vector<Unit>& units,
+                                                  const SourceFiles& own_files) {
+  if (!folder_) {
+    log_info("compiling {} for {}", counted(sources_.steps(), "step"), sources_.target().name);
+    write_sources(sources_.files(), folder_.emplace().path());
+  }
+  const fs::path& folder = folder_->path();
+  write_sources(own_files, folder);
+  Arguments objects;
+  std::vector<std::future<void>> compilers;
+  for (const Unit& unit : units) {
+    objects.push_back(unit.object());
+    if (fs::exists(folder / unit.object()) && !own_files.contains(unit.source())) continue;
+    Arguments arguments = unit.flags;
+    arguments.insert(arguments.end(), {"-iquote.", "-c", unit.source(), "-o", unit.object()});
+    compilers.push_back(std::async(std::launch::async, [this, arguments, &folder] {
+      settings_.toolchain.run(arguments, folder);
+    }));
+  }
+  for (std::future<void>& compiler : compilers) compiler.get();
+  return objects;
 }
 
 BuiltLibrary build_library(const Graph& graph, const LibrarySettings& settings) {
-  check_prefix(settings.prefix);
-  const Target& target = settings.target;
-  settings.toolchain.check_supports(target);
-  const Description description{signature_of(graph.inputs()), signature_of(graph.outputs()),
-                                target.name, settings.exact, settings.preprocess};
-  SourceFiles files = kernel_sources();
-  const auto blob = std::make_shared<Blob>();
-  size_t steps = 0;
-  for (const Target& variant : target.compiled()) {
-    const auto tuned = settings.choices.find(variant.name);
-    const Plan plan =
-        lower(graph, variant, tuned != settings.choices.end() ? tuned->second : Choices(), blob);
-    files[layers_stem(variant) + ".cpp"] = emit_layers(plan, variant);
-    steps = plan.steps().size();
-  }
-  files[kBlobFile] = blob->bytes();
-  files[kHeaderFile] = emit_header(settings.prefix, description);
-  files["interface.cpp"] = emit_interface(settings.prefix, description, target);
-  files["exports.map"] = emit_exports(settings.prefix);
-  const Commands commands = commands_for(settings);
-
-  Fingerprint key;
-  key.add(settings.toolchain.identity()).add(join(commands.link, " "));
-  for (const Arguments& command : commands.compile) key.add(join(command, " "));
-  for (const auto& [name, contents] : files) key.add(name).add(contents);
-  const auto build = [&](const fs::path& folder) {
-    const Stopwatch clock;
-    log_info("compiling {} for {}", counted(steps, "step"), target.name);
-    write_sources(files, folder);
-    std::vector<std::future<void>> objects;
-    objects.reserve(commands.compile.size());
-    for (const Arguments& command : commands.compile)
-      objects.push_back(
-          std::async(std::launch::async, [&] { settings.toolchain.run(command, folder); }));
-    for (std::future<void>& object : objects) object.get();
-    settings.toolchain.run(commands.link, folder);
-    log_debug("compiled in {:.1f} s", clock.seconds());
-    return folder / kLibraryFile;
-  };
-  std::string binary =
-      settings.use_cache ? cached(key.hex(), build) : read_file(build(TemporaryDirectory().path()));
-  return {std::move(binary), std::move(files[kHeaderFile])};
+  const LibrarySources sources(graph, settings);
+  return {LibraryBuilder(sources, settings).shared_library(), sources.header()};
 }
 
 }  // namespace quantc

@@ -1,23 +1,36 @@
 #pragma once
 
-#include <string>
+#include <optional>
 
-#include "codegen/choices.h"
-#include "codegen/description.h"
-#include "codegen/target.h"
-#include "codegen/toolchain.h"
-#include "ir/graph.h"
+#include "codegen/library_sources.h"
+#include "support/files.h"
 
 namespace quantc {
 
-struct LibrarySettings {
-  Target target;
-  Toolchain toolchain;
-  std::string prefix = "model";
-  bool exact = false;
-  std::string preprocess = {};                  ///< JSON, or empty.
-  std::map<std::string, Choices> choices = {};  ///< By the name of the target, or of its variant.
-  bool use_cache = true;
+/// Compiles a model's sources once, for as many forms as are asked for, or finds those in the
+/// cache. Each function returns a file's bytes.
+class LibraryBuilder {
+ public:
+  /// Both must outlive it.
+  LibraryBuilder(const LibrarySources& sources, const LibrarySettings& settings)
+      : sources_(sources), settings_(settings) {}
+
+  std::string shared_library();
+  std::string static_library();
+  /// A static executable.
+  std::string runner(const std::vector<Check>& checks);
+
+ private:
+  using Arguments = std::vector<std::string>;
+  /// With no `link` arguments, the result is an archive.
+  std::string build(const std::optional<Unit>& own_unit, const SourceFiles& own_files,
+                    const Arguments& link);
+  /// Returns the names of the objects.
+  Arguments compile(const std::vector<Unit>& units, const SourceFiles& own_files);
+
+  const LibrarySources& sources_;
+  const LibrarySettings& settings_;
+  std::optional<TemporaryDirectory> folder_;
 };
 
 struct BuiltLibrary {
@@ -25,11 +38,6 @@ struct BuiltLibrary {
   std::string header;
 };
 
-/// Refuses a --name that cannot start C identifiers.
-void check_prefix(const std::string& prefix);
-
-/// Generates and compiles the library for a realized graph of known shapes, or finds it in the
-/// cache.
 BuiltLibrary build_library(const Graph& graph, const LibrarySettings& settings);
 
 }  // namespace quantc

@@ -5,6 +5,7 @@
 
 #include <fstream>
 
+#include "codegen/elf.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -18,19 +19,13 @@ struct Options {
   int32_t device = 0;
 };
 
-/// The loader maps a library without checking its length, and would crash on one cut short.
-void check_whole(const fs::path& path) {
+void check_library_file(const fs::path& path) {
   std::error_code error;
   const auto size = fs::file_size(path, error);
   if (error) fail_input("cannot open it: {}; check the path", error.message());
-  Elf64_Ehdr header{};
-  std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header);
-  if (!std::string_view(reinterpret_cast<const char*>(header.e_ident), EI_NIDENT)
-           .starts_with(ELFMAG))
-    fail_input("it is not a shared library");
-  if (header.e_shoff > size ||
-      uint64_t{header.e_shnum} * header.e_shentsize > size - header.e_shoff)
-    fail_input("the library is cut short; compile or copy it again");
+  std::string start(sizeof(Elf64_Ehdr), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  check_loadable(start, size);
 }
 
 }  // namespace
@@ -45,7 +40,7 @@ Function* NativeEngine::symbol(const std::string& name) const {
 
 NativeEngine::NativeEngine(const fs::path& library, int threads) : handle_(nullptr, dlclose) {
   concerning(library.string(), [&] {
-    check_whole(library);
+    check_library_file(library);
     handle_.reset(dlopen(fs::absolute(library).c_str(), RTLD_NOW | RTLD_LOCAL));
     if (!handle_) fail_input("cannot load it: {}", dlerror());
     const Json entry = Json::parse(symbol<const char*()>("quantc_entry")(), nullptr, false);

@@ -10,8 +10,7 @@ namespace quantc {
 namespace {
 
 /// Virtual machines report all sorts of sizes, so only plausible ones count.
-Caches caches_here() {
-  Caches caches;
+Caches caches_here(Caches caches) {
 #ifdef _SC_LEVEL2_CACHE_SIZE
   const auto take = [](int& size, int name, long least, long most) {
     const long reported = sysconf(name);
@@ -43,8 +42,8 @@ Target Target::twin() const {
   twin.wide = wide;
   const auto make_plain = [](Multiplier& multiplier) {
     const kernels::Tile& t = multiplier.tile;
-    multiplier.isa_type = fmt::format("Twin<Tile{{{}, {}, {}, {}, {}}}>", t.lanes, t.rows,
-                                      t.vectors, t.depth, t.safe_run);
+    multiplier.isa_type = fmt::format("Twin<Tile{{{}, {}, {}, {}, {}, {}}}>", t.lanes, t.rows,
+                                      t.vectors, t.depth, t.safe_run, t.operand_offset);
   };
   std::ranges::for_each(twin.multipliers, make_plain);
   if (twin.wide) make_plain(*twin.wide);
@@ -55,6 +54,7 @@ std::span<const Target> all_targets() {
   static const std::vector<Target> targets = [] {
     std::vector<Target> list = generic_targets();
     std::ranges::move(x86_targets(), std::back_inserter(list));
+    std::ranges::move(arm_targets(), std::back_inserter(list));
     return list;
   }();
   return targets;
@@ -63,12 +63,13 @@ std::span<const Target> all_targets() {
 const Target& find_target(std::string_view name) {
   static const Target host = [] {
     Target best = *most_capable_here(all_targets());
-    best.caches = caches_here();
+    best.caches = caches_here(best.caches);
     return best;
   }();
   static const std::vector<Target> named = [] {
     std::vector<Target> list(all_targets().begin(), all_targets().end());
     list.push_back(x86_family());
+    list.push_back(arm_family());
     return list;
   }();
   return name == "host" ? host : choose(named, "--target", name);

@@ -22,6 +22,9 @@ struct Multiplier {
 struct Caches {
   int first = 32 << 10;
   int second = 512 << 10;
+  /// Weights come from main memory, or at best the last cache. Prefetching hides that behind the
+  /// multiplies, if they last.
+  double cycles_per_weight_byte = 0.15;
 };
 
 /// An instruction set to generate code for.
@@ -52,7 +55,7 @@ struct Target {
   Target twin() const;
 };
 
-/// Those without variants, from the least to the most capable.
+/// Those without variants, each machine's from the least to the most capable.
 std::span<const Target> all_targets();
 
 /// "host" is the most capable target that runs here, with this processor's caches. An unknown name
@@ -62,7 +65,9 @@ const Target& find_target(std::string_view name);
 // One folder each.
 std::vector<Target> generic_targets();
 std::vector<Target> x86_targets();
-/// "x86": all of the above.
+std::vector<Target> arm_targets();
+/// "x86" and "arm": all that may run on such a machine.
 Target x86_family();
+Target arm_family();
 
 }  // namespace quantc

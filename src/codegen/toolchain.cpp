@@ -1,8 +1,10 @@
 #include "codegen/toolchain.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "support/error.h"
+#include "support/files.h"
 #include "support/log.h"
 #include "support/subprocess.h"
 #include "support/text.h"
@@ -10,8 +12,20 @@
 namespace quantc {
 namespace {
 
-constexpr const char* kAdvice =
-    "install one (on Debian or Ubuntu: apt install g++), or name it with --cxx";
+constexpr size_t kMostOutput = 4000;
+
+std::string triple_of(const std::string& machine) { return machine + "-linux-gnu"; }
+
+bool is_foreign(const std::string& machine) {
+  return !machine.empty() && machine != find_target("host").machine;
+}
+
+std::string advice_for(const std::string& machine) {
+  std::string package = is_foreign(machine) ? "g++-" + triple_of(machine) : "g++";
+  std::ranges::replace(package, '_', '-');
+  return fmt::format("install one (on Debian or Ubuntu: apt install {}), or name it with --cxx",
+                     package);
+}
 
 std::string requested_compiler(const std::string& cxx) {
   const char* from_environment = std::getenv("CXX");
@@ -20,12 +34,6 @@ std::string requested_compiler(const std::string& cxx) {
 
 /// Empty if the program is not there.
 std::vector<std::string> find_command(const std::string& requested) {
-  if (requested.empty()) {
-    for (const char* name : {"g++", "clang++", "c++"}) {
-      if (const auto path = find_program(name)) return {path->string()};
-    }
-    return {};
-  }
   if (const auto path = find_program(requested)) return {path->string()};
   std::vector<std::string> words = split(requested, ' ');
   std::erase(words, "");
@@ -35,45 +43,104 @@ std::vector<std::string> find_command(const std::string& requested) {
   return words;
 }
 
+std::vector<std::vector<std::string>> usual_commands(const std::string& machine) {
+  std::vector<std::string> names{"g++", "clang++", "c++"};
+  if (is_foreign(machine)) names.insert(names.begin(), triple_of(machine) + "-g++");
+  std::vector<std::vector<std::string>> commands;
+  for (const std::string& name : names) {
+    if (const auto path = find_program(name)) commands.push_back({path->string()});
+  }
+  return commands;
+}
+
 }  // namespace
 
-bool Toolchain::is_available(const std::string& cxx) {
-  return !cxx.empty() || !find_command(requested_compiler(cxx)).empty();
-}
-
-Toolchain Toolchain::find(const std::string& cxx) {
-  const std::string requested = requested_compiler(cxx);
-  Toolchain toolchain;
-  toolchain.command_ = find_command(requested);
-  if (toolchain.command_.empty()) {
-    if (requested.empty()) fail_system("no C++ compiler was found; {}", kAdvice);
-    fail_system("the C++ compiler {}, from {}, was not found; {}", quote(requested),
-                cxx.empty() ? "CXX" : "--cxx", kAdvice);
+Toolchain::Toolchain(std::vector<std::string> command, const std::string& machine,
+                     const fs::path& sysroot)
+    : command_(std::move(command)) {
+  if (!sysroot.empty()) command_.push_back("--sysroot=" + fs::canonical(sysroot).string());
+  const std::string version = ask("--version");
+  triple_ = ask("-dumpmachine");
+  const bool names_target = std::ranges::any_of(command_, [](const std::string& word) {
+    return word.starts_with("--target") || word == "-target";
+  });
+  if (!triple_.starts_with(machine) && !names_target &&
+      version.find("clang") != std::string::npos) {
+    command_.push_back("--target=" + triple_of(machine));
+    triple_ = ask("-dumpmachine");
   }
-  const auto ask = [&](const char* question) {
-    std::vector<std::string> command = toolchain.command_;
-    command.emplace_back(question);
-    const ProcessResult answer = run_process(command);
-    if (answer.status != 0 || answer.output.empty())
-      fail_system("{} does not answer as g++ or clang++ would; {}",
-                  quote(join(toolchain.command_, " ")), kAdvice);
-    return std::string(trim(answer.output));
-  };
-  toolchain.machine_ = ask("-dumpmachine");
-  toolchain.identity_ =
-      join(toolchain.command_, " ") + '\n' + toolchain.machine_ + '\n' + ask("--version");
-  return toolchain;
+  identity_ = join(command_, " ") + '\n' + triple_ + '\n' + version;
 }
 
-void Toolchain::check_supports(const Target& target) const {
-  if (machine_.starts_with(target.machine)) return;
-  fail_system("{} builds for {}, but --target {} needs a compiler for {}; name one with --cxx",
-              command_[0], printable(machine_), target.name, target.machine);
+std::string Toolchain::ask(const std::string& question) const {
+  std::vector<std::string> command = command_;
+  command.push_back(question);
+  const ProcessResult answer = run_process(command);
+  if (answer.status != 0 || answer.output.empty())
+    fail_system("{} does not answer as g++ or clang++ would; {}", quote(join(command_, " ")),
+                advice_for(""));
+  return std::string(trim(answer.output));
 }
 
-void Toolchain::run(const std::vector<std::string>& arguments,
-                    const std::filesystem::path& folder) const {
-  constexpr size_t kMostOutput = 4000;
+std::optional<std::string> Toolchain::obstacle(const std::string& machine) const {
+  if (!triple_.starts_with(machine)) {
+    return fmt::format("it builds for {}{}", printable(triple_),
+                       triple_.starts_with("arm") ? ", and 32-bit ARM is not supported" : "");
+  }
+  // A compiler repeats the name of a file that it cannot find.
+  if (is_foreign(machine) && ask("-print-file-name=crt1.o") == "crt1.o")
+    return "it finds no C library for that machine";
+  return std::nullopt;
+}
+
+bool Toolchain::uses(const fs::path& sysroot) const {
+  return sysroot.empty() || fs::weakly_canonical(ask("-print-file-name=crt1.o"))
+                                .string()
+                                .starts_with(fs::canonical(sysroot).string());
+}
+
+bool Toolchain::is_available(const std::string& cxx) {
+  const std::string requested = requested_compiler(cxx);
+  return !cxx.empty() ||
+         !(requested.empty() ? usual_commands("").empty() : find_command(requested).empty());
+}
+
+Toolchain Toolchain::find(const std::string& cxx, const std::string& machine,
+                          const fs::path& sysroot) {
+  if (!sysroot.empty() && !fs::is_directory(sysroot))
+    fail_usage("--sysroot {}: there is no such folder", sysroot.string());
+  auto commands = cxx.empty() ? usual_commands(machine) : std::vector<std::vector<std::string>>();
+  if (const std::string requested = requested_compiler(cxx); !requested.empty()) {
+    commands.insert(commands.begin(), find_command(requested));
+    if (commands.front().empty()) {
+      fail_system("the C++ compiler {}, from {}, was not found; {}", quote(requested),
+                  cxx.empty() ? "CXX" : "--cxx", advice_for(machine));
+    }
+  }
+  std::optional<Toolchain> ignores_sysroot;
+  for (std::vector<std::string>& command : commands) {
+    Toolchain toolchain(std::move(command), machine, sysroot);
+    const std::optional<std::string> obstacle = toolchain.obstacle(machine);
+    if (obstacle && !cxx.empty()) {
+      fail_system("--cxx {}: {}, but the target needs a compiler for {}; {}", quote(cxx), *obstacle,
+                  triple_of(machine), advice_for(machine));
+    }
+    if (obstacle) continue;
+    if (toolchain.uses(sysroot)) return toolchain;
+    if (!ignores_sysroot) ignores_sysroot = std::move(toolchain);
+  }
+  if (!ignores_sysroot) {
+    fail_system("no C++ compiler{} was found; {}",
+                is_foreign(machine) ? " for " + triple_of(machine) : "", advice_for(machine));
+  }
+  log_warning(
+      "{} takes its C library from outside --sysroot {}; check that the folder has the board's "
+      "libc6-dev, and use clang++ or a g++ made for sysroots",
+      ignores_sysroot->command_[0], sysroot.string());
+  return *ignores_sysroot;
+}
+
+void Toolchain::run(const std::vector<std::string>& arguments, const fs::path& folder) const {
   std::vector<std::string> command = command_;
   command.insert(command.end(), arguments.begin(), arguments.end());
   log_debug("{}", join(command, " "));
@@ -82,6 +149,18 @@ void Toolchain::run(const std::vector<std::string>& arguments,
   fail_system(
       "the compiler {} failed with status {}; it must be g++ 11, clang++ 14 or newer. It said:\n{}",
       command_[0], result.status, trim(result.errors.substr(0, kMostOutput)));
+}
+
+void Toolchain::archive(const std::string& library, const std::vector<std::string>& objects,
+                        const fs::path& folder) const {
+  const auto archiver = find_program(ask("-print-prog-name=ar"));
+  if (!archiver)
+    fail_system("{} has no `ar` to make a static library with; install binutils", command_[0]);
+  std::vector<std::string> command{archiver->string(), "rcsD", library};  // D: no dates
+  command.insert(command.end(), objects.begin(), objects.end());
+  const ProcessResult result = run_process(command, folder);
+  if (result.status != 0)
+    fail_system("{} failed: {}", command[0], trim(result.errors.substr(0, kMostOutput)));
 }
 
 }  // namespace quantc

@@ -9,7 +9,7 @@ namespace quantc {
 
 CompileResult compile(const CompileOptions& options) {
   const Stopwatch clock;
-  const LibraryJob job(options.output, options.name, options.toolchain, {options.model});
+  const LibraryJob job(options, {options.model});
   const Model model = Model::load(options.model, options.input);
   if (!is_quantized(model.graph))
     log_warning("{} is a float model; `quantc quantize` would make it faster",
@@ -17,7 +17,7 @@ CompileResult compile(const CompileOptions& options) {
   const std::string preprocess = model.inputs.stated_preprocess_json();
   OutputFiles files;
   CompileResult result =
-      job.build(realize_for(model, model.inputs.fixed_shapes()), preprocess, files);
+      job.build(realize_for(model, model.inputs.fixed_shapes()), preprocess, model.inputs, files);
   files.commit();
   result.seconds = clock.seconds();
   return result;

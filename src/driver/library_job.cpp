@@ -1,50 +1,122 @@
 #include "driver/library_job.h"
 
+#include "codegen/elf.h"
 #include "codegen/emit.h"
+#include "codegen/source_project.h"
+#include "driver/runner_checks.h"
 #include "support/stopwatch.h"
 
 namespace quantc {
+namespace {
 
-LibraryJob::LibraryJob(fs::path library, const std::string& name, const ToolchainOptions& toolchain,
-                       std::vector<fs::path> other_files)
-    : library_(std::move(library)), header_(library_.parent_path() / (name + ".h")) {
-  check_prefix(name);
-  if (!is_library(library_))
-    fail_usage("{}: the library's name must end in .so", library_.string());
-  check_output_path(library_, other_files);
-  other_files.push_back(library_);
-  check_output_path(header_, other_files);
-  if (fs::exists(header_) && !read_file(header_).starts_with(kGeneratedMark)) {
+bool is_someone_elses(const fs::path& path, std::string_view mark) {
+  return fs::exists(path) && !read_file(path).starts_with(mark);
+}
+
+/// We write only into an empty folder, or over sources of our own.
+void check_source_folder(const fs::path& folder) {
+  if (!fs::exists(folder) || fs::is_empty(folder)) return;
+  if (!fs::exists(folder / kProjectFile) || is_someone_elses(folder / kProjectFile, kProjectMark)) {
+    fail_usage("{}: it holds files that quantc did not write; give a new or empty folder",
+               folder.string());
+  }
+}
+
+}  // namespace
+
+LibraryJob::Form LibraryJob::form_of(const CompileOptions& options) {
+  const fs::path& output = options.output;
+  if (output.empty()) {
+    if (options.runner.empty()) fail_usage("there is nothing to write; give -o or --runner");
+    return Form::kNone;
+  }
+  if (is_library(output)) return Form::kShared;
+  if (extension_of(output) == ".a") return Form::kStatic;
+  if (!output.has_filename() || fs::is_directory(output)) return Form::kSources;
+  fail_usage("{}: the library's name must end in .so or .a, or in / for a folder of sources",
+             output.string());
+}
+
+LibraryJob::LibraryJob(const CompileOptions& options, std::vector<fs::path> other_files)
+    : options_(options), form_(form_of(options)) {
+  check_prefix(options.name);
+  if (form_ != Form::kNone)
+    header_ = (form_ == Form::kSources ? options.output : options.output.parent_path()) /
+              (options.name + ".h");
+  other_files.push_back(options.runner_data);
+  check_outputs(std::move(other_files));
+  if (!options.runner_data.empty()) {
+    if (!has_runner()) fail_usage("--runner-data has no runner to go into; add --runner");
+    runner_data_ = Dataset::open(options.runner_data);
+  }
+  const ToolchainOptions& toolchain = options.toolchain;
+  settings_ = {find_target(toolchain.target), {}, options.name};
+  tuner_ = Tuner(toolchain, settings_.target);
+  if (form_ != Form::kSources || !options.runner.empty() || toolchain.tune)
+    settings_.toolchain =
+        Toolchain::find(toolchain.cxx, settings_.target.machine, toolchain.sysroot);
+}
+
+void LibraryJob::check_outputs(std::vector<fs::path> taken) const {
+  const bool is_folder = form_ == Form::kSources;
+  const ToolchainOptions& toolchain = options_.toolchain;
+  if (!toolchain.tune) taken.push_back(toolchain.tuning_log);
+  for (const fs::path& path :
+       {is_folder ? options_.output / kProjectFile : options_.output, header_, options_.runner,
+        toolchain.tune ? toolchain.tuning_log : fs::path()}) {
+    if (path.empty()) continue;
+    check_output_path(path, taken);
+    taken.push_back(path);
+  }
+  if (is_folder) check_source_folder(options_.output);
+  if (is_someone_elses(header_, kGeneratedMark)) {
     fail_usage(
         "{}: the library's header would replace this file, which quantc did not write; choose "
         "another --name or folder",
         header_.string());
   }
-  settings_ = {find_target(toolchain.target), Toolchain::find(toolchain.cxx), name};
-  settings_.toolchain.check_supports(settings_.target);
-  other_files.push_back(header_);
-  if (toolchain.tune && !toolchain.tuning_log.empty())
-    check_output_path(toolchain.tuning_log, other_files);
-  tuner_ = Tuner(toolchain, settings_.target);
 }
 
 CompileResult LibraryJob::build(const RealizedGraph& realized, const std::string& preprocess,
-                                OutputFiles& files) const {
+                                const ModelInputs& inputs, OutputFiles& files) const {
   const Stopwatch clock;
+  const std::vector<Check> checks =
+      has_runner() ? runner_checks(realized.graph, inputs, runner_data_) : std::vector<Check>();
   LibrarySettings settings = tuner_.tuned(realized.graph, settings_);
   settings.exact = realized.coverage.exact();
   settings.preprocess = preprocess;
-  const BuiltLibrary built = build_library(realized.graph, settings);
-  files.add(library_, built.binary, /*executable=*/true);
-  files.add(header_, built.header);
-  return {library_,
-          header_,
-          built.binary.size(),
-          settings.target.name,
-          tensor_infos(signature_of(realized.graph.inputs())),
-          tensor_infos(signature_of(realized.graph.outputs())),
-          realized.coverage,
-          clock.seconds()};
+  const LibrarySources sources(realized.graph, settings);
+  LibraryBuilder builder(sources, settings);
+  CompileResult result{.library = options_.output,
+                       .header = header_,
+                       .target = settings.target.name,
+                       .inputs = tensor_infos(signature_of(realized.graph.inputs())),
+                       .outputs = tensor_infos(signature_of(realized.graph.outputs())),
+                       .coverage = realized.coverage,
+                       .runner = options_.runner};
+  if (form_ == Form::kSources) {
+    for (const auto& [name, contents] : source_project(sources, checks)) {
+      if (fs::weakly_canonical(options_.output / name) == fs::weakly_canonical(options_.runner))
+        fail_usage("--runner {} is one of the sources; choose another name",
+                   options_.runner.string());
+      files.add(options_.output / name, contents);
+      result.library_bytes += contents.size();
+    }
+  } else if (form_ != Form::kNone) {
+    const bool is_shared = form_ == Form::kShared;
+    const std::string binary = is_shared ? builder.shared_library() : builder.static_library();
+    files.add(options_.output, binary, /*executable=*/is_shared);
+    files.add(header_, sources.header());
+    result.library_bytes = binary.size();
+    if (is_shared) {
+      result.glibc = needed_version(binary, "GLIBC");
+      result.glibcxx = needed_version(binary, "GLIBCXX");
+    }
+  }
+  if (!options_.runner.empty())
+    files.add(options_.runner, builder.runner(checks), /*executable=*/true);
+  result.seconds = clock.seconds();
+  return result;
 }
 
 }  // namespace quantc

@@ -11,17 +11,24 @@ namespace quantc {
 class LibraryJob {
  public:
   /// Checks the names and finds the compiler, so that a mistake shows before any work is spent.
-  /// `other_files` are the command's other inputs and outputs.
-  LibraryJob(fs::path library, const std::string& name, const ToolchainOptions& toolchain,
-             std::vector<fs::path> other_files);
+  /// `other_files` are the command's other inputs and outputs. The model is not read from
+  /// `options`.
+  LibraryJob(const CompileOptions& options, std::vector<fs::path> other_files);
 
-  /// Adds the library and its header to `files`.
+  /// Adds the library, its header and the runner to `files`. `inputs` feeds the runner's data.
   CompileResult build(const RealizedGraph& realized, const std::string& preprocess,
-                      OutputFiles& files) const;
+                      const ModelInputs& inputs, OutputFiles& files) const;
 
  private:
-  fs::path library_;
+  enum class Form { kNone, kShared, kStatic, kSources };
+  static Form form_of(const CompileOptions& options);
+  void check_outputs(std::vector<fs::path> taken) const;
+  bool has_runner() const { return !options_.runner.empty() || form_ == Form::kSources; }
+
+  CompileOptions options_;
+  Form form_;
   fs::path header_;
+  std::optional<Dataset> runner_data_;
   LibrarySettings settings_;
   Tuner tuner_;
 };

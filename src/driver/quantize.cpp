@@ -70,10 +70,11 @@ QuantizeResult quantize(const QuantizeOptions& options) {
   find_target(options.toolchain.target);
   const std::vector<fs::path> taken = check_paths(options);
   std::optional<LibraryJob> library;
-  if (!options.lib.empty())
-    library.emplace(options.lib, options.name, options.toolchain, taken);
-  else if (options.toolchain.tune && options.data.empty())
+  if (!options.lib.empty()) {
+    library.emplace(CompileOptions{{}, options.lib, options.name, {}, options.toolchain}, taken);
+  } else if (options.toolchain.tune && options.data.empty()) {
     fail_usage("--tune has nothing to time; add --lib");
+  }
 
   Model model = Model::load(options.model, options.input);
   std::optional<AccuracyCheck> check;
@@ -98,7 +99,7 @@ QuantizeResult quantize(const QuantizeOptions& options) {
                         .report = options.report};
   OutputFiles files;
   if (result.passed()) {
-    if (library) result.library = library->build(realized, plan.preprocess, files);
+    if (library) result.library = library->build(realized, plan.preprocess, model.inputs, files);
     files.add(options.output, file.bytes);
   }
   if (!options.report.empty())

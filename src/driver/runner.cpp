@@ -64,7 +64,8 @@ void Runner::open_onnx(const InputOptions& input, const EngineOptions& options) 
   if (!target.runs_here())
     fail_system("this processor cannot run --target {}; the best that it can is {}", target.name,
                 find_target("host").name);
-  settings_ = LibrarySettings{target, Toolchain::find(options.toolchain.cxx)};
+  settings_ = LibrarySettings{
+      target, Toolchain::find(options.toolchain.cxx, target.machine, options.toolchain.sysroot)};
   tuner_ = Tuner(options.toolchain, target);
   info_.target = target.name;
 }

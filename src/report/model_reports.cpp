@@ -15,15 +15,28 @@ namespace {
 constexpr size_t kFloatNodesInSummary = 8;
 
 void add_library(Table& table, const CompileResult& result) {
-  table.add({"library", fmt::format("{} ({}, {})", result.library.string(),
-                                    size_text(result.library_bytes), result.target)});
-  table.add({"header", result.header.string()});
+  if (!result.library.empty()) {
+    table.add({"library", fmt::format("{} ({}, {})", result.library.string(),
+                                      size_text(result.library_bytes), result.target)});
+    table.add({"header", result.header.string()});
+  }
+  if (!result.glibc.empty()) {
+    const std::string cxx = result.glibcxx.empty() ? "" : " and GLIBCXX_" + result.glibcxx;
+    table.add({"needs", fmt::format("glibc {}{}, or newer", result.glibc, cxx)});
+  }
+  if (!result.runner.empty())
+    table.add({"runner", fmt::format("{} ({}; static, so it needs no glibc)",
+                                     result.runner.string(), result.target)});
 }
 
 Json library_json(const CompileResult& result) {
-  return {{"library", result.library.string()},    {"header", result.header.string()},
-          {"library_bytes", result.library_bytes}, {"target", result.target},
-          {"inputs", json_of(result.inputs)},      {"outputs", json_of(result.outputs)}};
+  Json json{{"library", result.library.string()},    {"header", result.header.string()},
+            {"library_bytes", result.library_bytes}, {"target", result.target},
+            {"inputs", json_of(result.inputs)},      {"outputs", json_of(result.outputs)}};
+  if (!result.runner.empty()) json["runner"] = result.runner.string();
+  if (!result.glibc.empty()) json["glibc"] = result.glibc;
+  if (!result.glibcxx.empty()) json["glibcxx"] = result.glibcxx;
+  return json;
 }
 
 std::string recovery_text(const std::vector<RecoveryStep>& steps) {

@@ -14,10 +14,11 @@ constexpr int kQuickCases = 150;
 void sweep(const std::string& target_name, uint64_t seed, int cases, const std::string& cxx = "") {
   const Target target = target_named(target_name);
   const Graph graph = kernel_sweep(seed, cases);
-  if (target.runs_here()) return expect_native_equals_reference(graph, target, cxx);
-#ifdef __x86_64__
-  EXPECT_THAT(build_library(graph, {target, Toolchain::find(cxx)}).binary, HasSubstr(target.name));
-#endif
+  if (can_check(target)) return expect_native_equals_reference(graph, target, cxx);
+  if (target.machine == find_target("host").machine) {
+    EXPECT_THAT(build_library(graph, {target, Toolchain::find(cxx)}).binary,
+                HasSubstr(target.name));
+  }
   GTEST_SKIP() << "this processor cannot run " << target.name << "; its twin stands in";
 }
 
@@ -40,13 +41,13 @@ TEST_P(TunedKernelSweep, EveryCandidateEqualsTheReference) {
   size_t trial = 1;
   for (; emit_layers(lower(graph, target, {.trial = trial}), target) != usual; ++trial) {
     SCOPED_TRACE(fmt::format("candidate {}", trial));
-    expect_native_equals_reference(graph, target.runs_here() ? target : target.twin(), "",
+    expect_native_equals_reference(graph, can_check(target) ? target : target.twin(), "",
                                    {.trial = trial});
   }
   EXPECT_GT(trial, 4);
 }
-INSTANTIATE_TEST_SUITE_P(Slow, TunedKernelSweep, ::testing::Values("x86-avx2", "x86-avx512vnni"),
-                         as_test_name);
+INSTANTIATE_TEST_SUITE_P(Slow, TunedKernelSweep,
+                         ::testing::Values("x86-avx2", "x86-avx512vnni", "arm-i8mm"), as_test_name);
 
 /// A model may need any of them, and they share a namespace.
 TEST(KernelHeaders, CompileTogether) {
@@ -54,7 +55,8 @@ TEST(KernelHeaders, CompileTogether) {
   std::string source;
   for (const auto& [name, text] : kernel_sources()) {
     write_file(folder.path() / name, text);
-    if (!name.starts_with("kernels/x86/")) source += fmt::format("#include \"{}\"\n", name);
+    if (!name.starts_with("kernels/x86/") && !name.starts_with("kernels/arm/"))
+      source += fmt::format("#include \"{}\"\n", name);
   }
   write_file(folder.path() / "all.cpp", source);
   EXPECT_NO_THROW(Toolchain::find("").run({"-std=c++20", "-fsyntax-only", "-iquote.", "all.cpp"},
@@ -69,7 +71,7 @@ TEST(KernelSweepCases, ReachEveryKernelFamily) {
                              "<conv<Avx2Fours, Epilogue<Output<Isa, float",
                              "Rescale<Isa>>",
                              "Gate<Isa>>",
-                             "<depthwise<Epilogue<Output<Isa, uint8_t, Activation::kSwish>",
+                             "<depthwise<Avx2, Epilogue<Output<Isa, uint8_t, Activation::kSwish>",
                              "<int_matmul<",
                              "<attention<Output<Isa, float",
                              "<attention<Output<Isa, uint8_t",

@@ -5,6 +5,7 @@
 #include "codegen/native_engine.h"
 #include "execute/reference_engine.h"
 #include "quantize/realize.h"
+#include "testing/arm_emulator.h"
 #include "testing/sweep_net.h"
 
 namespace quantc::testing {
@@ -191,6 +192,22 @@ Tensors extreme_inputs(const Graph& graph, bool high) {
   return inputs;
 }
 
+void expect_right_when_emulated(const Graph& graph, const LibrarySettings& settings,
+                                const std::vector<Check>& checks) {
+  const auto core = std::ranges::find(kArmCores, settings.target.name, &ArmCore::target);
+  ASSERT_NE(core, kArmCores.end());
+  const LibrarySources sources(graph, settings);
+  const TemporaryDirectory folder;
+  OutputFiles files;
+  files.add(folder.path() / "runner", LibraryBuilder(sources, settings).runner(checks), true);
+  files.commit();
+  for (const char* threads : {"1", "2"}) {
+    const ProcessResult result =
+        run_on_arm(core->name, {folder.path() / "runner", "--runs", "0", "--threads", threads});
+    EXPECT_EQ(result.status, 0) << result.output << result.errors;
+  }
+}
+
 }  // namespace
 
 Graph kernel_sweep(uint64_t seed, int random_cases) {
@@ -206,13 +223,18 @@ Graph kernel_sweep(uint64_t seed, int random_cases) {
 
 void expect_native_equals_reference(const Graph& graph, const Target& target,
                                     const std::string& cxx, const Choices& choices) {
-  const BuiltLibrary library = build_library(
-      graph,
-      {.target = target, .toolchain = Toolchain::find(cxx), .choices = {{target.name, choices}}});
+  const LibrarySettings settings{.target = target,
+                                 .toolchain = Toolchain::find(cxx, target.machine),
+                                 .exact = true,
+                                 .choices = {{target.name, choices}}};
   const auto reference = make_reference_engine(graph.clone());
+  std::vector<Check> checks;
   for (const Tensors& inputs :
-       {random_inputs(graph), extreme_inputs(graph, true), extreme_inputs(graph, false)}) {
-    const Tensors expected = reference->run(inputs);
+       {random_inputs(graph), extreme_inputs(graph, true), extreme_inputs(graph, false)})
+    checks.push_back({inputs, reference->run(inputs)});
+  if (!target.runs_here()) return expect_right_when_emulated(graph, settings, checks);
+  const BuiltLibrary library = build_library(graph, settings);
+  for (const auto& [inputs, expected] : checks) {
     for (const int threads : {1, 2}) {
       SCOPED_TRACE(fmt::format("{} on {} threads", target.name, threads));
       const auto native = NativeEngine::load(library, threads);
@@ -220,6 +242,10 @@ void expect_native_equals_reference(const Graph& graph, const Target& target,
       expect_identical(native->run(inputs), expected);
     }
   }
+}
+
+bool can_check(const Target& target) {
+  return target.runs_here() || (target.name.starts_with("arm") && has_arm_emulator());
 }
 
 Target target_named(const std::string& name) {

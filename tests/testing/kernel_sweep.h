@@ -16,6 +16,9 @@ Graph kernel_sweep(uint64_t seed, int random_cases);
 void expect_native_equals_reference(const Graph& graph, const Target& target,
                                     const std::string& cxx = "", const Choices& choices = {});
 
+/// Whether that can run here, natively or emulated.
+bool can_check(const Target& target);
+
 /// "x86-avx2", or "x86-avx2-twin".
 Target target_named(const std::string& name);
 /// Every target and every twin.

@@ -26,3 +26,8 @@ build_quantc() {
   build "$QUANTC_BUILD_DIR" quantc "$@"
   PATH=$QUANTC_BUILD_DIR/bin:$PATH
 }
+
+# The same for a script that the tests also call, with QUANTC_IS_BUILT=1.
+use_quantc() {
+  if [[ -n ${QUANTC_IS_BUILT:-} ]]; then PATH=$QUANTC_BUILD_DIR/bin:$PATH; else build_quantc "$@"; fi
+}

@@ -8,7 +8,9 @@
     libzip-dev nlohmann-json3-dev protobuf-compiler zlib1g-dev)
   DEMO_PACKAGES=(dataset-fashion-mnist)
   TEST_PACKAGES=(clang libgmock-dev libgtest-dev libonnx-testdata librapidcheck-dev)
-  FULL_TEST_PACKAGES=(qemu-user)
+  ARM_PACKAGES=(qemu-user)
+  [[ $(uname -m) == aarch64 ]] || ARM_PACKAGES+=(g++-aarch64-linux-gnu)
+  ARM_MODEL_PACKAGES=(llvm-19)
   BROWSER_PACKAGES=(chromium fonts-dejavu-core)
   LINT_PACKAGES=(clang-format clang-tidy git jq libomp-dev python3-venv shellcheck)
 }

@@ -11,8 +11,14 @@ namespace {
 Action declare_compile(Flags& flags) {
   const auto options = std::make_shared<CompileOptions>();
   flags.text("model", "MODEL.onnx", "A quantized or float model", options->model, Need::kRequired);
-  flags.text("-o,--output", "OUT.so", "The library to write; NAME.h goes beside it",
-             options->output, Need::kRequired);
+  flags.text("-o,--output", "OUT.so|OUT.a|DIR/",
+             "The library to write, with NAME.h beside it; or a folder for a CMake project",
+             options->output);
+  flags.text("--runner", "FILE", "Write a static program that checks and times the model",
+             options->runner);
+  flags.text("--runner-data", "DATA",
+             "The runner checks its first 4 samples (default: random values)",
+             options->runner_data);
   flags.text("--name", "NAME", "The prefix of the library's functions (default: model)",
              options->name);
   declare_toolchain_flags(flags, options->toolchain);

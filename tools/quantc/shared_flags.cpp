@@ -47,10 +47,13 @@ void declare_input_flags(Flags& flags, InputOptions& options) {
 void declare_toolchain_flags(Flags& flags, ToolchainOptions& options) {
   flags.heading("Native code");
   flags.text("--target", "TARGET",
-             "host (default), generic, x86-avx2, x86-avxvnni, x86-avx512vnni, or x86, which holds "
-             "them all",
+             "host (default), generic, x86-avx2, x86-avxvnni, x86-avx512vnni, arm-neon, "
+             "arm-dotprod or arm-i8mm; x86 and arm hold all their variants",
              options.target);
-  flags.text("--cxx", "PROGRAM", "The C++ compiler (default: $CXX, g++ or clang++)", options.cxx);
+  flags.text("--cxx", "PROGRAM",
+             "The C++ compiler (default: $CXX, or a g++ or clang++ for the target)", options.cxx);
+  flags.text("--sysroot", "DIR", "The headers and libraries of the system to build for",
+             options.sysroot);
   flags.on_switch("--tune", "Time each layer's candidate kernels here, and take the fastest",
                   [&] { options.tune = true; });
   flags.text("--tuning-log", "FILE.json", "Supplies the fastest kernels; --tune adds to it",

@@ -38,10 +38,19 @@ Plan::Buffer add_tap_weights(const Convolution& conv, const TapGroups& groups, i
   return plan.add_constant(packed);
 }
 
+/// With signed operands, safe weights are safe in any order, so they suit this layout too.
+const Multiplier& depthwise_multiplier(const Convolution& conv, const Target& target) {
+  const Multiplier& fastest = target.multipliers.back();
+  const bool suits = fastest.tile.operand_offset != 0 &&
+                     are_safe(stored_weights(conv), conv.window.taps(), fastest.tile);
+  return suits ? fastest : target.multipliers.front();
+}
+
 LayerKernel plan_depthwise(const Convolution& conv, const Target& target, int vectors,
                            BandSize size, Plan& plan) {
   const kernels::Window& w = conv.window;
-  const kernels::Tile& tile = target.tile();
+  const Multiplier& multiplier = depthwise_multiplier(conv, target);
+  const kernels::Tile& tile = multiplier.tile;
   const int width = vectors * tile.lanes;
   const int per_row = ceil_div(w.x.kernel, tile.depth);
   const TapGroups groups{tile.depth, per_row, per_row * w.y.kernel, copies_needed(conv)};
@@ -77,14 +86,16 @@ LayerKernel plan_depthwise(const Convolution& conv, const Target& target, int ve
                  i % per_row * group_columns * width;
 
   const int fresh = w.x.dilation == 1 ? std::min(p.column_spacing, tile.depth) : tile.depth;
-  KernelCall call = integer_kernel(
-      "depthwise.h", fmt::format("depthwise<{}, {}, {}>", conv.epilogue_type, vectors, fresh), p,
-      w.batch * p.bands * p.tasks_per_band, sizeof(int32_t) * staged);
+  KernelCall call =
+      integer_kernel("depthwise.h",
+                     fmt::format("depthwise<{}, {}, {}, {}>", multiplier.isa_type,
+                                 conv.epilogue_type, vectors, fresh),
+                     p, w.batch * p.bands * p.tasks_per_band, sizeof(int32_t) * staged);
   call.tables = {Tensor::list(windows), Tensor::list(offsets)};
   return {std::move(call),
           tile.widens() ? add_tap_weights<int16_t>(conv, groups, width, plan)
                         : add_tap_weights<int8_t>(conv, groups, width, plan),
-          w.channels, blocks * width};
+          w.channels, blocks * width, tile.operand_offset};
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ Staging choose_staging(const Convolution& conv, const kernels::Tile& tile) {
   };
   if (!is_pointwise(w.y) || !is_pointwise(w.x)) return Staging::kRows;
   const bool copies =
-      tile.widens() || w.y.stride > 1 || w.x.stride > 1 || !conv.prologue_type.empty();
+      tile.converts() || w.y.stride > 1 || w.x.stride > 1 || !conv.prologue_type.empty();
   return copies ? Staging::kPixels : Staging::kNone;
 }
 
@@ -110,8 +110,8 @@ LayerKernel plan_direct(const Convolution& conv, std::span<const int8_t> stored,
 
   const Plan::Buffer packed = plan.add_prepared(packing.blocks() * packing.block_bytes());
   plan.add_step(conv.name,
-                integer_kernel("packing.h", fmt::format("pack_weights<{}>", tile.depth), packing,
-                               task_count(std::ssize(stored), packing.blocks())),
+                integer_kernel("packing.h", fmt::format("pack_weights<{}>", multiplier.isa_type),
+                               packing, task_count(std::ssize(stored), packing.blocks())),
                 {plan.add_constant({reinterpret_cast<const char*>(stored.data()), stored.size()})},
                 {packed});
 
@@ -129,11 +129,12 @@ LayerKernel plan_direct(const Convolution& conv, std::span<const int8_t> stored,
                              : w.batch * w.output_pixels() / (2 * tile.rows);
   call.most_split = most_split(conv.macs(), p.tasks(), most_bands / p.bands);
   call.tables = {Tensor::list(offsets.pixels), Tensor::list(offsets.segments)};
-  return {std::move(call), packed, conv.group_filters(), p.blocks_per_group * packing.width};
+  return {std::move(call), packed, conv.group_filters(), p.blocks_per_group * packing.width,
+          tile.operand_offset};
 }
 
 double direct_cycles(const Convolution& conv, const Multiplier& multiplier,
-                     const kernels::PackingParams& packing) {
+                     const kernels::PackingParams& packing, const Caches& caches) {
   const kernels::Tile& tile = multiplier.tile;
   const auto weights = static_cast<double>(packing.blocks() * packing.block_bytes());
   const double pixels = conv.window.batch * conv.window.output_pixels();
@@ -141,7 +142,7 @@ double direct_cycles(const Convolution& conv, const Multiplier& multiplier,
   const int vectors = packing.width / tile.lanes;
   const double narrowness = vectors == 1 ? 1.6 : 1 + 0.04 * (tile.vectors - vectors);
   return std::max(weights * pixels * narrowness / multiplier.macs_per_cycle,
-                  weights * narrowness * kCyclesPerWeightByte);
+                  weights * narrowness * caches.cycles_per_weight_byte);
 }
 
 }  // namespace
@@ -152,13 +153,13 @@ Methods direct_methods(const Convolution& conv, const Target& target) {
   Methods methods;
   for (const Multiplier& multiplier : target.multipliers) {
     const kernels::Tile& tile = multiplier.tile;
-    if (!are_safe(*stored, segment_taps(conv) * conv.group_channels(), tile.safe_run)) continue;
+    if (!are_safe(*stored, segment_taps(conv) * conv.group_channels(), tile)) continue;
     for (int vectors = 1; vectors <= tile.vectors; ++vectors) {
       const kernels::PackingParams packing = packing_for(conv, copies, tile, vectors);
       for (const BandSize size : kBandSizes) {
         methods.push_back({fmt::format("direct {} {}x{}{}", multiplier.name, tile.rows,
                                        packing.width, size.suffix),
-                           direct_cycles(conv, multiplier, packing) * size.penalty(),
+                           direct_cycles(conv, multiplier, packing, target.caches) * size.penalty(),
                            [=, &conv, &multiplier, &target](Plan& plan) {
                              return plan_direct(conv, *stored, multiplier, packing, target.caches,
                                                 size, plan);

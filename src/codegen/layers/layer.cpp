@@ -35,12 +35,12 @@ void add_layer_step(const Lowering& to, const IntLayer& layer, const Convolution
   auto [method, work] = choose_method(conv, to.target, to.choices);
   LayerKernel kernel = method.plan(plan);
   const bool dynamic = layer.dynamic_scale != nullptr;
+  const int zero_point = stored_zero_point(layer.data->dtype(), layer.input_zero_point);
   // At -1 the bias is the filter's sum, which the zero point multiplies at run time.
-  const int zero_point =
-      dynamic ? -1 : stored_zero_point(layer.data->dtype(), layer.input_zero_point);
+  const int operand_zero = dynamic ? -1 : zero_point - kernel.operand_offset;
   const int padding_bytes = conv.window.channels + static_cast<int>(kernels::kReadSlack);
   inputs[kWeights] = kernel.weights;
-  inputs[kBias] = add_terms(plan, kernel, compensated_bias(conv, layer, zero_point));
+  inputs[kBias] = add_terms(plan, kernel, compensated_bias(conv, layer, operand_zero));
   inputs[kMultipliers] = add_terms(plan, kernel, layer.multipliers->constant()->as_vector<float>());
   if (layer.float_bias != nullptr)
     inputs[kFloatBias] = add_terms(plan, kernel, layer.float_bias->constant()->as_vector<float>());
@@ -55,10 +55,11 @@ void add_layer_step(const Lowering& to, const IntLayer& layer, const Convolution
     inputs[kBias] = plan.add_activation(sizeof(int32_t) * terms);
     inputs[kMultipliers] = plan.add_activation(sizeof(float) * terms);
     inputs[kPadding] = plan.add_activation(padding_bytes);
-    plan.add_step(conv.name,
-                  integer_kernel("dynamic.h", "dynamic_terms",
-                                 kernels::DynamicTermsParams{terms, padding_bytes}, 1),
-                  known, {inputs[kBias], inputs[kMultipliers], inputs[kPadding]});
+    plan.add_step(
+        conv.name,
+        integer_kernel("dynamic.h", "dynamic_terms",
+                       kernels::DynamicTermsParams{terms, padding_bytes, kernel.operand_offset}, 1),
+        known, {inputs[kBias], inputs[kMultipliers], inputs[kPadding]});
   } else {
     inputs[kPadding] =
         plan.add_constant(std::vector(padding_bytes, static_cast<uint8_t>(zero_point)));

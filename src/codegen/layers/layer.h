@@ -38,6 +38,7 @@ struct LayerKernel {
   /// The per-channel terms come in runs of `run` channels, each padded to `padded_run`.
   int run;
   int padded_run;
+  int operand_offset = 0;  ///< See Tile.
 };
 
 /// A way to run one layer.
@@ -55,10 +56,6 @@ Methods direct_methods(const Convolution& conv, const Target& target);
 Methods depthwise_methods(const Convolution& conv, const Target& target);
 /// Those of Winograd's forms that are exact for these weights.
 Methods winograd_methods(const Convolution& conv, const Target& target);
-
-/// Weights come from main memory, or at best the last cache. Prefetching hides that behind the
-/// multiplies, if they last.
-inline constexpr double kCyclesPerWeightByte = 0.15;
 
 /// The size of a band against the usual one. Only tuning chooses another.
 struct BandSize {

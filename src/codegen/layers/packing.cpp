@@ -30,8 +30,10 @@ std::vector<int8_t> stored_weights(const Convolution& conv) {
   return stored;
 }
 
-bool are_safe(std::span<const int8_t> stored, int segment_length, int run) {
+bool are_safe(std::span<const int8_t> stored, int segment_length, const kernels::Tile& tile) {
+  const int run = tile.safe_run;
   if (run == 0) return true;
+  if (tile.operand_offset != 0) return std::ranges::find(stored, INT8_MIN) == stored.end();
   std::vector<FilterSums> sums;
   for (size_t first = 0; first < stored.size(); first += segment_length) {
     sums.assign(segment_length / run + 2, {});

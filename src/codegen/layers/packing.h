@@ -12,7 +12,7 @@ int copies_needed(const Convolution& conv);
 /// [filter][copy][tap][channel of group], the same for every target.
 std::vector<int8_t> stored_weights(const Convolution& conv);
 
-/// Whether no 16-bit sum of `run` products can overflow, whatever the input.
-bool are_safe(std::span<const int8_t> stored, int segment_length, int run);
+/// Whether no 16-bit sum of the tile's can overflow, whatever the input.
+bool are_safe(std::span<const int8_t> stored, int segment_length, const kernels::Tile& tile);
 
 }  // namespace quantc

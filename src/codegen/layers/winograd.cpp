@@ -25,7 +25,8 @@ bool is_exact(const Convolution& conv) {
 }
 
 template <class Form>
-double winograd_cycles(const Convolution& conv, const Multiplier& wide, int width) {
+double winograd_cycles(const Convolution& conv, const Multiplier& wide, const Caches& caches,
+                       int width) {
   /// Transforming one position of a patch, for a vector of input or output channels.
   constexpr double kTransformCycles = 3.5;
   /// The sums are a ninth as long as a direct method's, and pass through memory.
@@ -35,7 +36,7 @@ double winograd_cycles(const Convolution& conv, const Multiplier& wide, int widt
   const double filters = round_up(conv.filters(), width);
   const double narrowness = 1 + 0.04 * (wide.tile.vectors - width / wide.tile.lanes);
   const double per_weight =
-      std::max(kShortSums * patches / wide.macs_per_cycle, 2 * kCyclesPerWeightByte);
+      std::max(kShortSums * patches / wide.macs_per_cycle, 2 * caches.cycles_per_weight_byte);
   return Form::kInputs * Form::kInputs *
          (channels * filters * per_weight * narrowness +
           patches * (channels + filters) * kTransformCycles / wide.tile.lanes);
@@ -97,7 +98,7 @@ void add_form(const Convolution& conv, const Multiplier& wide, const Caches& cac
     for (const BandSize size : kBandSizes) {
       methods.push_back({fmt::format("winograd F({},3) {}x{}{}", Form::kOutputs, wide.tile.rows,
                                      width, size.suffix),
-                         winograd_cycles<Form>(conv, wide, width) * size.penalty(),
+                         winograd_cycles<Form>(conv, wide, caches, width) * size.penalty(),
                          [=, &conv, &wide](Plan& plan) {
                            return plan_form<Form>(conv, wide, caches, width, size, plan);
                          },

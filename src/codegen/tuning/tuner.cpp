@@ -50,6 +50,23 @@ std::map<std::string, double> relative_times(NativeEngine& usual, NativeEngine& 
   return medians;
 }
 
+/// For a target that cannot run here: the log's one processor that it was tuned on.
+std::string processor_elsewhere(const TuningLog& log, const Target& target) {
+  std::vector<std::string> names;
+  for (const auto& entry : log.processors) {
+    const auto is_logged = [&](const Target& variant) {
+      return entry.second.contains(variant.name);
+    };
+    if (std::ranges::any_of(target.compiled(), is_logged)) names.push_back(entry.first);
+  }
+  if (names.size() > 1) {
+    fail_usage(
+        "--tuning-log has {} for several processors ({}); keep only the one that you ship to",
+        target.name, quote_all(names));
+  }
+  return names.empty() ? processor_name() : names[0];
+}
+
 /// Each trial is a library in which every layer that is not `known` takes its next candidate.
 Winners time_candidates(const Graph& graph, const Target& target, const Toolchain& toolchain,
                         const Winners& known) {
@@ -132,8 +149,10 @@ TuningLog Tuner::read_log() const {
 
 LibrarySettings Tuner::tuned(const Graph& graph, LibrarySettings settings) const {
   if (!times_layers_ && log_path_.empty()) return settings;
-  const std::string processor = processor_name();
-  TuningLog::Targets logged = read_log().processors[processor];
+  TuningLog stored = read_log();
+  const std::string processor =
+      settings.target.runs_here() ? processor_name() : processor_elsewhere(stored, settings.target);
+  TuningLog::Targets& logged = stored.processors[processor];
   size_t used = 0;
   for (const Target& variant : settings.target.compiled()) {
     Winners& winners = settings.choices[variant.name].winners = logged[variant.name];

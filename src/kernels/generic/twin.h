@@ -36,6 +36,27 @@ struct Twin : Lanes<TheTile> {
     return Base::wrapping_add(sums, signed_field<0, 16>(low) + signed_field<0, 16>(high));
   }
 
+  /// For a `depth` of 8: one step of two rows, side by side.
+  static Int join_rows(const uint8_t* first, const uint8_t* second) {
+    return reinterpret_cast<Int>(Vector<int64_t, 2>{load<int64_t>(first), load<int64_t>(second)});
+  }
+
+  /// Those two rows by two columns, into sums that are [row][column].
+  static Int dot_square(Int sums, Int rows, Int columns) {
+    for (int half = 0; half < 2; ++half) {
+      sums = dot(sums, Int{rows[half], rows[half], rows[2 + half], rows[2 + half]},
+                 Int{columns[half], columns[2 + half], columns[half], columns[2 + half]});
+    }
+    return sums;
+  }
+
+  /// Swaps the second half of `first` with the first half of `second`.
+  static void exchange_halves(Int& first, Int& second) {
+    const Int before = first;
+    first = Int{before[0], before[1], second[0], second[1]};
+    second = Int{before[2], before[3], second[2], second[3]};
+  }
+
   /// Drops each lane's first operand, and appends that lane's byte of `from`.
   static Int slide(Int operands, const uint8_t* from) {
     constexpr int kBits = 8 * TheTile.operand_bytes();
@@ -73,7 +94,7 @@ struct Twin : Lanes<TheTile> {
     return codes;
   }
 
-  /// Both keep NaN.
+  /// Both keep NaN. Of two zeros they may give either.
   static Float at_least(Float value, Float low) { return low > value ? low : value; }
   static Float at_most(Float value, Float high) { return high < value ? high : value; }
 
@@ -111,9 +132,14 @@ struct Twin : Lanes<TheTile> {
 
  private:
   template <int FirstBit>
+  static Int product(Int operands, Int weights) {
+    const Int codes = Base::as_operands(operands) >> FirstBit & 255;
+    return (codes - TheTile.operand_offset) * signed_field<FirstBit, 8>(weights);
+  }
+
+  template <int FirstBit>
   static Int pair_sum(Int operands, Int weights) {
-    const Int sum = (operands >> FirstBit & 255) * signed_field<FirstBit, 8>(weights) +
-                    (operands >> (FirstBit + 8) & 255) * signed_field<FirstBit + 8, 8>(weights);
+    const Int sum = product<FirstBit>(operands, weights) + product<FirstBit + 8>(operands, weights);
     if constexpr (TheTile.safe_run == 0) return sum;
     const Int raised = sum < INT16_MIN ? splat<Int>(INT16_MIN) : sum;
     return raised > INT16_MAX ? splat<Int>(INT16_MAX) : raised;

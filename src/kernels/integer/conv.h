@@ -73,23 +73,26 @@ struct ConvBlock {
 template <class Isa, class Tail, int Rows, int Vectors>
 __attribute__((noinline)) void conv_tiles(const ConvBlock<Isa, Tail>& shared_block, Range pixels,
                                           Prefetcher<Isa>& shared_prefetcher) {
+  constexpr int kHeight = round_up(Rows, Isa::kTile.row_multiple());
   // Local copies: a store of bytes could otherwise alias these, and force them to be read again.
   const ConvBlock<Isa, Tail> block = shared_block;
   Prefetcher<Isa> prefetcher = shared_prefetcher;
   for (ptrdiff_t first = pixels.begin; first < pixels.end; first += Rows) {
-    typename Isa::Int sums[Rows][Vectors];
-    const typename Isa::Operand* rows[Rows];
-    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-      rows[r] = block.operands + block.pixel_offsets[first + r];
+    typename Isa::Int sums[kHeight][Vectors];
+    const typename Isa::Operand* rows[kHeight];
+    QUANTC_UNROLL for (int r = 0; r < kHeight; ++r) {
+      rows[r] = block.operands + block.pixel_offsets[first + std::min(r, Rows - 1)];
       QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] =
           block.tail.bias(block.channels, v);
     }
     const int8_t* weights = block.weights;
+    regroup_sums<Isa>(sums);
     for (int segment = 0; segment < block.segments; ++segment) {
       weights = multiply_tile<Isa>(sums, rows, block.segment_offsets[segment], weights,
                                    block.segment_steps, prefetcher);
     }
-    block.tail.finish(sums, block.channels, block.first_pixel + first);
+    regroup_sums<Isa>(sums);
+    block.tail.finish(sums, block.channels, block.first_pixel + first, Rows);
   }
   shared_prefetcher = prefetcher;
 }
@@ -99,7 +102,7 @@ const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task
   const Window& w = p.window;
   const Pixels input{task.input<uint8_t>(kData), p.input_step};
   const Range pixels = p.band_pixels(band, Isa::kTile.rows);
-  if constexpr (!Isa::kTile.widens()) {
+  if constexpr (!Isa::kTile.converts()) {
     if (p.staging == Staging::kNone) return input[pixels.begin];
   }
   auto* staged = task.scratch_as<typename Isa::Operand>();

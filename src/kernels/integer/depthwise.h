@@ -52,7 +52,8 @@ __attribute__((noinline)) void stage_taps(const DepthwiseParams& p, Pixels image
         slide(source >= 0 && source < width ? row[source] : padding);
     };
     const auto emit = [&]() __attribute__((always_inline)) {
-      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v, staged += Isa::kLanes) store(staged, taps[v]);
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v, staged += Isa::kLanes)
+          store(staged, Isa::as_operands(taps[v]));
     };
     slide_checked(-x.pad_begin, kKept);
     int source = start;
@@ -65,10 +66,9 @@ __attribute__((noinline)) void stage_taps(const DepthwiseParams& p, Pixels image
   }
 }
 
-template <class Tail, int Vectors>
+template <class Isa, class Tail, int Vectors>
 __attribute__((noinline)) void depthwise_block(const DepthwiseParams& p, const Task& task,
                                                Range pixels, ChannelBlock block) {
-  using Isa = typename Tail::Isa;
   using Int = typename Isa::Int;
   const Tail tail(p.epilogue, task);
   const int groups = p.tap_groups;
@@ -98,9 +98,8 @@ __attribute__((noinline)) void depthwise_block(const DepthwiseParams& p, const T
   }
 }
 
-template <class Tail, int Vectors, int Fresh>
+template <class Isa, class Tail, int Vectors, int Fresh>
 void depthwise(const DepthwiseParams& p, const Task& task) {
-  using Isa = typename Tail::Isa;
   constexpr int kWidth = Vectors * Isa::kLanes;
   const Window& w = p.window;
   const int band = task.index / p.tasks_per_band;
@@ -117,9 +116,9 @@ void depthwise(const DepthwiseParams& p, const Task& task) {
     const Pixels input{task.input<uint8_t>(kData) + channel, p.input_step};
     stage_taps<Isa, Vectors, Fresh>(p, input.from(image * w.input_pixels()), rows,
                                     task.input<uint8_t>(kPadding), task.scratch_as<int32_t>());
-    depthwise_block<Tail, Vectors>(p, task,
-                                   {first + rows.begin * w.x.output, first + rows.end * w.x.output},
-                                   {channel, channel, w.channels - channel});
+    depthwise_block<Isa, Tail, Vectors>(
+        p, task, {first + rows.begin * w.x.output, first + rows.end * w.x.output},
+        {channel, channel, w.channels - channel});
   }
 }
 

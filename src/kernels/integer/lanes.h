@@ -43,7 +43,7 @@ struct Lanes {
   using Float = Vector<float, kLanes>;
   using Short = Vector<int16_t, 2 * kLanes>;
   using Bytes = Vector<uint8_t, 4 * kLanes>;
-  /// An activation as `dot` takes it.
+  /// An activation as `dot` takes it. With an `operand_offset`, these are the bits of an int8_t.
   using Operand = std::conditional_t<TheTile.widens(), int16_t, uint8_t>;
 
   /// Each lane's own number.
@@ -51,6 +51,14 @@ struct Lanes {
     static constexpr int32_t kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return load<Int>(kNumbers);
   }
+  /// Lanes of codes, as `dot` takes them.
+  static QUANTC_INLINE Int as_operands(Int codes) {
+    return reinterpret_cast<Int>(reinterpret_cast<Bytes>(codes) ^ uint8_t{TheTile.operand_offset});
+  }
+  /// A vector of packed 8-bit weights, in the order that load_weights() wants it stored.
+  static QUANTC_INLINE Int arranged(Int weights) { return weights; }
+  /// One step of a row, for every lane. A layer may give a type of its own, and overload `dot`.
+  static QUANTC_INLINE Int spread(const Operand* from) { return splat<Int>(load<int32_t>(from)); }
   static QUANTC_INLINE Float to_float(Int value) { return __builtin_convertvector(value, Float); }
   static QUANTC_INLINE Int wrapping_add(Int a, Int b) {
     return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(a) + reinterpret_cast<Wrapping>(b));

@@ -94,10 +94,10 @@ __attribute__((noinline)) RightBlock<Isa> pack_right(const IntMatMulParams& para
                                          p.columns - first - lane, taken);
       const Int weights = reinterpret_cast<Int>(reinterpret_cast<Operands>(codes) - 128) &
                           static_cast<int32_t>(UINT32_MAX >> (32 - 32 / kDepth * taken));
-      store(packed + step * block.kWidth + lane, weights);
+      store(packed + step * block.kWidth + lane, Isa::arranged(weights));
       sums = Isa::dot(sums, ones, weights);
     }
-    store(block.terms + lane, sums * -p.left_zero_point);
+    store(block.terms + lane, sums * (Isa::kTile.operand_offset - p.left_zero_point));
   }
   return block;
 }
@@ -148,7 +148,7 @@ void multiply_band(const IntMatMulParams& p, const Task& task, const uint8_t* le
     copy_operands<Isa>(
         task.scratch_as<typename Isa::Operand>(p.operands_offset) + r * p.operand_step, left,
         depth);
-    int sum = 0;
+    int sum = -depth * Isa::kTile.operand_offset;
     for (int k = 0; k < depth; ++k) sum += left[k];
     task.scratch_as<int32_t>(p.terms_offset)[r] = sum * (128 - p.right_zero_point);
   }

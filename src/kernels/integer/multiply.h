@@ -27,12 +27,75 @@ class Prefetcher {
 
  private:
   /// Enough that three tiles reach every line of the widest block.
-  static constexpr int kLines =
-      ceil_div<int>(kSteps * Isa::kTile.vectors * sizeof(typename Isa::Int), 3 * kCacheLine);
+  static constexpr int kLines = ceil_div<int>(
+      kSteps * Isa::kTile.vectors * Isa::kTile.row_multiple() * sizeof(typename Isa::Int),
+      3 * kCacheLine);
 
   const char* next_;
   ptrdiff_t stride_;
 };
+
+/// 8-bit weights go through load_weights(); 16-bit ones are ready as they are.
+template <class Isa, class Weight>
+QUANTC_INLINE auto weights_at(const Weight* from) {
+  if constexpr (std::is_same_v<Weight, int8_t>) {
+    return Isa::load_weights(from);
+  } else {
+    return load<typename Isa::Int>(from);
+  }
+}
+
+/// Keeps a step's weights in registers, and goes through the rows.
+template <class Isa, int Rows, int Vectors, class Weight>
+QUANTC_INLINE void multiply_step(typename Isa::Int (&sums)[Rows][Vectors],
+                                 const typename Isa::Operand* const (&rows)[Rows], ptrdiff_t first,
+                                 const Weight* weights) {
+  constexpr int kDepth = Isa::kTile.depth;
+  constexpr int kColumns = Vectors * Isa::kTile.step_multiple();
+  decltype(weights_at<Isa>(weights)) columns[kColumns];
+  QUANTC_UNROLL for (int v = 0; v < kColumns; ++v) columns[v] =
+      weights_at<Isa>(weights + v * Isa::kLanes * kDepth);
+  QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+    const auto operands = Isa::spread(rows[r] + first);
+    QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
+      if constexpr (Isa::kTile.step_multiple() == 2) {
+        sums[r][v] = Isa::dot_twice(sums[r][v], operands, columns[v],
+                                    Isa::spread(rows[r] + first + kDepth), columns[Vectors + v]);
+      } else {
+        sums[r][v] = Isa::dot(sums[r][v], operands, columns[v]);
+      }
+    }
+  }
+}
+
+/// Keeps a step's pairs of rows in registers, and goes through the pairs of columns.
+template <class Isa, int Rows, int Vectors>
+QUANTC_INLINE void multiply_squares(typename Isa::Int (&sums)[Rows][Vectors],
+                                    const uint8_t* const (&rows)[Rows], ptrdiff_t first,
+                                    const int8_t* weights) {
+  using Int = typename Isa::Int;
+  Int operands[Rows / 2];
+  QUANTC_UNROLL for (int r = 0; r < Rows; r += 2) operands[r / 2] =
+      Isa::join_rows(rows[r] + first, rows[r + 1] + first);
+  QUANTC_UNROLL for (int pair = 0; pair < 2 * Vectors; ++pair) {
+    const auto columns = load<Int>(weights + pair * sizeof(Int));
+    QUANTC_UNROLL for (int r = 0; r < Rows; r += 2) {
+      Int& square = sums[r + pair % 2][pair / 2];
+      square = Isa::dot_square(square, operands[r / 2], columns);
+    }
+  }
+}
+
+/// Where a vector of sums is a square of two rows by two columns, turns rows into those, or back.
+template <class Isa, int Rows, int Vectors>
+QUANTC_INLINE void regroup_sums([[maybe_unused]] typename Isa::Int (&sums)[Rows][Vectors]) {
+  if constexpr (Isa::kTile.row_multiple() == 2) {
+    QUANTC_UNROLL for (int r = 0; r < Rows; r += 2) {
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v)
+          Isa::exchange_halves(sums[r][v], sums[r + 1][v]);
+    }
+  }
+}
 
 /// The inner loop of every dense kernel. Each step takes `depth` operands of each row against one
 /// vector of weights per column of sums:
@@ -40,40 +103,20 @@ class Prefetcher {
 ///     weights:  [step][vector][lane][depth]
 ///     sums[r][v][lane] += rows[r][step * depth + i] * weights[step][v][lane][i]
 ///
-/// 8-bit weights go through load_weights(); 16-bit ones are ready as they are. Returns the end of
-/// the weights.
+/// The sums are as regroup_sums() leaves them. Returns the end of the weights.
 template <class Isa, int Rows, int Vectors, class Weight>
 QUANTC_INLINE const Weight* multiply_tile(typename Isa::Int (&sums)[Rows][Vectors],
                                           const typename Isa::Operand* const (&rows)[Rows],
                                           ptrdiff_t offset, const Weight* weights, int steps,
                                           Prefetcher<Isa>& prefetcher) {
-  using Int = typename Isa::Int;
   constexpr int kDepth = Isa::kTile.depth;
-  const auto next_weights = [&](Int(&columns)[Vectors]) __attribute__((always_inline)) {
-    QUANTC_UNROLL for (int v = 0; v < Vectors; ++v, weights += Isa::kLanes * kDepth) {
-      if constexpr (std::is_same_v<Weight, int8_t>) {
-        columns[v] = Isa::load_weights(weights);
-      } else {
-        columns[v] = load<Int>(weights);
-      }
-    }
-  };
   const auto step = [&](ptrdiff_t first) __attribute__((always_inline)) {
-    Int columns[Vectors];
-    [[maybe_unused]] Int next_columns[Vectors];
-    next_weights(columns);
-    if constexpr (Isa::kTile.step_multiple() == 2) next_weights(next_columns);
-    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-      const Int operands = splat<Int>(load<int32_t>(rows[r] + first));
-      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
-        if constexpr (Isa::kTile.step_multiple() == 2) {
-          const Int next = splat<Int>(load<int32_t>(rows[r] + first + kDepth));
-          sums[r][v] = Isa::dot_twice(sums[r][v], operands, columns[v], next, next_columns[v]);
-        } else {
-          sums[r][v] = Isa::dot(sums[r][v], operands, columns[v]);
-        }
-      }
+    if constexpr (Isa::kTile.row_multiple() == 2) {
+      multiply_squares<Isa>(sums, rows, first, weights);
+    } else {
+      multiply_step<Isa>(sums, rows, first, weights);
     }
+    weights += Isa::kTile.step_multiple() * Vectors * Isa::kLanes * kDepth;
   };
   static_assert(Prefetcher<Isa>::kSteps == 2);
   constexpr bool kSingly = Isa::kTile.step_multiple() == 1;

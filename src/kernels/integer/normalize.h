@@ -41,7 +41,7 @@ void softmax_rows(const NormalizeParams& params, Range rows, const In* inputs,
       }
       values = Isa::numbers() < p.length - i ? values * p.input_scale : splat<Float>(-INFINITY);
       store(row + i, values);
-      peaks = Isa::at_least(peaks, values);
+      peaks = values > peaks ? values : peaks;
     }
     const float peak = fold_lanes<float>(peaks, [](auto a, auto b) { return b > a ? b : a; });
     Int upper{};

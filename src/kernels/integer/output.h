@@ -58,7 +58,9 @@ struct Output {
       }
       if constexpr (std::is_same_v<Stored, float>) {
         if (__builtin_expect(valid <= lane, 0)) continue;
-        store_first(to + lane, Isa::at_most(Isa::at_least(value, splat<Float>(p.low)), high),
+        // Not at_least() and at_most(), since the sign of a zero shows here.
+        value = p.low > value ? splat<Float>(p.low) : value;
+        store_first(to + lane, high < value ? high : value,
                     (valid - lane < Isa::kLanes ? valid - lane : Isa::kLanes) * 4);
       } else {
         steps[v] = Isa::round(Isa::at_most(value, high));

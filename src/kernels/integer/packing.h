@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "kernels/common/task.h"
+#include "kernels/common/vector.h"
 
 // Weights are stored once, in one form for every instruction set, and packed at set-up. That also
 // puts them on huge pages, in the order in which a run reads them.
@@ -51,12 +52,17 @@ void pack_block(const PackingParams& params, const int8_t* stored, int block, in
   }
 }
 
-template <int Depth>
+template <class Isa>
 void pack_weights(const PackingParams& p, const Task& task) {
+  using Int = typename Isa::Int;
   const Range blocks = task.share(p.blocks());
-  for (int block = blocks.begin; block < blocks.end; ++block)
-    pack_block<Depth>(p, task.input<int8_t>(0), block,
-                      task.output<int8_t>() + block * p.block_bytes());
+  const ptrdiff_t bytes = p.block_bytes();
+  for (int block = blocks.begin; block < blocks.end; ++block) {
+    int8_t* packed = task.output<int8_t>() + block * bytes;
+    pack_block<Isa::kTile.depth>(p, task.input<int8_t>(0), block, packed);
+    for (ptrdiff_t i = 0; !Isa::kTile.widens() && i < bytes; i += sizeof(Int))
+      store(packed + i, Isa::arranged(load<Int>(packed + i)));
+  }
 }
 
 }  // namespace QUANTC_KERNELS

@@ -61,7 +61,7 @@ QUANTC_INLINE void stage_channels(const PrologueParams& p, const Task& task, int
     typename Isa::Float values[Vectors];
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) values[v] =
         terms[v].apply(p, Isa::load_bytes(from + v * Isa::kLanes));
-    if constexpr (Isa::kTile.widens()) {
+    if constexpr (Isa::kTile.converts()) {
       uint8_t codes[kWidth];
       Out::write(p.output, values, codes, kWidth);
       copy_operands<Isa>(staged, codes, kWidth);

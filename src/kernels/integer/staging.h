@@ -22,12 +22,12 @@ struct Pixels {
 /// May write up to a vector past the end, so copies must go in rising order.
 template <class Isa>
 QUANTC_INLINE void copy_operands(typename Isa::Operand* to, const uint8_t* from, int count) {
-  constexpr int kPerVector = Isa::kLanes * Isa::kTile.depth;
+  constexpr int kPerVector = 4 * Isa::kLanes / Isa::kTile.operand_bytes();
   for (int i = 0; i < count; i += kPerVector) {
     if constexpr (Isa::kTile.widens()) {
       store(to + i, Isa::load_widened(from + i));
     } else {
-      store(to + i, load<typename Isa::Bytes>(from + i));
+      store(to + i, Isa::as_operands(load<typename Isa::Int>(from + i)));
     }
   }
 }
@@ -53,7 +53,7 @@ void stage_pixels(const Window& w, Pixels input, Range pixels, int step,
 template <class Isa>
 void stage_rows(const Window& w, Pixels image, Range rows, int zero_point,
                 typename Isa::Operand* staged) {
-  const auto border = static_cast<typename Isa::Operand>(zero_point);
+  const auto border = static_cast<typename Isa::Operand>(zero_point - Isa::kTile.operand_offset);
   const int width = w.x.extent(w.x.output);
   const int left = std::clamp(w.x.pad_begin, 0, width);
   const int skipped = std::max(-w.x.pad_begin, 0);

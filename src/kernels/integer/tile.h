@@ -9,18 +9,25 @@ struct Tile {
   int lanes;    ///< 32-bit lanes in a vector.
   int rows;     ///< Output pixels.
   int vectors;  ///< Vectors of output channels, at most.
-  int depth;    ///< Products that one `dot` adds into each lane: 4 of 8 bits, or 2 widened to 16.
+  /// Products that one step adds into each sum: 4 of 8 bits, 2 widened to 16, or 8 where one
+  /// instruction multiplies two rows by two columns.
+  int depth;
   /// How many products are first summed in 16 bits: 0, 2 or 4. See safe_run_of().
   int safe_run = 0;
+  /// Taken from each code first: 128 where both factors must be signed. The bias makes up for it.
+  int operand_offset = 0;
 
-  constexpr int operand_bytes() const { return 4 / depth; }
   constexpr bool widens() const { return depth == 2; }
+  constexpr int operand_bytes() const { return widens() ? 2 : 1; }
+  /// Whether codes must be copied before they can be multiplied.
+  constexpr bool converts() const { return widens() || operand_offset != 0; }
   /// The multiply loop takes this many steps of `depth` operands at once.
   constexpr int step_multiple() const { return safe_run == 4 ? 2 : 1; }
+  constexpr int row_multiple() const { return depth == 8 ? 2 : 1; }
 };
 
 /// A 16-bit sum of bytes times weights is exact while the positive weights add up to no more than
-/// this, and the negative ones too.
+/// this, and the negative ones too. With signed operands, it is enough that no weight is -128.
 inline constexpr int kLargestRunSum = 128;
 
 /// Which 16-bit sum the product at `position` goes into. A run of 2 is two neighbours. A run of 4

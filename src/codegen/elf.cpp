@@ -1,0 +1,74 @@
+#include "codegen/elf.h"
+
+#include <elf.h>
+
+#include <cstring>
+
+#include "codegen/target.h"
+#include "support/error.h"
+
+namespace quantc {
+namespace {
+
+/// Zeros past the end.
+template <class Record>
+Record record_at(std::string_view bytes, size_t offset) {
+  Record record{};
+  if (offset < bytes.size()) bytes.copy(reinterpret_cast<char*>(&record), sizeof record, offset);
+  return record;
+}
+
+std::string machine_name(const Elf64_Ehdr& header) {
+  if (header.e_machine == EM_X86_64) return "x86_64";
+  return header.e_machine == EM_AARCH64 ? "aarch64" : "";
+}
+
+}  // namespace
+
+void check_loadable(std::string_view start, size_t file_bytes) {
+  if (!start.starts_with(ELFMAG)) fail_input("it is not a shared library");
+  const auto header = record_at<Elf64_Ehdr>(start, 0);
+  // The loader maps a library without checking its length, and would crash on one cut short.
+  if (header.e_shoff > file_bytes ||
+      uint64_t{header.e_shnum} * header.e_shentsize > file_bytes - header.e_shoff)
+    fail_input("the library is cut short; compile or copy it again");
+  const std::string machine = machine_name(header);
+  const std::string& here = find_target("host").machine;
+  if (!machine.empty() && !here.empty() && machine != here) {
+    fail_input(
+        "it is compiled for {}, and this machine is {}; `compile --runner` makes a program that "
+        "checks and times it there",
+        machine, here);
+  }
+}
+
+std::string needed_version(std::string_view library, std::string_view family) {
+  const auto header = record_at<Elf64_Ehdr>(library, 0);
+  const auto section = [&](size_t index) {
+    return record_at<Elf64_Shdr>(library, header.e_shoff + index * header.e_shentsize);
+  };
+  const std::string prefix = std::string(family) + '_';
+  std::string newest;
+  for (size_t index = 0; index < header.e_shnum; ++index) {
+    const Elf64_Shdr needs = section(index);
+    size_t file_offset = needs.sh_offset;
+    for (size_t i = 0; needs.sh_type == SHT_GNU_verneed && i < needs.sh_info; ++i) {
+      const auto file = record_at<Elf64_Verneed>(library, file_offset);
+      size_t offset = file_offset + file.vn_aux;
+      for (int left = file.vn_cnt; left > 0; --left) {
+        const auto version = record_at<Elf64_Vernaux>(library, offset);
+        const std::string_view rest =
+            library.substr(section(needs.sh_link).sh_offset + version.vna_name);
+        const std::string name(rest.substr(0, rest.find('\0')));
+        if (name.starts_with(prefix) && std::isdigit(name[prefix.size()]) != 0 &&
+            strverscmp(name.c_str() + prefix.size(), newest.c_str()) > 0)
+          newest = name.substr(prefix.size());
+        offset += version.vna_next;
+      }
+      file_offset += file.vn_next;
+    }
+  }
+  return newest;
+}
+
+}  // namespace quantc

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <vector>
+
+#include "codegen/choices.h"
+#include "codegen/description.h"
+#include "codegen/source_files.h"
+#include "codegen/target.h"
+#include "codegen/toolchain.h"
+#include "ir/graph.h"
+
+namespace quantc {
+
+struct LibrarySettings {
+  Target target;
+  Toolchain toolchain;
+  std::string prefix = "model";
+  bool exact = false;
+  std::string preprocess = {};                  ///< JSON, or empty.
+  std::map<std::string, Choices> choices = {};  ///< By the name of the target, or of its variant.
+  bool use_cache = true;
+};
+
+/// A source file, and all the flags that it is compiled with but include paths.
+struct Unit {
+  std::string stem;
+  std::vector<std::string> flags;
+
+  std::string source() const { return stem + ".cpp"; }
+  std::string object() const { return stem + ".o"; }
+};
+
+/// Inputs of the model, and what the reference engine makes of them.
+struct Check {
+  Tensors inputs;
+  Tensors outputs;
+};
+
+/// All that is needed to build a library, with or without quantc.
+class LibrarySources {
+ public:
+  /// For a realized graph of known shapes.
+  LibrarySources(const Graph& graph, const LibrarySettings& settings);
+
+  const std::string& prefix() const { return prefix_; }
+  const Target& target() const { return target_; }
+  size_t steps() const { return steps_; }
+  const SourceFiles& files() const { return files_; }
+  const std::string& header() const;
+
+  /// The least capable code comes first, so that its copy of any shared inline function is kept.
+  std::vector<Unit> units() const;
+  /// Only in a shared library, since its one function has no prefix.
+  Unit entry_unit() const;
+
+  /// The further files of a program that checks and times the model.
+  SourceFiles runner_files(const std::vector<Check>& checks) const;
+  Unit runner_unit() const;
+
+ private:
+  Unit unit(std::string stem, const Target& space, const std::string& optimization) const;
+
+  std::string prefix_;
+  Target target_;
+  Description description_;
+  SourceFiles files_;
+  size_t steps_ = 0;
+};
+
+/// Refuses a --name that cannot start C identifiers.
+void check_prefix(const std::string& prefix);
+
+}  // namespace quantc

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include "kernels/common/vector.h"
+
+namespace QUANTC_KERNELS::runner {
+
+struct Port {
+  const char* name;  ///< As a JSON string.
+  size_t bytes;
+  size_t element_bytes;
+  bool is_float;
+};
+
+/// Inputs of the model with the reference engine's outputs.
+struct Checks {
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  bool exact;
+  size_t count;
+  const std::byte* tensors;  ///< Each check's inputs and then outputs, with no gaps.
+
+  /// The error that an output may have. Float layers call the C library, whose last bits differ
+  /// between systems; that moves later roundings, until it is as large as their own noise.
+  double tolerance() const { return exact ? 0 : 0.05; }
+};
+
+/// One output against the reference's, over all checks.
+class Difference {
+ public:
+  explicit Difference(const Port& port) : port_(port) {}
+
+  void add(const std::byte* actual, const std::byte* expected) {
+    for (size_t at = 0; at < port_.bytes; at += port_.element_bytes) {
+      const bool differs = std::memcmp(actual + at, expected + at, port_.element_bytes) != 0;
+      ++values_;
+      different_ += differs ? 1 : 0;
+      if (port_.is_float) add_float(load<float>(actual + at), load<float>(expected + at), differs);
+    }
+  }
+
+  const Port& port() const { return port_; }
+  size_t values() const { return values_; }
+  size_t different() const { return different_; }
+
+  /// From 0 to 1: of floats, the norm of the difference over the reference's; otherwise the share
+  /// of values that differ.
+  double error() const {
+    if (different_ == 0) return 0;
+    if (!port_.is_float) return static_cast<double>(different_) / static_cast<double>(values_);
+    if (noise_ == 0) return 0;
+    return noise_ < signal_ ? std::sqrt(noise_ / signal_) : 1;
+  }
+
+  bool passes(const Checks& checks) const {
+    return checks.exact ? different_ == 0 : error() <= checks.tolerance();
+  }
+
+ private:
+  void add_float(double actual, double expected, bool differs) {
+    if (std::isfinite(expected)) signal_ += expected * expected;
+    if (differs && !(std::isnan(actual) && std::isnan(expected)))
+      noise_ += (actual - expected) * (actual - expected);
+  }
+
+  Port port_;
+  size_t values_ = 0;
+  size_t different_ = 0;
+  double signal_ = 0;
+  double noise_ = 0;
+};
+
+}  // namespace QUANTC_KERNELS::runner

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <utility>
+
+#include "kernels/runner/flags.h"
+#include "kernels/runner/report.h"
+
+// A program that checks and times one model through its C interface, where quantc is not installed.
+
+namespace QUANTC_KERNELS::runner {
+
+template <class Context, class Options>
+struct Library {
+  int (*create)(const Options*, Context**);
+  int (*run)(Context*, const void* const*, void* const*);
+  int (*profile)(Context*, const void* const*, void* const*, int, const char**);
+  void (*destroy)(Context*);
+  const char* (*error)(int);
+  const char* (*variant)();  ///< The target that runs here.
+
+  void expect_success(int status) const {
+    if (status != 0) throw std::runtime_error(error(status));
+  }
+};
+
+template <class Context, class Options>
+Report check_and_time(const Library<Context, Options>& library, const Checks& checks,
+                      const Flags& flags) {
+  Options options{};
+  options.size = sizeof options;
+  options.threads = std::min(flags.threads > 0 ? flags.threads : kMostThreads, usable_cores());
+  Context* created = nullptr;
+  library.expect_success(library.create(&options, &created));
+  const std::unique_ptr<Context, void (*)(Context*)> context(created, library.destroy);
+
+  Report report{checks, library.variant(), options.threads};
+  std::vector<std::vector<std::byte>> results;
+  std::vector<void*> outputs;
+  for (const Port& port : checks.outputs) {
+    outputs.push_back(results.emplace_back(port.bytes + 1).data());  // never null
+    report.outputs.emplace_back(port);
+  }
+  std::vector<const void*> inputs;
+  const auto run = [&] {
+    library.expect_success(library.run(context.get(), inputs.data(), outputs.data()));
+  };
+  const std::byte* stored = checks.tensors;
+  for (size_t check = 0; check < checks.count; ++check) {
+    inputs.clear();
+    for (const Port& port : checks.inputs)
+      inputs.push_back(std::exchange(stored, stored + port.bytes));
+    run();
+    for (size_t i = 0; i < results.size(); ++i)
+      report.outputs[i].add(results[i].data(),
+                            std::exchange(stored, stored + checks.outputs[i].bytes));
+  }
+
+  for (int i = 0; i < flags.runs; ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    run();
+    report.milliseconds.push_back(
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+            .count());
+  }
+  std::ranges::sort(report.milliseconds);
+  if (flags.profile) {
+    const char* json = nullptr;
+    library.expect_success(
+        library.profile(context.get(), inputs.data(), outputs.data(), flags.runs, &json));
+    report.profile = json;
+  }
+  return report;
+}
+
+/// Returns the exit status, which means what quantc's does.
+template <class Context, class Options>
+int run_main(const Library<Context, Options>& library, const Checks& checks,
+             const std::vector<std::string_view>& words) {
+  enum ExitStatus { kPassed = 0, kSystemFailed = 1, kWrongUsage = 2, kResultsDiffer = 4 };
+  try {
+    const Flags flags = parse_flags(words);
+    if (flags.help) {
+      std::fputs(kHelp, stdout);
+      return kPassed;
+    }
+    const Report report = check_and_time(library, checks, flags);
+    flags.json ? print_json(report) : print_text(report);
+    if (std::fflush(stdout) != 0) throw std::runtime_error("the report could not be written");
+    return report.passed() ? kPassed : kResultsDiffer;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return dynamic_cast<const std::invalid_argument*>(&error) != nullptr ? kWrongUsage
+                                                                         : kSystemFailed;
+  }
+}
+
+}  // namespace QUANTC_KERNELS::runner

@@ -148,6 +148,14 @@ void add_resize(SweepNet& n) {
       n.add("Resize", {scattered(n, shape), nullptr, nullptr, n.ints(sizes)}, {{"mode", mode}}), 3);
 }
 
+/// On one grid, so that it only moves codes.
+void add_nearest_resize(SweepNet& n) {
+  const Quantization grid = n.grid(0.01F);
+  Value* x = n.coded_input({2, n.channels(), 3, 4}, grid);
+  Value* sizes = n.ints({2, x->shape()[1], 7, 8});
+  n.outputs.push_back(n.quantize(n.add("Resize", {x, nullptr, nullptr, sizes}), grid));
+}
+
 void add_transposed_conv(SweepNet& n) {
   const int64_t groups = n.between(1, 3);
   const bool depthwise = n.one_in(4);
@@ -253,6 +261,7 @@ void add_operator_cases(SweepNet& net, int random_cases) {
                               add_per_channel_activations};
   add_activations(net);
   for (int i = 0; i < random_cases; ++i) kKinds.at(i % kKinds.size())(net);
+  for (int i = 0; i < 3; ++i) add_nearest_resize(net);
 }
 
 void add_fused_cases(SweepNet& net, int rounds) {

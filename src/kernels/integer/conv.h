@@ -85,6 +85,9 @@ __attribute__((noinline)) void conv_tiles(const ConvBlock<Isa, Tail>& shared_blo
       QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] =
           block.tail.bias(block.channels, v);
     }
+    const bool is_last = first + Rows == pixels.end;
+    block.tail.template prefetch_pixels<Rows, Vectors>(
+        block.channels, block.first_pixel + first + (is_last ? 0 : Rows));
     const int8_t* weights = block.weights;
     regroup_sums<Isa>(sums);
     for (int segment = 0; segment < block.segments; ++segment) {

@@ -67,6 +67,18 @@ class Epilogue {
     }
   }
 
+  /// A block is a line or less of each pixel, which the processor does not see coming.
+  template <int Rows, int Vectors>
+  QUANTC_INLINE void prefetch_pixels(const ChannelBlock& block, ptrdiff_t first) const {
+    constexpr int kPerLine = kCacheLine / sizeof *output_;
+    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+      if constexpr (HasResidual)
+        __builtin_prefetch(residual_ + (first + r) * params_.residual_step + block.channel);
+      QUANTC_UNROLL for (int lane = 0; lane < Vectors * Isa::kLanes; lane += kPerLine)
+          __builtin_prefetch(output_ + (first + r) * params_.output_step + block.channel + lane, 1);
+    }
+  }
+
   /// `sums` include the bias, and are those of the pixels from `first` on. Only `count` exist.
   template <int Rows, int Vectors>
   QUANTC_INLINE void finish(const Int (&sums)[Rows][Vectors], const ChannelBlock& block,

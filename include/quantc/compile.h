@@ -26,7 +26,7 @@ struct CompileResult {
   Coverage coverage;
   double seconds = 0;
   std::filesystem::path runner = {};
-  /// The oldest versions that a shared library loads with, such as "2.34" and "3.4.30".
+  /// The oldest versions that the library works with, such as "2.34" and "3.4.30".
   std::string glibc = {};
   std::string glibcxx = {};
 };

@@ -50,7 +50,7 @@ TEST_F(Arm, ClangBuildsForItToo) {
   EXPECT_EQ(run_json("max", "check")["passed"], true);
 }
 
-TEST_F(Arm, ASharedLibraryStatesTheNewestVersionsThatItAsksFor) {
+TEST_F(Arm, ALibraryStatesTheNewestVersionsThatItAsksFor) {
   const Json result = json({"compile", "q.onnx", "--target", "arm-neon", "-o", "libm.so"});
   for (const auto& [key, family] : {std::pair{"glibc", "GLIBC"}, {"glibcxx", "GLIBCXX"}}) {
     const std::string newest =
@@ -58,6 +58,8 @@ TEST_F(Arm, ASharedLibraryStatesTheNewestVersionsThatItAsksFor) {
     EXPECT_EQ(run_process({"sh", "-c", newest}, at("")).output,
               fmt::format("{}_{}\n", family, result[key].get<std::string>()));
   }
+  EXPECT_EQ(json({"compile", "q.onnx", "--target", "arm-neon", "-o", "libm.a"})["glibc"],
+            result["glibc"]);
 }
 
 TEST_F(Arm, AFolderOfSourcesBuildsWithoutQuantc) {

@@ -77,7 +77,10 @@ def chart(races: list[Race], caption: str) -> str:
     parts = [text(10, 20, "Speed as a multiple of the fastest peer's"), text(10, 38, caption)]
     for series, threads in enumerate(counts):
         x = left + 100 * series
-        parts += [box(x, bottom + 26, bar, series), text(x + 18, bottom + 36, threads_text(threads))]
+        parts += [
+            box(x, bottom + 26, bar, series),
+            text(x + 18, bottom + 36, threads_text(threads)),
+        ]
     for index, (model, own) in enumerate(by_model(races).items()):
         parts.append(text(left - 8, top + index * row + row / 2, model, "end"))
         for series, race in enumerate(own):

@@ -124,9 +124,12 @@ std::optional<Attention> attention_ending_in(const Node& matmul) {
 }
 
 bool is_fused_into_reader(const Node& node) {
-  const Node* reader = node.outputs().size() == 1 ? node.output()->only_user() : nullptr;
-  if (reader == nullptr || reader->input(0) != node.output()) return false;
-  if (reader->op == kIntSoftmax) return is_fused_into_reader(*reader);
+  const Node* reader = &node;
+  do {
+    const Value* result = reader->outputs().size() == 1 ? reader->output() : nullptr;
+    reader = result != nullptr ? result->only_user() : nullptr;
+    if (reader == nullptr || reader->input(0) != result) return false;
+  } while (reader->op == kIntSoftmax);
   return prologue_of(*reader) || image_input_of(*reader) || attention_ending_in(*reader);
 }
 

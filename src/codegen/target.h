@@ -42,12 +42,12 @@ struct Target {
   std::string check_header = {};
   Caches caches = {};
   /// If there are any, a library holds these and chooses at run time. The least capable is first.
-  std::vector<Target> variants = {};
+  const std::vector<Target>* variants = nullptr;
 
   const kernels::Tile& tile() const { return multipliers.at(0).tile; }
   /// The variants, or else this target alone.
   std::span<const Target> compiled() const {
-    return variants.empty() ? std::span(this, 1) : std::span(variants);
+    return variants == nullptr ? std::span(this, 1) : std::span(*variants);
   }
   /// The one of those that this processor would run, if any.
   const Target* chosen_here() const;

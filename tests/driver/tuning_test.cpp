@@ -7,6 +7,8 @@
 namespace quantc::testing {
 namespace {
 
+bool has_shape(const Json& layer) { return !layer["shape"].get<std::string>().empty(); }
+
 class Tuning : public DemoCommands {
  protected:
   void SetUp() override {
@@ -21,7 +23,7 @@ class Tuning : public DemoCommands {
 
   Json first_convolution(const Arguments& more = {}) const {
     const Json layers = profile(more)["layers"];
-    return *std::ranges::find_if(layers, [](const Json& layer) { return layer["shape"] != ""; });
+    return *std::ranges::find_if(layers, has_shape);
   }
 
   void put_log(const std::string& processor, const std::string& shape, const std::string& method) {
@@ -103,7 +105,7 @@ TEST_F(SlowTuning, AddsToItsLogAndTimesNothingTwice) {
   const std::string target = find_target("host").name;
   EXPECT_EQ(log.processors.at("another processor").at(target).at("a shape"), "a method");
   for (const Json& layer : Json(profile({}, "lib.so")["layers"])) {
-    if (layer["shape"] == "") continue;
+    if (!has_shape(layer)) continue;
     EXPECT_EQ(layer["kernel"], log.processors.at(processor_name()).at(target).at(layer["shape"]));
   }
   for (const Arguments& flags : {Arguments{"--tune"}, Arguments{}}) {

@@ -31,7 +31,17 @@ TEST_P(LongKernelSweep, EqualsTheReferenceUnderClang) {
   if (!find_program("clang++")) GTEST_SKIP() << "clang++ is not installed";
   sweep(GetParam(), 2, 1500, "clang++");
 }
-INSTANTIATE_TEST_SUITE_P(Slow, LongKernelSweep, ::testing::ValuesIn(target_names()), as_test_name);
+
+/// qemu runs the real ARM instructions, so their twins would add nothing.
+std::vector<std::string> long_sweep_names() {
+  std::vector<std::string> names = target_names();
+  std::erase_if(names, [](const std::string& name) {
+    return name.starts_with("arm") && name.ends_with("-twin");
+  });
+  return names;
+}
+INSTANTIATE_TEST_SUITE_P(Slow, LongKernelSweep, ::testing::ValuesIn(long_sweep_names()),
+                         as_test_name);
 
 using TunedKernelSweep = ::testing::TestWithParam<std::string>;
 TEST_P(TunedKernelSweep, EveryCandidateEqualsTheReference) {

@@ -41,10 +41,9 @@ std::vector<Target> arm_targets() {
 }
 
 Target arm_family() {
-  return {.name = "arm",
-          .machine = "aarch64",
-          .runs_here = kernels::has_neon,
-          .variants = arm_targets()};
+  static const std::vector<Target> variants = arm_targets();
+  return {
+      .name = "arm", .machine = "aarch64", .runs_here = kernels::has_neon, .variants = &variants};
 }
 
 }  // namespace quantc

@@ -25,7 +25,7 @@ void shortlist(Methods& methods) {
   const double limit = methods.front().cycles * kHopeless;
   const std::string first = methods.front().name;
   std::erase_if(methods, [&](const Method& method) { return method.cycles > limit; });
-  std::ranges::stable_partition(methods, [&](const Method& method) {
+  std::stable_partition(methods.begin(), methods.end(), [&](const Method& method) {
     return method.name.starts_with(first) || std::isdigit(method.name.back()) != 0;
   });
   methods.resize(std::min(methods.size(), kMostCandidates));

@@ -34,7 +34,8 @@ double winograd_cycles(const Convolution& conv, const Multiplier& wide, const Ca
   const double patches = kernels::PatchGrid<Form>{conv.window}.count();
   const double channels = padded_channels(conv, wide.tile);
   const double filters = round_up(conv.filters(), width);
-  const double narrowness = 1 + 0.04 * (wide.tile.vectors - width / wide.tile.lanes);
+  const int vectors = width / wide.tile.lanes;
+  const double narrowness = 1 + 0.04 * (wide.tile.vectors - vectors);
   const double per_weight =
       std::max(kShortSums * patches / wide.macs_per_cycle, 2 * caches.cycles_per_weight_byte);
   return Form::kInputs * Form::kInputs *

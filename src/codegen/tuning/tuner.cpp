@@ -71,7 +71,7 @@ std::string processor_elsewhere(const TuningLog& log, const Target& target) {
 Winners time_candidates(const Graph& graph, const Target& target, const Toolchain& toolchain,
                         const Winners& known) {
   constexpr double kClearGain = 0.97;
-  const Winners usual = methods_in(graph, target, {known});
+  Winners usual = methods_in(graph, target, {known});
   if (std::ranges::all_of(usual, [&](const auto& layer) { return known.contains(layer.first); }))
     return usual;
   const auto load = [&](size_t trial) {

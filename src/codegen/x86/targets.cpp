@@ -43,12 +43,15 @@ std::vector<Target> x86_targets() {
 }
 
 Target x86_family() {
-  Target family{.name = "x86",
-                .machine = "x86_64",
-                .runs_here = [] { return kernels::kIsX86; },
-                .variants = generic_targets()};
-  std::ranges::move(x86_targets(), std::back_inserter(family.variants));
-  return family;
+  static const std::vector<Target> variants = [] {
+    std::vector<Target> list = generic_targets();
+    std::ranges::move(x86_targets(), std::back_inserter(list));
+    return list;
+  }();
+  return {.name = "x86",
+          .machine = "x86_64",
+          .runs_here = [] { return kernels::kIsX86; },
+          .variants = &variants};
 }
 
 }  // namespace quantc

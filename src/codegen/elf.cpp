@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <cstring>
+#include <fstream>
 
 #include "codegen/target.h"
 #include "support/error.h"
@@ -25,9 +26,13 @@ std::string machine_name(const Elf64_Ehdr& header) {
 
 }  // namespace
 
-void check_loadable(std::string_view start, size_t file_bytes) {
-  if (!start.starts_with(ELFMAG)) fail_input("it is not a shared library");
-  const auto header = record_at<Elf64_Ehdr>(start, 0);
+void check_loadable(const std::filesystem::path& library) {
+  std::error_code error;
+  const auto file_bytes = std::filesystem::file_size(library, error);
+  if (error) fail_input("cannot open it: {}; check the path", error.message());
+  Elf64_Ehdr header{};
+  std::ifstream(library, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header);
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) fail_input("it is not a shared library");
   // The loader maps a library without checking its length, and would crash on one cut short.
   if (header.e_shoff > file_bytes ||
       uint64_t{header.e_shnum} * header.e_shentsize > file_bytes - header.e_shoff)

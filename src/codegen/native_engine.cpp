@@ -1,9 +1,6 @@
 #include "codegen/native_engine.h"
 
 #include <dlfcn.h>
-#include <elf.h>
-
-#include <fstream>
 
 #include "codegen/elf.h"
 #include "support/files.h"
@@ -19,15 +16,6 @@ struct Options {
   int32_t device = 0;
 };
 
-void check_library_file(const fs::path& path) {
-  std::error_code error;
-  const auto size = fs::file_size(path, error);
-  if (error) fail_input("cannot open it: {}; check the path", error.message());
-  std::string start(sizeof(Elf64_Ehdr), '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  check_loadable(start, size);
-}
-
 }  // namespace
 
 template <class Function>
@@ -40,7 +28,7 @@ Function* NativeEngine::symbol(const std::string& name) const {
 
 NativeEngine::NativeEngine(const fs::path& library, int threads) : handle_(nullptr, dlclose) {
   concerning(library.string(), [&] {
-    check_library_file(library);
+    check_loadable(library);
     handle_.reset(dlopen(fs::absolute(library).c_str(), RTLD_NOW | RTLD_LOCAL));
     if (!handle_) fail_input("cannot load it: {}", dlerror());
     const Json entry = Json::parse(symbol<const char*()>("quantc_entry")(), nullptr, false);

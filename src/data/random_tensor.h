@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <random>
 
+#include "ir/signature.h"
 #include "ir/tensor.h"
 
 namespace quantc {
@@ -22,6 +23,14 @@ inline Tensor random_tensor(const TensorType& type, uint64_t seed) {
     }
   });
   return tensor;
+}
+
+/// One for each port, seeded by its position.
+inline Tensors random_tensors(const Signature& signature) {
+  Tensors tensors;
+  for (const NamedType& port : signature)
+    tensors.push_back(random_tensor(port.type, tensors.size()));
+  return tensors;
 }
 
 }  // namespace quantc

@@ -105,10 +105,10 @@ CompileResult LibraryJob::build(const RealizedGraph& realized, const std::string
   } else if (form_ != Form::kNone) {
     const bool is_shared = form_ == Form::kShared;
     // An archive's symbols have no versions yet, so the same objects are linked to find them.
-    const std::string shared = builder.shared_library();
-    result.glibc = needed_version(shared, "GLIBC");
-    result.glibcxx = needed_version(shared, "GLIBCXX");
-    const std::string binary = is_shared ? shared : builder.static_library();
+    std::string binary = builder.shared_library();
+    result.glibc = needed_version(binary, "GLIBC");
+    result.glibcxx = needed_version(binary, "GLIBCXX");
+    if (!is_shared) binary = builder.static_library();
     files.add(options_.output, binary, /*executable=*/is_shared);
     files.add(header_, sources.header());
     result.library_bytes = binary.size();

@@ -18,9 +18,7 @@ std::vector<Check> runner_checks(const Graph& realized, const ModelInputs& input
                   kMostSamples);
     while (auto feed = feeder.next()) checks.push_back({std::move(feed->inputs), {}});
   } else {
-    Tensors& random = checks.emplace_back().inputs;
-    for (const NamedType& input : signature)
-      random.push_back(random_tensor(input.type, random.size()));
+    checks.push_back({random_tensors(signature), {}});
   }
   log_info("running the reference on {} for the runner", counted(checks.size(), "input"));
   const auto reference = make_reference_engine(realized.clone());

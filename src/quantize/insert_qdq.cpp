@@ -86,7 +86,7 @@ void quantize_layer(Graph& graph, const AnnotatedLayer& layer, float input_scale
   const int64_t channels = node.output()->shape()[axes.output_channels];
   const FittedLayer& fit = fit_for(node, filters, channels, fitted);
   // Safe grids are coarser, and worth it only with the rounding that was fitted to them.
-  if (fit.fingerprint.empty()) filters = Filters::of(node, scheme);
+  if (fit.fingerprint.empty() && !fitted.empty()) filters = Filters::of(node, scheme);
   Node& bias_reader = layer.bias_add != nullptr ? *layer.bias_add : node;
   const size_t bias_position =
       layer.bias_add == nullptr ? 2 : static_cast<size_t>(bias_reader.input(0) == node.output());

@@ -81,9 +81,7 @@ Winners time_candidates(const Graph& graph, const Target& target, const Toolchai
                                    .use_cache = false};
     return NativeEngine::load(build_library(graph, settings), thread_count());
   };
-  Tensors inputs;
-  for (const Port& port : graph.inputs())
-    inputs.push_back(random_tensor(port.value->type, inputs.size()));
+  const Tensors inputs = random_tensors(signature_of(graph.inputs()));
   const auto baseline = load(0);
   Winners winners = usual;
   std::map<std::string, double> best;

@@ -42,6 +42,8 @@ struct ToolchainOptions {
   bool tune = false;
   std::filesystem::path tuning_log = {};
   std::filesystem::path sysroot = {};
+  std::string cuda_arch = {};  ///< As in "87" or "80,90".
+  std::optional<int> device = {};
 };
 
 /// How to run a model.

@@ -26,18 +26,29 @@ void write_sources(const SourceFiles& files, const fs::path& folder) {
 }  // namespace
 
 std::string LibraryBuilder::shared_library() {
-  return build(sources_.entry_unit(), {},
-               {"-shared", "-pthread", fmt::format("-Wl,--version-script={}", kExportsFile),
-                "-Wl,-z,noexecstack"});
+  Arguments link = system_libraries();
+  link.insert(link.end(), {"-shared", fmt::format("-Wl,--version-script={}", kExportsFile)});
+  // The CUDA runtime within it leaves handlers with the driver, so it must stay loaded.
+  if (sources_.target().needs_nvcc()) link.emplace_back("-Wl,-z,nodelete");
+  return build(sources_.entry_unit(), {}, link);
 }
 
 std::string LibraryBuilder::static_library() { return build(std::nullopt, {}, {}); }
 
 std::string LibraryBuilder::runner(const std::vector<Check>& checks) {
-  // Before glibc 2.34, a static link leaves out what libstdc++'s threads refer to only weakly.
-  return build(sources_.runner_unit(), sources_.runner_files(checks),
-               {"-static", "-pthread", "-Wl,--whole-archive", "-lpthread", "-Wl,--no-whole-archive",
-                "-Wl,-z,noexecstack"});
+  Arguments link = system_libraries();
+  // A GPU's driver is loaded at run time. Before glibc 2.34, a static link leaves out what
+  // libstdc++'s threads refer to only weakly.
+  if (!sources_.target().gpu)
+    link.insert(link.end(),
+                {"-static", "-Wl,--whole-archive", "-lpthread", "-Wl,--no-whole-archive"});
+  return build(sources_.runner_unit(), sources_.runner_files(checks), link);
+}
+
+LibraryBuilder::Arguments LibraryBuilder::system_libraries() const {
+  Arguments link{"-pthread", "-Wl,-z,noexecstack"};
+  if (sources_.needs_cudnn() && sources_.target().needs_nvcc()) link.emplace_back("-lcudnn");
+  return link;
 }
 
 std::string LibraryBuilder::build(const std::optional<Unit>& own_unit, const SourceFiles& own_files,

@@ -17,11 +17,12 @@ class LibraryBuilder {
 
   std::string shared_library();
   std::string static_library();
-  /// A static executable.
+  /// An executable; a static one, unless it is for a GPU.
   std::string runner(const std::vector<Check>& checks);
 
  private:
   using Arguments = std::vector<std::string>;
+  Arguments system_libraries() const;
   /// With no `link` arguments, the result is an archive.
   std::string build(const std::optional<Unit>& own_unit, const SourceFiles& own_files,
                     const Arguments& link);

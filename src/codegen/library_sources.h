@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
+#include "codegen/blob.h"
 #include "codegen/choices.h"
 #include "codegen/description.h"
 #include "codegen/source_files.h"
@@ -25,8 +27,9 @@ struct LibrarySettings {
 struct Unit {
   std::string stem;
   std::vector<std::string> flags;
+  bool is_cuda = false;
 
-  std::string source() const { return stem + ".cpp"; }
+  std::string source() const { return stem + (is_cuda ? ".cu" : ".cpp"); }
   std::string object() const { return stem + ".o"; }
 };
 
@@ -39,12 +42,14 @@ struct Check {
 /// All that is needed to build a library, with or without quantc.
 class LibrarySources {
  public:
-  /// For a realized graph of known shapes.
-  LibrarySources(const Graph& graph, const LibrarySettings& settings);
+  /// For a realized graph of known shapes. The stored data is added to `blob`.
+  LibrarySources(const Graph& graph, const LibrarySettings& settings,
+                 const std::shared_ptr<Blob>& blob = std::make_shared<Blob>());
 
   const std::string& prefix() const { return prefix_; }
   const Target& target() const { return target_; }
   size_t steps() const { return steps_; }
+  bool needs_cudnn() const { return needs_cudnn_; }
   const SourceFiles& files() const { return files_; }
   const std::string& header() const;
 
@@ -58,6 +63,7 @@ class LibrarySources {
   Unit runner_unit() const;
 
  private:
+  Unit layers_unit(const Target& variant) const;
   Unit unit(std::string stem, const Target& space, const std::string& optimization) const;
 
   std::string prefix_;
@@ -65,6 +71,7 @@ class LibrarySources {
   Description description_;
   SourceFiles files_;
   size_t steps_ = 0;
+  bool needs_cudnn_ = false;
 };
 
 /// Refuses a --name that cannot start C identifiers.

@@ -11,13 +11,15 @@ namespace quantc {
 namespace {
 
 void lower_portable(const Lowering& to, const Node& node) {
-  const Operator& op = operator_of(node);
+  if (to.target.gpu && lower_with_cudnn(to, node)) return;
+  KernelCall call = operator_of(node).kernel(node);
+  if (to.target.gpu) call = on_gpu(node, std::move(call));
   Plan::Buffers inputs;
   Plan::Buffers outputs;
   for (const Value* input : node.inputs()) inputs.push_back(to.layouts.plain(input));
   inputs.resize(kernel_input_count(node));
   for (const Value* output : node.outputs()) outputs.push_back(to.layouts.define_plain(output));
-  to.plan.add_step(node.name, op.kernel(node), std::move(inputs), std::move(outputs));
+  to.plan.add_step(node.name, std::move(call), std::move(inputs), std::move(outputs));
 }
 
 void lower_node(const Lowering& to, const Node& node) {
@@ -57,7 +59,8 @@ Plan lower(const Graph& graph, const Target& target, const Choices& choices,
   Plan plan(std::move(blob));
   Layouts layouts(graph, plan);
   for (const Port& port : graph.inputs()) {
-    const Plan::Buffer buffer = plan.add_input(port.value->type.bytes(), is_image(port.value));
+    const bool in_place = !target.gpu && is_image(port.value);
+    const Plan::Buffer buffer = plan.add_input(port.value->type.bytes(), in_place);
     layouts.define_as(port.value, {buffer, dense_steps(port.value->shape())});
   }
   for (const Node& node : graph.nodes()) {

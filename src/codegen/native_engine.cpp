@@ -3,20 +3,12 @@
 #include <dlfcn.h>
 
 #include "codegen/elf.h"
+#include "kernels/runtime/arguments.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/text.h"
 
 namespace quantc {
-namespace {
-
-struct Options {
-  uint32_t size = sizeof(Options);
-  int32_t threads = 0;
-  int32_t device = 0;
-};
-
-}  // namespace
 
 template <class Function>
 Function* NativeEngine::symbol(const std::string& name) const {
@@ -26,7 +18,8 @@ Function* NativeEngine::symbol(const std::string& name) const {
   return reinterpret_cast<Function*>(address);
 }
 
-NativeEngine::NativeEngine(const fs::path& library, int threads) : handle_(nullptr, dlclose) {
+NativeEngine::NativeEngine(const fs::path& library, int threads, int device)
+    : handle_(nullptr, dlclose) {
   concerning(library.string(), [&] {
     check_loadable(library);
     handle_.reset(dlopen(fs::absolute(library).c_str(), RTLD_NOW | RTLD_LOCAL));
@@ -39,9 +32,10 @@ NativeEngine::NativeEngine(const fs::path& library, int threads) : handle_(nullp
     run_ = symbol<int(void*, const void* const*, void* const*)>(prefix_ + "_run");
     error_ = symbol<const char*(int)>(prefix_ + "_error");
     const auto destroy = symbol<void(void*)>(prefix_ + "_destroy");
-    const Options options{.threads = threads};
+    const kernels::Options options{.threads = threads, .device = device};
     void* context = nullptr;
-    const int status = symbol<int(const Options*, void**)>(prefix_ + "_create")(&options, &context);
+    const int status =
+        symbol<int(const kernels::Options*, void**)>(prefix_ + "_create")(&options, &context);
     if (status != 0)
       fail_system("{}: cannot start this {} library: {}", library.string(),
                   printable(description_.target), error_(status));
@@ -49,12 +43,13 @@ NativeEngine::NativeEngine(const fs::path& library, int threads) : handle_(nullp
   });
 }
 
-std::unique_ptr<NativeEngine> NativeEngine::load(const BuiltLibrary& library, int threads) {
+std::unique_ptr<NativeEngine> NativeEngine::load(const BuiltLibrary& library, int threads,
+                                                 int device) {
   const TemporaryDirectory folder;  // a loaded library outlives its file
   const fs::path path = folder.path() / "model.so";
   write_file(path, library.binary);
   try {
-    return std::make_unique<NativeEngine>(path, threads);
+    return std::make_unique<NativeEngine>(path, threads, device);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kInput) throw;
     fail_system("{}; check --cxx, and that TMPDIR is a folder where programs may run",

@@ -12,8 +12,9 @@ namespace quantc {
 /// A compiled library, loaded and run through its C interface like any other program would.
 class NativeEngine final : public Engine {
  public:
-  NativeEngine(const std::filesystem::path& library, int threads);
-  static std::unique_ptr<NativeEngine> load(const BuiltLibrary& library, int threads);
+  NativeEngine(const std::filesystem::path& library, int threads, int device = 0);
+  static std::unique_ptr<NativeEngine> load(const BuiltLibrary& library, int threads,
+                                            int device = 0);
 
   Tensors run(const Tensors& inputs) override;
   Profile profile(const Tensors& inputs, int runs);

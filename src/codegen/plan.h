@@ -75,6 +75,7 @@ class Plan {
   const std::vector<Step>& steps() const { return steps_; }
   const std::vector<Transfer>& inputs() const { return inputs_; }
   const std::vector<Transfer>& outputs() const { return outputs_; }
+  size_t blob_bytes() const { return blob_->bytes().size(); }
   size_t prepared_bytes() const { return prepared_bytes_; }
   size_t arena_bytes() const { return arena_.bytes; }
   size_t scratch_bytes() const { return scratch_bytes_; }

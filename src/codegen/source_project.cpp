@@ -1,5 +1,6 @@
 #include "codegen/source_project.h"
 
+#include "codegen/cuda/nvcc.h"
 #include "codegen/emit.h"
 #include "support/text.h"
 
@@ -11,10 +12,10 @@ constexpr const char* kProjectText = R"text({mark} for the target {target}.
 #   cmake -S . -B build && cmake --build build --parallel && build/{prefix}-runner
 #
 # Or add_subdirectory() this folder, and link {prefix}::shared or {prefix}::static.
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.18)
 project(quantc_{prefix} LANGUAGES CXX)
 find_package(Threads REQUIRED)
-{machine_check}
+{machine_check}{cuda}
 {properties}
 add_library(quantc_{prefix}_objects OBJECT {sources})
 add_library(quantc_{prefix}_shared SHARED $<TARGET_OBJECTS:quantc_{prefix}_objects> src/{entry})
@@ -26,7 +27,7 @@ foreach(kind shared static)
   add_library({prefix}::${{kind}} ALIAS quantc_{prefix}_${{kind}})
   set_target_properties(quantc_{prefix}_${{kind}} PROPERTIES OUTPUT_NAME {prefix})
   target_include_directories(quantc_{prefix}_${{kind}} INTERFACE .)
-  target_link_libraries(quantc_{prefix}_${{kind}} PRIVATE Threads::Threads)
+  target_link_libraries(quantc_{prefix}_${{kind}} PRIVATE Threads::Threads{libraries})
 endforeach()
 
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
@@ -51,6 +52,34 @@ if(NOT QUANTC_BUILDS_FOR_{0})
 endif()
 )text";
 
+constexpr const char* kCudaText = R"text(
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES {})
+endif()
+find_package(CUDAToolkit 12 REQUIRED)
+if(NOT DEFINED CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER "${{CUDAToolkit_NVCC_EXECUTABLE}}")
+endif()
+enable_language(CUDA)
+include_directories(SYSTEM ${{CUDAToolkit_INCLUDE_DIRS}})
+add_link_options(-Wl,-z,nodelete)
+)text";
+
+/// CMake gives each architecture PTX too, unless it is marked as real.
+std::string cuda_text(const Target& target) {
+  if (!target.needs_nvcc()) return "";
+  const std::vector<int>& named = target.gpu->architectures;
+  std::vector<std::string> words;
+  for (const int architecture : named.empty() ? kCommonArchitectures : named)
+    words.push_back(std::to_string(architecture));
+  return fmt::format(fmt::runtime(kCudaText), join(words, "-real "));
+}
+
+std::string cuda_libraries(const LibrarySources& sources) {
+  if (!sources.target().needs_nvcc()) return "";
+  return sources.needs_cudnn() ? " CUDA::cudart_static cudnn" : " CUDA::cudart_static";
+}
+
 }  // namespace
 
 SourceFiles source_project(const LibrarySources& sources, const std::vector<Check>& checks) {
@@ -73,6 +102,7 @@ SourceFiles source_project(const LibrarySources& sources, const std::vector<Chec
       arg("prefix", sources.prefix()), arg("properties", properties),
       arg("machine_check",
           machine.empty() ? "" : fmt::format(fmt::runtime(kMachineCheckText), machine)),
+      arg("cuda", cuda_text(sources.target())), arg("libraries", cuda_libraries(sources)),
       arg("sources", join(shared_sources, " ")), arg("entry", sources.entry_unit().source()),
       arg("runner", sources.runner_unit().source()), arg("exports", kExportsFile),
       arg("blob", kBlobFile), arg("checks", kChecksFile));

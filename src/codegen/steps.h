@@ -35,6 +35,12 @@ void lower_layer_norm(const Lowering& to, const Node& node);
 bool lower_as_view(const Lowering& to, const Node& node);
 bool lower_on_pixels(const Lowering& to, const Node& node);
 
+// Below codegen/cuda/.
+/// Returns false unless the node is a float convolution.
+bool lower_with_cudnn(const Lowering& to, const Node& node);
+/// The GPU's way to make a portable kernel's `call`. An operator that has none is refused.
+KernelCall on_gpu(const Node& node, KernelCall call);
+
 /// Of a softmax or LayerNorm along `axis`, less the steps.
 kernels::NormalizeParams normalize_params(const Node& node, size_t axis);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codegen/cuda/targets.h"
 #include "support/choice.h"
 
 namespace quantc {
@@ -35,6 +36,7 @@ const Target* Target::chosen_here() const {
 }
 
 Target Target::twin() const {
+  if (gpu) return cuda_twin(*this);
   Target twin = generic_targets().at(0);
   twin.name = name + "-twin";
   twin.flags = {"-O1", "-fno-inline"};  // optimizing wide vectors lane by lane takes minutes
@@ -70,9 +72,21 @@ const Target& find_target(std::string_view name) {
     std::vector<Target> list(all_targets().begin(), all_targets().end());
     list.push_back(x86_family());
     list.push_back(arm_family());
+    list.push_back(cuda_target());
     return list;
   }();
   return name == "host" ? host : choose(named, "--target", name);
+}
+
+Target target_for(const ToolchainOptions& options) {
+  Target target = find_target(options.target);
+  if (target.gpu) {
+    target.gpu = {parse_architectures(options.cuda_arch), options.device.value_or(0)};
+  } else if (!options.cuda_arch.empty() || options.device.value_or(0) != 0) {
+    fail_usage("{} is for a GPU; add --target cuda",
+               options.cuda_arch.empty() ? "--device" : "--cuda-arch");
+  }
+  return target;
 }
 
 }  // namespace quantc

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/integer/tile.h"
+#include "quantc/options.h"
 
 namespace quantc {
 
@@ -27,6 +28,14 @@ struct Caches {
   double cycles_per_weight_byte = 0.15;
 };
 
+/// The NVIDIA GPUs to generate code for.
+struct GpuChoice {
+  /// As in 87 for sm_87, in rising order. None stands for the common ones.
+  std::vector<int> architectures = {};
+  int device = 0;  ///< For running and tuning.
+  bool is_twin = false;
+};
+
 /// An instruction set to generate code for.
 struct Target {
   std::string name;  ///< As --target takes it.
@@ -43,8 +52,12 @@ struct Target {
   Caches caches = {};
   /// If there are any, a library holds these and chooses at run time. The least capable is first.
   const std::vector<Target>* variants = nullptr;
+  /// Only "cuda" has it, and has no multipliers.
+  std::optional<GpuChoice> gpu = {};
 
   const kernels::Tile& tile() const { return multipliers.at(0).tile; }
+  int device() const { return gpu ? gpu->device : 0; }
+  bool needs_nvcc() const { return gpu && !gpu->is_twin; }
   /// The variants, or else this target alone.
   std::span<const Target> compiled() const {
     return variants == nullptr ? std::span(this, 1) : std::span(*variants);
@@ -55,12 +68,15 @@ struct Target {
   Target twin() const;
 };
 
-/// Those without variants, each machine's from the least to the most capable.
+/// The processors' targets without variants, each machine's from the least to the most capable.
 std::span<const Target> all_targets();
 
 /// "host" is the most capable target that runs here, with this processor's caches. An unknown name
 /// is wrong usage.
 const Target& find_target(std::string_view name);
+
+/// --target with --cuda-arch and --device.
+Target target_for(const ToolchainOptions& options);
 
 // One folder each.
 std::vector<Target> generic_targets();
@@ -69,5 +85,6 @@ std::vector<Target> arm_targets();
 /// "x86" and "arm": all that may run on such a machine.
 Target x86_family();
 Target arm_family();
+Target cuda_target();
 
 }  // namespace quantc

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "codegen/cuda/nvcc.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/log.h"
@@ -51,6 +52,17 @@ std::vector<std::vector<std::string>> usual_commands(const std::string& machine)
     if (const auto path = find_program(name)) commands.push_back({path->string()});
   }
   return commands;
+}
+
+std::string advice_for_nvcc(const std::string& errors, const std::string& triple) {
+  if (errors.find("cudnn.h") != std::string::npos || errors.find("-lcudnn") != std::string::npos)
+    return "float convolutions need cuDNN; install it, or quantize every layer";
+  if (!triple.starts_with(find_target("host").machine)) {
+    return fmt::format(
+        "the CUDA Toolkit needs its libraries for {}; install those, or build -o DIR/ on the board",
+        triple);
+  }
+  return "check that this CUDA Toolkit supports the C++ compiler, or name another with --cxx";
 }
 
 }  // namespace
@@ -140,15 +152,25 @@ Toolchain Toolchain::find(const std::string& cxx, const std::string& machine,
   return *ignores_sysroot;
 }
 
+Toolchain Toolchain::for_target(const Target& target, const ToolchainOptions& options) {
+  Toolchain toolchain = find(options.cxx, target.machine, options.sysroot);
+  if (!target.needs_nvcc()) return toolchain;
+  const Nvcc nvcc(target.gpu->architectures, toolchain.command_);
+  toolchain.nvcc_ = nvcc.command();
+  toolchain.identity_ += join(nvcc.command(), " ") + nvcc.version();
+  return toolchain;
+}
+
 void Toolchain::run(const std::vector<std::string>& arguments, const fs::path& folder) const {
-  std::vector<std::string> command = command_;
+  std::vector<std::string> command = nvcc_.empty() ? command_ : nvcc_;
   command.insert(command.end(), arguments.begin(), arguments.end());
   log_debug("{}", join(command, " "));
   const ProcessResult result = run_process(command, folder);
   if (result.status == 0) return;
-  fail_system(
-      "the compiler {} failed with status {}; it must be g++ 11, clang++ 14 or newer. It said:\n{}",
-      command_[0], result.status, trim(result.errors.substr(0, kMostOutput)));
+  fail_system("the compiler {} failed with status {}; {}. It said:\n{}", command[0], result.status,
+              nvcc_.empty() ? "it must be g++ 11, clang++ 14 or newer"
+                            : advice_for_nvcc(result.errors, triple_),
+              trim(result.errors.substr(0, kMostOutput)));
 }
 
 void Toolchain::archive(const std::string& library, const std::vector<std::string>& objects,

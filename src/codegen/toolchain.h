@@ -18,6 +18,8 @@ class Toolchain {
   /// in "ccache g++". Fails with what to install.
   static Toolchain find(const std::string& cxx, const std::string& machine = "",
                         const std::filesystem::path& sysroot = {});
+  /// That of find(), and nvcc in front of it if the target needs that.
+  static Toolchain for_target(const Target& target, const ToolchainOptions& options);
   /// Whether find() has any program to try. One named by `cxx` counts even if it is missing.
   static bool is_available(const std::string& cxx);
 
@@ -39,6 +41,7 @@ class Toolchain {
   bool uses(const std::filesystem::path& sysroot) const;
 
   std::vector<std::string> command_;
+  std::vector<std::string> nvcc_;  ///< If not empty, it runs instead, and calls the other.
   std::string triple_;
   std::string identity_;
 };

@@ -50,11 +50,10 @@ LibraryJob::LibraryJob(const CompileOptions& options, std::vector<fs::path> othe
     runner_data_ = Dataset::open(options.runner_data);
   }
   const ToolchainOptions& toolchain = options.toolchain;
-  settings_ = {find_target(toolchain.target), {}, options.name};
+  settings_ = {target_for(toolchain), {}, options.name};
   tuner_ = Tuner(toolchain, settings_.target);
   if (form_ != Form::kSources || !options.runner.empty() || toolchain.tune)
-    settings_.toolchain =
-        Toolchain::find(toolchain.cxx, settings_.target.machine, toolchain.sysroot);
+    settings_.toolchain = Toolchain::for_target(settings_.target, toolchain);
 }
 
 void LibraryJob::check_outputs(std::vector<fs::path> taken) const {

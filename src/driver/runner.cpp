@@ -1,5 +1,6 @@
 #include "driver/runner.h"
 
+#include "codegen/cuda/targets.h"
 #include "execute/float_engine.h"
 #include "execute/reference_engine.h"
 #include "quantize/realize.h"
@@ -32,7 +33,8 @@ void Runner::open_library(const InputOptions& input, const EngineOptions& option
     fail_usage("{}: a compiled library cannot run with --engine {}; give its ONNX file",
                path_.string(), options.engine);
   }
-  auto library = std::make_unique<NativeEngine>(path_, thread_count());
+  auto library =
+      std::make_unique<NativeEngine>(path_, thread_count(), options.toolchain.device.value_or(0));
   const Description& description = library->description();
   library_inputs_.emplace(description.inputs, description.preprocess, input);
   for (size_t i = 0; i < description.inputs.size(); ++i) {
@@ -51,8 +53,10 @@ void Runner::open_onnx(const InputOptions& input, const EngineOptions& options) 
   const Model& model = model_.emplace(Model::load(path_, input));
   for (const Port& port : model.graph.outputs()) output_names_.push_back(port.name);
   info_.name = options.engine;
-  if (info_.name.empty()) info_.name = is_quantized(model.graph) ? "native" : "float";
-  if (options.engine.empty() && info_.name == "native" &&
+  // Float models run on the GPU too, so that the two compare there.
+  const bool on_gpu = target_for(options.toolchain).gpu.has_value();
+  if (info_.name.empty()) info_.name = on_gpu || is_quantized(model.graph) ? "native" : "float";
+  if (options.engine.empty() && info_.name == "native" && !on_gpu &&
       !Toolchain::is_available(options.toolchain.cxx)) {
     log_warning(
         "no C++ compiler was found, so the slow reference engine runs the model; install g++ for "
@@ -60,12 +64,8 @@ void Runner::open_onnx(const InputOptions& input, const EngineOptions& options) 
     info_.name = "reference";
   }
   if (info_.name != "native") return;
-  const Target& target = find_target(options.toolchain.target);
-  if (!target.runs_here())
-    fail_system("this processor cannot run --target {}; the best that it can is {}", target.name,
-                find_target("host").name);
-  settings_ = LibrarySettings{
-      target, Toolchain::find(options.toolchain.cxx, target.machine, options.toolchain.sysroot)};
+  const Target target = fitted_to_this_machine(target_for(options.toolchain));
+  settings_ = LibrarySettings{target, Toolchain::for_target(target, options.toolchain)};
   tuner_ = Tuner(options.toolchain, target);
   info_.target = target.name;
 }
@@ -76,7 +76,7 @@ std::unique_ptr<Engine> Runner::build_engine(const Model& model,
   RealizedGraph realized = realize_for(model, shapes);
   if (!settings_) return make_reference_engine(std::move(realized.graph));
   return NativeEngine::load(build_library(realized.graph, tuner_.tuned(realized.graph, *settings_)),
-                            thread_count());
+                            thread_count(), settings_->target.device());
 }
 
 Tensors Runner::run(const Tensors& tensors) {

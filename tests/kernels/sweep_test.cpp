@@ -69,8 +69,9 @@ TEST(KernelHeaders, CompileTogether) {
       source += fmt::format("#include \"{}\"\n", name);
   }
   write_file(folder.path() / "all.cpp", source);
-  EXPECT_NO_THROW(Toolchain::find("").run({"-std=c++20", "-fsyntax-only", "-iquote.", "all.cpp"},
-                                          folder.path()));
+  EXPECT_NO_THROW(Toolchain::find("").run(
+      {"-std=c++20", "-fsyntax-only", "-DQUANTC_CUDA_TWIN=80", "-iquote.", "all.cpp"},
+      folder.path()));
 }
 
 TEST(KernelSweepCases, ReachEveryKernelFamily) {

@@ -27,9 +27,3 @@ void expect_error(ErrorKind kind, const std::vector<std::string>& words,
 }
 
 }  // namespace quantc::testing
-
-int main(int argc, char** argv) {
-  ::testing::InitGoogleMock(&argc, argv);
-  setenv("QUANTC_CACHE_DIR", QUANTC_BINARY_DIR "/test-cache", 1);  // never the user's own
-  return RUN_ALL_TESTS();
-}

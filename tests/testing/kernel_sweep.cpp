@@ -64,7 +64,70 @@ class LayerSweep : public SweepNet {
                  .always_gains = true});
     }
     add_pool({1, 530, 17, 18});  // past what 16 bits can sum, and in several tasks
+  }
+
+  /// The portable kernels, and the ways between their layout and the integer kernels'.
+  void add_float_layers() {
+    const Quantization codes{DType::kS8, 0.02F, 3};
+    Value* x = relu(conv(input({2, 6, 9, 7}), 10, 3, {{"group", 2}}));
+    for (const int64_t stride : {1, 2, 3})
+      outputs.push_back(
+          conv(input({2, 3, 5, 37}), 3, 3, {{"group", 3}, {"strides", Ints{2, stride}}}));
+    Value* y =
+        add("Conv", {rounded(x, codes), stored({5, 10, 1, 1}, Ints(50, 3), {DType::kS8, 0.1F, 0})});
+    Value* again =
+        add("Conv", {rounded(y, codes), stored({5, 5, 1, 1}, Ints(25, -2), {DType::kS8, 0.1F, 0})});
+    Value* joined = add("Concat", {add("Mul", {y, add("Sigmoid", {again})}), x}, {{"axis", 1}});
+    Value* picked =
+        add("Gather", {add("Transpose", {joined}, {{"perm", Ints{0, 2, 3, 1}}}), ints({2, -1})},
+            {{"axis", 1}});
+    Value* pooled =
+        add("Flatten",
+            {add("GlobalAveragePool", {add("MaxPool", {joined}, {{"kernel_shape", Ints{2, 2}}})})});
+    outputs.insert(outputs.end(),
+                   {add("ReduceMean", {picked}, {{"axes", Ints{2}}}),
+                    add("Softmax", {dense(pooled, 19)}), y, y, ints({4}), input({3}, DType::kS64)});
+  }
+
+  /// Sizes at which a GPU's copies, tiles and teams change.
+  void add_gpu_extremes() {
+    const Attributes padded{{"pads", Ints(4, 1)}};
+    for (const int64_t channels : {12, 24, 48}) {
+      add_layer({{2, channels, 9, 15}, {130, channels, 3, 3}, padded, {}, false, true});
+      add_layer({{1, 2 * channels, 6, 5}, {66, channels, 2, 2}, {{"group", 2}}, {}, true});
+    }
+    add_layer({{1, 256, 4, 4}, {70, 256, 3, 3}, padded});  // split along the depth
+    add_layer({{1, 16, 50, 47}, {256, 16, 1, 1}});         // the largest tile
+    add_layer({{1, 64, 45, 47}, {64, 1, 3, 3}, {{"group", 64}, {"pads", Ints(4, 1)}}});
+    add_pool({1, 9, 33, 34});
+  }
+
+  /// What a GPU computes with cuDNN, in another order or with its own C library.
+  void add_inexact_cases() {
     add_float_layers();
+    Value* x = input({2, 4, 7, 8});
+    const auto filters = [&](const Shape& shape) { return Values{x, random(shape), random({6})}; };
+    const Attributes uneven{{"pads", Ints{0, 2, 1, 0}}, {"strides", Ints{1, 2}}, {"group", 2}};
+    Attributes spread = uneven;
+    spread.set("output_padding", Ints{0, 1});
+    Value* wide = input({3, 70, 1100});
+    outputs.insert(
+        outputs.end(),
+        {add("Conv", filters({6, 2, 3, 3}), uneven), add("Conv", {x, random({5, 4, 1, 1})}),
+         add("ConvTranspose", filters({4, 3, 3, 2}), spread),
+         add("MatMul", {wide, random({1100, 67})}),
+         add("Gemm", {input({21, 5}), random({9, 21}), random({9})},
+             {{"transA", 1}, {"transB", 1}}),
+         add("Softmax", {wide}), add("LogSoftmax", {wide}, {{"axis", 1}}),
+         add("LayerNormalization", {wide, random({1100}), random({1100})}),
+         add("GlobalAveragePool", {wide}), add("ArgMax", {x}, {{"axis", 1}}),
+         add("AveragePool", {x}, {{"kernel_shape", Ints{3, 2}}, {"pads", Ints(4, 1)}}),
+         add("Resize", {x, nullptr, nullptr, ints({2, 4, 11, 13})},
+             {{"mode", std::string("linear")}}),
+         add("Pad", {x, ints({0, 0, 1, 2, 0, 1, 0, 3})}), add("LRN", {x}, {{"size", 3}}),
+         add("Where", {add("Less", {x, scalar(0)}), add("Erf", {x}), add("Gelu", {x})}),
+         add("CumSum", {x, constant(Tensor::scalar(int64_t{2}))}),
+         add("GridSample", {x, input({2, 3, 5, 2})}), add("Cast", {x}, {{"to", 6}})});
   }
 
   void add_random_case() {
@@ -149,29 +212,6 @@ class LayerSweep : public SweepNet {
     end_with(add("AveragePool", {x}, window), 1);
     end_with(add("GlobalAveragePool", {x}), 1);
   }
-
-  /// The portable kernels, and the ways between their layout and the integer kernels'.
-  void add_float_layers() {
-    const Quantization codes{DType::kS8, 0.02F, 3};
-    Value* x = relu(conv(input({2, 6, 9, 7}), 10, 3, {{"group", 2}}));
-    for (const int64_t stride : {1, 2, 3})
-      outputs.push_back(
-          conv(input({2, 3, 5, 37}), 3, 3, {{"group", 3}, {"strides", Ints{2, stride}}}));
-    Value* y =
-        add("Conv", {rounded(x, codes), stored({5, 10, 1, 1}, Ints(50, 3), {DType::kS8, 0.1F, 0})});
-    Value* again =
-        add("Conv", {rounded(y, codes), stored({5, 5, 1, 1}, Ints(25, -2), {DType::kS8, 0.1F, 0})});
-    Value* joined = add("Concat", {add("Mul", {y, add("Sigmoid", {again})}), x}, {{"axis", 1}});
-    Value* picked =
-        add("Gather", {add("Transpose", {joined}, {{"perm", Ints{0, 2, 3, 1}}}), ints({2, -1})},
-            {{"axis", 1}});
-    Value* pooled =
-        add("Flatten",
-            {add("GlobalAveragePool", {add("MaxPool", {joined}, {{"kernel_shape", Ints{2, 2}}})})});
-    outputs.insert(outputs.end(),
-                   {add("ReduceMean", {picked}, {{"axes", Ints{2}}}),
-                    add("Softmax", {dense(pooled, 19)}), y, y, ints({4}), input({3}, DType::kS64)});
-  }
 };
 
 /// Every 8-bit input at one end of its range, and floats that are hard to quantize.
@@ -210,9 +250,10 @@ void expect_right_when_emulated(const Graph& graph, const LibrarySettings& setti
 
 }  // namespace
 
-Graph kernel_sweep(uint64_t seed, int random_cases) {
+Graph kernel_sweep(uint64_t seed, int random_cases, bool for_gpu) {
   LayerSweep sweep(seed);
   sweep.add_extremes();
+  for_gpu ? sweep.add_gpu_extremes() : sweep.add_float_layers();
   for (int i = 0; i < random_cases; ++i) sweep.add_random_case();
   add_operator_cases(sweep, random_cases / 2);
   add_fused_cases(sweep, random_cases / 25);
@@ -221,27 +262,43 @@ Graph kernel_sweep(uint64_t seed, int random_cases) {
   return graph;
 }
 
-void expect_native_equals_reference(const Graph& graph, const Target& target,
-                                    const std::string& cxx, const Choices& choices) {
-  const LibrarySettings settings{.target = target,
-                                 .toolchain = Toolchain::find(cxx, target.machine),
-                                 .exact = true,
-                                 .choices = {{target.name, choices}}};
+Graph float_sweep() {
+  LayerSweep sweep(1);
+  sweep.add_inexact_cases();
+  Graph graph = sweep.finish(sweep.outputs);
+  realize(graph);
+  return graph;
+}
+
+std::vector<Check> sweep_checks(const Graph& graph) {
   const auto reference = make_reference_engine(graph.clone());
   std::vector<Check> checks;
   for (const Tensors& inputs :
        {random_inputs(graph), extreme_inputs(graph, true), extreme_inputs(graph, false)})
     checks.push_back({inputs, reference->run(inputs)});
+  return checks;
+}
+
+void expect_native_equals_reference(const Graph& graph, const Target& target,
+                                    const std::string& cxx, const Choices& choices) {
+  const LibrarySettings settings{.target = target,
+                                 .toolchain = Toolchain::for_target(target, {.cxx = cxx}),
+                                 .exact = true,
+                                 .choices = {{target.name, choices}}};
+  const std::vector<Check> checks = sweep_checks(graph);
   if (!target.runs_here()) return expect_right_when_emulated(graph, settings, checks);
   const BuiltLibrary library = build_library(graph, settings);
-  for (const auto& [inputs, expected] : checks) {
-    for (const int threads : {1, 2}) {
-      SCOPED_TRACE(fmt::format("{} on {} threads", target.name, threads));
-      const auto native = NativeEngine::load(library, threads);
-      native->run(random_inputs(graph, 99));  // leaves stale data in the arena
-      expect_identical(native->run(inputs), expected);
-    }
+  for (int threads = 1; threads <= (target.gpu ? 1 : 2); ++threads) {
+    SCOPED_TRACE(fmt::format("{} on {} threads", target.name, threads));
+    const auto native = NativeEngine::load(library, threads);
+    native->run(random_inputs(graph, 99));  // leaves stale data in the arena
+    for (const auto& [inputs, expected] : checks) expect_identical(native->run(inputs), expected);
   }
+}
+
+Target cuda_twin_for(int architecture) {
+  return target_for({.target = "cuda", .cxx = "", .cuda_arch = std::to_string(architecture)})
+      .twin();
 }
 
 bool can_check(const Target& target) {

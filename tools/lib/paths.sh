@@ -9,6 +9,7 @@ export QUANTC_CASES_DIR="$QUANTC_TOOLS_DIR/cases"
 export QUANTC_PYTHON_DIR="$QUANTC_TOOLS_DIR/python"
 export QUANTC_PYTHON="$QUANTC_PYTHON_DIR/bin/python"
 export QUANTC_KERAS_DIR="$QUANTC_TOOLS_DIR/python-keras"
+export QUANTC_SASS_TOOLS_DIR="$QUANTC_TOOLS_DIR/sass-tools"
 # Photographs for the real models: calib/, val/ and val.txt (docs/development.md).
 export QUANTC_IMAGES_DIR="${QUANTC_IMAGES_DIR:-$QUANTC_ROOT/../shared/images}"
 # Trained models from other exporters, for the full tests (docs/development.md).

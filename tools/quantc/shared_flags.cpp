@@ -48,12 +48,16 @@ void declare_toolchain_flags(Flags& flags, ToolchainOptions& options) {
   flags.heading("Native code");
   flags.text("--target", "TARGET",
              "host (default), generic, x86-avx2, x86-avxvnni, x86-avx512vnni, arm-neon, "
-             "arm-dotprod or arm-i8mm; x86 and arm hold all their variants",
+             "arm-dotprod, arm-i8mm or cuda; x86 and arm hold all their variants",
              options.target);
   flags.text("--cxx", "PROGRAM",
              "The C++ compiler (default: $CXX, or a g++ or clang++ for the target)", options.cxx);
   flags.text("--sysroot", "DIR", "The headers and libraries of the system to build for",
              options.sysroot);
+  flags.text("--cuda-arch", "NN[,NN]",
+             "The GPU architectures, as in 87 (default: the common ones; to run, this GPU's)",
+             options.cuda_arch);
+  flags.number<int>("--device", "The GPU to run and tune on (default 0)", options.device);
   flags.on_switch("--tune", "Time each layer's candidate kernels here, and take the fastest",
                   [&] { options.tune = true; });
   flags.text("--tuning-log", "FILE.json", "Supplies the fastest kernels; --tune adds to it",

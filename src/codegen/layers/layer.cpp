@@ -122,7 +122,11 @@ void lower_layer(const Lowering& to, const Node& node) {
   const IntLayer layer = IntLayer::of(node);
   const size_t axis = node.op == kIntDense ? last_axis(layer.data) : 1;
   const bool has_residual = layer.residual != nullptr;
-  const std::optional<Prologue> prologue = prologue_of(node);
+  std::optional<Prologue> prologue = prologue_of(node);
+  if (prologue && to.target.gpu) {  // its copies go past the registers, so they can change nothing
+    (prologue->gate != nullptr ? lower_combine : lower_affine)(to, *prologue->node);
+    prologue.reset();
+  }
   const Rows data = to.layouts.rows(prologue ? prologue->data : layer.data, axis);
   const Rows residual = to.layouts.rows(layer.residual, axis);
   const Rows output = to.layouts.define_rows(node.output(), axis);
@@ -138,7 +142,9 @@ void lower_layer(const Lowering& to, const Node& node) {
                        : 0,
                    layer.residual_multiplier, output_params(node)},
       .epilogue_type = fmt::format("Epilogue<{}, {}, {}, {}>", output_type(node), has_residual,
-                                   layer.channel_tops != nullptr, layer.float_bias != nullptr)};
+                                   layer.channel_tops != nullptr, layer.float_bias != nullptr),
+      .output_type = output_type(node),
+      .input_offset = data.buffer.offset};
   Plan::Buffers inputs(kernels::kFirstTable);
   inputs[kernels::kData] = data.buffer;
   inputs[kernels::kResidual] = residual.buffer;

@@ -16,6 +16,8 @@ struct Convolution {
   int input_step;                ///< From one pixel to the next.
   kernels::EpilogueParams epilogue;
   std::string epilogue_type;
+  std::string output_type;
+  int64_t input_offset;  ///< In bytes, from a cache line's start.
   kernels::PrologueParams prologue = {};
   std::string prologue_type = {};  ///< Empty if there is none.
 
@@ -56,6 +58,9 @@ Methods direct_methods(const Convolution& conv, const Target& target);
 Methods depthwise_methods(const Convolution& conv, const Target& target);
 /// Those of Winograd's forms that are exact for these weights.
 Methods winograd_methods(const Convolution& conv, const Target& target);
+
+/// Instead of those three; below codegen/cuda/.
+Methods gpu_methods(const Convolution& conv, const GpuChoice& gpu);
 
 /// The size of a band against the usual one. Only tuning chooses another.
 struct BandSize {

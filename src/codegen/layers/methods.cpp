@@ -9,6 +9,7 @@ namespace {
 constexpr int64_t kLeastTaskMacs = 1 << 18;
 
 Methods methods_for(const Convolution& conv, const Target& target) {
+  if (target.gpu) return gpu_methods(conv, *target.gpu);
   Methods methods = depthwise_methods(conv, target);
   if (!methods.empty()) return methods;
   methods = direct_methods(conv, target);

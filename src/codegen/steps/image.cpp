@@ -26,8 +26,11 @@ void lower_image(const Lowering& to, const ImageInput& image) {
     p.addends[channel] = term(3, channel, 0);
   }
   const Plan::Buffer input = to.layouts.plain(image.planes);
-  const View output =
-      to.layouts.define_apart(node.output(), steps_along(node.output()->shape(), 1));
+  TensorType stored = node.output()->type;
+  if (to.target.gpu) stored.shape[1] = 4;  // see kernels/cuda/image.h
+  const View output{to.plan.add_activation(stored.bytes()), steps_along(stored.shape, 1),
+                    stored.dtype == DType::kS8};
+  to.layouts.define_as(node.output(), output);
   const int tasks =
       task_count(node.output()->type.count() * 2, int64_t{p.window.batch} * p.window.y.output);
   to.plan.add_step(node.name, integer_kernel("image.h", "quantize_image<Isa>", p, tasks), {input},

@@ -117,8 +117,8 @@ void lower_matmul(const Lowering& to, const Node& node) {
   Product product(to, node);
   const Plan::Buffers inputs{product.place_left(), product.place_right()};
   const Plan::Buffer output = product.place_output();
-  const int bands = product.bands_for(product.params.depth);
-  const int scratch = product.cut_into(bands);
+  const int bands = to.target.gpu ? 1 : product.bands_for(product.params.depth);
+  const int scratch = to.target.gpu ? 0 : product.cut_into(bands);
   to.plan.add_step(node.name,
                    integer_kernel("matmul.h", fmt::format("int_matmul<{}>", output_type(node)),
                                   product.params, product.matrices() * bands, scratch),
@@ -127,6 +127,11 @@ void lower_matmul(const Lowering& to, const Node& node) {
 }
 
 void lower_attention(const Lowering& to, const Attention& attention) {
+  if (to.target.gpu) {
+    lower_matmul(to, *attention.scores);
+    lower_softmax(to, *attention.softmax);
+    return lower_matmul(to, *attention.mixture);
+  }
   Product scores(to, *attention.scores);
   Product mixture(to, *attention.mixture);
   const Plan::Buffers inputs{scores.place_left(), scores.place_right(), mixture.place_right()};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/cuda/devices.h"
 #include "codegen/lower.h"
 #include "codegen/native_engine.h"
 #include "data/random_tensor.h"
@@ -50,6 +51,10 @@ std::map<std::string, double> relative_times(NativeEngine& usual, NativeEngine& 
   return medians;
 }
 
+std::string processor_here(const Target& target) {
+  return target.needs_nvcc() ? gpu_facts(target.device()).name : processor_name();
+}
+
 /// For a target that cannot run here: the log's one processor that it was tuned on.
 std::string processor_elsewhere(const TuningLog& log, const Target& target) {
   std::vector<std::string> names;
@@ -79,7 +84,7 @@ Winners time_candidates(const Graph& graph, const Target& target, const Toolchai
                                    .toolchain = toolchain,
                                    .choices = {{target.name, {known, trial}}},
                                    .use_cache = false};
-    return NativeEngine::load(build_library(graph, settings), thread_count());
+    return NativeEngine::load(build_library(graph, settings), thread_count(), target.device());
   };
   const Tensors inputs = random_tensors(signature_of(graph.inputs()));
   const auto baseline = load(0);
@@ -130,6 +135,7 @@ size_t keep_usable(const Graph& graph, const Target& target, const fs::path& log
 
 Tuner::Tuner(const ToolchainOptions& options, const Target& target)
     : times_layers_(options.tune), log_path_(options.tuning_log) {
+  if (times_layers_ && target.needs_nvcc()) gpu_facts(target.device());
   if (times_layers_ && target.chosen_here() == nullptr)
     fail_usage("--tune times layers on this processor, which cannot run --target {}", target.name);
   if (log_path_.empty()) return;
@@ -148,8 +154,9 @@ TuningLog Tuner::read_log() const {
 LibrarySettings Tuner::tuned(const Graph& graph, LibrarySettings settings) const {
   if (!times_layers_ && log_path_.empty()) return settings;
   TuningLog stored = read_log();
-  const std::string processor =
-      settings.target.runs_here() ? processor_name() : processor_elsewhere(stored, settings.target);
+  const std::string processor = settings.target.runs_here()
+                                    ? processor_here(settings.target)
+                                    : processor_elsewhere(stored, settings.target);
   TuningLog::Targets& logged = stored.processors[processor];
   size_t used = 0;
   for (const Target& variant : settings.target.compiled()) {

@@ -10,7 +10,21 @@
 #endif
 
 #define QUANTC_INLINE inline __attribute__((always_inline))
+
+// QUANTC_PORTABLE marks what a GPU's threads run too.
+#ifdef __CUDACC__
+#define QUANTC_PORTABLE __host__ __device__
+#else
+#define QUANTC_PORTABLE
+#endif
+
+#if defined(__CUDA_ARCH__)
+#define QUANTC_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__) || defined(QUANTC_CUDA_TWIN)
+#define QUANTC_UNROLL
+#else
 #define QUANTC_UNROLL _Pragma("GCC unroll 64")
+#endif
 
 namespace QUANTC_KERNELS {
 

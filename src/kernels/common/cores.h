@@ -57,4 +57,9 @@ inline int usable_cores() {
   return limit_by_cgroups(allowed_cores(), membership, "/sys/fs/cgroup");
 }
 
+/// 0 asks for all. Threads beyond the cores that may run them would only wait for each other.
+inline int granted_threads(int requested) {
+  return std::min(requested > 0 ? requested : kMostThreads, usable_cores());
+}
+
 }  // namespace QUANTC_KERNELS

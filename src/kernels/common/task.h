@@ -19,19 +19,19 @@ struct Task {
   void* const* outputs;
 
   template <class T>
-  const T* input(int position) const {
+  constexpr const T* input(int position) const {
     return static_cast<const T*>(inputs[position]);
   }
   template <class T>
-  T* output(int position = 0) const {
+  constexpr T* output(int position = 0) const {
     return static_cast<T*>(outputs[position]);
   }
   template <class T>
-  T* scratch_as(size_t offset = 0) const {
+  QUANTC_PORTABLE T* scratch_as(size_t offset = 0) const {
     return reinterpret_cast<T*>(scratch + offset);
   }
   /// This task's even share of `total` items.
-  Range share(int total) const { return part_of(total, index, count); }
+  constexpr Range share(int total) const { return part_of(total, index, count); }
 };
 
 using KernelFunction = void (*)(const void* params, const Task& task);

@@ -12,7 +12,7 @@ namespace QUANTC_KERNELS {
 
 /// Integers are computed unsigned, so that overflow wraps as it does in other runtimes.
 template <class T>
-auto wrapping(T value) {
+QUANTC_PORTABLE auto wrapping(T value) {
   if constexpr (std::is_integral_v<T>) {
     return static_cast<uint64_t>(value);
   } else {
@@ -21,15 +21,15 @@ auto wrapping(T value) {
 }
 
 template <class T>
-bool is_nan(T value) {
-  if constexpr (std::is_floating_point_v<T>) return __builtin_isnan(value);
+QUANTC_PORTABLE bool is_nan(T value) {
+  if constexpr (std::is_floating_point_v<T>) return std::isnan(value);
   return false;
 }
 
 struct Add {
   static constexpr const char* kName = "Add";
   template <class T>
-  static T apply(T a, T b) {
+  static QUANTC_PORTABLE T apply(T a, T b) {
     return static_cast<T>(wrapping(a) + wrapping(b));
   }
 };
@@ -37,7 +37,7 @@ struct Add {
 struct Sub {
   static constexpr const char* kName = "Sub";
   template <class T>
-  static T apply(T a, T b) {
+  static QUANTC_PORTABLE T apply(T a, T b) {
     return static_cast<T>(wrapping(a) - wrapping(b));
   }
 };
@@ -45,7 +45,7 @@ struct Sub {
 struct Mul {
   static constexpr const char* kName = "Mul";
   template <class T>
-  static T apply(T a, T b) {
+  static QUANTC_PORTABLE T apply(T a, T b) {
     return static_cast<T>(wrapping(a) * wrapping(b));
   }
 };
@@ -53,7 +53,7 @@ struct Mul {
 struct Div {
   static constexpr const char* kName = "Div";
   template <class T>
-  static T apply(T a, T b) {
+  static QUANTC_PORTABLE T apply(T a, T b) {
     if constexpr (std::is_integral_v<T>) {  // the two divisions that would trap
       if (b == 0) return 0;
       if (std::is_signed_v<T> && b == static_cast<T>(-1)) return Sub::apply(T{0}, a);
@@ -66,7 +66,7 @@ struct Div {
 struct Max {
   static constexpr const char* kName = "Max";
   template <class T>
-  static T apply(T a, T b) {
+  static QUANTC_PORTABLE T apply(T a, T b) {
     return a >= b || is_nan(a) ? a : b;
   }
 };
@@ -74,7 +74,7 @@ struct Max {
 struct Min {
   static constexpr const char* kName = "Min";
   template <class T>
-  static T apply(T a, T b) {
+  static QUANTC_PORTABLE T apply(T a, T b) {
     return a <= b || is_nan(a) ? a : b;
   }
 };
@@ -83,7 +83,7 @@ struct Min {
 struct Remainder {
   static constexpr const char* kName = "Remainder";
   template <class T>
-  static T apply(T a, T b) {
+  static QUANTC_PORTABLE T apply(T a, T b) {
     if constexpr (std::is_integral_v<T>) {
       return b == 0 ? T{0} : Sub::apply(a, Mul::apply(Div::apply(a, b), b));
     } else {
@@ -96,7 +96,7 @@ struct Remainder {
 struct Modulo {
   static constexpr const char* kName = "Modulo";
   template <class T>
-  static T apply(T a, T b) {
+  static QUANTC_PORTABLE T apply(T a, T b) {
     const T rest = Remainder::apply(a, b);
     return rest != 0 && (rest > 0) != (b > 0) ? Add::apply(rest, b) : rest;
   }
@@ -104,11 +104,11 @@ struct Modulo {
 
 struct Pow {
   static constexpr const char* kName = "Pow";
-  static float apply(float base, float exponent) {
+  static QUANTC_PORTABLE float apply(float base, float exponent) {
     return exponent == 2 ? base * base : std::pow(base, exponent);
   }
   template <class T>
-  static T apply(T base, T exponent) {
+  static QUANTC_PORTABLE T apply(T base, T exponent) {
     T result = 1;
     for (T rest = exponent, square = base; rest != 0; rest /= 2) {
       if (rest % 2 != 0) result = Mul::apply(result, square);
@@ -122,7 +122,7 @@ struct Pow {
 struct PRelu {
   static constexpr const char* kName = "PRelu";
   template <class T>
-  static T apply(T x, T slope) {
+  static QUANTC_PORTABLE T apply(T x, T slope) {
     return x > 0 ? x : Mul::apply(x, slope);
   }
 };
@@ -133,7 +133,7 @@ struct BinaryParams {
 };
 
 template <class Function, class T>
-void binary(const BinaryParams& p, const Task& task) {
+QUANTC_PORTABLE void binary(const BinaryParams& p, const Task& task) {
   const int a_step = p.a.row_step();
   const int b_step = p.b.row_step();
   for_each_run(p.a, task.share(p.a.count()), [&](int index, int length) {
@@ -158,7 +158,7 @@ struct MapParams {
 
 /// For bounds that are integers or come at run time; either may be absent.
 template <class T>
-void clip(const MapParams& p, const Task& task) {
+QUANTC_PORTABLE void clip(const MapParams& p, const Task& task) {
   const T* low = task.input<T>(1);
   const T* high = task.input<T>(2);
   const Range range = task.share(p.count);
@@ -171,7 +171,7 @@ void clip(const MapParams& p, const Task& task) {
 
 /// A float that no integer of type To can hold saturates, and NaN becomes 0.
 template <class From, class To>
-void cast(const MapParams& p, const Task& task) {
+QUANTC_PORTABLE void cast(const MapParams& p, const Task& task) {
   const Range range = task.share(p.count);
   for (int i = range.begin; i < range.end; ++i) {
     const From value = task.input<From>(0)[i];

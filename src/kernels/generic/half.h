@@ -12,7 +12,7 @@ struct Half {
 
   Half() = default;
   /// To the nearest, ties to even.
-  explicit Half(float value) {
+  QUANTC_PORTABLE explicit Half(float value) {
     constexpr uint32_t kInfinity = 0x7F800000;
     constexpr uint32_t kRoundsToInfinity = 0x477FF000;  // 65520
     constexpr uint32_t kLeastNormal = 0x38800000;       // 2^-14
@@ -29,7 +29,7 @@ struct Half {
     bits = static_cast<uint16_t>(result | (bits_of(value) >> 16 & 0x8000));
   }
 
-  operator float() const {
+  QUANTC_PORTABLE operator float() const {
     const uint32_t magnitude = bits & 0x7FFFU;
     const uint32_t shift = magnitude >= 0x7C00 ? 2 * kExponentShift : kExponentShift;
     const float value = magnitude < 0x400 ? static_cast<float>(magnitude) * 0x1p-24F
@@ -41,12 +41,12 @@ struct Half {
   /// The difference of the two formats' exponent biases, in a float's exponent field.
   static constexpr uint32_t kExponentShift = uint32_t{127 - 15} << 23;
 
-  static uint32_t bits_of(float value) {
+  static QUANTC_PORTABLE uint32_t bits_of(float value) {
     uint32_t result = 0;
     std::memcpy(&result, &value, sizeof result);
     return result;
   }
-  static float float_of(uint32_t pattern) {
+  static QUANTC_PORTABLE float float_of(uint32_t pattern) {
     float result = 0;
     std::memcpy(&result, &pattern, sizeof result);
     return result;

@@ -15,7 +15,7 @@ namespace QUANTC_KERNELS {
 struct Indices {
   int are_64bit;
 
-  int at(const Task& task, int position, int extent) const {
+  QUANTC_PORTABLE int at(const Task& task, int position, int extent) const {
     const int64_t index =
         are_64bit != 0 ? task.input<int64_t>(1)[position] : task.input<int32_t>(1)[position];
     return static_cast<int>(std::clamp<int64_t>(index < 0 ? index + extent : index, 0, extent - 1));
@@ -29,7 +29,7 @@ struct GatherParams {
 };
 
 template <class T>
-void gather(const GatherParams& p, const Task& task) {
+QUANTC_PORTABLE void gather(const GatherParams& p, const Task& task) {
   const auto [outer, extent, inner] = p.data;
   const Range rows = task.share(outer * p.index_count);
   for (int row = rows.begin; row < rows.end; ++row) {
@@ -47,7 +47,7 @@ struct IndexedSlices {
   Indices indices;
   int length;  ///< Of a slice.
 
-  int offset(const Task& task, int entry) const {
+  QUANTC_PORTABLE int offset(const Task& task, int entry) const {
     int result = entries.offset(entry);
     for (int i = 0; i < indexed.rank; ++i)
       result += indices.at(task, entry * indexed.rank + i, indexed.extents[i]) * indexed.steps[i];
@@ -56,7 +56,7 @@ struct IndexedSlices {
 };
 
 template <class T>
-void gather_slices(const IndexedSlices& p, const Task& task) {
+QUANTC_PORTABLE void gather_slices(const IndexedSlices& p, const Task& task) {
   const Range entries = task.share(p.entries.count());
   for (int entry = entries.begin; entry < entries.end; ++entry) {
     std::memcpy(task.output<T>() + entry * p.length, task.input<T>(0) + p.offset(task, entry),

@@ -14,10 +14,12 @@ struct Lines {
   int extent;
   int inner;
 
-  int count() const { return outer * inner; }
+  QUANTC_PORTABLE int count() const { return outer * inner; }
   /// Where a line starts in a tensor like this one whose lines have `length` elements.
-  int origin(int line, int length) const { return line / inner * length * inner + line % inner; }
-  int origin(int line) const { return origin(line, extent); }
+  QUANTC_PORTABLE int origin(int line, int length) const {
+    return line / inner * length * inner + line % inner;
+  }
+  QUANTC_PORTABLE int origin(int line) const { return origin(line, extent); }
 };
 
 template <bool Logarithm>
@@ -47,7 +49,7 @@ struct CumSumParams {
 };
 
 template <class T>
-void cumulative_sum(const CumSumParams& p, const Task& task) {
+QUANTC_PORTABLE void cumulative_sum(const CumSumParams& p, const Task& task) {
   const Range lines = task.share(p.lines.count());
   for (int line = lines.begin; line < lines.end; ++line) {
     T sum = 0;
@@ -72,7 +74,7 @@ struct RankingParams {
 
 /// TopK, ArgMax and ArgMin. NaN counts as the largest. Scratch holds an int per element of a line.
 template <class T>
-void rank_lines(const RankingParams& p, const Task& task) {
+QUANTC_PORTABLE void rank_lines(const RankingParams& p, const Task& task) {
   const int step = p.lines.inner;
   const auto below = [](T a, T b) { return a < b || (is_nan(b) && !is_nan(a)); };
   int* order = task.scratch_as<int>();

@@ -9,7 +9,7 @@ namespace QUANTC_KERNELS {
 struct Equal {
   static constexpr const char* kName = "Equal";
   template <class T>
-  static bool apply(T a, T b) {
+  static QUANTC_PORTABLE bool apply(T a, T b) {
     return a == b;
   }
 };
@@ -17,7 +17,7 @@ struct Equal {
 struct Less {
   static constexpr const char* kName = "Less";
   template <class T>
-  static bool apply(T a, T b) {
+  static QUANTC_PORTABLE bool apply(T a, T b) {
     return a < b;
   }
 };
@@ -25,7 +25,7 @@ struct Less {
 struct LessOrEqual {
   static constexpr const char* kName = "LessOrEqual";
   template <class T>
-  static bool apply(T a, T b) {
+  static QUANTC_PORTABLE bool apply(T a, T b) {
     return a <= b;
   }
 };
@@ -33,7 +33,7 @@ struct LessOrEqual {
 struct And {
   static constexpr const char* kName = "And";
   template <class T>
-  static bool apply(T a, T b) {
+  static QUANTC_PORTABLE bool apply(T a, T b) {
     return a != 0 && b != 0;
   }
 };
@@ -41,7 +41,7 @@ struct And {
 struct Or {
   static constexpr const char* kName = "Or";
   template <class T>
-  static bool apply(T a, T b) {
+  static QUANTC_PORTABLE bool apply(T a, T b) {
     return a != 0 || b != 0;
   }
 };
@@ -49,7 +49,7 @@ struct Or {
 struct Xor {
   static constexpr const char* kName = "Xor";
   template <class T>
-  static bool apply(T a, T b) {
+  static QUANTC_PORTABLE bool apply(T a, T b) {
     return a != b;
   }
 };
@@ -62,7 +62,7 @@ struct WhereParams {
 };
 
 template <class T>
-void where(const WhereParams& p, const Task& task) {
+QUANTC_PORTABLE void where(const WhereParams& p, const Task& task) {
   const int condition_step = p.condition.row_step();
   const int true_step = p.if_true.row_step();
   const int false_step = p.if_false.row_step();

@@ -15,7 +15,7 @@ struct StridedCopyParams {
 
 /// Reads the input along `source` into a dense output: a transpose, a slice or a broadcast.
 template <class T>
-void strided_copy(const StridedCopyParams& p, const Task& task) {
+QUANTC_PORTABLE void strided_copy(const StridedCopyParams& p, const Task& task) {
   const Strides& source = p.source;
   const int step = source.row_step();
   for_each_run(source, task.share(source.count()), [&](int index, int length) {
@@ -59,7 +59,7 @@ struct RemapParams {
 
 /// Picks a source position along each axis on its own: padding, tiling and nearest resizing.
 template <class T>
-void remap(const RemapParams& p, const Task& task) {
+QUANTC_PORTABLE void remap(const RemapParams& p, const Task& task) {
   const Strides& shape = p.output;
   const int* table = task.input<int>(p.table);
   const T filler = task.input<T>(p.filler) != nullptr ? *task.input<T>(p.filler) : T{};

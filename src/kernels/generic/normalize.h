@@ -52,7 +52,7 @@ struct LocalResponseParams {
   float bias;
 };
 
-inline void local_response_norm(const LocalResponseParams& p, const Task& task) {
+QUANTC_PORTABLE inline void local_response_norm(const LocalResponseParams& p, const Task& task) {
   const auto [images, channels, pixels] = p.channels;
   const float weight = p.alpha / static_cast<float>(p.size);
   const Range planes = task.share(images * channels);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <limits>
 #include <type_traits>
 
@@ -9,18 +10,18 @@ namespace QUANTC_KERNELS {
 
 /// To the nearest integer, ties to even, for |value| < 2^22. The sum has no bits left for a
 /// fraction, so the addition itself rounds; unlike nearbyint this vectorizes on every target.
-QUANTC_INLINE int round_to_even(float value) {
+QUANTC_PORTABLE QUANTC_INLINE int round_to_even(float value) {
   constexpr float kNoFraction = 12582912.0F;  // 1.5 * 2^23
   return static_cast<int>((value + kNoFraction) - kNoFraction);
 }
 
 /// ONNX's QuantizeLinear for one value.
 template <class T>
-QUANTC_INLINE T quantize_value(float value, float scale, int zero_point) {
+QUANTC_PORTABLE QUANTC_INLINE T quantize_value(float value, float scale, int zero_point) {
   const auto low = static_cast<float>(std::numeric_limits<T>::min() - zero_point);
   const auto high = static_cast<float>(std::numeric_limits<T>::max() - zero_point);
   float steps = value / scale;
-  steps = __builtin_isnan(steps) ? 0.0F : steps;
+  steps = std::isnan(steps) ? 0.0F : steps;
   steps = steps < low ? low : steps;
   steps = steps > high ? high : steps;
   return static_cast<T>(round_to_even(steps) + zero_point);
@@ -35,7 +36,7 @@ struct QuantizeParams {
 
 /// Calls `body(begin, end, scale, zero_point)` for each of the task's runs within one channel.
 template <class T, class Body>
-void for_each_channel_run(const QuantizeParams& p, const Task& task, Body body) {
+QUANTC_PORTABLE void for_each_channel_run(const QuantizeParams& p, const Task& task, Body body) {
   const T* zero_points = task.input<T>(2);
   const Range range = task.share(p.outer * p.channels * p.inner);
   for (int begin = range.begin; begin < range.end;) {
@@ -49,7 +50,7 @@ void for_each_channel_run(const QuantizeParams& p, const Task& task, Body body) 
 }
 
 template <class T>
-void quantize_linear(const QuantizeParams& p, const Task& task) {
+QUANTC_PORTABLE void quantize_linear(const QuantizeParams& p, const Task& task) {
   const auto* input = task.input<float>(0);
   T* output = task.output<T>();
   for_each_channel_run<T>(p, task, [=](int begin, int end, float scale, int zero_point) {
@@ -58,7 +59,7 @@ void quantize_linear(const QuantizeParams& p, const Task& task) {
 }
 
 template <class T>
-void dequantize_linear(const QuantizeParams& p, const Task& task) {
+QUANTC_PORTABLE void dequantize_linear(const QuantizeParams& p, const Task& task) {
   using Difference = std::conditional_t<sizeof(T) == 1, int, int64_t>;
   const T* input = task.input<T>(0);
   auto* output = task.output<float>();

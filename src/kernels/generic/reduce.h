@@ -17,7 +17,7 @@ struct ReduceParams {
 
 struct LogAddExp {
   static constexpr const char* kName = "LogAddExp";
-  static double apply(double a, double b) {
+  static QUANTC_PORTABLE double apply(double a, double b) {
     const double larger = Max::apply(a, b);
     return std::isinf(larger) ? larger : larger + std::log1p(std::exp(-std::abs(a - b)));
   }
@@ -35,7 +35,7 @@ constexpr T neutral_element() {
 }
 
 template <class Function, class T>
-void reduce(const ReduceParams& p, const Task& task) {
+QUANTC_PORTABLE void reduce(const ReduceParams& p, const Task& task) {
   using Total = std::conditional_t<std::is_floating_point_v<T>, double, int64_t>;
   const int step = p.reduced.row_step();
   const Range range = task.share(p.kept.count());

@@ -23,7 +23,8 @@ struct InterpolateParams {
 /// Adds to `sums` the part of one output row that comes from each input row which it draws on.
 /// Returns false if the row lies outside the input.
 template <class T>
-bool sum_source_rows(const InterpolateParams& p, const Task& task, int row, float* sums) {
+QUANTC_PORTABLE bool sum_source_rows(const InterpolateParams& p, const Task& task, int row,
+                                     float* sums) {
   const Strides& shape = p.output;
   const int last = shape.rank - 1;
   const int* offsets = task.input<int>(p.table);
@@ -54,7 +55,7 @@ bool sum_source_rows(const InterpolateParams& p, const Task& task, int row, floa
 
 /// Linear and cubic Resize along any axes. Scratch holds a row of floats.
 template <class T>
-void interpolate(const InterpolateParams& p, const Task& task) {
+QUANTC_PORTABLE void interpolate(const InterpolateParams& p, const Task& task) {
   const int width = p.output.row_length();
   const int* columns = task.input<int>(p.table) + p.output.row_step();
   auto* sums = task.scratch_as<float>();
@@ -76,7 +77,7 @@ void interpolate(const InterpolateParams& p, const Task& task) {
 }
 
 /// Keys's cubic filter with parameter `a`, at a distance of up to 2.
-inline float cubic_weight(float distance, float a) {
+QUANTC_PORTABLE inline float cubic_weight(float distance, float a) {
   const float d = std::abs(distance);
   return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
 }
@@ -103,7 +104,7 @@ struct GridTaps {
 };
 
 /// Brings a position into the image, unless the padding is zeros.
-inline float pad_position(const GridSampleParams& p, float position, int extent) {
+QUANTC_PORTABLE inline float pad_position(const GridSampleParams& p, float position, int extent) {
   if (p.padding == GridPadding::kZeros) return position;
   const auto last = static_cast<float>(extent - 1);
   const float margin = p.align_corners != 0 ? 0.0F : 0.5F;
@@ -113,7 +114,7 @@ inline float pad_position(const GridSampleParams& p, float position, int extent)
   return std::clamp(position, 0.0F, last);
 }
 
-inline GridTaps grid_taps(const GridSampleParams& p, float coordinate, int extent) {
+QUANTC_PORTABLE inline GridTaps grid_taps(const GridSampleParams& p, float coordinate, int extent) {
   const auto size = static_cast<float>(extent);
   float position =
       p.align_corners != 0 ? (coordinate + 1) / 2 * (size - 1) : ((coordinate + 1) * size - 1) / 2;
@@ -138,7 +139,7 @@ inline GridTaps grid_taps(const GridSampleParams& p, float coordinate, int exten
   return taps;
 }
 
-inline void grid_sample(const GridSampleParams& p, const Task& task) {
+QUANTC_PORTABLE inline void grid_sample(const GridSampleParams& p, const Task& task) {
   const Range points = task.share(p.batch * p.output_pixels);
   for (int point = points.begin; point < points.end; ++point) {
     const GridTaps x = grid_taps(p, task.input<float>(1)[2 * point], p.width);

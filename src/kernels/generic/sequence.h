@@ -7,7 +7,7 @@ namespace QUANTC_KERNELS {
 
 /// ONNX's Range: the first input is the start and the third the step.
 template <class T>
-void arithmetic_sequence(const MapParams& p, const Task& task) {
+QUANTC_PORTABLE void arithmetic_sequence(const MapParams& p, const Task& task) {
   const T start = *task.input<T>(0);
   const T step = *task.input<T>(2);
   const Range range = task.share(p.count);

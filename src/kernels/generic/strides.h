@@ -10,13 +10,13 @@ struct Strides {
   int extents[kMaxRank] = {};
   int steps[kMaxRank] = {};
 
-  int count() const {
+  constexpr int count() const {
     int product = 1;
     for (int axis = 0; axis < rank; ++axis) product *= extents[axis];
     return product;
   }
   /// Where the element at row-major `index` lies in the other tensor.
-  int offset(int index) const {
+  constexpr int offset(int index) const {
     int result = 0;
     for (int axis = rank - 1; axis >= 0; --axis) {
       result += index % extents[axis] * steps[axis];
@@ -24,13 +24,13 @@ struct Strides {
     }
     return result;
   }
-  int row_length() const { return rank == 0 ? 1 : extents[rank - 1]; }
-  int row_step() const { return rank == 0 ? 0 : steps[rank - 1]; }
+  constexpr int row_length() const { return rank == 0 ? 1 : extents[rank - 1]; }
+  constexpr int row_step() const { return rank == 0 ? 0 : steps[rank - 1]; }
 };
 
 /// Calls `body(index, length)` for each run of `range` that stays within one innermost row.
 template <class Body>
-void for_each_run(const Strides& strides, Range range, Body body) {
+constexpr void for_each_run(const Strides& strides, Range range, Body body) {
   const int row = strides.row_length();
   for (int index = range.begin; index < range.end;) {
     const int rest_of_row = row - index % row;

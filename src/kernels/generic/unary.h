@@ -13,7 +13,7 @@ struct UnaryParams {
 };
 
 template <class Function>
-void unary(const UnaryParams& params, const Task& task) {
+QUANTC_PORTABLE void unary(const UnaryParams& params, const Task& task) {
   const auto* input = task.input<float>(0);
   auto* output = task.output<float>();
   const UnaryParams p = params;
@@ -25,13 +25,15 @@ void unary(const UnaryParams& params, const Task& task) {
 /// A function of the C library.
 template <float (*Function)(float)>
 struct Libm {
-  static float apply(float x, float /*unused*/, float /*unused*/) { return Function(x); }
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
+    return Function(x);
+  }
 };
 
 /// Keeps NaN. Relu is the case [0, infinity].
 struct Clamp {
   static constexpr const char* kName = "Clamp";
-  static float apply(float x, float low, float high) {
+  static QUANTC_PORTABLE float apply(float x, float low, float high) {
     const float raised = x < low ? low : x;
     return raised > high ? high : raised;
   }
@@ -39,31 +41,35 @@ struct Clamp {
 
 struct LeakyRelu {
   static constexpr const char* kName = "LeakyRelu";
-  static float apply(float x, float slope, float /*unused*/) { return x < 0 ? x * slope : x; }
+  static QUANTC_PORTABLE float apply(float x, float slope, float /*unused*/) {
+    return x < 0 ? x * slope : x;
+  }
 };
 
 struct Sigmoid {
   static constexpr const char* kName = "Sigmoid";
-  static float apply(float x, float /*unused*/, float /*unused*/) { return 1 / (1 + std::exp(-x)); }
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
+    return 1 / (1 + std::exp(-x));
+  }
 };
 
 struct Swish {
   static constexpr const char* kName = "Swish";
-  static float apply(float x, float alpha, float /*unused*/) {
+  static QUANTC_PORTABLE float apply(float x, float alpha, float /*unused*/) {
     return x / (1 + std::exp(-alpha * x));
   }
 };
 
 struct HardSigmoid {
   static constexpr const char* kName = "HardSigmoid";
-  static float apply(float x, float slope, float offset) {
+  static QUANTC_PORTABLE float apply(float x, float slope, float offset) {
     return Clamp::apply(x * slope + offset, 0, 1);
   }
 };
 
 struct HardSwish {
   static constexpr const char* kName = "HardSwish";
-  static float apply(float x, float /*unused*/, float /*unused*/) {
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
     return x * HardSigmoid::apply(x, 1.0F / 6, 0.5F);
   }
 };
@@ -74,14 +80,14 @@ inline constexpr float kGeluCubicTerm = 0.044715F;
 
 struct Gelu {
   static constexpr const char* kName = "Gelu";
-  static float apply(float x, float /*unused*/, float /*unused*/) {
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
     return x * 0.5F * (1 + std::erf(x * kSqrtOfHalf));
   }
 };
 
 struct TanhGelu {
   static constexpr const char* kName = "TanhGelu";
-  static float apply(float x, float /*unused*/, float /*unused*/) {
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
     return x * 0.5F * (1 + std::tanh(kSqrtOfTwoOverPi * (x + kGeluCubicTerm * x * x * x)));
   }
 };
@@ -89,45 +95,49 @@ struct TanhGelu {
 /// Elu is the case gamma = 1.
 struct Selu {
   static constexpr const char* kName = "Selu";
-  static float apply(float x, float alpha, float gamma) {
+  static QUANTC_PORTABLE float apply(float x, float alpha, float gamma) {
     return gamma * (x > 0 ? x : alpha * std::expm1(x));
   }
 };
 
 struct Celu {
   static constexpr const char* kName = "Celu";
-  static float apply(float x, float alpha, float /*unused*/) {
+  static QUANTC_PORTABLE float apply(float x, float alpha, float /*unused*/) {
     return x > 0 ? x : alpha * std::expm1(x / alpha);
   }
 };
 
 struct Softplus {
   static constexpr const char* kName = "Softplus";
-  static float apply(float x, float /*unused*/, float /*unused*/) {
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
     return (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(x)));
   }
 };
 
 struct Softsign {
   static constexpr const char* kName = "Softsign";
-  static float apply(float x, float /*unused*/, float /*unused*/) { return x / (1 + std::abs(x)); }
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
+    return x / (1 + std::abs(x));
+  }
 };
 
 struct Mish {
   static constexpr const char* kName = "Mish";
-  static float apply(float x, float /*unused*/, float /*unused*/) {
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
     return x * std::tanh(Softplus::apply(x, 0, 0));
   }
 };
 
 struct ThresholdedRelu {
   static constexpr const char* kName = "ThresholdedRelu";
-  static float apply(float x, float threshold, float /*unused*/) { return x > threshold ? x : 0; }
+  static QUANTC_PORTABLE float apply(float x, float threshold, float /*unused*/) {
+    return x > threshold ? x : 0;
+  }
 };
 
 struct Shrink {
   static constexpr const char* kName = "Shrink";
-  static float apply(float x, float threshold, float bias) {
+  static QUANTC_PORTABLE float apply(float x, float threshold, float bias) {
     if (x < -threshold) return x + bias;
     return x > threshold ? x - bias : 0;
   }
@@ -135,29 +145,33 @@ struct Shrink {
 
 struct Abs {
   static constexpr const char* kName = "Abs";
-  static float apply(float x, float /*unused*/, float /*unused*/) { return std::abs(x); }
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
+    return std::abs(x);
+  }
 };
 
 struct Neg {
   static constexpr const char* kName = "Neg";
-  static float apply(float x, float /*unused*/, float /*unused*/) { return -x; }
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) { return -x; }
 };
 
 struct Sign {
   static constexpr const char* kName = "Sign";
-  static float apply(float x, float /*unused*/, float /*unused*/) {
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
     return x == 0 || std::isnan(x) ? x : std::copysign(1.0F, x);
   }
 };
 
 struct Round {
   static constexpr const char* kName = "Round";
-  static float apply(float x, float /*unused*/, float /*unused*/) { return std::nearbyint(x); }
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
+    return std::nearbyint(x);
+  }
 };
 
 struct Reciprocal {
   static constexpr const char* kName = "Reciprocal";
-  static float apply(float x, float /*unused*/, float /*unused*/) { return 1 / x; }
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) { return 1 / x; }
 };
 
 }  // namespace QUANTC_KERNELS

@@ -15,6 +15,7 @@ inline constexpr const char* kHelp =
 
   --runs N      Timed runs (default: 20); 0 only checks
   --threads N   Threads (default: all the cores that this process may use)
+  --device N    The GPU, for a CUDA model (default: 0)
   --profile     Time each layer too
   --json        Print one JSON object
 
@@ -24,6 +25,7 @@ Exit status: 0 passed; 1 the model cannot start; 2 wrong usage; 4 the results di
 struct Flags {
   int runs = 20;
   int threads = 0;
+  int device = 0;
   bool profile = false;
   bool json = false;
   bool help = false;
@@ -52,6 +54,8 @@ inline Flags parse_flags(const std::vector<std::string_view>& words) {
       flags.runs = parse_count(name, value(), kMostRuns);
     } else if (name == "--threads") {
       flags.threads = parse_count(name, value(), kMostThreads);
+    } else if (name == "--device") {
+      flags.device = parse_count(name, value(), kMostThreads);
     } else if (word == "--profile") {
       flags.profile = true;
     } else if (word == "--json") {

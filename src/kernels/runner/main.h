@@ -30,7 +30,8 @@ Report check_and_time(const Library<Context, Options>& library, const Checks& ch
                       const Flags& flags) {
   Options options{};
   options.size = sizeof options;
-  options.threads = std::min(flags.threads > 0 ? flags.threads : kMostThreads, usable_cores());
+  options.threads = granted_threads(flags.threads);
+  options.device = flags.device;
   Context* created = nullptr;
   library.expect_success(library.create(&options, &created));
   const std::unique_ptr<Context, void (*)(Context*)> context(created, library.destroy);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "kernels/runtime/context.h"
+#include "kernels/runtime/profile_json.h"
 
 namespace QUANTC_KERNELS {
 
@@ -28,24 +29,21 @@ inline int64_t measure_peak(const Program& program, int threads) {
          std::max<int64_t>(1, nanoseconds(std::ranges::min(times)));
 }
 
-/// Each step's median time. All numbers are whole, so that no locale changes them.
+/// Each step's median time.
 inline std::string profile_json(Context& context, const void* const* inputs, void* const* outputs,
                                 int runs) {
   const Program& program = context.program();
   const size_t steps = program.steps.size();
   std::vector<Duration> times(steps * runs);
   for (int run = 0; run < runs; ++run) context.run(inputs, outputs, times.data() + run * steps);
-  std::string json = std::string(R"({"target":")") + program.target + R"(","threads":)" +
-                     std::to_string(context.threads()) + R"(,"peak_macs_per_us":)" +
-                     std::to_string(measure_peak(program, context.threads())) + R"(,"steps":[)";
+  ProfileJson json(program.target, context.threads(), measure_peak(program, context.threads()));
   std::vector<Duration> own(runs);
   for (size_t step = 0; step < steps; ++step) {
     for (int run = 0; run < runs; ++run) own[run] = times[run * steps + step];
     std::nth_element(own.begin(), own.begin() + runs / 2, own.end());
-    json.append(step > 0 ? ",{" : "{").append(program.steps[step].facts).append(R"(,"ns":)");
-    json.append(std::to_string(nanoseconds(own[runs / 2]))).append("}");
+    json.add(program.steps[step].facts, nanoseconds(own[runs / 2]));
   }
-  return json + "]}";
+  return json.text();
 }
 
 }  // namespace QUANTC_KERNELS

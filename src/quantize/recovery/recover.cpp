@@ -19,11 +19,16 @@ constexpr size_t kLeastFeedsForFloat = 8;
 /// classifier that changes about one more answer in 1,500.
 constexpr double kMostErrorForSpeed = 0.0025;
 
-/// What `step` must beat, when the score is `before` without it.
-double score_to_beat(Step step, double before) {
-  if (step == Step::kSafeWeights)
-    return -20 * std::log10(std::pow(10, -before / 20) + kMostErrorForSpeed);
-  return before + (step == Step::kMixedPrecision ? kLeastGainForFloatDb : 0);
+double error_at(double score) { return std::pow(10, -score / 20); }
+
+/// Takes out the rounding of activations, so that only the weights' is left.
+void keep_activations_float(Graph& qdq) {
+  for (const Node* node : qdq.node_list()) {
+    if (node->op != "DequantizeLinear") continue;
+    if (const Node* rounding = produced_by(node->input(0), "QuantizeLinear"))
+      qdq.replace_uses(node->output(), rounding->input(0));
+  }
+  qdq.remove_unused();
 }
 
 /// The cautious one first; see search_ranges().
@@ -128,12 +133,30 @@ class Recovery {
   void make_weights_safe() {
     if (!scheme_.runtime.is_quantc || scheme_.weight_bits != 8 || !scheme_.allows(Step::kRounding))
       return;
+    if (!scheme_.allows(Step::kSafeWeights)) return;
+    // New weights deal every activation's rounding anew, and that luck moves the score by more than
+    // may be spent here. So the weights are judged alone, and the two errors add as squares.
+    const auto weights_error = [&](const Candidate& one) {
+      Graph graph = quantized(one.recipe);
+      keep_activations_float(graph);
+      return error_at(score(std::move(graph)));
+    };
+    const double before = error_at(best_.score);
+    const double allowed = std::pow(before + kMostErrorForSpeed, 2) - std::pow(before, 2) +
+                           std::pow(weights_error(best_), 2);
     for (const Boldness boldness : {Boldness::kFours, Boldness::kFoursIfLong, Boldness::kPairs}) {
-      const bool kept = attempt(Step::kSafeWeights, [&](Candidate& next) {
-        if (next.recipe.layers.empty()) refit(next);
-        return choose_safe_runs(graph_, shapes_, boldness, next.recipe.layers) && refit(next);
-      });
-      if (kept) return;
+      Candidate next = best_;
+      if (next.recipe.layers.empty()) refit(next);
+      if (!choose_safe_runs(graph_, shapes_, boldness, next.recipe.layers)) return;
+      refit(next);
+      const double own = weights_error(next);
+      log_debug("safe weights alone err by {:.4f}, and may by {:.4f}", own, std::sqrt(allowed));
+      const bool is_cheap = own * own <= allowed;
+      if (!is_cheap && boldness != Boldness::kPairs) continue;
+      next.score = score(next.recipe);
+      record(name_of(Step::kSafeWeights), next.score, is_cheap);
+      if (is_cheap) best_ = std::move(next);
+      return;
     }
   }
 
@@ -148,16 +171,16 @@ class Recovery {
     if (score(wider.recipe) > best_.score + kLeastHarmDb) best_ = std::move(wider);
   }
 
-  /// `change` returns false if the step has nothing to work on. Returns whether it was kept.
-  bool attempt(Step step, const std::function<bool(Candidate&)>& change) {
-    if (!scheme_.allows(step)) return false;
+  /// `change` returns false if the step has nothing to work on.
+  void attempt(Step step, const std::function<bool(Candidate&)>& change) {
+    if (!scheme_.allows(step)) return;
     Candidate next = best_;
-    if (!change(next)) return false;
+    if (!change(next)) return;
     next.score = score(next.recipe);
-    const bool helps = next.score > score_to_beat(step, best_.score);
+    const bool helps =
+        next.score > best_.score + (step == Step::kMixedPrecision ? kLeastGainForFloatDb : 0);
     record(name_of(step), next.score, helps);
     if (helps) best_ = std::move(next);
-    return helps;
   }
 
   /// A step that is tried twice is listed once, at its best.
@@ -209,8 +232,9 @@ class Recovery {
     for (const auto& [name, range] : next.exact_ranges) next.recipe.ranges[name] = range;
   }
 
-  double score(const Recipe& recipe) const {
-    Graph graph = quantized(recipe);
+  double score(const Recipe& recipe) const { return score(quantized(recipe)); }
+
+  double score(Graph graph) const {
     end_at_scores(graph);
     FloatRunner runner(graph);
     std::vector<Tensors> results;

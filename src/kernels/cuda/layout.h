@@ -1,0 +1,65 @@
+#pragma once
+
+#include "kernels/common/base.h"
+
+// How the GPU kernels divide their work and want their weights. Code generation follows it.
+
+namespace QUANTC_KERNELS::cuda {
+
+inline constexpr int kWarpThreads = 32;
+inline constexpr int kBlockThreads = 256;  ///< Of every kernel.
+
+/// Of a kernel.
+inline constexpr int kMostInputs = 10;
+inline constexpr int kMostOutputs = 3;
+
+/// A thread takes this many adjacent channels at a time.
+inline constexpr int kRun = 8;
+
+/// The bytes along the depth that a tile takes in one step.
+inline constexpr int kStepBytes = 64;
+inline constexpr int kWarpFilters = 32;
+
+/// A layer may split its depth among blocks only if it has at most this many tiles.
+inline constexpr int kMostSplitTiles = 1024;
+
+/// What moves in one instruction.
+template <int Count>
+struct alignas(4 * Count) Words {
+  uint32_t at[Count];
+};
+
+/// The filter in a column of the right operand. The tensor cores give a thread two columns of each
+/// eight, and this order makes those of a warp's 32 one run of channels.
+constexpr int filter_in_column(int column) {
+  return column / kWarpFilters * kWarpFilters + column % 8 / 2 * kRun +
+         column % kWarpFilters / 8 * 2 + column % 2;
+}
+
+/// Divides numbers from 0 to 2^31 - 1 with a multiply and a shift.
+class Divisor {
+ public:
+  struct Parts {
+    int quotient;
+    int remainder;
+  };
+
+  constexpr explicit Divisor(int value = 1) : value_(value) {
+    while (int64_t{1} << (shift_ - 31) < value) ++shift_;
+    multiplier_ = static_cast<uint32_t>((uint64_t{1} << shift_) / value + 1);
+  }
+
+  constexpr int value() const { return value_; }
+  constexpr Parts divide(int number) const {
+    const auto quotient =
+        static_cast<int>(uint64_t{static_cast<uint32_t>(number)} * multiplier_ >> shift_);
+    return {quotient, number - quotient * value_};
+  }
+
+ private:
+  int value_;
+  int shift_ = 31;
+  uint32_t multiplier_ = 0;
+};
+
+}  // namespace QUANTC_KERNELS::cuda

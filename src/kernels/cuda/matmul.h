@@ -1,0 +1,98 @@
+#pragma once
+
+#include "kernels/cuda/output.h"
+#include "kernels/cuda/tile.h"
+#include "kernels/integer/matmul.h"
+
+namespace QUANTC_KERNELS::cuda {
+
+/// A batch of products of two matrices of codes, with any strides; a block has one tile of one. The
+/// right factor is staged less 128, and each zero point is cancelled by the other factor's sums.
+template <class Out>
+struct IntMatMul : Kernel<kBlockThreads, Tile<64, 64>::kStageBytes> {
+  static constexpr int kSide = 64;
+  using Sums = Tile<kSide, kSide>;
+
+  /// Sixteen codes that lie `step` apart, each XORed with `flip`; zeros after the first `valid`.
+  static QUANTC_GPU Words<4> gather(const uint8_t* from, int step, int valid, uint32_t flip) {
+    Words<4> words{};
+    if (step == 1 && valid >= 16 && is_aligned_for<Words<4>>(from)) {
+      words = load_aligned<Words<4>>(from);
+      QUANTC_UNROLL for (uint32_t& word : words.at) word ^= flip * 0x01010101;
+    } else {
+      QUANTC_UNROLL for (int i = 0; i < 16; ++i) {
+        if (i < valid) words.at[i / 4] |= (from[i * step] ^ flip) << i % 4 * 8;
+      }
+    }
+    return words;
+  }
+
+  /// Adds one of the stage's rows, of either factor, to `sum`.
+  static QUANTC_GPU uint32_t add_row(const uint8_t* stage, int row, uint32_t sum) {
+    constexpr uint32_t kOnes = 0x01010101;
+    QUANTC_UNROLL for (int byte = 0; byte < kStepBytes; byte += 16) {
+      const auto words = load_aligned<Words<4>>(stage + swizzled(row, byte));
+      QUANTC_UNROLL for (const uint32_t word : words.at) sum =
+          row < kSide ? dp4a(word, kOnes, sum) : dp4a(kOnes, word, sum);
+    }
+    return sum;
+  }
+
+  static QUANTC_GPU void run(const IntMatMulParams& p, const Buffers& buffers, int block) {
+    const int across = ceil_div(p.columns, kSide);
+    const int down = ceil_div(p.rows, kSide);
+    const int first_column = block % across * kSide;
+    const int first_row = block / across % down * kSide;
+    const int matrix = block / across / down;
+    const int thread = thread_index();
+    const uint8_t* left = buffers.input<uint8_t>(0) + p.left_batch.offset(matrix) +
+                          lesser(first_row + thread / 4, p.rows - 1) * p.left_step;
+    const uint8_t* right = buffers.input<uint8_t>(1) + p.right_batch.offset(matrix) +
+                           lesser(first_column + filter_in_column(thread % kSide), p.columns - 1) *
+                               p.right_column_step;
+    uint8_t* stage = shared_memory();
+    Sums sums;
+    uint32_t own_sum = 0;
+    for (int first = 0; first < p.depth; first += kStepBytes) {
+      const int k = first + thread % 4 * 16;
+      const int j = first + thread / kSide * 16;
+      store_aligned(stage + swizzled(thread / 4, k - first), gather(left + k, 1, p.depth - k, 0));
+      store_aligned(
+          stage + swizzled(kSide + thread % kSide, j - first),
+          gather(right + ptrdiff_t{j} * p.right_depth_step, p.right_depth_step, p.depth - j, 128));
+      synchronize_block();
+      sums.multiply(stage);
+      if (thread < 2 * kSide) own_sum = add_row(stage, thread, own_sum);
+      synchronize_block();
+    }
+
+    auto* terms = reinterpret_cast<uint32_t*>(stage);
+    const uint32_t right_offset = 128 - p.right_zero_point;
+    if (thread < kSide) {
+      terms[thread] = own_sum * right_offset;
+    } else if (thread < 2 * kSide) {
+      terms[filter_in_column(thread)] = (own_sum + p.depth * right_offset) * -p.left_zero_point;
+    }
+    synchronize_block();
+    const int column = first_column + Sums::filter();
+    auto* output = buffers.output<typename Out::Stored>() + p.output_batch.offset(matrix) + column;
+    sums.for_each_row([&](int row, const Run<uint32_t>& run) {
+      if (first_row + row >= p.rows) return;
+      Out::write(p.output, output + (first_row + row) * p.output_step, p.columns - column,
+                 [&](int i) {
+                   const uint32_t sum = run.at[i] + terms[row] + terms[kSide + Sums::filter() + i];
+                   return static_cast<float>(static_cast<int32_t>(sum)) * p.multiplier;
+                 });
+    });
+  }
+};
+
+template <class Out>
+void int_matmul(const IntMatMulParams& p, const Launch& launch) {
+  using Body = IntMatMul<Out>;
+  start<Body>(
+      p, p.output_batch.count() * ceil_div(p.rows, Body::kSide) * ceil_div(p.columns, Body::kSide),
+      launch);
+}
+
+}  // namespace QUANTC_KERNELS::cuda

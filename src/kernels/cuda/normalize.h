@@ -1,0 +1,96 @@
+#pragma once
+
+#include "kernels/cuda/moments.h"
+#include "kernels/cuda/output.h"
+#include "kernels/integer/normalize.h"
+
+// A warp takes a row.
+
+namespace QUANTC_KERNELS::cuda {
+
+template <class Out, class In>
+struct IntSoftmax : Warp {
+  static QUANTC_GPU void run(const NormalizeParams& p, const Buffers& buffers, int row) {
+    const In* input = buffers.input<In>(0) + row * p.input_step;
+    auto* output = buffers.output<typename Out::Stored>() + row * p.output_step;
+    const auto value = [&](int i) { return static_cast<float>(input[i]) * p.input_scale; };
+    float peak = -INFINITY;
+    for (int i = member(); i < p.length; i += kWarpThreads)
+      peak = value(i) > peak ? value(i) : peak;
+    peak = largest(peak);
+    const auto units = [&](int i) {
+      const float distance = value(i) - peak;
+      return distance > -kExpLimit ? exponential(distance) * kSoftmaxUnit : 0.0F;
+    };
+    int64_t total = 0;
+    for (int i = member(); i < p.length; i += kWarpThreads) total += static_cast<int>(units(i));
+    total = sum(total);
+    const auto factor =
+        static_cast<float>(1 / (static_cast<double>(total > 0 ? total : 1) * p.constant));
+    for (int i = member(); i < p.length; i += kWarpThreads)
+      output[i] = Out::stored(p.output, units(i) * factor);
+  }
+};
+
+template <class Out, class In>
+void int_softmax(const NormalizeParams& p, const Launch& launch) {
+  start<IntSoftmax<Out, In>>(p, p.rows, launch);
+}
+
+template <class Out>
+struct IntLayerNorm : Warp {
+  static QUANTC_GPU void run(const NormalizeParams& p, const Buffers& buffers, int row) {
+    const uint8_t* input = buffers.input<uint8_t>(0) + row * p.input_step;
+    auto* output = buffers.output<typename Out::Stored>() + row * p.output_step;
+    int codes = 0;
+    int squares = 0;
+    for (int i = member(); i < p.length; i += kWarpThreads) {
+      codes += input[i];
+      squares += input[i] * input[i];
+    }
+    const double total = sum(codes);
+    const double count = p.length;
+    const double scale = p.input_scale;
+    const double variance = (count * sum(squares) - total * total) / (count * count);
+    const auto mean = static_cast<float>(total / count);
+    const auto factor =
+        static_cast<float>(scale / std::sqrt(variance * scale * scale + p.constant));
+    for (int i = member(); i < p.length; i += kWarpThreads) {
+      const float standard = (static_cast<float>(input[i]) - mean) * factor;
+      output[i] =
+          Out::stored(p.output, standard * buffers.input<float>(1)[i] + buffers.input<float>(2)[i]);
+    }
+  }
+};
+
+template <class Out>
+void int_layer_norm(const NormalizeParams& p, const Launch& launch) {
+  start<IntLayerNorm<Out>>(p, p.rows, launch);
+}
+
+struct QuantizeNormalized : Warp {
+  static QUANTC_GPU void run(const FloatNormParams& p, const Buffers& buffers, int row) {
+    const int first = row * p.length;
+    const auto* data = buffers.input<float>(0);
+    const auto* addend = buffers.input<float>(1);
+    const auto value = [&](int i) {
+      return addend != nullptr ? data[first + i] + addend[first + i] : data[first + i];
+    };
+    const Standardizer standard = standardizer_of(value, p.length, p.epsilon);
+    for (int i = member(); i < p.length; i += kWarpThreads) {
+      const float own = value(i);
+      if (addend != nullptr) buffers.output<float>(1)[first + i] = own;
+      const float normalized =
+          (own - standard.mean) * standard.factor * buffers.input<float>(2)[i] +
+          buffers.input<float>(3)[i];
+      buffers.output<uint8_t>()[row * p.output_step + i] =
+          PlainCodes::stored(p.output, or_zero(normalized / p.output_scale));
+    }
+  }
+};
+
+inline void quantize_normalized(const FloatNormParams& p, const Launch& launch) {
+  start<QuantizeNormalized>(p, p.rows, launch);
+}
+
+}  // namespace QUANTC_KERNELS::cuda

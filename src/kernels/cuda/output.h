@@ -1,0 +1,55 @@
+#pragma once
+
+#include "kernels/cuda/runs.h"
+#include "kernels/integer/output.h"
+
+namespace QUANTC_KERNELS::cuda {
+
+/// How a kernel's float results are activated, clamped and stored, as uint8_t or float.
+template <class TheStored, Activation Function>
+struct Output {
+  using Stored = TheStored;
+  static constexpr bool kActivates = Function != Activation::kNone;
+  static constexpr bool kIsFloat = std::is_same_v<Stored, float>;
+  /// A code is the low byte.
+  using Result = std::conditional_t<kIsFloat, float, uint32_t>;
+
+  /// The gain or, where there is no activation, the upper bound. A channel may have its own.
+  static QUANTC_GPU float shared_top(const OutputParams& p) { return kActivates ? p.gain : p.high; }
+
+  static QUANTC_GPU Result result(const OutputParams& p, float value, float top) {
+    const float high = kActivates ? p.high : top;
+    if constexpr (kActivates) value = activate<Function>(value, p.alpha, p.beta) * top;
+    if constexpr (kIsFloat) {  // not clamped(), since the sign of a zero shows here
+      value = p.low > value ? p.low : value;
+      return high < value ? high : value;
+    } else {
+      return same_bits<uint32_t>(clamped(value, p.low, high) + kNoFraction) + p.zero_point;
+    }
+  }
+
+  static QUANTC_GPU Stored stored(const OutputParams& p, float value) {
+    return static_cast<Stored>(result(p, value, shared_top(p)));
+  }
+
+  static QUANTC_GPU void store(const Run<Result>& results, Stored* to, int valid) {
+    if constexpr (kIsFloat) {
+      store_run(to, results, valid);
+    } else {
+      Codes::pack(results).store(to, valid);
+    }
+  }
+
+  /// Stores `compute(i)` for the first `valid` of a run.
+  template <class Compute>
+  static QUANTC_GPU void write(const OutputParams& p, Stored* to, int valid, Compute compute) {
+    Run<Result> results;
+    QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =
+        result(p, compute(i), shared_top(p));
+    store(results, to, valid);
+  }
+};
+
+using PlainCodes = Output<uint8_t, Activation::kNone>;
+
+}  // namespace QUANTC_KERNELS::cuda

@@ -1,0 +1,109 @@
+#pragma once
+
+#include "kernels/cuda/team.h"
+#include "kernels/cuda/walk.h"
+#include "kernels/integer/pool.h"
+
+namespace QUANTC_KERNELS::cuda {
+
+inline int runs_of(const PixelWindow& p) {
+  return p.window.batch * p.window.output_pixels() * runs_in(p.window.channels);
+}
+
+/// One run of channels of one output pixel.
+struct PixelRun {
+  int y;
+  int x;
+  int valid;
+  const uint8_t* image;  ///< At the run's channel.
+  int output;
+
+  QUANTC_GPU PixelRun(const PixelWindow& p, const Buffers& buffers, int index) {
+    const Window& w = p.window;
+    const int pixel = index / runs_in(w.channels);
+    const int channel = index % runs_in(w.channels) * kRun;
+    const int row = pixel / w.x.output;
+    y = row % w.y.output;
+    x = pixel % w.x.output;
+    valid = w.channels - channel;
+    image =
+        buffers.input<uint8_t>(0) + row / w.y.output * w.input_pixels() * p.input_step + channel;
+    output = pixel * p.output_step + channel;
+  }
+
+  QUANTC_GPU Codes codes_at(const PixelWindow& p, int row, int column) const {
+    return Codes::load(image + (row * p.window.x.input + column) * p.input_step);
+  }
+};
+
+/// Calls `body(row, column)` for a member's share of the input under the window at (y, x). Returns
+/// the size of all shares together.
+template <int Threads, class Body>
+QUANTC_GPU int for_each_source(const Window& w, int y, int x, Body body) {
+  const Range rows = w.y.taps(y);
+  const Range columns = w.x.taps(x);
+  if constexpr (Threads == 1) {
+    for (int i = rows.begin; i < rows.end; ++i) {
+      for (int j = columns.begin; j < columns.end; ++j) body(w.y.source(y, i), w.x.source(x, j));
+    }
+  } else {
+    for (int i = Team<Threads>::member(); i < rows.size() * columns.size(); i += Threads)
+      body(w.y.source(y, rows.begin + i / columns.size()),
+           w.x.source(x, columns.begin + i % columns.size()));
+  }
+  return rows.size() * columns.size();
+}
+
+template <int Threads>
+struct IntMaxPool : Team<Threads> {
+  static QUANTC_GPU void run(const PixelWindow& p, const Buffers& buffers, int item) {
+    const auto larger = [](uint32_t a, uint32_t b) { return b > a ? b : a; };
+    const PixelRun run(p, buffers, item);
+    Run<uint32_t> largest{};
+    for_each_source<Threads>(p.window, run.y, run.x, [&](int row, int column) {
+      const Codes codes = run.codes_at(p, row, column);
+      QUANTC_UNROLL for (int i = 0; i < kRun; ++i) largest.at[i] = larger(largest.at[i], codes[i]);
+    });
+    QUANTC_UNROLL for (uint32_t& code : largest.at) code = Team<Threads>::combined(code, larger);
+    if (Team<Threads>::member() == 0)
+      Codes::pack(largest).store(buffers.output<uint8_t>() + run.output, run.valid);
+  }
+};
+
+inline void int_max_pool(const PixelWindow& p, const Launch& launch) {
+  start_in_teams<IntMaxPool>(p, runs_of(p), p.window.taps(), launch);
+}
+
+template <class Out>
+struct IntAveragePool {
+  template <int Threads>
+  struct By : Team<Threads> {
+    static QUANTC_GPU void run(const AveragePoolParams& p, const Buffers& buffers, int item) {
+      const Window& w = p.pixels.window;
+      const PixelRun run(p.pixels, buffers, item);
+      Run<int> sums{};
+      const int count = for_each_source<Threads>(w, run.y, run.x, [&](int row, int column) {
+        const Codes codes = run.codes_at(p.pixels, row, column);
+        QUANTC_UNROLL for (int i = 0; i < kRun; ++i) sums.at[i] += codes[i];
+      });
+      QUANTC_UNROLL for (int& sum : sums.at) sum = Team<Threads>::sum(sum);
+      if (Team<Threads>::member() != 0) return;
+      const bool padding = p.count_padding != 0;
+      const auto multiplier =
+          static_cast<float>(double{p.input_scale} / p.output_scale /
+                             (w.y.divisor(run.y, padding) * w.x.divisor(run.x, padding)));
+      Out::write(p.output, buffers.output<typename Out::Stored>() + run.output, run.valid,
+                 [&](int i) {
+                   return static_cast<float>(sums.at[i] - count * p.input_zero_point) * multiplier;
+                 });
+    }
+  };
+};
+
+template <class Out>
+void int_average_pool(const AveragePoolParams& p, const Launch& launch) {
+  start_in_teams<IntAveragePool<Out>::template By>(p, runs_of(p.pixels), p.pixels.window.taps(),
+                                                   launch);
+}
+
+}  // namespace QUANTC_KERNELS::cuda

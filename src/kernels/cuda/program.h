@@ -1,0 +1,76 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/cuda/api.h"
+#include "kernels/cuda/layout.h"
+#include "kernels/runtime/program.h"
+
+// What code generation writes for a GPU: a table of launches over planned device memory.
+
+namespace QUANTC_KERNELS::cuda {
+
+/// A kernel's device memory.
+struct Buffers {
+  const void* inputs[kMostInputs];  ///< Null where an optional input is absent.
+  void* outputs[kMostOutputs];
+  std::byte* scratch;
+  unsigned* counters;  ///< kMostSplitTiles of them, which are zero between kernels.
+
+  template <class T>
+  constexpr const T* input(int position) const {
+    return static_cast<const T*>(inputs[position]);
+  }
+  template <class T>
+  constexpr T* output(int position = 0) const {
+    return static_cast<T*>(outputs[position]);
+  }
+};
+
+struct Launch;
+
+struct Step {
+  void (*enqueue)(const void* params, const Launch& launch);
+  size_t params;  ///< In the blob.
+  int tasks;
+  size_t task_scratch_bytes;
+  Range inputs;  ///< In Program::places.
+  Range outputs;
+  const char* facts;  ///< For the profile: the members of a JSON object.
+};
+
+/// A step is a host function, `void step(const Params&, const Launch&)`, that enqueues its kernels.
+struct Launch {
+  const Step& step;
+  Buffers buffers;
+  cudaStream_t stream;
+  /// For cuDNN, which keeps its state here; one for each context.
+  std::shared_ptr<void>& library;
+};
+
+template <class Params>
+const Params& params_for(void (* /*step*/)(const Params&, const Launch&), const void* params) {
+  return *static_cast<const Params*>(params);
+}
+
+template <auto Function>
+void erased(const void* params, const Launch& launch) {
+  Function(params_for(Function, params), launch);
+}
+
+struct Program {
+  const char* target;
+  const std::byte* blob;
+  size_t blob_bytes;
+  std::span<const Step> steps;
+  std::span<const Place> places;
+  std::span<const Transfer> inputs;
+  std::span<const Transfer> outputs;
+  size_t arena_bytes;
+  size_t scratch_bytes;
+  /// Enqueues multiplies alone, for so many multiprocessors, and returns their number.
+  int64_t (*multiply_for_peak)(int cores, const Launch& launch);
+  const char* (*cudnn_text)(int status);  ///< Null unless cuDNN is linked.
+};
+
+}  // namespace QUANTC_KERNELS::cuda

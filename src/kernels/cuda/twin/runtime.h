@@ -1,0 +1,191 @@
+#pragma once
+
+#include "kernels/cuda/twin/streams.h"
+
+// The part of the CUDA runtime that libraries use, for a machine with two small GPUs.
+// NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's
+
+namespace QUANTC_KERNELS::cuda {
+
+enum cudaError_t : int {
+  cudaSuccess = 0,
+  cudaErrorMemoryAllocation = 2,
+  cudaErrorStubLibrary = 34,
+  cudaErrorInsufficientDriver = 35,
+  cudaErrorInvalidDeviceFunction = 98,
+  cudaErrorNoDevice = 100,
+  cudaErrorInvalidDevice = 101,
+  cudaErrorNoKernelImageForDevice = 209,
+  cudaErrorUnsupportedPtxVersion = 222,
+};
+enum cudaMemcpyKind { cudaMemcpyDefault };
+enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal };
+enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
+enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount };
+enum : unsigned { cudaEventDefault, cudaStreamNonBlocking, cudaEventDisableTiming };
+
+using cudaStream_t = twin::Queue*;
+using cudaEvent_t = twin::Mark*;
+using cudaGraph_t = std::vector<twin::Work>*;
+using cudaGraphExec_t = cudaGraph_t;
+
+struct cudaLaunchConfig_t {
+  struct {
+    unsigned x, y, z;
+  } gridDim, blockDim;
+  size_t dynamicSmemBytes;
+  cudaStream_t stream;
+};
+
+inline cudaError_t cudaGetLastError() { return cudaSuccess; }
+inline const char* cudaGetErrorString(cudaError_t /*error*/) { return "the twin's CUDA failed"; }
+
+inline cudaError_t cudaGetDevice(int* device) {
+  return twin::call<cudaError_t>(__func__, [&] { *device = twin::Device::instance().current; });
+}
+
+inline cudaError_t cudaSetDevice(int device) {
+  if (device > 1) return cudaErrorInvalidDevice;
+  return twin::call<cudaError_t>(__func__, [&] { twin::Device::instance().current = device; });
+}
+
+inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*which*/, int /*device*/) {
+  return twin::call<cudaError_t>(__func__, [&] { *value = 1; });
+}
+
+inline cudaError_t allocate_as(const char* function, void** block, size_t bytes) {
+  twin::require(!twin::Device::instance().is_capturing, "memory is allocated during a capture");
+  return twin::call<cudaError_t>(function, [&] {
+    twin::require(posix_memalign(block, 256, bytes) == 0, "the host has too little memory");
+    std::memset(twin::Device::instance().own(*block), twin::kGarbage, bytes);
+  });
+}
+
+inline cudaError_t cudaMalloc(void** block, size_t bytes) {
+  return allocate_as(__func__, block, bytes);
+}
+
+inline cudaError_t cudaMallocHost(void** block, size_t bytes) {
+  return allocate_as(__func__, block, bytes);
+}
+
+inline cudaError_t cudaFree(void* block) {
+  twin::Device::instance().disown();
+  std::free(block);
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaFreeHost(void* block) { return cudaFree(block); }
+
+inline cudaError_t submit_as(const char* function, cudaStream_t stream, const twin::Work& work) {
+  return twin::call<cudaError_t>(function, [&] { twin::submit(stream, work); });
+}
+
+inline cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
+  return submit_as(__func__, stream, [=] { std::memset(to, value, bytes); });
+}
+
+inline cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes,
+                                   cudaMemcpyKind /*kind*/, cudaStream_t stream) {
+  return submit_as(__func__, stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+template <class... Params, class... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Params...),
+                               const Arguments&... arguments) {
+  static_assert((sizeof(Params) + ...) <= 4096, "a kernel's parameters must fit 4 KB");
+  twin::require(config->gridDim.x > 0 && config->blockDim.x == kBlockThreads, "a bad grid");
+  return submit_as(__func__, config->stream, [=, own = *config] {
+    twin::Grid::instance().run(static_cast<int>(own.gridDim.x), own.dynamicSmemBytes,
+                               [&] { kernel(arguments...); });
+  });
+}
+
+inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  return twin::create<cudaError_t>(__func__, stream);
+}
+
+inline cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  twin::require(!stream->captured, "a capture was never ended");
+  return twin::destroy<cudaError_t>(stream);
+}
+
+inline cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  twin::require(!stream->captured, "a stream is awaited during its capture");
+  const auto status = twin::call<cudaError_t>(__func__, [&] { stream->drain(); });
+  stream->pending.clear();
+  return status;
+}
+
+inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  return twin::create<cudaError_t>(__func__, event);
+}
+
+inline cudaError_t cudaEventDestroy(cudaEvent_t event) { return twin::destroy<cudaError_t>(event); }
+
+inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  event->queue = stream;
+  return submit_as(__func__, stream, [=] { *event = {nullptr, std::chrono::steady_clock::now()}; });
+}
+
+inline void reach(cudaEvent_t event) {
+  if (event->queue != nullptr) event->queue->drain();
+}
+
+inline cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return twin::call<cudaError_t>(__func__, [&] { reach(event); });
+}
+
+inline cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  twin::require(stream == nullptr || !stream->captured, "a capture waits for work outside it");
+  return twin::call<cudaError_t>(__func__, [&] { reach(event); });
+}
+
+inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t from, cudaEvent_t to) {
+  twin::require(from->queue == nullptr && to->queue == nullptr, "an event is read too early");
+  return twin::call<cudaError_t>(__func__, [&] {
+    *milliseconds = std::chrono::duration<float, std::milli>(to->time - from->time).count();
+  });
+}
+
+inline cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+  return twin::call<cudaError_t>(__func__, [&] {
+    stream->captured = std::make_unique<std::vector<twin::Work>>();
+    twin::Device::instance().is_capturing = true;
+  });
+}
+
+inline cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  return twin::call<cudaError_t>(__func__, [&] {
+    *status = stream != nullptr && stream->captured ? cudaStreamCaptureStatusActive
+                                                    : cudaStreamCaptureStatusNone;
+  });
+}
+
+inline cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  auto captured = std::move(stream->captured);
+  twin::Device::instance().is_capturing = false;
+  return twin::call<cudaError_t>(
+      __func__, [&] { *graph = twin::Device::instance().own(captured.release()); });
+}
+
+inline cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                                 uint64_t /*flags*/) {
+  const auto status = twin::create<cudaError_t>(__func__, executable);
+  if (status == cudaSuccess) **executable = *graph;
+  return status;
+}
+
+inline cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
+  twin::require(stream == nullptr || !stream->captured, "a graph is launched during a capture");
+  return submit_as(__func__, stream, [nodes = *graph] {
+    for (const twin::Work& work : nodes) work();
+  });
+}
+
+inline cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return twin::destroy<cudaError_t>(graph); }
+inline cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graph) { return cudaGraphDestroy(graph); }
+
+}  // namespace QUANTC_KERNELS::cuda
+
+// NOLINTEND(readability-identifier-naming)

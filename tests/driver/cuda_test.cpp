@@ -1,0 +1,215 @@
+// --target cuda with the real toolkit. Nothing here needs a GPU.
+
+#include <regex>
+
+#include "codegen/cuda/devices.h"
+#include "codegen/lower.h"
+#include "codegen/tuning/tuner.h"
+#include "driver/model.h"
+#include "onnx/export.h"
+#include "support/text.h"
+#include "testing/demo_commands.h"
+#include "testing/kernel_sweep.h"
+
+namespace quantc::testing {
+namespace {
+
+class CudaCommands : public DemoCommands {
+ protected:
+  void SetUp() override {
+    DemoCommands::SetUp();
+    json(quantizing({"--calib-method", "minmax"}));
+  }
+
+  static Arguments compiling(const std::string& model, const Arguments& more) {
+    Arguments arguments{"compile", model, "--target", "cuda"};
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    return arguments;
+  }
+
+  std::string output_of(const Arguments& command) const {
+    const ProcessResult result = run_process(command, at(""));
+    EXPECT_EQ(result.status, 0) << join(command, " ") << result.output << result.errors;
+    return result.output;
+  }
+
+  void expect_runner_to_pass_or_say_why_not(const fs::path& runner) const {
+    const ProcessResult result = run_process({at(runner)});
+    EXPECT_EQ(result.status, has_gpu() ? 0 : 1) << result.errors;
+    if (!has_gpu()) {
+      EXPECT_THAT(result.errors, HasSubstr("there is no NVIDIA"));
+    }
+  }
+};
+
+TEST_F(CudaCommands, RefuseWhatCannotWork) {
+  for (const char* architecture : {"ampere", "53", "80,", "90a"})
+    expect_refusal(2, compiling("q.onnx", {"-o", "d/", "--cuda-arch", architecture}),
+                   {"--cuda-arch"});
+  expect_refusal(2, {"compile", "q.onnx", "-o", "x.so", "--cuda-arch", "87"}, {"--target cuda"});
+  expect_refusal(2, {"bench", "q.onnx", "--device", "1"}, {"--device", "--target cuda"});
+  expect_refusal(1, compiling("q.onnx", {"-o", "x.so"}), {"CUDACXX"}, {"CUDACXX=absent-nvcc"});
+
+  Net net;
+  Value* scattered = net.add("ScatterElements", {net.input({4}), net.ints({1}), net.input({1})});
+  put("scatter.onnx", export_onnx(net.finish({scattered})));
+  expect_refusal(3, compiling("scatter.onnx", {"-o", "d/"}), {"ScatterElements0", "no GPU kernel"});
+  if (has_gpu()) return;
+  expect_refusal(1, {"bench", "q.onnx", "--target", "cuda"}, {"NVIDIA driver"});
+  expect_refusal(1, compiling("q.onnx", {"-o", "d/", "--tune"}), {"NVIDIA driver"});
+}
+
+TEST_F(CudaCommands, TakeTheTuningLogOfTheNamedDevice) {
+  put("driver.cpp", R"(#include <cstdio>
+    extern "C" {
+    int cuInit(unsigned) { return 0; }
+    int cuDeviceGetCount(int* count) { *count = 2; return 0; }
+    int cuDeviceGet(int* handle, int number) { *handle = number; return number < 2 ? 0 : 101; }
+    int cuDeviceGetName(char* name, int size, int handle) { return snprintf(name, size, "Card %d", handle) < 0; }
+    int cuDeviceGetAttribute(int* value, int which, int) { *value = which == 75 ? 8 : 7; return 0; }
+    })");
+  Toolchain::find("").run({"-shared", "-fPIC", "driver.cpp", "-o", "libcuda.so.1"}, at(""));
+  const Arguments with_driver{"LD_LIBRARY_PATH=" + at("").string()};
+  expect_refusal(1, {"bench", "q.onnx", "--target", "cuda", "--device", "2"}, {"no GPU 2"},
+                 with_driver);
+
+  const Model model = Model::load(at("q.onnx"), {});
+  const Plan plan =
+      lower(realize_for(model, model.inputs.fixed_shapes()).graph, find_target("cuda"));
+  const auto layer = std::ranges::find_if(
+      plan.steps(), [](const Plan::Step& step) { return step.work.method.starts_with("mma"); });
+  ASSERT_NE(layer, plan.steps().end());
+  TuningLog log;
+  log.processors["Card 1"]["cuda"][layer->work.shape] = "dp4a 8";
+  put("log.json", log.to_json());
+  const auto source_for = [&](const char* device) {
+    const Arguments flags{"-o", "d/", "--tuning-log", "log.json", "--device", device};
+    EXPECT_EQ(quantc(compiling("q.onnx", flags), with_driver).status, 0);
+    const std::string source = read_file(at("d/src/layers-cuda.cu"));
+    const size_t facts = source.find(layer->work.shape);
+    return source.substr(source.rfind('\n', facts), 30);
+  };
+  EXPECT_THAT(source_for("0"), HasSubstr("mma_conv"));
+  EXPECT_THAT(source_for("1"), HasSubstr("dp4a_conv"));
+}
+
+class CudaToolkit : public CudaCommands {
+ protected:
+  void SetUp() override {
+    if (!find_program("nvcc")) GTEST_SKIP() << "the CUDA Toolkit is not installed";
+    CudaCommands::SetUp();
+  }
+
+  /// The kernels that multiply use the tensor cores, and keep all in registers.
+  void expect_good_machine_code(const std::string& binary, size_t architectures) const {
+    if (!find_program("cuobjdump")) GTEST_SKIP() << "run tools/setup-python sass-tools";
+    const std::string usage = output_of({"cuobjdump", "--dump-resource-usage", binary});
+    const std::regex layer_kernel(
+        R"(Function (\S*(MmaConv|IntMatMul|Depthwise|Dp4aConv)\S*):\s+(.*))");
+    size_t on_tensor_cores = 0;
+    for (std::sregex_iterator it(usage.begin(), usage.end(), layer_kernel), end; it != end; ++it) {
+      EXPECT_THAT(it->str(3), HasSubstr("STACK:0 ")) << it->str(1);
+      on_tensor_cores += it->str(2) == "MmaConv" || it->str(2) == "IntMatMul" ? 1 : 0;
+    }
+    size_t with_imma = 0;
+    bool awaits_imma = false;
+    for (const std::string& line : split(output_of({"cuobjdump", "--dump-sass", binary}), '\n')) {
+      const auto has = [&](const char* word) { return line.find(word) != std::string::npos; };
+      if (has("Function :")) awaits_imma = has("MmaConv") || has("IntMatMul");
+      if (has("IMMA") && std::exchange(awaits_imma, false)) ++with_imma;
+    }
+    EXPECT_GE(on_tensor_cores, architectures);
+    EXPECT_EQ(with_imma, on_tensor_cores);
+  }
+};
+
+TEST_F(CudaToolkit, BuildsAnInt8LibraryThatNeedsOnlyTheDriver) {
+  const Json result = json(
+      compiling("q.onnx", {"-o", "libmodel.so", "--runner", "runner", "--cuda-arch", "sm_87"}));
+  EXPECT_EQ(result["target"], "cuda");
+  const std::string symbols =
+      output_of({"readelf", "--dynamic", "--dyn-syms", "-W", "libmodel.so"});
+  EXPECT_THAT(symbols, HasSubstr("model_enqueue"));
+  EXPECT_THAT(symbols, ::testing::Not(HasSubstr("libcud")));
+  expect_runner_to_pass_or_say_why_not("runner");
+  if (!has_gpu()) expect_refusal(1, {"bench", "libmodel.so"}, {"cuda library", "no NVIDIA"});
+  expect_refusal(2, compiling("q.onnx", {"-o", "x.so", "--cuda-arch", "79"}), {"79", "80, "});
+}
+
+using SlowCudaToolkit = CudaToolkit;
+
+TEST_F(SlowCudaToolkit, FloatConvolutionsLinkCudnn) {
+  json(compiling("m.onnx", {"-o", "libmodel.so", "--runner", "runner", "--cuda-arch", "80"}));
+  EXPECT_THAT(output_of({"readelf", "--dynamic", "libmodel.so"}), HasSubstr("libcudnn"));
+  expect_runner_to_pass_or_say_why_not("runner");
+}
+
+TEST_F(SlowCudaToolkit, SourcesBuildWithCMakeAndTheirHostCodeForAJetson) {
+  const ProcessResult written =
+      quantc(compiling("m.onnx", {"-o", "d/", "--cuda-arch", "87"}), {"CUDACXX=absent-nvcc"});
+  ASSERT_EQ(written.status, 0) << written.errors;
+  output_of({"cmake", "-S", "d", "-B", "b"});
+  output_of({"cmake", "--build", "b"});
+  expect_runner_to_pass_or_say_why_not("b/model-runner");
+
+  const auto cross = find_program("aarch64-linux-gnu-g++");
+  if (!cross) GTEST_SKIP() << "there is no compiler for AArch64";
+  json(compiling("q.onnx", {"-o", "d/", "--cuda-arch", "87"}));
+  const fs::path headers = fs::canonical(*find_program("nvcc")).parent_path() / "../include";
+  for (const char* source : {"interface.cpp", "layers-cuda.cu", "runner.cpp"}) {
+    output_of({"env", "-C", "d/src", "nvcc", "-ccbin", *cross, "-std=c++20", "-arch=sm_87",
+               "--expt-relaxed-constexpr", "-I.", "-I", headers, "-c", source, "-o", "host.o"});
+    EXPECT_THAT(output_of({"readelf", "--file-header", "d/src/host.o"}), HasSubstr("AArch64"));
+  }
+}
+
+TEST_F(SlowCudaToolkit, TheBundleBuildsWithNvccAlone) {
+  output_of({"env", "QUANTC_IS_BUILT=1", source_path("tools/gpu-check"), "b.tar.gz", "q.onnx"});
+  output_of({"tar", "xf", "b.tar.gz"});
+  const ProcessResult result = run_process({at("gpu-check/run"), has_gpu() ? "" : "90"});
+  EXPECT_THAT(result.output, HasSubstr("built   every case")) << result.errors;
+  EXPECT_EQ(result.status, has_gpu() ? 0 : 1) << result.output;
+  EXPECT_TRUE(fs::exists(at("gpu-check/cases/q-batch-128/bench")));
+  expect_good_machine_code("gpu-check/cases/sweep-0/runner", 1);
+  if (IsSkipped()) return;
+  const std::string code = output_of({"cuobjdump", "--dump-ptx", "gpu-check/cases/sweep-0/runner"});
+  EXPECT_NE(code.find("mul.rn.f32"), std::string::npos);
+  EXPECT_EQ(code.find("fma.rn"), std::string::npos);
+}
+
+TEST(SlowCudaTuning, TimesEachCandidateAndKeepsTheBits) {
+  QdqNet net;
+  const Graph graph = realized(quantized(net.finish({net.conv(net.input({1, 64, 4, 4}), 32)})));
+  const TemporaryDirectory folder;
+  const Target twin = cuda_twin_for(80);
+  const ToolchainOptions options{.cxx = "", .tune = true, .tuning_log = folder.path() / "log.json"};
+  const LibrarySettings settings = Tuner(options, twin).tuned(graph, {twin, Toolchain::find("")});
+  const Choices& choices = settings.choices.at(twin.name);
+  EXPECT_EQ(choices.winners.size(), 1);
+  EXPECT_EQ(TuningLog::read(options.tuning_log).processors.begin()->second.at(twin.name),
+            choices.winners);
+  expect_native_equals_reference(graph, twin, "", choices);
+}
+
+class CudaZoo : public CudaToolkit, public ::testing::WithParamInterface<std::string> {};
+
+/// The default architectures are 75, 80, 87 and 90.
+TEST_P(CudaZoo, BuildsForEveryArchitectureAndStaysInInt8) {
+  const fs::path model = path_from_environment("QUANTC_MODELS_DIR") / (GetParam() + ".onnx");
+  if (!fs::exists(model)) GTEST_SKIP() << "run tools/setup-python " << GetParam();
+  json({"quantize", model, "--calib", "photos", "--calib-method", "minmax", "-o", "zoo.onnx"});
+  json(compiling("zoo.onnx",
+                 {"-o", "libzoo.so", "--batch", GetParam() == "resnet50" ? "128" : "1"}));
+  EXPECT_THAT(output_of({"readelf", "--dynamic", "libzoo.so"}), ::testing::Not(HasSubstr("cudnn")));
+  expect_good_machine_code("libzoo.so", 4);
+}
+
+INSTANTIATE_TEST_SUITE_P(Slow, CudaZoo,
+                         ::testing::Values("resnet18", "resnet50", "resnet50_v2", "mobilenet_v2",
+                                           "mobilenet_v3_large", "efficientnet_b0", "densenet161",
+                                           "inception_v3", "googlenet", "vit_b32", "vit_b16",
+                                           "keras_resnet50"),
+                         as_test_name);
+
+}  // namespace
+}  // namespace quantc::testing

@@ -1,0 +1,146 @@
+// The GPU's kernels and runtime, on the twin.
+
+#include "codegen/emit.h"
+#include "codegen/lower.h"
+#include "codegen/native_engine.h"
+#include "driver/model.h"
+#include "kernels/cuda/layout.h"
+#include "testing/kernel_sweep.h"
+#include "testing/twin_runner.h"
+
+namespace quantc::testing {
+namespace {
+
+constexpr int kQuickGpuCases = 100;
+
+/// An Orin has so few multiprocessors that small layers get the large tiles too.
+TEST(CudaSweep, EqualsTheReference) {
+  expect_native_equals_reference(kernel_sweep(1, kQuickGpuCases, true), cuda_twin_for(87));
+}
+
+TEST(CudaSweep, ReachesEveryKernel) {
+  const Target target = cuda_twin_for(87);
+  const Plan plan = lower(kernel_sweep(1, kQuickGpuCases, true), target);
+  EXPECT_FALSE(needs_cudnn(plan));
+  const std::string source = emit_layers(plan, target);
+  for (const char* kernel : {"<mma_conv<128, 128, 16",
+                             "<mma_conv<128, 64,",
+                             "<mma_conv<64, 64, 16",
+                             "<mma_conv<128, 32,",
+                             ", 8, Output<",
+                             ", 4, Output<",
+                             " split ",
+                             "<dp4a_conv<",
+                             "<depthwise<1,",
+                             "<depthwise<4,",
+                             "<int_matmul<Output<float",
+                             "<int_matmul<Output<uint8_t",
+                             "<quantize_image>",
+                             "<quantize_normalized>",
+                             "<quantize_floats<true>",
+                             "<int_softmax<",
+                             "<int_layer_norm<",
+                             "<look_up>",
+                             "<affine<",
+                             "<combine<",
+                             "<resize_nearest>",
+                             "<int_resize<",
+                             "<dynamic_terms>",
+                             "<dynamic_quantize_linear>",
+                             "<int_max_pool>",
+                             "<int_average_pool<",
+                             "<convert<uint8_t>"})
+    EXPECT_NE(source.find(kernel), std::string::npos) << kernel;
+}
+
+/// Without copies in the background; and without tensor cores.
+TEST(CudaSweep, OlderArchitecturesEqualTheReference) {
+  QdqNet net;
+  Value* x = net.input({1, 48, 7, 9});
+  const Graph graph = realized(quantized(net.finish({net.conv(net.conv(x, 40), 70, 1)})));
+  for (const int architecture : {75, 61})
+    expect_native_equals_reference(graph, cuda_twin_for(architecture));
+}
+
+TEST(CudaSweep, FloatOperatorsAreCloseToTheReference) {
+  const Graph graph = float_sweep();
+  const Check check = sweep_checks(graph).front();
+  const BuiltLibrary library = build_library(graph, {cuda_twin_for(80), Toolchain::find("")});
+  expect_close(NativeEngine::load(library, 1)->run(check.inputs), check.outputs);
+}
+
+TEST(CudaDivisor, IsExactAtTheEdges) {
+  for (const int value : {1, 2, 3, 7, 48, 224, 65537, (1 << 30) + 1, INT32_MAX}) {
+    for (const int number : {0, 1, value - 1, value, INT32_MAX / value * value - 1, INT32_MAX}) {
+      const auto [quotient, remainder] = kernels::cuda::Divisor(value).divide(number);
+      EXPECT_EQ(quotient, number / value);
+      EXPECT_EQ(remainder, number % value);
+    }
+  }
+}
+
+using SlowCudaSweep = TwinRunner;
+
+TEST_F(SlowCudaSweep, EveryArchitectureAndCandidateEqualsTheReference) {
+  for (const int architecture : {61, 75, 90})
+    expect_native_equals_reference(kernel_sweep(architecture, 200, true),
+                                   cuda_twin_for(architecture));
+  const Graph graph = kernel_sweep(3, 25, true);
+  for (const size_t trial : {1, 2, 4, 7})
+    expect_native_equals_reference(graph, cuda_twin_for(80), "", {.trial = trial});
+}
+
+TEST_F(SlowCudaSweep, IsCleanUnderTheSanitizers) {
+  const std::string cxx = "g++ -fsanitize=address,undefined -fno-sanitize-recover=all";
+  build_runner(kernel_sweep(4, 50, true), true, cxx);
+  const ProcessResult exact = run_runner();
+  EXPECT_EQ(exact.status, 0) << exact.output << exact.errors;
+  build_runner(float_sweep(), false, cxx);
+  const ProcessResult floats = run_runner();
+  EXPECT_EQ(floats.status, 0) << floats.output << floats.errors;
+}
+
+/// The twin is only of use if it notices these mistakes.
+TEST_F(SlowCudaSweep, AKernelThatWaitsTooLittleFails) {
+  QdqNet net;
+  const Graph graph = realized(quantized(net.finish({net.conv(net.input({1, 512, 5, 5}), 64)})));
+  const std::vector<std::pair<std::string, std::string>> mistakes{
+      {"await_copies<kStages - 2>", "await_copies<kStages - 2>"},
+      {"synchronize_block();  // the oldest", "//"},
+      {"await_copies<kStages - 2>", "await_copies<kStages - 1>"},
+      {"publish_writes();\n  synchronize_block();", ""},
+      {"synchronize_block();\n  if (*arrived", "if (*arrived"}};
+  const LibrarySources sources(graph,
+                               {.target = cuda_twin_for(87), .toolchain = {}, .exact = true});
+  for (const auto& [right, wrong] : mistakes) {
+    SourceFiles files = sources.files();
+    files.merge(sources.runner_files(sweep_checks(graph)));
+    std::string& text = files.at("kernels/cuda/conv.h");
+    text.replace(text.find(right), right.size(), wrong);
+    for (const auto& [name, contents] : files) put(name, contents);
+    std::vector<std::string> arguments = sources.runner_unit().flags;
+    for (const Unit& unit : sources.units()) arguments.push_back(unit.source());
+    arguments.insert(arguments.end(), {"runner.cpp", "-iquote.", "-o", "runner"});
+    Toolchain::find("").run(arguments, at(""));
+    EXPECT_EQ(run_runner().status == 0, right == wrong) << right;
+  }
+}
+
+using CudaTwinModel = ::testing::TestWithParam<std::string>;
+
+TEST_P(CudaTwinModel, EqualsTheReference) {
+  const bool is_demo = GetParam() == "demo";
+  const fs::path path = is_demo
+                            ? source_path("models/demo.onnx")
+                            : path_from_environment("QUANTC_MODELS_DIR") / (GetParam() + ".onnx");
+  if (!fs::exists(path)) GTEST_SKIP() << "run tools/setup-python " << GetParam();
+  const Model model = Model::load(path, {.batch = is_demo ? 3 : 1, .shapes = {}, .preprocess = {}});
+  expect_native_equals_reference(realized(quantized(model.bind(model.inputs.fixed_shapes()))),
+                                 cuda_twin_for(90));
+}
+INSTANTIATE_TEST_SUITE_P(Quick, CudaTwinModel, ::testing::Values("demo"), as_test_name);
+INSTANTIATE_TEST_SUITE_P(Slow, CudaTwinModel, ::testing::Values("resnet18", "mobilenet_v2"),
+                         as_test_name);
+
+}  // namespace
+}  // namespace quantc::testing

@@ -17,6 +17,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(tools/quantc)
+include(cmake/Install.cmake)
 add_subdirectory(tools/fashion_mnist)
 add_subdirectory(tools/instruction_counter)
 if(BUILD_TESTING)

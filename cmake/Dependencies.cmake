@@ -7,6 +7,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PNG REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
+find_package(TIFF REQUIRED)
+find_package(tomlplusplus REQUIRED)
 # Newer protobufs need their own package file, which lists Abseil; older ones have none.
 find_package(Protobuf CONFIG QUIET)
 if(NOT Protobuf_FOUND)
@@ -26,6 +28,9 @@ endfunction()
 # Debian's package file for oneDNN demands OpenCL, which only its GPU half uses.
 quantc_import_library(dnnl oneapi/dnnl/dnnl.hpp)
 quantc_import_library(exif libexif/exif-data.h)
+quantc_import_library(webp webp/decode.h)
+quantc_import_library(webpdemux webp/demux.h)
+quantc_import_library(stb stb/stb_image.h)
 quantc_import_library(xxhash xxhash.h)
 quantc_import_library(zip zip.h)
 

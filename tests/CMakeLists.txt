@@ -8,11 +8,11 @@ quantc_group_by_folder(quantc_testing ${helpers})
 target_include_directories(quantc_testing PUBLIC ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(quantc_testing PUBLIC
   quantc_core fmt::fmt GTest::gmock imported::onnx imported::zip JPEG::JPEG
-  nlohmann_json::nlohmann_json PNG::PNG rapidcheck)
+  nlohmann_json::nlohmann_json PNG::PNG rapidcheck TIFF::TIFF imported::webp)
 target_compile_options(quantc_testing PUBLIC -O1)  # the work is in quantc_core; this builds sooner
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(quantc_tests main.cpp ${sources})
+add_executable(quantc_tests main.cpp fuzz/targets.cpp ${sources})
 quantc_group_by_folder(quantc_tests ${sources})
 target_link_libraries(quantc_tests PRIVATE quantc_testing)
 add_dependencies(quantc_tests quantc instruction-counter pack-gpu-check unpack-fashion-mnist)
@@ -26,7 +26,18 @@ gtest_discover_tests(quantc_tests TEST_FILTER "-Slow*" NO_PRETTY_VALUES DISCOVER
 gtest_discover_tests(quantc_tests TEST_FILTER "Slow*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS slow ENVIRONMENT OMP_WAIT_POLICY=passive)
 
-add_test(NAME Install.WorksAwayFromTheCheckout
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
-                 ${PROJECT_SOURCE_DIR}/models/demo.onnx)
-set_tests_properties(Install.WorksAwayFromTheCheckout PROPERTIES LABELS quick)
+# See tools/fuzz. Otherwise it is only there for the linter.
+add_executable(quantc_fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/targets.cpp)
+set_target_properties(quantc_fuzzer PROPERTIES UNITY_BUILD OFF)
+target_link_libraries(quantc_fuzzer PRIVATE quantc_testing)
+target_link_options(quantc_fuzzer PRIVATE -fsanitize=fuzzer)
+
+function(quantc_script_test name label script)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/${script} ${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES
+    LABELS ${label} SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive)
+endfunction()
+quantc_script_test(Scripts.TheReadmeCommandsWork quick readme.sh)
+quantc_script_test(Scripts.TheExampleProgramsWork quick examples.sh)
+quantc_script_test(Scripts.TheExamplePipelineWorks quick pipeline.sh)
+quantc_script_test(Scripts.InstalledAndPackedCopiesWork quick install.sh)

@@ -14,6 +14,8 @@ struct CompileOptions {
   ToolchainOptions toolchain;
   std::filesystem::path runner = {};
   std::filesystem::path runner_data = {};
+  /// "rgb" or "bgr": the library takes uint8 NHWC pixels in that order, and normalizes them itself.
+  std::string image_input = {};
 };
 
 struct CompileResult {

@@ -14,6 +14,7 @@ struct EvalOptions {
   InputOptions input;
   EngineOptions engine;
   bool per_layer = false;
+  std::filesystem::path record = {};  ///< A .csv or .md file that gets a row.
 };
 
 /// An output, or a slice of one, against the baseline's.
@@ -29,6 +30,7 @@ struct ChangedAnswer {
   size_t baseline_class = 0;
   size_t own_class = 0;
   std::optional<size_t> label;
+  std::optional<uint64_t> record = {};  ///< Where it starts, if `sample` is a RecordIO file.
 };
 
 /// Shares are in percent. A figure is absent if it needs labels, a baseline or class scores.
@@ -49,6 +51,13 @@ struct EvalResult {
   std::vector<OutputError> outputs;    ///< Each output, followed by its slices.
   std::vector<ChangedAnswer> changed;  ///< The first ones.
   std::vector<LayerError> layers;      ///< With `per_layer`; the costliest first.
+  int label_shift = 0;  ///< 1 or -1, if the labels would fit far better with that added.
+
+  /// What --max-drop judges, in points: of top-1 or, without labels, of agreement.
+  std::optional<double> drop() const {
+    if (top1 && baseline_top1) return *baseline_top1 - *top1;
+    return agreement ? std::optional(100 - *agreement) : std::nullopt;
+  }
 };
 
 EvalResult eval(const EvalOptions& options);

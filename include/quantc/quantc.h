@@ -11,5 +11,6 @@
 #include "quantc/log.h"
 #include "quantc/quantize.h"
 #include "quantc/run.h"
+#include "quantc/signals.h"
 #include "quantc/threads.h"
 #include "quantc/version.h"

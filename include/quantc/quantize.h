@@ -19,8 +19,10 @@ struct QuantizeOptions {
   std::optional<double> max_drop;
   std::optional<double> min_sqnr;
   std::filesystem::path report;
-  std::filesystem::path labels;      ///< Class names for the report.
-  std::vector<std::string> command;  ///< That the report gives to repeat the run.
+  std::filesystem::path labels;       ///< Class names for the report.
+  std::vector<std::string> command;   ///< That the report gives to repeat the run.
+  std::filesystem::path record = {};  ///< As eval() has it.
+  std::string image_input = {};       ///< As compile() has it.
 };
 
 struct QuantizeResult {

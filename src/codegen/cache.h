@@ -14,7 +14,7 @@ using CacheBuilder = std::function<std::filesystem::path(const std::filesystem::
 
 /// The bytes stored under `key`, built first if they are absent or damaged. An entry appears by a
 /// rename, so any number of processes may share the cache. If the cache cannot be written, the
-/// file is built elsewhere, with a warning.
+/// file is built elsewhere, with a warning. $QUANTC_CACHE_MB limits its size.
 std::string cached(const std::string& key, const CacheBuilder& build);
 
 }  // namespace quantc

@@ -34,15 +34,19 @@ std::string Description::to_json() const {
                       {"outputs", write_signature(outputs)},
                       {"target", target},
                       {"exact", exact},
-                      {"preprocess", preprocess.empty() ? Json() : Json::parse(preprocess)}});
+                      {"preprocess", preprocess.empty() ? Json() : Json::parse(preprocess)},
+                      {"settings", parse_json_or_null(settings)}});
 }
 
 Description Description::from_json(const std::string& text) {
   try {
     const Json json = Json::parse(text);
-    return {read_signature(json.at("inputs")), read_signature(json.at("outputs")),
-            json.at("target").get<std::string>(), json.at("exact").get<bool>(),
-            json.at("preprocess").is_null() ? "" : to_text(json["preprocess"])};
+    return {read_signature(json.at("inputs")),
+            read_signature(json.at("outputs")),
+            json.at("target").get<std::string>(),
+            json.at("exact").get<bool>(),
+            json.at("preprocess").is_null() ? "" : to_text(json["preprocess"]),
+            json.value("settings", Json()).is_null() ? "" : to_text(json["settings"])};
   } catch (const Json::exception&) {
     fail_input("its description is damaged; compile the model again");
   }

@@ -15,7 +15,8 @@ struct Description {
   Signature outputs;
   std::string target;
   bool exact = false;
-  std::string preprocess;  ///< JSON; empty if the model has none.
+  std::string preprocess;     ///< JSON; empty if the model has none.
+  std::string settings = {};  ///< Likewise; how it was quantized.
 
   std::string to_json() const;
   static Description from_json(const std::string& text);

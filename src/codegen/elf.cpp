@@ -6,18 +6,11 @@
 #include <fstream>
 
 #include "codegen/target.h"
+#include "support/bytes.h"
 #include "support/error.h"
 
 namespace quantc {
 namespace {
-
-/// Zeros past the end.
-template <class Record>
-Record record_at(std::string_view bytes, size_t offset) {
-  Record record{};
-  if (offset < bytes.size()) bytes.copy(reinterpret_cast<char*>(&record), sizeof record, offset);
-  return record;
-}
 
 std::string machine_name(const Elf64_Ehdr& header) {
   if (header.e_machine == EM_X86_64) return "x86_64";
@@ -48,9 +41,9 @@ void check_loadable(const std::filesystem::path& library) {
 }
 
 std::string needed_version(std::string_view library, std::string_view family) {
-  const auto header = record_at<Elf64_Ehdr>(library, 0);
+  const auto header = value_at<Elf64_Ehdr>(library, 0);
   const auto section = [&](size_t index) {
-    return record_at<Elf64_Shdr>(library, header.e_shoff + index * header.e_shentsize);
+    return value_at<Elf64_Shdr>(library, header.e_shoff + index * header.e_shentsize);
   };
   const std::string prefix = std::string(family) + '_';
   std::string newest;
@@ -58,10 +51,10 @@ std::string needed_version(std::string_view library, std::string_view family) {
     const Elf64_Shdr needs = section(index);
     size_t file_offset = needs.sh_offset;
     for (size_t i = 0; needs.sh_type == SHT_GNU_verneed && i < needs.sh_info; ++i) {
-      const auto file = record_at<Elf64_Verneed>(library, file_offset);
+      const auto file = value_at<Elf64_Verneed>(library, file_offset);
       size_t offset = file_offset + file.vn_aux;
       for (int left = file.vn_cnt; left > 0; --left) {
-        const auto version = record_at<Elf64_Vernaux>(library, offset);
+        const auto version = value_at<Elf64_Vernaux>(library, offset);
         const std::string_view rest =
             library.substr(section(needs.sh_link).sh_offset + version.vna_name);
         const std::string name(rest.substr(0, rest.find('\0')));

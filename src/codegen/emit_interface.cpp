@@ -40,7 +40,7 @@ int {prefix}_run({prefix}_context* context, const void* const* inputs, void* con
 int {prefix}_profile({prefix}_context* context, const void* const* inputs, void* const* outputs, int runs, const char** json);
 {enqueue}
 void {prefix}_destroy({prefix}_context* context_or_null);
-/* JSON: inputs, outputs (name, dtype, shape), target, exact, preprocess. */
+/* JSON: inputs, outputs (name, dtype, shape), target, exact, preprocess, settings. */
 const char* {prefix}_describe(void);
 const char* {prefix}_error(int status);
 

@@ -21,8 +21,9 @@ LibrarySources::LibrarySources(const Graph& graph, const LibrarySettings& settin
                                const std::shared_ptr<Blob>& blob)
     : prefix_(settings.prefix),
       target_(settings.target),
-      description_{signature_of(graph.inputs()), signature_of(graph.outputs()), target_.name,
-                   settings.exact, settings.preprocess},
+      description_{
+          signature_of(graph.inputs()), signature_of(graph.outputs()), target_.name, settings.exact,
+          settings.preprocess,          settings.quantization},
       files_(kernel_sources()) {
   check_prefix(prefix_);
   for (const Target& variant : target_.compiled()) {

@@ -21,6 +21,7 @@ struct LibrarySettings {
   std::string preprocess = {};                  ///< JSON, or empty.
   std::map<std::string, Choices> choices = {};  ///< By the name of the target, or of its variant.
   bool use_cache = true;
+  std::string quantization = {};  ///< JSON, or empty.
 };
 
 /// A source file, and all the flags that it is compiled with but include paths.

@@ -36,7 +36,8 @@ void lower_node(const Lowering& to, const Node& node) {
       {kIntResize, lower_interpolation},
       {kIntSoftmax, lower_softmax},
       {kIntLayerNorm, lower_layer_norm},
-      {kQuantize, lower_quantize}};
+      {kQuantize, lower_quantize},
+      {kPixelTable, lower_pixel_table}};
   if (const auto image = image_input_of(node)) {
     lower_image(to, *image);
   } else if (const auto attention = attention_ending_in(node)) {

@@ -1,5 +1,6 @@
 #include "codegen/source_project.h"
 
+#include "codegen/companions.h"
 #include "codegen/cuda/nvcc.h"
 #include "codegen/emit.h"
 #include "support/text.h"
@@ -29,6 +30,7 @@ foreach(kind shared static)
   target_include_directories(quantc_{prefix}_${{kind}} INTERFACE .)
   target_link_libraries(quantc_{prefix}_${{kind}} PRIVATE Threads::Threads{libraries})
 endforeach()
+add_library({prefix}::{prefix} ALIAS quantc_{prefix}_static)
 
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   add_executable({prefix}-runner src/{runner})
@@ -98,7 +100,7 @@ SourceFiles source_project(const LibrarySources& sources, const std::vector<Chec
   using fmt::arg;
   SourceFiles files{{sources.prefix() + ".h", sources.header()}};
   files[kProjectFile] = fmt::format(
-      fmt::runtime(kProjectText), arg("mark", kProjectMark), arg("target", sources.target().name),
+      fmt::runtime(kProjectText), arg("mark", kScriptMark), arg("target", sources.target().name),
       arg("prefix", sources.prefix()), arg("properties", properties),
       arg("machine_check",
           machine.empty() ? "" : fmt::format(fmt::runtime(kMachineCheckText), machine)),

@@ -22,6 +22,7 @@ void lower_layer(const Lowering& to, const Node& node);
 void lower_matmul(const Lowering& to, const Node& node);
 void lower_attention(const Lowering& to, const Attention& attention);
 void lower_image(const Lowering& to, const ImageInput& image);
+void lower_pixel_table(const Lowering& to, const Node& node);
 void lower_float_norm(const Lowering& to, const FloatNorm& chain);
 void lower_combine(const Lowering& to, const Node& node);
 void lower_affine(const Lowering& to, const Node& node);

@@ -7,6 +7,7 @@
 
 #include "data/list_file.h"
 #include "data/npy.h"
+#include "data/recordio.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -18,6 +19,18 @@ struct Listing {
   std::vector<fs::path> folders;
 };
 
+constexpr std::array<std::string_view, 5> kClutter{"__MACOSX", "@eaDir", "$RECYCLE.BIN",
+                                                   "System Volume Information", "lost+found"};
+
+/// Whether it is a link to a folder that holds it.
+bool leads_back(const fs::directory_entry& folder) {
+  if (!folder.is_symlink()) return false;
+  const fs::path target = fs::canonical(folder.path());
+  const fs::path home = fs::canonical(folder.path().parent_path());
+  return std::mismatch(target.begin(), target.end(), home.begin(), home.end()).first ==
+         target.end();
+}
+
 /// Sorted, and without what operating systems and archivers leave behind.
 Listing list_folder(const fs::path& folder) {
   Listing listing;
@@ -26,9 +39,9 @@ Listing list_folder(const fs::path& folder) {
   if (error) fail_input("{}: cannot list it: {}", folder.string(), error.message());
   for (const fs::directory_entry& entry : entries) {
     const std::string name = entry.path().filename().string();
-    if (name.starts_with('.') || name == "__MACOSX") continue;
+    if (name.starts_with('.') || std::ranges::count(kClutter, name) > 0) continue;
     if (entry.is_directory(error)) {
-      listing.folders.push_back(entry.path());
+      if (!leads_back(entry)) listing.folders.push_back(entry.path());
     } else if (is_image_file(name) || is_tensor_file(name)) {
       listing.files.push_back(entry.path());
     }
@@ -60,20 +73,38 @@ std::vector<Sample> read_folder(const fs::path& folder) {
     return samples;
   }
   visited.insert(fs::canonical(folder));
-  int64_t label = 0;
+  // All are claimed first, so that a link within one class cannot take another's images.
+  std::vector<fs::path> classes;
   for (const fs::path& class_folder : top.folders) {
-    if (!visited.contains(fs::canonical(class_folder)))
-      add_tree(class_folder, label++, visited, samples);
+    if (visited.insert(fs::canonical(class_folder)).second) classes.push_back(class_folder);
+  }
+  for (size_t label = 0; label < classes.size(); ++label) {
+    visited.erase(fs::canonical(classes[label]));
+    add_tree(classes[label], label, visited, samples);
   }
   return samples;
 }
 
 }  // namespace
 
+std::string Sample::name() const {
+  return record ? fmt::format("{}, at byte {}", path.string(), *record) : path.string();
+}
+
+std::string Sample::bytes() const {
+  if (!record) return read_file(path);
+  return concerning(name(), [&] { return read_record(path, *record); });
+}
+
+Image Sample::image() const {
+  const std::string encoded = bytes();
+  return concerning(name(), [&] { return decode_image(encoded); });
+}
+
 bool is_image_file(const fs::path& path) {
-  constexpr std::array<std::string_view, 14> kExtensions{".jpg",  ".jpeg", ".jpe",  ".jfif", ".png",
-                                                         ".bmp",  ".gif",  ".ppm",  ".pgm",  ".tif",
-                                                         ".tiff", ".webp", ".heic", ".avif"};
+  constexpr std::array<std::string_view, 17> kExtensions{
+      ".jpg", ".jpeg", ".jpe", ".jfif", ".png",  ".bmp",  ".gif",  ".ppm", ".pgm",
+      ".pbm", ".pnm",  ".tif", ".tiff", ".webp", ".heic", ".heif", ".avif"};
   return std::ranges::count(kExtensions, extension_of(path)) > 0;
 }
 
@@ -84,6 +115,8 @@ Dataset Dataset::open(const fs::path& source) {
   Dataset data{source, {}};
   if (fs::is_directory(source)) {
     data.samples = read_folder(source);
+  } else if (is_record_file(source)) {
+    data.samples = list_records(source);
   } else if (is_image_file(source) || is_tensor_file(source)) {
     data.samples = {{source, {}}};
   } else {
@@ -91,8 +124,8 @@ Dataset Dataset::open(const fs::path& source) {
   }
   if (data.samples.empty()) {
     fail_input(
-        "{}: it holds no images; give a folder of JPEG, PNG or .npy files, or a list of `path "
-        "label`",
+        "{}: it holds no images; give a folder of images or .npy files, a list of `path label`, or "
+        "a .rec file",
         source.string());
   }
   const auto odd = std::ranges::find_if(data.samples, [&](const Sample& sample) {

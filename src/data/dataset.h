@@ -3,13 +3,22 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
+
+#include "data/image.h"
 
 namespace quantc {
 
 struct Sample {
   std::filesystem::path path;
   std::optional<int64_t> label;
+  std::optional<uint64_t> record = {};  ///< Where it starts, if `path` is a RecordIO file.
+
+  /// For messages.
+  std::string name() const;
+  std::string bytes() const;
+  Image image() const;
 };
 
 /// The files of a data set. Nothing is decoded until a Feeder asks for it.
@@ -17,7 +26,7 @@ struct Dataset {
   std::filesystem::path source;
   std::vector<Sample> samples;  ///< Never empty; all images or all tensors; all labelled or none.
 
-  /// A folder, a list file, or a single image or tensor.
+  /// A folder, a list file, a RecordIO file, or a single image or tensor.
   static Dataset open(const std::filesystem::path& source);
 
   bool holds_tensors() const;

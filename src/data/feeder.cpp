@@ -53,7 +53,7 @@ Feeder::Feeder(Dataset data, FeedFormat format, int threads, size_t limit)
 Feeder::Loaded Feeder::load(const Sample& sample) const {
   const Signature& inputs = format_.inputs;
   if (format_.preprocess)
-    return {sample, {format_.preprocess->apply(read_image(sample.path), inputs[0].type.dtype)}};
+    return {sample, {format_.preprocess->apply(sample.image(), inputs[0].type.dtype)}};
   Tensors tensors;
   if (is_npz_file(sample.path)) {
     const NpzFile archive(sample.path);

@@ -15,7 +15,6 @@ namespace {
 constexpr int64_t kMostPixels = int64_t{1} << 28;
 
 int exif_orientation(const std::string& tiff) {
-  if (tiff.empty()) return 1;
   const std::string segment = std::string(kExifHeader) + tiff;
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
       exif_data_new_from_data(reinterpret_cast<const unsigned char*>(segment.data()),
@@ -48,10 +47,30 @@ Image upright(Image stored, int orientation) {
   return image;
 }
 
+[[noreturn]] void refuse_format(std::string_view bytes) {
+  const auto is_branded = [&](std::string_view brand) {
+    return bytes.size() > 12 && bytes.substr(4, 4) == "ftyp" &&
+           bytes.substr(8, 32).find(brand) != std::string_view::npos;
+  };
+  if (is_branded("avif"))
+    fail_input("AVIF is not supported; convert it with `avifdec IN.avif OUT.png` (libavif-bin)");
+  if (is_branded("hei") || is_branded("mif1"))
+    fail_input(
+        "HEIC is not supported; convert it with `heif-convert IN.heic OUT.jpg` (libheif-examples)");
+  refuse_lfs_pointer(bytes);
+  fail_input("it is not a JPEG, PNG, WebP, TIFF, BMP, GIF or PPM image");
+}
+
 DecodedImage decode(std::string_view bytes) {
   if (bytes.starts_with("\xff\xd8\xff")) return decode_jpeg(bytes);
   if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
-  fail_input("it is not a JPEG or PNG image");
+  if (bytes.starts_with("RIFF") && bytes.find("WEBP") == 8) return decode_webp(bytes);
+  if (bytes.starts_with("II") || bytes.starts_with("MM")) return decode_tiff(bytes);
+  if (bytes.starts_with("BM")) return decode_bmp(bytes);
+  if (bytes.starts_with("GIF8")) return decode_gif(bytes);
+  if (bytes.size() > 2 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6')
+    return decode_pnm(bytes);
+  refuse_format(bytes);
 }
 
 }  // namespace
@@ -65,12 +84,25 @@ Image::Image(int64_t height, int64_t width, int channels)
   pixels.resize(static_cast<size_t>(height * width * channels));
 }
 
-Image read_image(const fs::path& path) {
-  const std::string bytes = read_file(path);
-  return concerning(path.string(), [&] {
-    DecodedImage decoded = decode(bytes);
-    return upright(std::move(decoded.image), exif_orientation(decoded.exif));
-  });
+Image decode_image(std::string_view bytes) {
+  DecodedImage decoded = decode(bytes);
+  return upright(std::move(decoded.image),
+                 decoded.exif.empty() ? decoded.orientation : exif_orientation(decoded.exif));
+}
+
+void take_colours(const uint8_t* pixels, int step, Image& rgb) {
+  for (size_t i = 0; i < rgb.pixels.size(); i += 3, pixels += step)
+    std::copy_n(pixels, 3, &rgb.pixels[i]);
+}
+
+Image cmyk_to_rgb(const Image& cmyk, bool inverted) {
+  const int flip = inverted ? 0 : 255;
+  Image rgb(cmyk.height, cmyk.width, 3);
+  for (size_t i = 0; i < rgb.pixels.size(); ++i) {
+    const uint8_t* inks = &cmyk.pixels[i / 3 * 4];
+    rgb.pixels[i] = static_cast<uint8_t>(((inks[i % 3] ^ flip) * (inks[3] ^ flip) + 127) / 255);
+  }
+  return rgb;
 }
 
 Image with_channels(Image image, int channels) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <string_view>
 #include <vector>
 
@@ -22,8 +21,8 @@ struct Image {
   std::vector<uint8_t> pixels;
 };
 
-/// Decodes a JPEG or PNG file, whatever its name: turned as EXIF says, without alpha, in 8 bits.
-Image read_image(const std::filesystem::path& path);
+/// Gives the pixels that Pillow would: turned as EXIF says, without alpha, in 8 bits.
+Image decode_image(std::string_view bytes);
 
 /// Grey or RGB, converted as Pillow does.
 Image with_channels(Image image, int channels);

@@ -78,21 +78,11 @@ class JpegReader {
   std::array<char, JMSG_LENGTH_MAX> message_{};
 };
 
-/// JPEG stores CMYK inverted, so each colour is its stored ink times the stored black.
-Image cmyk_to_rgb(const Image& cmyk) {
-  Image rgb(cmyk.height, cmyk.width, 3);
-  for (size_t i = 0; i < rgb.pixels.size(); ++i) {
-    const uint8_t* inks = &cmyk.pixels[i / 3 * 4];
-    rgb.pixels[i] = static_cast<uint8_t>((inks[i % 3] * inks[3] + 127) / 255);
-  }
-  return rgb;
-}
-
 }  // namespace
 
 DecodedImage decode_jpeg(std::string_view bytes) {
   DecodedImage decoded = JpegReader().read(bytes);
-  if (decoded.image.channels == 4) decoded.image = cmyk_to_rgb(decoded.image);
+  if (decoded.image.channels == 4) decoded.image = cmyk_to_rgb(decoded.image, /*inverted=*/true);
   if (decoded.image.channels != 1 && decoded.image.channels != 3)
     fail_input("a JPEG image of {} channels is not supported", decoded.image.channels);
   return decoded;

@@ -12,6 +12,7 @@ namespace quantc {
 namespace {
 
 constexpr std::string_view kArraySuffix = ".npy";
+constexpr uint64_t kMostArrayBytes = uint64_t{1} << 31;
 
 }  // namespace
 
@@ -47,13 +48,17 @@ Tensor NpzFile::read(const std::string& key) const {
     constexpr size_t kChunk = 1 << 20;
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
         zip_fopen(archive_.get(), (key + std::string(kArraySuffix)).c_str(), 0), zip_fclose);
+    zip_stat_t stated{};
+    zip_stat(archive_.get(), (key + std::string(kArraySuffix)).c_str(), 0, &stated);
+    if (stated.size > kMostArrayBytes)
+      fail_input("it is larger than the limit of {} bytes; save smaller feeds", kMostArrayBytes);
     // Read in chunks, since a damaged archive may claim any size.
     std::string bytes;
     for (zip_int64_t got = 1; got > 0;) {
       const size_t before = bytes.size();
       bytes.resize(before + kChunk);
       got = file ? zip_fread(file.get(), &bytes[before], kChunk) : -1;
-      if (got < 0) fail_input("it is damaged; save the file again");
+      if (got < 0 || before + got > stated.size) fail_input("it is damaged; save the file again");
       bytes.resize(before + got);
     }
     return parse_npy(bytes);

@@ -60,7 +60,7 @@ void read_key(Preprocess& steps, const std::string& key, const Json& value) {
 
 Preprocess Preprocess::from_json(const std::string& text) {
   return concerning(fmt::format("the metadata {}", kPreprocessKey), [&] {
-    const Json json = Json::parse(text, nullptr, false);
+    const Json json = parse_json_or_null(text);
     if (!json.is_object()) fail_input("it is not a JSON object; correct it, or give --preprocess");
     Preprocess steps;
     for (auto entry = json.begin(); entry != json.end(); ++entry) {

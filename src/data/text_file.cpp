@@ -34,6 +34,7 @@ std::string read_text(const fs::path& path) {
     text = from_utf16(std::move(text));
   if (text.find('\0') != std::string::npos)
     fail_input("{}: it is not a text file; save it as UTF-8", path.string());
+  concerning(path.string(), [&] { refuse_lfs_pointer(text); });
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;
 }
@@ -43,13 +44,6 @@ std::vector<std::string> read_lines(const fs::path& path) {
   std::vector<std::string> lines = split(text, text.find('\n') == std::string::npos ? '\r' : '\n');
   for (std::string& line : lines) line = std::string(trim(line));
   return lines;
-}
-
-std::vector<std::string> read_class_names(const fs::path& path) {
-  std::vector<std::string> names = read_lines(path);
-  while (!names.empty() && names.back().empty()) names.pop_back();
-  if (names.empty()) fail_input("{}: it holds no class names; give one to a line", path.string());
-  return names;
 }
 
 }  // namespace quantc

@@ -12,7 +12,4 @@ std::string read_text(const std::filesystem::path& path);
 /// Its lines, trimmed, whichever way they end.
 std::vector<std::string> read_lines(const std::filesystem::path& path);
 
-/// Class names, one to a line; line n names class n - 1.
-std::vector<std::string> read_class_names(const std::filesystem::path& path);
-
 }  // namespace quantc

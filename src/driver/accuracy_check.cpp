@@ -1,5 +1,7 @@
 #include "driver/accuracy_check.h"
 
+#include "data/class_names.h"
+#include "execute/metrics.h"
 #include "onnx/export.h"
 #include "quantize/analysis/layer_errors.h"
 #include "support/files.h"
@@ -46,7 +48,10 @@ void AccuracyCheck::start(const std::string& preprocess) {
       evaluation_.emplace(data_, baseline_.inputs().format_for(data_), &baseline_,
                           Gates{options_.max_drop, options_.min_sqnr},
                           options_.data.empty() ? kCalibrationSamplesToCheck : SIZE_MAX);
-  evaluation.check_output(baseline_.run(evaluation.some_feeds(1).at(0))[0]);
+  const Tensor output = baseline_.run(evaluation.some_feeds(1).at(0))[0];
+  evaluation.check_output(output);
+  if (const size_t classes = class_count(output.type()); classes > 0)
+    class_names_ = ClassNames(options_.labels).for_classes(classes);
 }
 
 CheckedFile AccuracyCheck::measure(const QuantizationPlan& plan) {

@@ -26,6 +26,8 @@ class AccuracyCheck {
   std::vector<Tensors> some_feeds(size_t most) const {
     return evaluation_.value().some_feeds(most);
   }
+  /// Those of --labels, or none.
+  const std::vector<std::string>& class_names() const { return class_names_; }
 
  private:
   CheckedFile measure(const QuantizationPlan& plan);
@@ -35,6 +37,7 @@ class AccuracyCheck {
   const Model& model_;
   Runner baseline_;
   Dataset data_;
+  std::vector<std::string> class_names_;
   std::optional<Evaluation> evaluation_;
 };
 

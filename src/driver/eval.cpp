@@ -4,6 +4,7 @@
 #include "quantize/analysis/layer_errors.h"
 #include "quantize/recipe_json.h"
 #include "quantize/rescale.h"
+#include "report/record.h"
 #include "support/stopwatch.h"
 
 namespace quantc {
@@ -18,6 +19,13 @@ void check_options(const EvalOptions& options, const Gates& gates) {
     fail_usage("--per-layer needs a quantized .onnx file, and the float one as --baseline");
 }
 
+/// An ONNX baseline stays on the processor, so that judging a GPU's model needs no cuDNN.
+EngineOptions baseline_engine(const EvalOptions& options) {
+  const ToolchainOptions& own = options.engine.toolchain;
+  const bool leaves_gpu = !is_library(options.baseline) && (own.target == "cuda" || own.device);
+  return {"", leaves_gpu ? ToolchainOptions{.cxx = own.cxx} : own};
+}
+
 /// The baseline with the gains that `quantize` gave the model, so that their tensors compare.
 Graph rescaled_like(const Model& baseline, const Model& model, const std::vector<Shape>& shapes) {
   Graph graph = baseline.graph.clone();
@@ -25,7 +33,7 @@ Graph rescaled_like(const Model& baseline, const Model& model, const std::vector
   if (stored == model.graph.metadata.end()) return graph;
   concerning(fmt::format("{} against {}", model.path.string(), baseline.path.string()), [&] {
     try {
-      rescale(graph, shapes, rescaling_from(Json::parse(stored->second)));
+      rescale(graph, shapes, rescaling_from(parse_json(stored->second)));
     } catch (const Json::exception&) {
       fail_input("its {} metadata is damaged", kRescalingKey);
     }
@@ -53,6 +61,7 @@ EvalResult eval(const EvalOptions& options) {
   const Stopwatch clock;
   const Gates gates{options.max_drop, options.min_sqnr};
   check_options(options, gates);
+  const Record record(options.record, {options.data});
   const Dataset data = Dataset::open(options.data);
   if (!data.is_labelled() && options.baseline.empty()) {
     fail_usage(
@@ -63,7 +72,7 @@ EvalResult eval(const EvalOptions& options) {
   Runner model(options.model, options.input, options.engine);
   std::optional<Runner> baseline;
   if (!options.baseline.empty()) {
-    baseline.emplace(options.baseline, options.input, EngineOptions{"", options.engine.toolchain});
+    baseline.emplace(options.baseline, options.input, baseline_engine(options));
     if (model.inputs().metadata().empty())
       model.inputs().set_metadata(baseline->inputs().metadata());
   }
@@ -73,6 +82,7 @@ EvalResult eval(const EvalOptions& options) {
   if (options.per_layer)
     result.layers = compare_layers(model.model(), baseline.value().model(),
                                    evaluation.some_feeds(kFeedsForLayerErrors));
+  record.add(options.model, model.settings(), result, gates.any());
   result.seconds = clock.seconds();
   return result;
 }

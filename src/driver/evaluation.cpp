@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "driver/scoreboard.h"
+#include "support/log.h"
 #include "support/progress.h"
+#include "support/terminal.h"
 #include "support/text.h"
 #include "support/threads.h"
 
@@ -16,8 +18,7 @@ void apply_gates(const Gates& gates, EvalResult& result) {
   constexpr double kRounding = 1e-9;
   if (gates.max_drop) {
     const bool by_labels = result.top1 && result.baseline_top1;
-    const double drop =
-        by_labels ? *result.baseline_top1 - *result.top1 : 100 - result.agreement.value();
+    const double drop = result.drop().value();
     if (drop > *gates.max_drop + kRounding) {
       result.failed_gates.push_back(fmt::format("{} fell by {:.2f} points, more than --max-drop {}",
                                                 by_labels ? "top-1" : "agreement", drop,
@@ -32,6 +33,39 @@ void apply_gates(const Gates& gates, EvalResult& result) {
                     printable(worst.name + worst.slice), *gates.min_sqnr));
 }
 
+/// Two models that both seem always wrong would pass any gate.
+void report_shifted_labels(const Dataset& data, const Gates& gates, int shift) {
+  const std::string problem = fmt::format(
+      "{}: the labels seem off by one, as the model's answers fit them far better with 1 {}; {}",
+      data.source.string(), shift > 0 ? "added" : "subtracted",
+      shift > 0 ? "it may have a background class 0" : "count the classes from 0");
+  if (gates.max_drop) fail_input("{}", problem);
+  log_warning("{}", problem);
+}
+
+/// Where there is no progress bar: a line for each tenth of the data, and at least two a minute.
+class RunningLog {
+ public:
+  explicit RunningLog(size_t total) : total_(total), step_(std::max<size_t>(total / 10, 10)) {}
+
+  void update(const Scoreboard& scores) {
+    constexpr double kLongestSilence = 30;
+    const size_t done = scores.samples();
+    if (is_terminal() ||
+        (done < std::min(logged_ + step_, total_) && clock_.seconds() < kLongestSilence))
+      return;
+    log_info("{} of {} samples{}", done, total_, scores.running_text());
+    logged_ = done;
+    clock_ = {};
+  }
+
+ private:
+  size_t total_;
+  size_t step_;
+  size_t logged_ = 0;
+  Stopwatch clock_;
+};
+
 }  // namespace
 
 void Gates::check_numbers() const {
@@ -42,6 +76,7 @@ void Gates::check_numbers() const {
 EvalResult Evaluation::of(Runner& model) {
   Feeder feeder(data_, format_, thread_count(), limit_);
   ProgressBar progress("evaluating", feeder.expected_samples());
+  RunningLog running(feeder.expected_samples());
   Scoreboard scores;
   size_t position = 0;
   while (const auto feed = feeder.next()) {
@@ -49,10 +84,12 @@ EvalResult Evaluation::of(Runner& model) {
     check_output(outputs[0]);
     scores.add(*feed, !data_.holds_tensors(), outputs, baseline_outputs(position++, feed->inputs));
     progress.advance(feed->samples.size());
+    running.update(scores);
   }
   EvalResult result = scores.result(model.output_names());
   result.engine = model.engine();
   result.skipped = feeder.skipped();
+  if (result.label_shift != 0) report_shifted_labels(data_, gates_, result.label_shift);
   apply_gates(gates_, result);
   return result;
 }

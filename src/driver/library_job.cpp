@@ -1,22 +1,26 @@
 #include "driver/library_job.h"
 
+#include "codegen/companions.h"
 #include "codegen/elf.h"
 #include "codegen/emit.h"
 #include "codegen/source_project.h"
+#include "driver/image_input.h"
 #include "driver/runner_checks.h"
+#include "support/choice.h"
+#include "support/log.h"
 #include "support/stopwatch.h"
 
 namespace quantc {
 namespace {
 
 bool is_someone_elses(const fs::path& path, std::string_view mark) {
-  return fs::exists(path) && !read_file(path).starts_with(mark);
+  return fs::exists(path) && (!fs::is_regular_file(path) || !read_file(path).starts_with(mark));
 }
 
 /// We write only into an empty folder, or over sources of our own.
 void check_source_folder(const fs::path& folder) {
   if (!fs::exists(folder) || fs::is_empty(folder)) return;
-  if (!fs::exists(folder / kProjectFile) || is_someone_elses(folder / kProjectFile, kProjectMark)) {
+  if (!fs::exists(folder / kProjectFile) || is_someone_elses(folder / kProjectFile, kScriptMark)) {
     fail_usage("{}: it holds files that quantc did not write; give a new or empty folder",
                folder.string());
   }
@@ -40,6 +44,7 @@ LibraryJob::Form LibraryJob::form_of(const CompileOptions& options) {
 LibraryJob::LibraryJob(const CompileOptions& options, std::vector<fs::path> other_files)
     : options_(options), form_(form_of(options)) {
   check_prefix(options.name);
+  if (!options.image_input.empty()) one_of({"rgb", "bgr"}, "--image-input", options.image_input);
   if (form_ != Form::kNone)
     header_ = (form_ == Form::kSources ? options.output : options.output.parent_path()) /
               (options.name + ".h");
@@ -76,14 +81,37 @@ void LibraryJob::check_outputs(std::vector<fs::path> taken) const {
   }
 }
 
-CompileResult LibraryJob::build(const RealizedGraph& realized, const std::string& preprocess,
-                                const ModelInputs& inputs, OutputFiles& files) const {
+void LibraryJob::add_companions(const SourceFiles& companions, OutputFiles& files) const {
+  for (const auto& [name, contents] : companions) {
+    const fs::path path = header_.parent_path() / name;
+    // Many a project has a model.py of its own.
+    if (is_someone_elses(path, kScriptMark) || path == options_.runner) {
+      log_warning("{} is not quantc's, and stays as it is; another --name would get its own",
+                  path.string());
+    } else {
+      files.add(path, contents);
+    }
+  }
+}
+
+CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, ModelInputs inputs,
+                                OutputFiles& files) const {
   const Stopwatch clock;
+  if (!options_.image_input.empty()) {
+    Graph& graph = realized.graph;
+    if (graph.inputs().size() != 1)
+      fail_usage("--image-input needs a model with one input, but this one has {}",
+                 graph.inputs().size());
+    const Preprocess steps = resolve_preprocess({}, preprocess, graph.inputs()[0].value->type);
+    preprocess = take_pixels(graph, steps, options_.image_input).to_json();
+    inputs = ModelInputs(signature_of(graph.inputs()), preprocess, {});
+  }
   const std::vector<Check> checks =
       has_runner() ? runner_checks(realized.graph, inputs, runner_data_) : std::vector<Check>();
   LibrarySettings settings = tuner_.tuned(realized.graph, settings_);
   settings.exact = realized.coverage.exact();
   settings.preprocess = preprocess;
+  settings.quantization = stored_settings(realized.graph);
   const LibrarySources sources(realized.graph, settings);
   LibraryBuilder builder(sources, settings);
   CompileResult result{.library = options_.output,
@@ -101,6 +129,8 @@ CompileResult LibraryJob::build(const RealizedGraph& realized, const std::string
       files.add(options_.output / name, contents);
       result.library_bytes += contents.size();
     }
+    const std::string& name = options_.name;
+    add_companions({{name + ".py", python_module(name, "build/lib" + name + ".so")}}, files);
   } else if (form_ != Form::kNone) {
     const bool is_shared = form_ == Form::kShared;
     // An archive's symbols have no versions yet, so the same objects are linked to find them.
@@ -110,6 +140,7 @@ CompileResult LibraryJob::build(const RealizedGraph& realized, const std::string
     if (!is_shared) binary = builder.static_library();
     files.add(options_.output, binary, /*executable=*/is_shared);
     files.add(header_, sources.header());
+    add_companions(companion_files(sources, options_.output.filename(), is_shared), files);
     result.library_bytes = binary.size();
   }
   if (!options_.runner.empty())

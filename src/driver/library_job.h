@@ -16,13 +16,14 @@ class LibraryJob {
   LibraryJob(const CompileOptions& options, std::vector<fs::path> other_files);
 
   /// Adds the library, its header and the runner to `files`. `inputs` feeds the runner's data.
-  CompileResult build(const RealizedGraph& realized, const std::string& preprocess,
-                      const ModelInputs& inputs, OutputFiles& files) const;
+  CompileResult build(RealizedGraph realized, std::string preprocess, ModelInputs inputs,
+                      OutputFiles& files) const;
 
  private:
   enum class Form { kNone, kShared, kStatic, kSources };
   static Form form_of(const CompileOptions& options);
   void check_outputs(std::vector<fs::path> taken) const;
+  void add_companions(const SourceFiles& companions, OutputFiles& files) const;
   bool has_runner() const { return !options_.runner.empty() || form_ == Form::kSources; }
 
   CompileOptions options_;

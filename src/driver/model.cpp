@@ -52,6 +52,11 @@ RealizedGraph realize_for(const Model& model, const std::vector<Shape>& shapes) 
   return realized;
 }
 
+std::string stored_settings(const Graph& graph) {
+  const auto stored = graph.metadata.find(kSettingsKey);
+  return stored != graph.metadata.end() ? stored->second : "";
+}
+
 bool is_library(const fs::path& path) {
   return extension_of(path) == ".so" ||
          (extension_of(path) != ".onnx" &&

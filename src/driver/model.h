@@ -34,6 +34,10 @@ struct RealizedGraph {
 /// The int8 graph for inputs of these shapes.
 RealizedGraph realize_for(const Model& model, const std::vector<Shape>& shapes);
 
+inline constexpr const char* kSettingsKey = "quantc.settings";
+/// How `quantize` made the model, as JSON; empty for any other.
+std::string stored_settings(const Graph& graph);
+
 /// Whether MODEL names a compiled library rather than an ONNX file.
 bool is_library(const std::filesystem::path& path);
 

@@ -157,7 +157,7 @@ Graph quantized_graph(const Model& model, const QuantizationPlan& plan) {
     log_warning("no {}layer with constant weights is left to quantize; the model stays float",
                 scheme.dynamic ? "dense " : "");
   auto& metadata = prepared.graph.metadata;
-  metadata["quantc.settings"] = scheme.to_json();
+  metadata[kSettingsKey] = scheme.to_json();
   if (!plan.preprocess.empty()) metadata[kPreprocessKey] = plan.preprocess;
   if (!annotation.kept_float.empty())
     metadata[kKeptFloatKey] = to_text(Json(annotation.kept_float));

@@ -1,9 +1,10 @@
 #include "quantc/quantize.h"
 
-#include "data/text_file.h"
+#include "data/class_names.h"
 #include "driver/library_job.h"
 #include "driver/report_data.h"
 #include "onnx/export.h"
+#include "report/record.h"
 #include "support/stopwatch.h"
 
 namespace quantc {
@@ -14,9 +15,11 @@ void check_gates(const QuantizeOptions& options) {
   gates.check_numbers();
   if (gates.any() && options.data.empty())
     fail_usage("--max-drop and --min-sqnr need --data to measure on");
+  if (!options.record.empty() && options.data.empty())
+    fail_usage("--record needs --data to measure on");
   if (options.labels.empty()) return;
   if (options.report.empty()) fail_usage("--labels names the classes in a --report; give one");
-  read_class_names(options.labels);
+  const ClassNames readable(options.labels);
 }
 
 /// Returns all that a library must not overwrite.
@@ -67,11 +70,17 @@ QuantizeResult quantize(const QuantizeOptions& options) {
   const QuantizationOptions& quantization = options.quantization;
   check_calibration_source(quantization, Scheme::from(quantization));
   check_gates(options);
-  find_target(options.toolchain.target);
+  target_for(options.toolchain);
   const std::vector<fs::path> taken = check_paths(options);
+  const Record record(options.record, taken);
   std::optional<LibraryJob> library;
   if (!options.lib.empty()) {
-    library.emplace(CompileOptions{{}, options.lib, options.name, {}, options.toolchain}, taken);
+    library.emplace(
+        CompileOptions{
+            {}, options.lib, options.name, {}, options.toolchain, {}, {}, options.image_input},
+        taken);
+  } else if (!options.image_input.empty()) {
+    fail_usage("--image-input changes only a library; add --lib");
   } else if (options.toolchain.tune && options.data.empty()) {
     fail_usage("--tune has nothing to time; add --lib");
   }
@@ -83,7 +92,7 @@ QuantizeResult quantize(const QuantizeOptions& options) {
   QuantizationPlan plan = plan_quantization(model, quantization);
   const CheckedFile file =
       check ? check->enforce(plan) : CheckedFile{export_onnx(quantized_graph(model, plan)), {}};
-  const RealizedGraph realized = realize_file(file.bytes, options, plan.calibration.input_shapes);
+  RealizedGraph realized = realize_file(file.bytes, options, plan.calibration.input_shapes);
 
   QuantizeResult result{.output = options.output,
                         .model_bytes = model.fingerprint.bytes_added(),
@@ -99,13 +108,17 @@ QuantizeResult quantize(const QuantizeOptions& options) {
                         .report = options.report};
   OutputFiles files;
   if (result.passed()) {
-    if (library) result.library = library->build(realized, plan.preprocess, model.inputs, files);
+    if (library)
+      result.library = library->build(std::move(realized), plan.preprocess, model.inputs, files);
     files.add(options.output, file.bytes);
   }
   if (!options.report.empty())
     files.add(options.report,
               to_html(gather_report(options, result, model, plan, check ? &*check : nullptr)));
   files.commit();
+  if (result.evaluation)
+    record.add(options.output, plan.scheme.to_json(), *result.evaluation,
+               options.max_drop || options.min_sqnr);
   result.seconds = clock.seconds();
   return result;
 }

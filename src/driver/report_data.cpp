@@ -1,6 +1,6 @@
 #include "driver/report_data.h"
 
-#include "data/text_file.h"
+#include "data/npy.h"
 #include "data/thumbnail.h"
 #include "quantize/analysis/layer_errors.h"
 #include "quantize/analysis/rounded_tensors.h"
@@ -11,20 +11,19 @@ namespace {
 constexpr size_t kMostPictures = 48;
 constexpr int kPictureSide = 128;
 
-std::vector<ChangedSample> changed_samples(const QuantizeOptions& options,
+std::vector<ChangedSample> changed_samples(const std::vector<std::string>& names,
                                            const EvalResult& evaluation) {
-  const auto names =
-      options.labels.empty() ? std::vector<std::string>() : read_class_names(options.labels);
   const auto name_of_class = [&](size_t index) {
     return index < names.size() ? names[index] : fmt::format("class {}", index);
   };
   std::vector<ChangedSample> samples;
   for (const ChangedAnswer& answer : evaluation.changed) {
-    const bool has_picture = samples.size() < kMostPictures && is_image_file(answer.sample);
-    samples.push_back({answer.sample.string(), name_of_class(answer.baseline_class),
+    const Sample sample{answer.sample, {}, answer.record};
+    const bool has_picture = samples.size() < kMostPictures && !is_tensor_file(sample.path);
+    samples.push_back({sample.name(), name_of_class(answer.baseline_class),
                        name_of_class(answer.own_class),
                        answer.label ? name_of_class(*answer.label) : "",
-                       has_picture ? thumbnail_png(read_image(answer.sample), kPictureSide) : ""});
+                       has_picture ? thumbnail_png(sample.image(), kPictureSide) : ""});
   }
   return samples;
 }
@@ -51,7 +50,7 @@ Report gather_report(const QuantizeOptions& options, const QuantizeResult& resul
   for (const MeasuredLayer& layer : layers) report.layers.push_back(layer.error);
   report.tensors = describe_rounded_tensors(rescaled, quantized, feeds);
   order_as_layers(report.tensors, layers);
-  report.changed = changed_samples(options, result.evaluation.value());
+  report.changed = changed_samples(check->class_names(), result.evaluation.value());
   report.feeds = feeds.size();
   return report;
 }

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/class_names.h"
 #include "data/npy.h"
-#include "data/text_file.h"
 #include "driver/runner.h"
 #include "driver/tensor_arguments.h"
 #include "execute/metrics.h"
@@ -39,8 +39,7 @@ class Answers {
   Answers(const RunOptions& options, std::vector<std::string> output_names)
       : options_(options),
         output_names_(std::move(output_names)),
-        class_names_(options.labels.empty() ? std::vector<std::string>()
-                                            : read_class_names(options.labels)),
+        class_names_(options.labels),
         expected_(read_expected_outputs(options.expect, output_names_)) {}
 
   /// Writes into `folder`, unless that is empty.
@@ -84,24 +83,19 @@ class Answers {
   std::vector<Prediction> predictions(const Tensor& output) const {
     const size_t classes = class_count(output.type());
     if (classes == 0 || classes != output.count()) return {};
-    if (!class_names_.empty() && class_names_.size() != classes) {
-      fail_input(
-          "{}: it has {}, but the model has {} classes; give one name to a line, and nothing else",
-          options_.labels.string(), counted(class_names_.size(), "line"), classes);
-    }
+    const std::vector<std::string> names = class_names_.for_classes(classes);
     const std::vector<float> scores = output.as_vector<float>();
     const std::vector<float> shares = probabilities(scores);
     std::vector<Prediction> top;
     for (const size_t index : top_classes(scores, static_cast<size_t>(options_.top))) {
-      top.push_back(
-          {index, class_names_.empty() ? "" : class_names_[index], scores[index], shares[index]});
+      top.push_back({index, names.empty() ? "" : names[index], scores[index], shares[index]});
     }
     return top;
   }
 
   const RunOptions& options_;
   std::vector<std::string> output_names_;
-  std::vector<std::string> class_names_;
+  ClassNames class_names_;
   std::vector<std::optional<ExpectedOutput>> expected_;
   bool passed_ = true;
   std::vector<RunAnswer> answers_;

@@ -45,6 +45,7 @@ void Runner::open_library(const InputOptions& input, const EngineOptions& option
         path_.string(), quote(name), to_string(type.shape));
   }
   for (const NamedType& output : description.outputs) output_names_.push_back(output.name);
+  stored_settings_ = description.settings;
   info_ = {"native", description.target};
   engine_ = std::move(library);
 }
@@ -52,6 +53,7 @@ void Runner::open_library(const InputOptions& input, const EngineOptions& option
 void Runner::open_onnx(const InputOptions& input, const EngineOptions& options) {
   const Model& model = model_.emplace(Model::load(path_, input));
   for (const Port& port : model.graph.outputs()) output_names_.push_back(port.name);
+  stored_settings_ = stored_settings(model.graph);
   info_.name = options.engine;
   // Float models run on the GPU too, so that the two compare there.
   const bool on_gpu = target_for(options.toolchain).gpu.has_value();

@@ -21,6 +21,8 @@ class Runner {
   const Model& model() const { return model_.value(); }
   ModelInputs& inputs() { return model_ ? model_->inputs : library_inputs_.value(); }
   const std::vector<std::string>& output_names() const { return output_names_; }
+  /// The JSON that `quantize` stored, or empty.
+  const std::string& settings() const { return stored_settings_; }
   const EngineInfo& engine() const { return info_; }
 
   Tensors run(const Tensors& tensors);
@@ -38,6 +40,7 @@ class Runner {
   std::optional<LibrarySettings> settings_;  ///< For the native engine.
   Tuner tuner_;
   std::vector<std::string> output_names_;
+  std::string stored_settings_;
   EngineInfo info_;
   std::unique_ptr<Engine> engine_;
   std::vector<Shape> shapes_;

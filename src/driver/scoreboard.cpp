@@ -62,17 +62,31 @@ void Scoreboard::add_class_scores(const Feed& feed, size_t rows, const Tensor& o
       ++compared_rows_;
       agreeing_rows_ += best[0] == baseline_best[0] ? 1 : 0;
       if (best[0] != baseline_best[0] && changed_.size() < EvalResult::kMostChangedAnswers)
-        changed_.push_back({sample.path, baseline_best[0], best[0], sample.label});
+        changed_.push_back({sample.path, baseline_best[0], best[0], sample.label, sample.record});
     }
     if (!sample.label) continue;
     const auto label = static_cast<size_t>(*sample.label);
-    if (label >= classes)
-      fail_input("{}: its label is {}, but the model's classes are 0 to {}", sample.path.string(),
-                 label, classes - 1);
+    if (label >= classes) {
+      fail_input("{}: its label is {}, but the model's classes are 0 to {}{}", sample.name(), label,
+                 classes - 1, label == classes ? "; if the labels count from 1, subtract 1" : "");
+    }
+    one_above_label_ += best[0] == label + 1 ? 1 : 0;
+    one_below_label_ += best[0] + 1 == label ? 1 : 0;
     ++labelled_rows_;
     own_.add(best, label);
     baseline_.add(baseline_best, label);
   }
+}
+
+std::string Scoreboard::running_text() const {
+  std::string text;
+  if (labelled_rows_ > 0) {
+    text += fmt::format(", top-1 {:.2f}%, top-5 {:.2f}%", percent(own_.top1, labelled_rows_),
+                        percent(own_.top5, labelled_rows_));
+  }
+  if (compared_rows_ > 0)
+    text += fmt::format(", agreement {:.2f}%", percent(agreeing_rows_, compared_rows_));
+  return text;
 }
 
 EvalResult Scoreboard::result(const std::vector<std::string>& output_names) const {
@@ -96,6 +110,11 @@ EvalResult Scoreboard::result(const std::vector<std::string>& output_names) cons
           {output_names[i], numpy_text(slice), noise_[i].of(slice).decibels()});
   }
   result.changed = changed_;
+  constexpr size_t kLeastEvidence = 5;
+  const size_t shifted = std::max(one_above_label_, one_below_label_);
+  // A model that merely guesses also hits a neighbour now and then.
+  if (shifted >= kLeastEvidence && shifted > 4 * own_.top1 && 3 * shifted > labelled_rows_)
+    result.label_shift = shifted == one_above_label_ ? 1 : -1;
   return result;
 }
 

@@ -13,6 +13,9 @@ class Scoreboard {
   /// only repeat its samples.
   void add(const Feed& feed, bool padded, const Tensors& outputs, const Tensors& baseline);
   EvalResult result(const std::vector<std::string>& output_names) const;
+  size_t samples() const { return samples_; }
+  /// The figures so far, for a log.
+  std::string running_text() const;
 
  private:
   struct Accuracy {
@@ -29,6 +32,8 @@ class Scoreboard {
   size_t labelled_rows_ = 0;
   size_t compared_rows_ = 0;
   size_t agreeing_rows_ = 0;
+  size_t one_above_label_ = 0;
+  size_t one_below_label_ = 0;
   Accuracy own_;
   Accuracy baseline_;
   std::vector<SlicedNoise> noise_;  ///< One per output.

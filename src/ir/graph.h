@@ -132,6 +132,8 @@ class Graph {
 
   std::string name;
   std::map<std::string, std::string> metadata;
+  /// What constant folding has made out of next to nothing; see try_fold().
+  size_t generated_bytes = 0;
 
  private:
   Value* add_value(const std::string& name);

@@ -15,8 +15,6 @@ namespace quantc {
 namespace {
 
 constexpr int kDeepestCall = 64;
-/// Functions that each call the next twice would otherwise fill the memory.
-constexpr size_t kMostInlinedNodes = 1 << 20;
 
 // Numbers of fields that are newer than some onnx libraries.
 constexpr int kNodeOverloadField = 8;
@@ -132,8 +130,14 @@ class FunctionInliner {
   }
 
   void add(onnx::NodeProto& node, onnx::GraphProto& graph, int depth) {
-    if (depth > kDeepestCall || inlined_ > kMostInlinedNodes)
-      fail_input("its functions call themselves, or nest too deeply, at {}", quote(node.op_type()));
+    // Functions that each call the next twice would otherwise fill the memory.
+    if (depth > kDeepestCall || inlined_ > kMostNodes) {
+      fail_input(
+          "its functions call themselves, or nest too deeply, at {}; the limits are {} levels and "
+          "{} "
+          "nodes",
+          quote(node.op_type()), kDeepestCall, kMostNodes);
+    }
     const onnx::FunctionProto* function = function_of(node);
     if (function == nullptr) {
       for (auto& attribute : *node.mutable_attribute()) {

@@ -5,6 +5,7 @@
 #include "onnx/functions.h"
 #include "onnx/node_order.h"
 #include "onnx/node_support.h"
+#include "onnx/other_formats.h"
 #include "onnx/tensor_proto.h"
 #include "ops/builder.h"
 #include "ops/fold.h"
@@ -21,10 +22,15 @@ onnx::ModelProto parse_model(const std::string& bytes) {
   onnx::ModelProto model;
   if (bytes.size() > INT32_MAX || !model.ParseFromString(bytes) || !model.has_graph() ||
       model.opset_import_size() == 0) {
-    fail_input("it is not an ONNX model, or it is cut short; export or download it again");
+    refuse_other_format(bytes);
   }
   if (model.graph().output_size() == 0) fail_input("the model has no outputs");
   return model;
+}
+
+void check_node_count(const onnx::ModelProto& model) {
+  if (model.graph().node_size() > kMostNodes)
+    fail_input("it has {} nodes; the limit is {}", model.graph().node_size(), kMostNodes);
 }
 
 int standard_opset(const onnx::ModelProto& model) {
@@ -301,6 +307,7 @@ ImportedModel import_onnx(std::string bytes, const fs::path& path) {
   return concerning(path.string(), [&] {
     const Fingerprint fingerprint = Fingerprint().add(bytes);
     onnx::ModelProto model = parse_model(std::exchange(bytes, {}));
+    check_node_count(model);
     inline_functions(model);
     return Importer(model, path.parent_path(), fingerprint).run();
   });

@@ -8,7 +8,7 @@
 #include "ops/activation.h"
 
 // The operators that `realize` forms. They never appear in a file. docs/arithmetic.md defines their
-// results; the reference engine and each back end implement that independently. All but the table
+// results; the reference engine and each back end implement that independently. All but the tables
 // carry an OutputFormat.
 
 namespace quantc {
@@ -41,6 +41,10 @@ inline constexpr std::string_view kIntLayerNorm = "quantc.IntLayerNorm";
 /// QuantizeLinear with one zero point: floats, then one scale or one for each entry of `axis`.
 /// Optional factors and addends, as many as the scales, apply first.
 inline constexpr std::string_view kQuantize = "quantc.Quantize";
+
+/// uint8 NHWC pixels, then a table of [channels, 256] results of any type. The result has its
+/// channels along `axis`, 1 or 3, and with `reversed` in the opposite order.
+inline constexpr std::string_view kPixelTable = "quantc.PixelTable";
 
 inline bool is_integer_operator(std::string_view op) { return op.starts_with("quantc."); }
 

@@ -86,7 +86,7 @@ CalibrationCache CalibrationCache::read(const fs::path& path) {
   const std::string text = read_text(path);
   return concerning(path.string(), [&] {
     try {
-      return from_json(Json::parse(text, nullptr, true, /*ignore_comments=*/true));
+      return from_json(parse_json(text));
     } catch (const Json::exception& error) {
       fail_input("it is not a valid calibration cache; mend or delete it ({})",
                  printable(error.what()));
@@ -142,7 +142,7 @@ std::string fingerprint_of(const CalibrationData& data) {
   Fingerprint fingerprint;
   for (size_t i = 0; i < std::min(data.most_samples, data.data.samples.size()); ++i) {
     try {
-      fingerprint.add(read_file(data.data.samples[i].path));
+      fingerprint.add(data.data.samples[i].bytes());
     } catch (const Error&) {
       fingerprint.add("");  // calibration warns of the file
     }

@@ -64,8 +64,7 @@ std::unordered_set<const Node*> tail_of(const Graph& graph) {
 
 Coverage measure(const Graph& graph, const Refusals& refusals) {
   const auto stored = graph.metadata.find(kKeptFloatKey);
-  const Json kept =
-      stored != graph.metadata.end() ? Json::parse(stored->second, nullptr, false) : Json();
+  const Json kept = stored != graph.metadata.end() ? parse_json_or_null(stored->second) : Json();
   const auto tail = tail_of(graph);
   Coverage coverage;
   for (const Node& node : graph.nodes()) {

@@ -69,6 +69,7 @@ Json json_of(const EvalResult& result) {
                                     {"sqnr_db", result.sqnr_db}}) {
     if (figure) json[key] = *figure;
   }
+  if (result.label_shift != 0) json["label_shift"] = result.label_shift;
   for (const auto& [name, slice, sqnr_db] : result.outputs)
     json["outputs_sqnr"].push_back({{"name", name}, {"slice", slice}, {"sqnr_db", sqnr_db}});
   for (const LayerError& layer : result.layers)

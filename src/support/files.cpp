@@ -1,6 +1,7 @@
 #include "support/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,6 +12,7 @@
 #include <system_error>
 
 #include "support/error.h"
+#include "support/leftovers.h"
 #include "support/text.h"
 
 namespace quantc {
@@ -54,6 +56,11 @@ std::string read_file(const fs::path& path) {
   return bytes;
 }
 
+void refuse_lfs_pointer(std::string_view bytes) {
+  if (bytes.starts_with("version https://git-lfs"))
+    fail_input("it is a Git LFS pointer, not the file itself; run `git lfs pull`");
+}
+
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
 void check_output_path(const fs::path& path, const std::vector<fs::path>& inputs) {
@@ -77,19 +84,33 @@ void check_output_path(const fs::path& path, const std::vector<fs::path>& inputs
 }
 
 OutputFiles::~OutputFiles() {
-  for (const Staged& file : staged_) ::unlink(file.temporary.c_str());
+  Leftovers leftovers;
+  for (const Staged& file : staged_) leftovers.remove(file.temporary);
 }
 
 void OutputFiles::add(const fs::path& path, std::string_view bytes, bool executable) {
+  stage(path, bytes, executable ? 0777 : 0666);
+}
+
+void OutputFiles::add_private(const fs::path& path, std::string_view bytes) {
+  stage(path, bytes, 0600);
+}
+
+void OutputFiles::stage(const fs::path& path, std::string_view bytes, unsigned mode) {
   check_output_path(path);
   const fs::path destination = behind_links(path);
   std::error_code ignored;  // open() reports it
   fs::create_directories(destination.parent_path(), ignored);
-  const fs::path temporary = destination.parent_path() /
-                             fmt::format(".quantc-{}-{:08x}", ::getpid(), std::random_device()());
-  const int descriptor =
-      ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666);
-  if (descriptor < 0) fail_system("{}: cannot write it: {}", path.string(), last_error());
+  const fs::path temporary =
+      destination.parent_path() /
+      fmt::format("{}{}-{:08x}", kStagedPrefix, ::getpid(), std::random_device()());
+  int descriptor = -1;
+  {
+    Leftovers leftovers;
+    descriptor = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor < 0) fail_system("{}: cannot write it: {}", path.string(), last_error());
+    leftovers.add(temporary);
+  }
   staged_.push_back({temporary, destination});
   const std::string problem = write_all(descriptor, bytes) ? "" : last_error();
   ::close(descriptor);
@@ -97,10 +118,12 @@ void OutputFiles::add(const fs::path& path, std::string_view bytes, bool executa
 }
 
 void OutputFiles::commit() {
+  Leftovers leftovers;  // an interrupt waits until all are in place
   for (const Staged& file : staged_) {
     if (::rename(file.temporary.c_str(), file.destination.c_str()) != 0) {
       fail_system("{}: cannot replace it: {}", file.destination.string(), last_error());
     }
+    leftovers.remove(file.temporary);
   }
   staged_.clear();
 }
@@ -111,17 +134,41 @@ void write_file(const fs::path& path, std::string_view bytes) {
   files.commit();
 }
 
+FileLock::FileLock(const fs::path& path, int flags)
+    : descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail_system("{}: cannot open it: {}", path.string(), last_error());
+  while (::flock(descriptor_, LOCK_EX) != 0) {
+    if (errno == EINTR) continue;
+    const std::string problem = last_error();
+    ::close(descriptor_);
+    fail_system("{}: cannot lock it: {}", path.string(), problem);
+  }
+}
+
+FileLock::~FileLock() { ::close(descriptor_); }
+
+void append_to_file(const fs::path& path,
+                    const std::function<std::string(const std::string&)>& addition) {
+  std::error_code ignored;  // open() reports it
+  fs::create_directories(behind_links(path).parent_path(), ignored);
+  const FileLock lock(path, O_WRONLY | O_CREAT | O_APPEND);
+  const std::string before = read_file(path);
+  if (write_all(lock.descriptor(), addition(before))) return;
+  const std::string problem = last_error();
+  fs::resize_file(path, before.size(), ignored);
+  fail_system("{}: cannot write it: {}", path.string(), problem);
+}
+
 TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
+  Leftovers leftovers;
   std::string pattern = fs::absolute(parent / "quantc-XXXXXX").string();
   if (::mkdtemp(pattern.data()) == nullptr) {
     fail_system("{}: cannot make a temporary folder there: {}", parent.string(), last_error());
   }
   path_ = pattern;
+  leftovers.add(path_);
 }
 
-TemporaryDirectory::~TemporaryDirectory() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
+TemporaryDirectory::~TemporaryDirectory() { Leftovers().remove(path_); }
 
 }  // namespace quantc

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,9 @@ namespace fs = std::filesystem;
 
 /// The whole file. Failing to read it is an input error that names it.
 std::string read_file(const fs::path& path);
+
+/// Git leaves such a note in place of a large file that was not fetched.
+void refuse_lfs_pointer(std::string_view bytes);
 
 /// The extension in lower case, with its dot.
 std::string extension_of(const fs::path& path);
@@ -28,9 +32,13 @@ class OutputFiles {
   OutputFiles& operator=(const OutputFiles&) = delete;
 
   void add(const fs::path& path, std::string_view bytes, bool executable = false);
+  /// For its owner's eyes only.
+  void add_private(const fs::path& path, std::string_view bytes);
   void commit();
 
  private:
+  void stage(const fs::path& path, std::string_view bytes, unsigned mode);
+
   struct Staged {
     fs::path temporary;
     fs::path destination;
@@ -40,6 +48,28 @@ class OutputFiles {
 
 /// One file, written as OutputFiles does.
 void write_file(const fs::path& path, std::string_view bytes);
+
+/// Excludes other processes from a file or folder. A process that is killed releases it.
+class FileLock {
+ public:
+  /// `flags` are those of open().
+  FileLock(const fs::path& path, int flags);
+  ~FileLock();
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+
+  int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+/// Under a lock, adds `addition(text so far)` to a file's end: all of it, or none.
+void append_to_file(const fs::path& path,
+                    const std::function<std::string(const std::string&)>& addition);
+
+/// How the names of OutputFiles' temporary files begin.
+inline constexpr std::string_view kStagedPrefix = ".quantc-";
 
 /// A fresh private folder that is removed with all it holds.
 class TemporaryDirectory {

@@ -2,10 +2,11 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
-#include <unistd.h>
 
 #include <array>
 #include <memory>
+
+#include "support/terminal.h"
 
 namespace quantc {
 namespace {
@@ -13,21 +14,21 @@ namespace {
 struct LevelStyle {
   spdlog::level::level_enum level;
   const char* prefix;
+  int colour = 0;
 };
 
 LevelStyle style_of(LogLevel level) {
   constexpr std::array<LevelStyle, 4> kStyles{{{spdlog::level::debug, ""},
                                                {spdlog::level::info, ""},
-                                               {spdlog::level::warn, "warning: "},
-                                               {spdlog::level::err, "error: "}}};
+                                               {spdlog::level::warn, "warning: ", 33},
+                                               {spdlog::level::err, "error: ", 31}}};
   return kStyles.at(static_cast<size_t>(level));
 }
 
 spdlog::logger& logger() {
   static spdlog::logger instance = [] {
     spdlog::logger made("quantc", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    // On a terminal, first wipe the progress bar that may be on this line.
-    made.set_pattern(isatty(STDERR_FILENO) != 0 ? "\r\033[K%v" : "%v");
+    made.set_pattern(line_wiper() + "%v");
     return made;
   }();
   return instance;
@@ -41,7 +42,12 @@ bool log_enabled(LogLevel level) { return logger().should_log(style_of(level).le
 
 void log_line(LogLevel level, std::string_view text) {
   const LevelStyle style = style_of(level);
-  logger().log(style.level, fmt::format("{}{}", style.prefix, text));
+  const bool is_coloured = style.colour != 0 && takes_escapes();
+  logger().log(style.level,
+               is_coloured ? fmt::format("\033[1;{}m{}\033[0m{}", style.colour, style.prefix, text)
+                           : fmt::format("{}{}", style.prefix, text));
 }
+
+void log_error(std::string_view message) { log_line(LogLevel::kError, message); }
 
 }  // namespace quantc

@@ -1,21 +1,20 @@
 #include "support/progress.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 
 #include "support/log.h"
+#include "support/terminal.h"
 
 namespace quantc {
 
 ProgressBar::ProgressBar(std::string label, size_t total)
     : label_(std::move(label)),
       total_(total),
-      visible_(total > 0 && isatty(STDERR_FILENO) != 0 && log_enabled(LogLevel::kInfo)) {}
+      visible_(total > 0 && is_terminal() && log_enabled(LogLevel::kInfo)) {}
 
 ProgressBar::~ProgressBar() {
-  if (visible_) std::fputs("\r\033[K", stderr);
+  if (visible_) std::fputs(line_wiper().c_str(), stderr);
 }
 
 void ProgressBar::advance(size_t steps) {
@@ -26,7 +25,7 @@ void ProgressBar::advance(size_t steps) {
   if (!visible_ || done_ == 0 || elapsed < next_draw_) return;
   next_draw_ = elapsed + kSecondsBetweenDraws;
   const double left = elapsed * static_cast<double>(total_ - done_) / static_cast<double>(done_);
-  fmt::print(stderr, "\r\033[K{} [{:<{}}] {}/{}, {:.0f} s left", label_,
+  fmt::print(stderr, "{}{} [{:<{}}] {}/{}, {:.0f} s left", line_wiper(), label_,
              std::string(kWidth * done_ / total_, '='), kWidth, done_, total_, left);
 }
 

@@ -1,4 +1,7 @@
+#include <malloc.h>
+
 #include <future>
+#include <thread>
 
 #include "codegen/cache.h"
 #include "codegen/native_engine.h"
@@ -91,6 +94,33 @@ TEST_F(Library, OneThatIsCutShortOrForeignIsRefused) {
 
 using SlowLibrary = Library;
 
+TEST_F(SlowLibrary, ManyContextsOnManyThreadsAgreeAndLeakNothing) {
+  constexpr int kThreads = 8;
+  const fs::path path =
+      put("libfirst.so", build_library(first_, {find_target("host"), Toolchain::find("")}).binary);
+  NativeEngine resident(path, 1);
+  const Tensor expected = resident.run(inputs_)[0];
+  const auto count_right = [&](int contexts, int runs) {
+    std::atomic<int> right = 0;
+    std::vector<std::jthread> threads;
+    for (int thread = 0; thread < kThreads; ++thread) {
+      threads.emplace_back([&, thread] {
+        for (int context = 0; context < contexts; ++context) {
+          NativeEngine engine(path, 1 + thread % 2);
+          for (int run = 0; run < runs; ++run) right += engine.run(inputs_)[0] == expected ? 1 : 0;
+        }
+      });
+    }
+    threads.clear();
+    return right.load();
+  };
+  const auto bytes_in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  count_right(5, 10);  // the allocator's own arenas come first
+  const size_t before = bytes_in_use();
+  EXPECT_EQ(count_right(100, 125), 100'000);
+  EXPECT_LT(bytes_in_use(), before + 20'000);
+}
+
 TEST_F(SlowLibrary, IsCleanUnderAddressAndUndefinedBehaviourSanitizers) {
   build_client("host", "address,undefined");
   expect_right_answer(run_client());
@@ -147,6 +177,32 @@ TEST_F(Cache, BuildsOncePerKeyAndAgainIfDamaged) {
   put("cache/a.entry", read_file(at("cache/a.entry")).substr(1));
   EXPECT_EQ(fetch("a"), "bytes of a");
   EXPECT_EQ(builds_, 3);
+}
+
+TEST_F(Cache, KeepsWhatWasUsedLastWithinItsLimitAndIsPrivate) {
+  setenv("QUANTC_CACHE_MB", "1", 1);
+  const auto fetch_large = [&](const std::string& key, int hours_ago) {
+    cached(key, [&](const fs::path& folder) {
+      write_file(folder / "made", std::string(400'000, 'x'));
+      return folder / "made";
+    });
+    const fs::path entry = at("cache/" + key + ".entry");
+    fs::last_write_time(entry, fs::last_write_time(entry) - std::chrono::hours(hours_ago));
+  };
+  fetch_large("a", 5);
+  fetch_large("b", 4);
+  fs::last_write_time(put("cache/.quantc-1-left", ""), fs::last_write_time(at("cache/a.entry")));
+  put("cache/notes.txt", std::string(900'000, 'x'));
+  fetch_large("a", 0);
+  fetch_large("c", 0);
+  unsetenv("QUANTC_CACHE_MB");
+  std::set<std::string> names;
+  for (const auto& file : fs::directory_iterator(at("cache"))) names.insert(file.path().filename());
+  EXPECT_THAT(names, ElementsAre("a.entry", "c.entry", "notes.txt"));
+  EXPECT_EQ(fs::status(at("cache/c.entry")).permissions(),
+            fs::perms::owner_read | fs::perms::owner_write);
+  fs::permissions(at("cache"), fs::perms::all);
+  EXPECT_EQ(fetch("a"), "bytes of a");  // what anyone could have put there is not loaded
 }
 
 TEST_F(Cache, ServesManyAtOnceAndSurvivesBeingUnusable) {

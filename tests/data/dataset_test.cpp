@@ -23,7 +23,12 @@ TEST_F(Datasets, ClassFoldersAreNumberedInSortedOrderWithoutClutter) {
   for (const char* name : {"d/dog/b.JPG", "d/dog/more/a.png", "d/cat/x.jpeg", "d/cat/._x.jpeg",
                            "d/cat/Thumbs.db", "d/__MACOSX/y.jpg", "d/.git/z.png", "d/notes.txt"})
     put(name, "");
-  fs::create_directory_symlink(at("d"), at("d/cat/loop"));
+  put("outside.png", "");
+  put("d/@eaDir/x.jpg", "");
+  for (const auto& [link, target] :
+       {std::pair{"d/cat/loop", "d"}, {"d/cat/up", ""}, {"d/cat/pal", "d/dog"}, {"d/above", ""}})
+    fs::create_directory_symlink(at(target), at(link));
+  fs::create_symlink("self", at("d/self"));
   EXPECT_THAT(listed(at("d")),
               ElementsAre("d/cat/x.jpeg:0", "d/dog/b.JPG:1", "d/dog/more/a.png:1"));
   put("d/loose.png", "");
@@ -56,6 +61,20 @@ TEST_F(Datasets, BadListsNameTheLine) {
     expect_error(ErrorKind::kInput, {"l.txt", word},
                  [&, list = text] { Dataset::open(put("l.txt", list)); });
   }
+}
+
+TEST_F(Datasets, RecordsMayBeSplitAndHaveArraysOfLabels) {
+  const std::string magic = "\x0a\x23\xd7\xce";
+  const std::string awkward = "abcd" + magic + magic + "efgh" + magic + "i";
+  const std::string whole =
+      encode_record({3}, "plain") + encode_record({7, 0.5F}, awkward) + encode_record({1}, magic);
+  EXPECT_THAT(listed(put("a.rec", whole)), ElementsAre("a.rec:3", "a.rec:7", "a.rec:1"));
+  std::vector<std::string> images;
+  for (const Sample& sample : Dataset::open(at("a.rec")).samples) images.push_back(sample.bytes());
+  EXPECT_THAT(images, ElementsAre("plain", awkward, magic));
+  EXPECT_THAT(listed(put("b.rec", whole + encode_record({0.25F}, "x")))[0], "b.rec");
+  expect_error(ErrorKind::kInput, {"c.rec", "cut short at byte 40"},
+               [&] { Dataset::open(put("c.rec", whole.substr(0, 60))); });
 }
 
 TEST_F(Datasets, TheShuffleDependsOnTheSeedAlone) {

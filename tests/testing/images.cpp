@@ -66,4 +66,29 @@ std::string encode_jpeg(const Image& image, int orientation) {
   return bytes;
 }
 
+std::string encode_record(const std::vector<float>& labels, std::string_view image) {
+  constexpr std::string_view kMagic = "\x0a\x23\xd7\xce";
+  const auto bytes_of = [](auto value) {
+    return std::string(reinterpret_cast<const char*>(&value), sizeof value);
+  };
+  const bool is_array = labels.size() != 1;
+  std::string rest = bytes_of(static_cast<uint32_t>(is_array ? labels.size() : 0)) +
+                     bytes_of(is_array ? 0.0F : labels[0]) + std::string(16, '\0');
+  for (size_t i = 0; is_array && i < labels.size(); ++i) rest += bytes_of(labels[i]);
+  rest += image;
+  std::string record;
+  for (bool is_last = false; !is_last;) {
+    size_t length = 0;
+    while (length < rest.size() && rest.compare(length, 4, kMagic) != 0) length += 4;
+    is_last = length >= rest.size();
+    length = std::min(length, rest.size());
+    const uint32_t part =
+        record.empty() ? static_cast<uint32_t>(!is_last) : 2U + static_cast<uint32_t>(is_last);
+    record.append(kMagic).append(bytes_of(part << 29 | static_cast<uint32_t>(length)));
+    record.append(rest, 0, length).append(-length % 4, '\0');
+    rest.erase(0, length + 4);
+  }
+  return record;
+}
+
 }  // namespace quantc::testing

@@ -98,7 +98,8 @@ class LayerSweep : public SweepNet {
     }
     add_layer({{1, 256, 4, 4}, {70, 256, 3, 3}, padded});  // split along the depth
     add_layer({{1, 16, 50, 47}, {256, 16, 1, 1}});         // the largest tile
-    add_layer({{1, 64, 45, 47}, {64, 1, 3, 3}, {{"group", 64}, {"pads", Ints(4, 1)}}});
+    add_layer({{1, 64, 45, 45}, {30, 64, 3, 3}, padded});  // the narrowest
+    add_layer({{1, 64, 45, 45}, {64, 1, 3, 3}, {{"group", 64}, {"pads", Ints(4, 1)}}});
     add_pool({1, 9, 33, 34});
   }
 

@@ -3,7 +3,6 @@ add_executable(quantc ${sources})
 quantc_group_by_folder(quantc ${sources})
 set_target_properties(quantc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                         INSTALL_RPATH_USE_LINK_PATH ON)
-target_link_libraries(quantc PRIVATE quantc_core CLI11::CLI11)
-
-install(TARGETS quantc)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+target_include_directories(quantc PRIVATE ${PROJECT_SOURCE_DIR}/src)  # for the text helpers
+target_link_libraries(quantc PRIVATE
+  quantc_core CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

@@ -39,13 +39,21 @@ Command eval_command();
 Command bench_command();
 Command inspect_command();
 
+struct Declared {
+  Command command;
+  Flags flags;
+  Action action;
+};
+using Commands = std::deque<Declared>;
+
 struct Invocation {
+  Commands commands;
   Action action;  ///< Empty if --help or --version has done all there is to do.
   bool json = false;
 };
 
 /// Also applies the flags that every command takes. Mistakes are thrown as usage errors.
-Invocation parse_command_line(const std::vector<Command>& commands,
-                              const std::vector<std::string>& arguments);
+void parse_command_line(const std::vector<Command>& table,
+                        const std::vector<std::string>& arguments, Invocation& invocation);
 
 }  // namespace quantc::cli

@@ -19,8 +19,7 @@ Action declare_compile(Flags& flags) {
   flags.text("--runner-data", "DATA",
              "The runner checks its first 4 samples (default: random values)",
              options->runner_data);
-  flags.text("--name", "NAME", "The prefix of the library's functions (default: model)",
-             options->name);
+  declare_library_flags(flags, options->name, options->image_input);
   declare_toolchain_flags(flags, options->toolchain);
   declare_input_flags(flags, options->input);
   return [options] { return Outcome::of(compile(*options)); };

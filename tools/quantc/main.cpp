@@ -3,6 +3,8 @@
 
 #include "command.h"
 #include "quantc/error.h"
+#include "quantc/log.h"
+#include "quantc/signals.h"
 #include "quantc/threads.h"
 
 namespace quantc::cli {
@@ -10,10 +12,11 @@ namespace {
 
 int run_command_line(const std::vector<std::string>& arguments) {
   set_threads(0);
-  const Invocation invocation =
-      parse_command_line({quantize_command(), compile_command(), run_command(), eval_command(),
-                          bench_command(), inspect_command()},
-                         arguments);
+  clean_up_on_signals();
+  Invocation invocation;
+  parse_command_line({quantize_command(), compile_command(), run_command(), eval_command(),
+                      bench_command(), inspect_command()},
+                     arguments, invocation);
   if (!invocation.action) return 0;
   const Outcome outcome = invocation.action();
   if (!(std::cout << (invocation.json ? outcome.json + '\n' : outcome.text) << std::flush))
@@ -22,7 +25,7 @@ int run_command_line(const std::vector<std::string>& arguments) {
 }
 
 int report(ErrorKind kind, const char* message) {
-  std::cerr << "error: " << message << '\n';
+  log_error(message);
   return static_cast<int>(kind);
 }
 

@@ -17,17 +17,17 @@ Action declare_quantize(Flags& flags) {
   flags.text("--data", "DATA",
              "Measure the result on this; a gate first tries the costliest layers in float",
              options->data);
-  declare_gate_flags(flags, options->max_drop, options->min_sqnr);
+  declare_gate_flags(flags, options->max_drop, options->min_sqnr, options->record);
   flags.text("--report", "OUT.html", "Write a page that shows where the error comes from",
              options->report);
-  flags.text("--labels", "FILE", "Class names for the report, one to a line", options->labels);
+  flags.text("--labels", "FILE", "Class names for the report, as `run` takes them",
+             options->labels);
   options->command = flags.arguments();
   options->command.insert(options->command.begin(), "quantc");
   declare_input_flags(flags, options->input);
   declare_toolchain_flags(flags, options->toolchain);
   flags.text("--lib", "OUT.so", "Also compile the result", options->lib);
-  flags.text("--name", "NAME", "The prefix of the library's functions (default: model)",
-             options->name);
+  declare_library_flags(flags, options->name, options->image_input);
   return [options] {
     const QuantizeResult result = quantize(*options);
     return Outcome::of(result, result.passed());

@@ -24,7 +24,8 @@ Action declare_run(Flags& flags) {
   flags.text("-o,--output", "DIR", "Write the outputs there, as output_0.npy, ...",
              options->output_folder);
   flags.number<int>("--top", "How many classes to show (default 5)", options->top);
-  flags.text("--labels", "FILE", "Class names, one to a line", options->labels);
+  flags.text("--labels", "FILE", "Class names: one to a line, a synset.txt, JSON or a Python dict",
+             options->labels);
   declare_engine_flags(flags, options->engine);
   declare_input_flags(flags, options->input);
   return [options] {

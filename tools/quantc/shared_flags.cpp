@@ -8,14 +8,17 @@ void declare_preprocess_flags(Flags& flags, PreprocessOptions& options) {
   flags.text("--preprocess", "PRESET",
              "imagenet, inception, caffe, unit, raw or yolo (default: the model's metadata)",
              options.preset);
+  flags.offer({"imagenet", "inception", "caffe", "unit", "raw", "yolo"});
   flags.number<int>("--resize", "The shorter side, ahead of the centre crop", options.resize);
   flags.each_value("--crop", "H[xW]", "The size that the model gets",
                    [&](const std::string& value) {
                      options.crop = Flags::to_numbers<int>("--crop", value, "x,");
                    });
   flags.text("--fit", "HOW", "crop, stretch or letterbox", options.fit);
+  flags.offer({"crop", "stretch", "letterbox"});
   flags.text("--interpolation", "FILTER", "nearest, box, bilinear, bicubic or lanczos",
              options.interpolation);
+  flags.offer({"nearest", "box", "bilinear", "bicubic", "lanczos"});
   flags.number<double>("--scale", "Multiplies pixels of 0..255, as in 1/255", options.scale);
   flags.each_value("--mean", "X[,X,X]", "Subtracted after scaling", [&](const std::string& value) {
     options.mean = Flags::to_numbers<double>("--mean", value, ",");
@@ -24,7 +27,9 @@ void declare_preprocess_flags(Flags& flags, PreprocessOptions& options) {
     options.std = Flags::to_numbers<double>("--std", value, ",");
   });
   flags.text("--channel-order", "ORDER", "rgb or bgr", options.channel_order);
+  flags.offer({"rgb", "bgr"});
   flags.text("--layout", "LAYOUT", "nchw or nhwc (default: inferred)", options.layout);
+  flags.offer({"nchw", "nhwc"});
 }
 
 }  // namespace
@@ -33,14 +38,15 @@ void declare_input_flags(Flags& flags, InputOptions& options) {
   flags.heading("Shapes");
   flags.number<int64_t>("--batch", "The inputs' first dimension (an open one defaults to 1)",
                         options.batch);
-  flags.each_value("--shape", "[NAME=]1x3x224x224", "An input's shape; repeatable",
-                   [&](const std::string& value) {
-                     const size_t equals = value.rfind('=');
-                     const bool named = equals != std::string::npos;
-                     options.shapes[named ? value.substr(0, equals) : ""] =
-                         Flags::to_numbers<int64_t>("--shape", value.substr(named ? equals + 1 : 0),
-                                                    "x,");
-                   });
+  flags.each_value(
+      "--shape", "[NAME=]1x3x224x224", "An input's shape; repeatable",
+      [&](const std::string& value) {
+        const size_t equals = value.rfind('=');
+        const bool named = equals != std::string::npos;
+        options.shapes[named ? value.substr(0, equals) : ""] =
+            Flags::to_numbers<int64_t>("--shape", value.substr(named ? equals + 1 : 0), "x,");
+      },
+      Arity::kRepeated);
   declare_preprocess_flags(flags, options.preprocess);
 }
 
@@ -50,6 +56,8 @@ void declare_toolchain_flags(Flags& flags, ToolchainOptions& options) {
              "host (default), generic, x86-avx2, x86-avxvnni, x86-avx512vnni, arm-neon, "
              "arm-dotprod, arm-i8mm or cuda; x86 and arm hold all their variants",
              options.target);
+  flags.offer({"host", "generic", "x86", "x86-avx2", "x86-avxvnni", "x86-avx512vnni", "arm",
+               "arm-neon", "arm-dotprod", "arm-i8mm", "cuda"});
   flags.text("--cxx", "PROGRAM",
              "The C++ compiler (default: $CXX, or a g++ or clang++ for the target)", options.cxx);
   flags.text("--sysroot", "DIR", "The headers and libraries of the system to build for",
@@ -68,24 +76,36 @@ void declare_engine_flags(Flags& flags, EngineOptions& options) {
   flags.text("--engine", "ENGINE",
              "native, reference or float (default: native if quantized, else float)",
              options.engine);
+  flags.offer({"native", "reference", "float"});
   declare_toolchain_flags(flags, options.toolchain);
 }
 
+void declare_library_flags(Flags& flags, std::string& name, std::string& image_input) {
+  flags.text("--name", "NAME", "The prefix of the library's functions (default: model)", name);
+  flags.text("--image-input", "ORDER",
+             "rgb or bgr: the library takes uint8 NHWC pixels, and normalizes them itself",
+             image_input);
+  flags.offer({"rgb", "bgr"});
+}
+
 void declare_gate_flags(Flags& flags, std::optional<double>& max_drop,
-                        std::optional<double>& min_sqnr) {
+                        std::optional<double>& min_sqnr, std::filesystem::path& record) {
   flags.number<double>(
       "--max-drop", "Exit 4 if top-1 (without labels, agreement) falls by more points", max_drop);
   flags.number<double>(
       "--min-sqnr",
       "Exit 4 if any output, or slice of one, has a signal-to-noise ratio of fewer dB", min_sqnr);
+  flags.text("--record", "FILE.csv|.md", "Add the result to this table as a row", record);
 }
 
 void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
   flags.heading("Calibration");
   flags.text("--calib", "DATA",
-             "A folder of images or of .npy, .npz or .pb tensors, or a list file", options.calib);
+             "A folder of images or of .npy, .npz or .pb tensors, a list file, or a .rec file",
+             options.calib);
   flags.text("--calib-method", "METHOD",
              "auto (default), kl, minmax, percentile, mse or global-scale", options.calib_method);
+  flags.offer({"auto", "kl", "minmax", "percentile", "mse", "global-scale"});
   flags.number<double>("--global-scale",
                        "For global-scale: every activation's step is X/128 (default 8)",
                        options.global_scale);
@@ -99,19 +119,24 @@ void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
       "--skip-recovery", "STEP[,STEP]",
       "Steps that auto must not take: fused-activations, rounding, pixel-grid, "
       "equalization, smoothing, range-search, safe-weights, mixed-precision, bias-correction",
-      [&](const std::string& value) { options.skip_recovery.push_back(value); });
+      [&](const std::string& value) { options.skip_recovery.push_back(value); }, Arity::kRepeated);
 
   flags.heading("Scheme");
   flags.text("--for", "RUNTIME",
              "Who runs the file: quantc (default), onnxruntime, openvino or tensorrt",
              options.for_runtime);
+  flags.offer({"quantc", "onnxruntime", "openvino", "tensorrt"});
   flags.number<int>("--weight-bits", "8 (default) or 7", options.weight_bits);
   flags.text("--scheme", "relay", "The defaults of TVM's Relay quantizer; explicit flags win",
              options.scheme);
+  flags.offer({"relay"});
   flags.text("--activations", "TYPE", "u8 (default), or s8, which is symmetric",
              options.activations);
+  flags.offer({"u8", "s8"});
   flags.text("--weights", "HOW", "per-channel (default) or per-tensor", options.weights);
+  flags.offer({"per-channel", "per-tensor"});
   flags.text("--weight-scale", "HOW", "max (default) or power2", options.weight_scale);
+  flags.offer({"max", "power2"});
   flags.on_switch("--power-of-2", "Round every scale up to a power of two",
                   [&] { options.power_of_2 = true; });
   flags.on_switch("--dynamic",
@@ -121,9 +146,9 @@ void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
                   [&] { options.float_outputs = true; });
   flags.on_switch("--no-float-outputs", "Round every layer's result to 8 bits",
                   [&] { options.float_outputs = false; });
-  flags.each_value("--keep-float", "PATTERN",
-                   "A node-name glob, an operator type, conv:N or none; repeatable",
-                   [&](const std::string& value) { options.keep_float.push_back(value); });
+  flags.each_value(
+      "--keep-float", "PATTERN", "A node-name glob, an operator type, conv:N or none; repeatable",
+      [&](const std::string& value) { options.keep_float.push_back(value); }, Arity::kRepeated);
 }
 
 }  // namespace quantc::cli

@@ -19,7 +19,7 @@ TuningLog TuningLog::read(const std::filesystem::path& path) {
   const std::string text = read_text(path);
   return concerning(path.string(), [&] {
     try {
-      const Json json = Json::parse(text, nullptr, true, /*ignore_comments=*/true);
+      const Json json = parse_json(text);
       if (!json.is_object() || json.value("format", Json()) != kFormat)
         fail_input("it is not a tuning log; give --tuning-log another file name");
       if (json.at("version") != kVersion)

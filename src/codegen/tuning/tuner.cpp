@@ -1,5 +1,7 @@
 #include "codegen/tuning/tuner.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "codegen/cuda/devices.h"
@@ -176,7 +178,11 @@ LibrarySettings Tuner::tuned(const Graph& graph, LibrarySettings settings) const
   Winners& winners = settings.choices[target.name].winners;
   winners = time_candidates(graph, target, settings.toolchain, winners);
   if (log_path_.empty()) return settings;
-  TuningLog log = read_log();  // another process may have added to it meanwhile
+  // Another process may have added to it meanwhile. Writing replaces it, so its folder is locked.
+  const fs::path folder = fs::absolute(log_path_).parent_path();
+  fs::create_directories(folder);
+  const FileLock lock(folder, O_RDONLY);
+  TuningLog log = read_log();
   for (const auto& [shape, method] : winners)
     log.processors[processor][target.name][shape] = method;
   write_file(log_path_, log.to_json());

@@ -43,6 +43,22 @@ Tensor look_up(const Node& node, const Operands& inputs) {
   return Tensor::from_integers(node.output()->type, results);
 }
 
+Tensor look_up_pixels(const Node& node, const Operands& inputs) {
+  const auto pixels = inputs[0]->values<uint8_t>();
+  const auto channels = static_cast<size_t>(inputs[0]->shape().back());
+  const size_t inner = elements_within_axis(node);
+  const size_t size = info(inputs[1]->dtype()).size;
+  std::string results;
+  for (size_t i = 0; i < pixels.size(); ++i) {
+    const size_t channel = i / inner % channels;
+    const size_t pixel = i / inner / channels * inner + i % inner;
+    const size_t source = node.attributes.flag("reversed") ? channels - 1 - channel : channel;
+    results +=
+        inputs[1]->bytes().substr((channel * 256 + pixels[pixel * channels + source]) * size, size);
+  }
+  return {node.output()->type, results};
+}
+
 Tensor quantize(const Node& node, const Operands& inputs) {
   const auto scales = inputs[1]->values<float>();
   const size_t inner = scales.size() > 1 ? elements_within_axis(node) : 1;

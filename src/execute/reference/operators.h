@@ -16,6 +16,7 @@ Tensor matmul(const Node& node, const Operands& inputs);
 Tensor combine(const Node& node, const Operands& inputs);
 Tensor affine(const Node& node, const Operands& inputs);
 Tensor look_up(const Node& node, const Operands& inputs);
+Tensor look_up_pixels(const Node& node, const Operands& inputs);
 Tensor quantize(const Node& node, const Operands& inputs);
 Tensor average_pool(const Node& node, const Operands& inputs);
 Tensor resize(const Node& node, const Operands& inputs);

@@ -56,6 +56,13 @@ Types infer_int_table(const Node& node) {
   return {{node.input(1)->dtype(), node.input(0)->shape()}};
 }
 
+Types infer_pixel_table(const Node& node) {
+  Shape shape = node.input(0)->shape();
+  if (node.attributes.get<int64_t>("axis") == 1)
+    std::rotate(shape.begin() + 1, shape.end() - 1, shape.end());
+  return {{node.input(1)->dtype(), shape}};
+}
+
 Types infer_int_average_pool(const Node& node) {
   expect_codes(node.input(0));
   const kernels::Window window = pool_window(node);
@@ -120,6 +127,7 @@ Operators integer_operators() {
                        infer_formatted_map),
       integer_operator(kIntLayerNorm, 3, {"epsilon", "input_scale"}, infer_formatted_map),
       quantize_operator(),
+      integer_operator(kPixelTable, 2, {"axis", "reversed"}, infer_pixel_table),
   };
 }
 

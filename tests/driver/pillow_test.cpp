@@ -1,0 +1,32 @@
+#include "data/preprocess.h"
+#include "testing/images.h"
+#include "testing/peer_commands.h"
+
+namespace quantc::testing {
+namespace {
+
+using SlowPillow = PeerCommands;
+
+TEST_F(SlowPillow, EveryFormOfImageGivesItsPixelsAndItsTensor) {
+  if (!has_peers()) GTEST_SKIP() << "it needs tools/setup-python, and QUANTC_IMAGES_DIR";
+  const ProcessResult made = run_process({path_from_environment("QUANTC_PYTHON"),
+                                          source_path("tools/peers/image_forms.py"), at("forms"),
+                                          photographs() / "forms"});
+  ASSERT_EQ(made.status, 0) << made.errors;
+  const Preprocess steps = resolve_preprocess({}, "", {DType::kF32, {1, 3, 224, 224}});
+  const Dataset data = Dataset::open(at("forms/images"));
+  EXPECT_GT(data.samples.size(), 30);
+  for (const Sample& sample : data.samples) {
+    const fs::path stem = at("forms") / sample.path.filename();
+    SCOPED_TRACE(stem.filename().string());
+    const Image image = with_channels(sample.image(), 3);
+    const Tensor pixels = read_tensor_file(stem.string() + ".pixels.npy");
+    EXPECT_THAT(pixels.shape(), ElementsAre(image.height, image.width, 3));
+    EXPECT_TRUE(std::ranges::equal(pixels.values<uint8_t>(), image.pixels));
+    expect_close({steps.apply(sample.image(), DType::kF32)},
+                 {read_tensor_file(stem.string() + ".tensor.npy")}, 1e-6F);
+  }
+}
+
+}  // namespace
+}  // namespace quantc::testing

@@ -11,11 +11,11 @@ for model in "$@"; do
   symbol=${name//[^A-Za-z0-9]/_}
   int8=dist/$name/$name.int8.onnx
 
-  # Named by all that it depends on but the photographs, so that a change calibrates anew.
+  # A new model or new settings calibrate anew. If the photographs change, quantize says so.
   key=$(cat "$model" <(sed '/^\[eval\]/,$d' quantc.toml) | sha256sum | cut -c 1-16)
   cache=calibration/$name-$key.json
   photos=(--calib photos)
-  [[ ! -f $cache ]] || photos=()
+  [[ -d photos ]] || photos=()
   quantc quantize "$model" --config quantc.toml "${photos[@]}" --calib-cache "$cache" -o "$int8"
 
   for target in ${TARGETS:-host}; do

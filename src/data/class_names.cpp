@@ -121,6 +121,7 @@ void drop_prefixes(Names& names, LengthOf length_of) {
 Names names_on_lines(Names names) {
   while (!names.empty() && names.back().empty()) names.pop_back();
   for (std::string& name : names) {
+    name = replaced(name, "\xc2\xa0", " ");  // as in text copied from a web page
     if (name.size() > 1 && name.starts_with('"') && name.ends_with('"'))
       name = name.substr(1, name.size() - 2);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <random>
 #include <set>
 
@@ -54,13 +55,15 @@ Listing list_folder(const fs::path& folder) {
 /// Adds all samples below `root`. `visited` stops links that lead back to a folder already read.
 void add_tree(const fs::path& root, std::optional<int64_t> label, std::set<fs::path>& visited,
               std::vector<Sample>& samples) {
-  for (std::vector<fs::path> pending{root}; !pending.empty();) {
+  for (std::deque<fs::path> pending{root}; !pending.empty();) {
     const fs::path folder = std::move(pending.back());
     pending.pop_back();
     if (!visited.insert(fs::canonical(folder)).second) continue;
     const Listing listing = list_folder(folder);
     for (const fs::path& file : listing.files) samples.push_back({file, label});
-    pending.insert(pending.end(), listing.folders.rbegin(), listing.folders.rend());
+    // Links come last, so that a second way to a folder does not change the order.
+    for (auto next = listing.folders.rbegin(); next != listing.folders.rend(); ++next)
+      fs::is_symlink(*next) ? pending.push_front(*next) : pending.push_back(*next);
   }
 }
 

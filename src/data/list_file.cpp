@@ -1,6 +1,7 @@
 #include "data/list_file.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "data/npy.h"
 #include "data/text_file.h"
@@ -35,6 +36,30 @@ fs::path locate(const fs::path& folder, std::string_view text) {
   return folder / name;
 }
 
+/// NumPy and MXNet write a class as 9.0.
+std::optional<int64_t> class_number(std::string_view text) {
+  const double number = parse_number<double>(unquoted(text)).value_or(-1);
+  const bool is_class = number >= 0 && number <= INT32_MAX && number == std::floor(number);
+  return is_class ? std::optional(static_cast<int64_t>(number)) : std::nullopt;
+}
+
+/// `label path`, or the `index label path` of MXNet's .lst files. A name may start with a number
+/// too, so the file must exist.
+std::optional<Sample> parse_label_first(const fs::path& folder, std::string_view line) {
+  std::optional<int64_t> label;
+  for (int numbers = 0; numbers <= 2; ++numbers) {
+    std::error_code error;
+    const fs::path path = locate(folder, line);
+    if (fs::is_regular_file(path, error)) return Sample{path, label};
+    const size_t gap = line.find_first_of(kSeparators);
+    const size_t rest = line.find_first_not_of(kSeparators, gap);
+    label = class_number(line.substr(0, gap));
+    if (!label || rest == std::string_view::npos) break;
+    line.remove_prefix(rest);
+  }
+  return std::nullopt;
+}
+
 /// None if the line names no file. Paths may hold separators, so the label is sought from the end.
 std::optional<Sample> parse_line(const fs::path& folder, std::string_view line) {
   line = line.substr(0, line.find_last_not_of(kSeparators) + 1);
@@ -43,14 +68,15 @@ std::optional<Sample> parse_line(const fs::path& folder, std::string_view line) 
     const fs::path path = locate(folder, line.substr(0, gap));
     const std::string_view last = unquoted(line.substr(gap + 1));
     if (names_a_sample(path)) {
-      const auto label = parse_number<int64_t>(last);
-      if (!label || *label < 0)
+      const auto label = class_number(last);
+      if (!label)
         fail_input(
             "the label {} is not a class number; write `path label`, counting classes from 0",
             quote(last));
       return Sample{path, label};
     }
   }
+  if (auto sample = parse_label_first(folder, line)) return sample;
   const fs::path path = locate(folder, line);
   return names_a_sample(path) ? std::optional(Sample{path, {}}) : std::nullopt;
 }

@@ -1,10 +1,10 @@
 #include "quantc/bench.h"
 
-#include <cmath>
 #include <thread>
 
 #include "data/random_tensor.h"
 #include "driver/runner.h"
+#include "kernels/common/quantile.h"
 #include "support/progress.h"
 #include "support/threads.h"
 
@@ -26,14 +26,6 @@ struct Contestant {
     return 1e3 * clock.seconds();
   }
 };
-
-/// Of sorted values, interpolating between neighbours.
-double quantile(const std::vector<double>& values, double share) {
-  const double position = share * static_cast<double>(values.size() - 1);
-  const auto below = static_cast<size_t>(position);
-  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
-                   position - static_cast<double>(below));
-}
 
 }  // namespace
 
@@ -80,8 +72,8 @@ BenchResult bench(const BenchOptions& options) {
     std::vector<double>& times = contestants[i].milliseconds;
     std::ranges::sort(times);
     Timing& timing = result.models.emplace_back(
-        Timing{options.models[i], contestants[i].runner.engine(), quantile(times, 0.5),
-               quantile(times, 0.9), times.front()});
+        Timing{options.models[i], contestants[i].runner.engine(), kernels::quantile(times, 0.5),
+               kernels::quantile(times, 0.9), times.front()});
     timing.speedup = result.models[0].median_ms / timing.median_ms;
     if (options.profile)
       timing.profile = contestants[i].runner.profile(contestants[i].inputs, options.runs);

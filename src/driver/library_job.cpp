@@ -129,8 +129,8 @@ CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, 
       files.add(options_.output / name, contents);
       result.library_bytes += contents.size();
     }
-    const std::string& name = options_.name;
-    add_companions({{name + ".py", python_module(name, "build/lib" + name + ".so")}}, files);
+    const std::string& prefix = options_.name;
+    add_companions({{prefix + ".py", python_module(prefix, "build/lib" + prefix + ".so")}}, files);
   } else if (form_ != Form::kNone) {
     const bool is_shared = form_ == Form::kShared;
     // An archive's symbols have no versions yet, so the same objects are linked to find them.

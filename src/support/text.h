@@ -12,6 +12,8 @@ std::string lower_case(std::string text);
 std::string_view trim(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+
 /// Splits at each `separator`; n separators give n + 1 parts.
 std::vector<std::string> split(std::string_view text, char separator);
 

@@ -102,9 +102,9 @@ TEST_F(SlowLibrary, ManyContextsOnManyThreadsAgreeAndLeakNothing) {
   const Tensor expected = resident.run(inputs_)[0];
   const auto count_right = [&](int contexts, int runs) {
     std::atomic<int> right = 0;
-    std::vector<std::jthread> threads;
+    std::vector<std::jthread> threads(kThreads);
     for (int thread = 0; thread < kThreads; ++thread) {
-      threads.emplace_back([&, thread] {
+      threads[thread] = std::jthread([&, thread] {
         for (int context = 0; context < contexts; ++context) {
           NativeEngine engine(path, 1 + thread % 2);
           for (int run = 0; run < runs; ++run) right += engine.run(inputs_)[0] == expected ? 1 : 0;

@@ -12,7 +12,7 @@ TEST_F(LabelFiles, EveryUsualFormGivesTheSameNames) {
       const char* text : {
           "tench, Tinca\npotter's wheel\n\"A\" frame\n",
           "\xef\xbb\xbf\r\ntench, Tinca\r\n\r\npotter's wheel\r\n\"A\" frame",
-          "n01440764 tench, Tinca\nn03992509 potter's wheel\nn00000001\t\"A\" frame\n",
+          "n01440764 tench, Tinca\nn03992509\xc2\xa0potter's wheel\nn00000001\t\"A\" frame\n",
           "0: tench, Tinca\n1: potter's wheel\n2: \"A\" frame\n",
           R"(["tench, Tinca", "potter's wheel", "\"A\" frame"])",
           R"({"2": "\"A\" frame", "0": "tench, Tinca", "1": "potter\u0027s wheel"})",

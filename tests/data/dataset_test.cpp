@@ -49,6 +49,10 @@ TEST_F(Datasets, ListsReadTheSameHoweverTheyWereSaved) {
         << text;
   }
   EXPECT_THAT(listed(put("l.txt", "a 1.jpg\n")), ElementsAre("a 1.jpg"));
+  put("2 b.jpg", "");
+  EXPECT_THAT(listed(put("l.txt", "2 b.jpg\n")), ElementsAre("2 b.jpg"));
+  for (const char* text : {"2 b.jpg,9.0", "label,path\n9,2 b.jpg", "517\t9.000000\t2 b.jpg"})
+    EXPECT_THAT(listed(put("l.txt", text)), ElementsAre("2 b.jpg:9")) << text;
 }
 
 TEST_F(Datasets, BadListsNameTheLine) {

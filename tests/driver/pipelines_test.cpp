@@ -99,15 +99,15 @@ TEST_F(Pipelines, ARecordGetsARowForEachRunAndKeepsNamesText) {
 using SlowPipelines = Pipelines;
 
 TEST_F(SlowPipelines, EightProcessesShareACacheAndARecord) {
-  std::vector<std::future<ProcessResult>> runs;
+  std::vector<std::future<ProcessResult>> runs(8);
   for (int i = 0; i < 8; ++i) {
-    runs.push_back(std::async(std::launch::async, [this, i] {
+    runs[i] = std::async(std::launch::async, [this, i] {
       return shell(
           fmt::format("$0 quantize m.onnx --calib photos --calib-method minmax --calib-cache "
                       "c.json -o q{0}.onnx && "
                       "$0 eval q{0}.onnx --data photos --record r.csv",
                       i));
-    }));
+    });
   }
   for (auto& run : runs) EXPECT_EQ(run.get().status, 0);
   const std::string record = read_file(at("r.csv"));

@@ -86,7 +86,7 @@ constexpr std::array<FuzzTarget, 10> kFuzzTargets{{
     {"labels",
      [](const std::string& bytes) { ClassNames(as_file("labels", bytes)).for_classes(2); },
      [] {
-       return Seeds{"n01440764 a\nn01440765 b", "x = {0: 'a\\'', 1: (\"b\",),}", R"(["a", "b"])"};
+       return Seeds{"n01440764 a\nn01440765 b", R"(x = {0: 'a\'', 1: ("b",),})", R"(["a", "b"])"};
      }},
     {"image", [](const std::string& bytes) { decode_image(bytes); }, image_seeds},
     {"preprocess", [](const std::string& bytes) { Preprocess::from_json(bytes).to_json(); },

@@ -143,7 +143,7 @@ std::string as_toml(const Flag& flag, const std::string& value) {
   if (const auto real = parse_number<double>(value);
       real && flag.kind == "X" && std::abs(*real) < 1e15)
     return shortest_text(*real);
-  const std::string text = to_text(Json(value));  // TOML's strings are JSON's, less a bare DEL
+  std::string text = to_text(Json(value));  // TOML's strings are JSON's, less a bare DEL
   if (Json::parse(text) != value || value.find('\x7f') != std::string::npos)
     fail_usage("{} {} is not UTF-8 text, so a TOML file cannot hold it", flag.name(), quote(value));
   return text;

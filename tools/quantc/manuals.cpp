@@ -8,12 +8,6 @@
 namespace quantc::cli {
 namespace {
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
-    text.replace(at, from.size(), to);
-  return text;
-}
-
 std::vector<const Flag*> options_of(const Declared& declared) {
   std::vector<const Flag*> options;
   for (const Flag& flag : declared.flags.all()) {

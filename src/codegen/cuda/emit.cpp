@@ -4,6 +4,7 @@
 
 #include "codegen/program_tables.h"
 #include "kernels/cuda/layout.h"
+#include "support/text.h"
 
 namespace quantc {
 namespace {
@@ -29,10 +30,7 @@ extern "C" const Program {symbol}{{"{target}", {blob}, {blob_bytes}, kSteps, kPl
 /// Each of the processors' integer kernels has a namesake for the GPU, in a file of the same name.
 /// That takes no instruction layer, and sizes its own grid.
 KernelCall gpu_namesake(KernelCall call) {
-  for (const std::string_view layer : {"<Isa>", "Isa, "}) {
-    for (size_t at = 0; (at = call.name.find(layer)) != std::string::npos;)
-      call.name.erase(at, layer.size());
-  }
+  call.name = replaced(replaced(call.name, "<Isa>", ""), "Isa, ", "");
   constexpr std::string_view kFolder = "integer";
   if (call.header.starts_with(kFolder)) {
     call.header.replace(0, kFolder.size(), "cuda");

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "kernels/common/quantile.h"
 #include "kernels/runner/checks.h"
 
 namespace QUANTC_KERNELS::runner {
@@ -19,12 +20,7 @@ struct Report {
   bool passed() const {
     return std::ranges::all_of(outputs, [&](const Difference& one) { return one.passes(checks); });
   }
-  double quantile(double share) const {
-    const double position = share * static_cast<double>(milliseconds.size() - 1);
-    return std::lerp(milliseconds[static_cast<size_t>(position)],
-                     milliseconds[static_cast<size_t>(std::ceil(position))],
-                     position - std::floor(position));
-  }
+  double time_at(double share) const { return quantile(milliseconds, share); }
 };
 
 /// Drops `json` up to the end of the next member called `key`, and returns its value. A string
@@ -90,7 +86,7 @@ inline void print_text(const Report& report) {
   }
   if (report.milliseconds.empty()) return;
   std::printf("time     median %.3f ms, p90 %.3f ms, min %.3f ms, of %zu runs\n",
-              report.quantile(0.5), report.quantile(0.9), report.quantile(0),
+              report.time_at(0.5), report.time_at(0.9), report.time_at(0),
               report.milliseconds.size());
 }
 
@@ -107,8 +103,8 @@ inline void print_json(const Report& report) {
   }
   std::printf(R"(],"runs":%zu)", report.milliseconds.size());
   if (!report.milliseconds.empty()) {
-    std::printf(R"(,"median_ms":%g,"p90_ms":%g,"min_ms":%g)", report.quantile(0.5),
-                report.quantile(0.9), report.quantile(0));
+    std::printf(R"(,"median_ms":%g,"p90_ms":%g,"min_ms":%g)", report.time_at(0.5),
+                report.time_at(0.9), report.time_at(0));
   }
   if (!report.profile.empty()) std::printf(R"(,"profile":%s)", report.profile.c_str());
   std::printf("}\n");

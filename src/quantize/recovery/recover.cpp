@@ -134,30 +134,33 @@ class Recovery {
     if (!scheme_.runtime.is_quantc || scheme_.weight_bits != 8 || !scheme_.allows(Step::kRounding))
       return;
     if (!scheme_.allows(Step::kSafeWeights)) return;
-    // New weights deal every activation's rounding anew, and that luck moves the score by more than
-    // may be spent here. So the weights are judged alone, and the two errors add as squares.
-    const auto weights_error = [&](const Candidate& one) {
-      Graph graph = quantized(one.recipe);
-      keep_activations_float(graph);
-      return error_at(score(std::move(graph)));
-    };
-    const double before = error_at(best_.score);
-    const double allowed = std::pow(before + kMostErrorForSpeed, 2) - std::pow(before, 2) +
-                           std::pow(weights_error(best_), 2);
+    const double allowed = error_at(best_.score) + kMostErrorForSpeed;
     for (const Boldness boldness : {Boldness::kFours, Boldness::kFoursIfLong, Boldness::kPairs}) {
       Candidate next = best_;
       if (next.recipe.layers.empty()) refit(next);
       if (!choose_safe_runs(graph_, shapes_, boldness, next.recipe.layers)) return;
       refit(next);
-      const double own = weights_error(next);
-      log_debug("safe weights alone err by {:.4f}, and may by {:.4f}", own, std::sqrt(allowed));
-      const bool is_cheap = own * own <= allowed;
-      if (!is_cheap && boldness != Boldness::kPairs) continue;
       next.score = score(next.recipe);
+      const bool is_cheap = error_at(next.score) < allowed ||
+                            (boldness == Boldness::kPairs && error_without_luck(next) < allowed);
+      if (is_cheap && steps_.back().name == name_of(Step::kSafeWeights)) steps_.pop_back();
       record(name_of(Step::kSafeWeights), next.score, is_cheap);
-      if (is_cheap) best_ = std::move(next);
+      if (!is_cheap) continue;
+      best_ = std::move(next);
       return;
     }
+  }
+
+  /// New weights deal every activation's rounding anew, and that luck can move the score by more
+  /// than safe weights may cost. This judges the weights alone; the two errors add as squares.
+  double error_without_luck(const Candidate& next) const {
+    const auto weights_square = [&](const Candidate& one) {
+      Graph graph = quantized(one.recipe);
+      keep_activations_float(graph);
+      return std::pow(error_at(score(std::move(graph))), 2);
+    };
+    const double added = std::max(0.0, weights_square(next) - weights_square(best_));
+    return std::sqrt(std::pow(error_at(best_.score), 2) + added);
   }
 
   /// Once they have judged, these samples count for the ranges too. The biases were corrected for

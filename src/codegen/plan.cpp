@@ -1,5 +1,7 @@
 #include "codegen/plan.h"
 
+#include <algorithm>
+
 namespace quantc {
 
 using kernels::Space;
@@ -29,6 +31,21 @@ void Plan::add_step(std::string label, KernelCall call, Buffers inputs, Buffers 
   std::vector<Step>& list = outputs.at(0).space == Space::kPrepared ? setup_ : steps_;
   list.push_back(
       {std::move(label), std::move(call), params_offset, std::move(inputs), std::move(outputs)});
+}
+
+void Plan::let_last_step_overwrite(size_t input) {
+  const Step& step = steps_.back();
+  const Buffer read = step.inputs.at(input);
+  const Buffer written = step.outputs.at(0);
+  const auto is_in_read = [&](Buffer other) {
+    return other.space == Space::kArena && other.index == read.index;
+  };
+  if (read.space != Space::kArena || written.space != Space::kArena ||
+      read.offset != written.offset || std::ranges::count_if(step.inputs, is_in_read) != 1)
+    return;
+  Lifetime& life = lifetimes_[written.index];
+  if (life.first == steps_.size() - 1 && lifetimes_[read.index].first < life.first)
+    life.may_overwrite = read.index;
 }
 
 Plan::Buffer Plan::add_input(size_t bytes, bool in_place) {

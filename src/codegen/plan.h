@@ -63,6 +63,9 @@ class Plan {
   /// A step that writes prepared memory runs once, at set-up.
   void add_step(std::string label, KernelCall call, Buffers inputs, Buffers outputs);
   void describe_last_step(Work work) { steps_.back().work = std::move(work); }
+  /// Says that the last step reads each byte of that input only before it writes the same byte of
+  /// its output. Sharing their memory then saves fetching the output's cache lines.
+  void let_last_step_overwrite(size_t input);
   /// `in_place` leaves it in the caller's buffer, for kernels that can read it there.
   Buffer add_input(size_t bytes, bool in_place);
   void add_output(Buffer buffer, size_t bytes);

@@ -27,6 +27,9 @@ ArenaPlan plan_arena(const std::vector<Lifetime>& buffers) {
       if (offset + padded(index) <= start) break;
       offset = start + padded(other);
     }
+    const std::optional<size_t> old = buffers[index].may_overwrite;
+    if (old && buffers[*old].last == buffers[index].first && padded(*old) >= padded(index))
+      offset = plan.offsets[*old];
     live[offset] = index;
     plan.offsets[index] = offset;
     plan.bytes = std::max(plan.bytes, offset + padded(index));

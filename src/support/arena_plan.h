@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 namespace quantc {
@@ -10,6 +11,9 @@ struct Lifetime {
   size_t bytes = 0;
   size_t first = 0;
   size_t last = 0;
+  /// An earlier buffer whose place this one may take in its first step, if that is the other's
+  /// last.
+  std::optional<size_t> may_overwrite = {};
 };
 
 struct ArenaPlan {
@@ -17,7 +21,8 @@ struct ArenaPlan {
   size_t bytes = 0;
 };
 
-/// Places buffers in one block so that those in use at the same time never overlap.
+/// Places buffers in one block so that those in use at the same time never overlap, unless one
+/// may overwrite the other.
 ArenaPlan plan_arena(const std::vector<Lifetime>& buffers);
 
 }  // namespace quantc

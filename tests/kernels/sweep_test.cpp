@@ -1,8 +1,12 @@
+#include <set>
+
 #include "codegen/build_library.h"
 #include "codegen/emit.h"
 #include "codegen/lower.h"
 #include "codegen/source_files.h"
+#include "kernels/integer/epilogue.h"
 #include "support/subprocess.h"
+#include "support/text.h"
 #include "testing/kernel_sweep.h"
 
 namespace quantc::testing {
@@ -72,6 +76,19 @@ TEST(KernelHeaders, CompileTogether) {
   EXPECT_NO_THROW(Toolchain::find("").run(
       {"-std=c++20", "-fsyntax-only", "-DQUANTC_CUDA_TWIN=80", "-iquote.", "all.cpp"},
       folder.path()));
+}
+
+TEST(KernelSweepCases, OverwriteTheResidualInEachKindOfLayer) {
+  const Plan plan = lower(kernel_sweep(1, kQuickCases), find_target("x86-avx2"));
+  std::set<std::string> kinds;
+  for (const Plan::Step& step : plan.steps()) {
+    if (step.work.method.empty()) continue;
+    const kernels::Place residual = plan.place(step.inputs.at(kernels::kResidual));
+    const kernels::Place output = plan.place(step.outputs.at(0));
+    if (residual.space == output.space && residual.offset == output.offset)
+      kinds.insert(split(step.work.method, ' ').at(0));
+  }
+  EXPECT_THAT(kinds, ElementsAre("depthwise", "direct", "winograd"));
 }
 
 TEST(KernelSweepCases, ReachEveryKernelFamily) {

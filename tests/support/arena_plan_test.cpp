@@ -11,6 +11,17 @@ TEST(ArenaPlan, AChainNeedsTwoBuffers) {
   EXPECT_EQ(plan_arena(chain).bytes, 1280);
 }
 
+TEST(ArenaPlan, OverwritesOnlyWhatIsLargeEnoughAndNoLongerNeeded) {
+  const auto shares = [](const Lifetime& old) {
+    const ArenaPlan plan = plan_arena({old, {640, 1, 3, 0}, {64, 2, 2}});
+    EXPECT_NE(plan.offsets[2], plan.offsets[1]);
+    return plan.offsets[1] == plan.offsets[0];
+  };
+  EXPECT_TRUE(shares({640, 0, 1}));
+  EXPECT_FALSE(shares({640, 0, 2}));
+  EXPECT_FALSE(shares({576, 0, 1}));
+}
+
 TEST(ArenaPlan, LiveBuffersNeverOverlap) {
   Net dice;
   std::vector<Lifetime> buffers(300);

@@ -28,9 +28,10 @@ Plan::Buffer add_terms(Plan& plan, const LayerKernel& kernel, const std::vector<
 }
 
 /// `inputs` has the data and the residual so far.
-void add_layer_step(const Lowering& to, const IntLayer& layer, const Convolution& conv,
+void add_layer_step(const Lowering& to, const Node& node, const Convolution& conv,
                     Plan::Buffers inputs, Plan::Buffer output) {
   using enum kernels::LayerInput;
+  const IntLayer layer = IntLayer::of(node);
   Plan& plan = to.plan;
   auto [method, work] = choose_method(conv, to.target, to.choices);
   LayerKernel kernel = method.plan(plan);
@@ -66,6 +67,10 @@ void add_layer_step(const Lowering& to, const IntLayer& layer, const Convolution
   }
   plan.add_step(conv.name, std::move(kernel.call), std::move(inputs), {output});
   plan.describe_last_step(std::move(work));
+  // A padded block reads on into channels that another thread may be writing.
+  if (layer.residual != nullptr && !to.target.gpu && kernel.run == kernel.padded_run &&
+      conv.epilogue.residual_step == conv.epilogue.output_step && is_8bit(node.output()->dtype()))
+    plan.let_last_step_overwrite(kResidual);
 }
 
 /// Each phase is computed on its own, and then spread over the output.
@@ -82,7 +87,7 @@ void add_phases(const Lowering& to, const Node& node, const Convolution& conv,
       const TensorType type{
           dtype, {w.batch, conv.filters(), phase.window.y.output, phase.window.x.output}};
       const View computed{to.plan.add_activation(type.bytes()), steps_along(type.shape, 1)};
-      add_layer_step(to, IntLayer::of(node), phase, inputs, computed.buffer);
+      add_layer_step(to, node, phase, inputs, computed.buffer);
       add_copy(to.plan, node.name, type, computed,
                {output.buffer.advanced(y * row + int64_t{x} * output.step, dtype), spread});
     }
@@ -152,7 +157,7 @@ void lower_layer(const Lowering& to, const Node& node) {
   if (node.op == kIntConvTranspose) {
     add_phases(to, node, conv, inputs, output);
   } else {
-    add_layer_step(to, layer, conv, std::move(inputs), output.buffer);
+    add_layer_step(to, node, conv, std::move(inputs), output.buffer);
   }
 }
 

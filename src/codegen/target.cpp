@@ -20,6 +20,11 @@ Caches caches_here(Caches caches) {
   take(caches.first, _SC_LEVEL1_DCACHE_SIZE, 16 << 10, 128 << 10);
   take(caches.second, _SC_LEVEL2_CACHE_SIZE, 256 << 10, 2 << 20);
 #endif
+#ifdef __x86_64__
+  // From Zen 4 on, a core reads memory at least twice as fast as a Xeon's.
+  if (__builtin_cpu_is("amd") && __builtin_cpu_supports("avx512vnni"))
+    caches.cycles_per_weight_byte = Caches().cycles_per_weight_byte;
+#endif
   return caches;
 }
 

@@ -24,6 +24,17 @@ bool is_exact(const Convolution& conv) {
   return true;
 }
 
+/// A band's transformed operands should stay in the second-level cache.
+template <class Form>
+int count_patch_bands(const Convolution& conv, const kernels::Tile& tile, const Caches& caches,
+                      BandSize size) {
+  const int patches = kernels::PatchGrid<Form>{conv.window}.count();
+  const int patch_bytes = Form::kInputs * Form::kInputs * padded_channels(conv, tile) * 2;
+  const int tiles = std::clamp(caches.second * 3 / 8 / (patch_bytes * tile.rows), 3, 4);
+  const double wanted = patches / (size.factor * tiles * tile.rows);
+  return even_bands(static_cast<int>(std::lrint(wanted)), patches);
+}
+
 template <class Form>
 double winograd_cycles(const Convolution& conv, const Multiplier& wide, const Caches& caches,
                        int width) {
@@ -31,16 +42,21 @@ double winograd_cycles(const Convolution& conv, const Multiplier& wide, const Ca
   constexpr double kTransformCycles = 3.5;
   /// The sums are a ninth as long as a direct method's, and pass through memory.
   constexpr double kShortSums = 1.15;
+  /// Each band reads the weights anew, from the last cache if they outgrow the second.
+  constexpr double kReadingAgain = 0.7;
+  constexpr int kPositions = Form::kInputs * Form::kInputs;
   const double patches = kernels::PatchGrid<Form>{conv.window}.count();
   const double channels = padded_channels(conv, wide.tile);
   const double filters = round_up(conv.filters(), width);
   const int vectors = width / wide.tile.lanes;
   const double narrowness = 1 + 0.04 * (wide.tile.vectors - vectors);
-  const double per_weight =
-      std::max(kShortSums * patches / wide.macs_per_cycle, 2 * caches.cycles_per_weight_byte);
-  return Form::kInputs * Form::kInputs *
-         (channels * filters * per_weight * narrowness +
-          patches * (channels + filters) * kTransformCycles / wide.tile.lanes);
+  const int bands = count_patch_bands<Form>(conv, wide.tile, caches, kBandSizes[0]);
+  const bool fits = 2 * kPositions * channels * filters <= caches.second;
+  const double reads = fits ? 1 : 1 + kReadingAgain * (bands - 1);
+  const double per_weight = std::max(kShortSums * patches / wide.macs_per_cycle,
+                                     2 * reads * caches.cycles_per_weight_byte);
+  return kPositions * (channels * filters * per_weight * narrowness +
+                       patches * (channels + filters) * kTransformCycles / wide.tile.lanes);
 }
 
 template <class Form>
@@ -55,11 +71,7 @@ LayerKernel plan_form(const Convolution& conv, const Multiplier& wide, const Cac
   p.input_step = conv.input_step;
   p.padded_channels = padded_channels(conv, tile);
   p.blocks = ceil_div(conv.filters(), width);
-  // A band's transformed operands should stay in the second-level cache.
-  const int band_tiles =
-      std::clamp(caches.second * 3 / 8 / (kPositions * p.padded_channels * 2 * tile.rows), 3, 4);
-  const double wanted = patches / (size.factor * band_tiles * tile.rows);
-  const int bands = even_bands(static_cast<int>(std::lrint(wanted)), patches);
+  const int bands = count_patch_bands<Form>(conv, tile, caches, size);
   // Tasks of one band on different threads each transform its input.
   constexpr int kEnoughBands = 16;
   p.tasks_per_band = bands >= kEnoughBands ? 1 : tasks_per_band(conv.macs(), bands, p.blocks);

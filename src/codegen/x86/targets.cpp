@@ -7,6 +7,7 @@
 namespace quantc {
 
 std::vector<Target> x86_targets() {
+  constexpr double kServerCyclesPerByte = 0.3;  // one core of a Xeon reads about 10 GB/s
   const Multiplier widened{"widened", kernels::kAvx2Tile, "Avx2", 26};
   std::vector<Target> targets{
       {.name = "x86-avx2",
@@ -18,7 +19,7 @@ std::vector<Target> x86_targets() {
        .flags = {"-mavx2", "-DQUANTC_FLOAT_LANES=8"},
        .runs_here = kernels::has_avx2,
        .check = "has_avx2()",
-       .caches = {.cycles_per_weight_byte = 0.3}},
+       .caches = {.cycles_per_weight_byte = kServerCyclesPerByte}},
       {.name = "x86-avxvnni",
        .multipliers = {{"vnni", kernels::kAvxVnniTile, "AvxVnni", 64}},
        .wide = Multiplier{"widened", kernels::kAvxVnniWideTile, "AvxVnniWide", 32},
@@ -34,7 +35,7 @@ std::vector<Target> x86_targets() {
                  "-DQUANTC_FLOAT_LANES=16"},
        .runs_here = kernels::has_avx512_vnni,
        .check = "has_avx512_vnni()",
-       .caches = {.second = 1 << 20}},
+       .caches = {.second = 1 << 20, .cycles_per_weight_byte = kServerCyclesPerByte}},
   };
   for (Target& target : targets) {
     target.machine = "x86_64";

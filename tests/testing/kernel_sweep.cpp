@@ -66,7 +66,7 @@ class LayerSweep : public SweepNet {
     // Whole blocks, so that the output overwrites the residual.
     const Attributes depthwise{{"group", 64}, {"pads", Ints(4, 1)}};
     add_layer({{2, 16, 19, 21}, {128, 16, 1, 1}, {}, {}, false, true, true});
-    add_layer({{1, 64, 26, 27}, {64, 64, 3, 3}, padded, {}, false, true, true});
+    add_layer({{1, 64, 14, 15}, {192, 64, 3, 3}, padded, {}, false, true, true});
     add_layer({{1, 64, 9, 7}, {64, 1, 3, 3}, depthwise, {}, false, true, true});
     add_pool({1, 530, 17, 18});  // past what 16 bits can sum, and in several tasks
   }

@@ -29,6 +29,7 @@
 namespace QUANTC_KERNELS::cuda {
 
 inline constexpr int kArchitecture = QUANTC_ARCHITECTURE;
+inline constexpr int kPeakRounds = 256;
 
 QUANTC_GPU int thread_index() { return static_cast<int>(threadIdx.x); }
 QUANTC_GPU int block_index() { return static_cast<int>(blockIdx.x); }

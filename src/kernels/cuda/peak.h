@@ -29,10 +29,9 @@ struct Peak : Kernel<> {
 };
 
 inline int64_t multiply_for_peak(int cores, const Launch& launch) {
-  constexpr int kRounds = 256;
   const int threads = 2 * cores * kBlockThreads;
-  start<Peak>(int{kRounds}, threads, launch);
-  return int64_t{threads} * kRounds * Peak::kThreadMacs;
+  start<Peak>(int{kPeakRounds}, threads, launch);
+  return int64_t{threads} * kPeakRounds * Peak::kThreadMacs;
 }
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -12,6 +12,8 @@
 namespace QUANTC_KERNELS::cuda {
 
 inline constexpr int kArchitecture = QUANTC_CUDA_TWIN;
+/// How long the peak is measured. On a GPU it must outlast a launch; here each round is slow.
+inline constexpr int kPeakRounds = 1;
 
 inline int thread_index() { return twin::Grid::instance().thread_index(); }
 inline int block_index() { return twin::Grid::instance().block_index(); }

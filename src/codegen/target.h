@@ -39,7 +39,7 @@ struct GpuChoice {
 /// An instruction set to generate code for.
 struct Target {
   std::string name;  ///< As --target takes it.
-  /// The first takes any weights; the others are faster, but need safe ones.
+  /// The first takes any weights; the others are faster, but need safe ones or suit fewer layers.
   std::vector<Multiplier> multipliers = {};
   std::optional<Multiplier> wide = {};  ///< For Winograd's 16-bit operands.
   std::string isa_header = {};          ///< Below src/kernels/.

@@ -141,7 +141,8 @@ TEST_F(SlowLibrary, RefusesAnOlderProcessorInsteadOfCrashing) {
         {"x86", "", "Haswell"},
         {"x86-avx2", "SandyBridge", "Haswell"},
         {"x86-avxvnni", "Haswell", ""},
-        {"x86-avx512vnni", "qemu64", ""}}) {
+        {"x86-avx512vnni", "qemu64", ""},
+        {"x86-amx", "Haswell", ""}}) {
     SCOPED_TRACE(target);
     build_client(target);
     if (!enough.empty()) expect_right_answer(run_client({"qemu-x86_64", "-cpu", enough}));

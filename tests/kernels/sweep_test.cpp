@@ -1,3 +1,4 @@
+#include <regex>
 #include <set>
 
 #include "codegen/build_library.h"
@@ -61,7 +62,8 @@ TEST_P(TunedKernelSweep, EveryCandidateEqualsTheReference) {
   EXPECT_GT(trial, 4);
 }
 INSTANTIATE_TEST_SUITE_P(Slow, TunedKernelSweep,
-                         ::testing::Values("x86-avx2", "x86-avx512vnni", "arm-i8mm"), as_test_name);
+                         ::testing::Values("x86-avx2", "x86-avx512vnni", "x86-amx", "arm-i8mm"),
+                         as_test_name);
 
 /// A model may need any of them, and they share a namespace.
 TEST(KernelHeaders, CompileTogether) {
@@ -89,6 +91,16 @@ TEST(KernelSweepCases, OverwriteTheResidualInEachKindOfLayer) {
       kinds.insert(split(step.work.method, ' ').at(0));
   }
   EXPECT_THAT(kinds, ElementsAre("depthwise", "direct", "winograd"));
+}
+
+TEST(KernelSweepCases, ReachTheMatrixUnit) {
+  const Target& target = find_target("x86-amx");
+  const std::string source = emit_layers(lower(kernel_sweep(1, kQuickCases), target), target);
+  for (const char* rest : {"uint8_t.*, 2>>", "uint8_t.*, 4>>", "float", ".*>, true, ",
+                           ".*Rescale<Isa>>", ".*Gate<Isa>>"}) {
+    const std::regex call(std::string("matrix_conv<Amx, Epilogue<Output<Isa, ") + rest);
+    EXPECT_TRUE(std::regex_search(source, call)) << rest;
+  }
 }
 
 TEST(KernelSweepCases, ReachEveryKernelFamily) {

@@ -53,11 +53,11 @@ void declare_input_flags(Flags& flags, InputOptions& options) {
 void declare_toolchain_flags(Flags& flags, ToolchainOptions& options) {
   flags.heading("Native code");
   flags.text("--target", "TARGET",
-             "host (default), generic, x86-avx2, x86-avxvnni, x86-avx512vnni, arm-neon, "
+             "host (default), generic, x86-avx2, x86-avxvnni, x86-avx512vnni, x86-amx, arm-neon, "
              "arm-dotprod, arm-i8mm or cuda; x86 and arm hold all their variants",
              options.target);
-  flags.offer({"host", "generic", "x86", "x86-avx2", "x86-avxvnni", "x86-avx512vnni", "arm",
-               "arm-neon", "arm-dotprod", "arm-i8mm", "cuda"});
+  flags.offer({"host", "generic", "x86", "x86-avx2", "x86-avxvnni", "x86-avx512vnni", "x86-amx",
+               "arm", "arm-neon", "arm-dotprod", "arm-i8mm", "cuda"});
   flags.text("--cxx", "PROGRAM",
              "The C++ compiler (default: $CXX, or a g++ or clang++ for the target)", options.cxx);
   flags.text("--sysroot", "DIR", "The headers and libraries of the system to build for",

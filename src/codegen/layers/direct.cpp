@@ -1,4 +1,5 @@
 #include "codegen/layers/packing.h"
+#include "codegen/layers/strips.h"
 #include "kernels/integer/conv.h"
 
 namespace quantc {
@@ -14,8 +15,8 @@ Staging choose_staging(const Convolution& conv, const kernels::Tile& tile) {
     return axis.kernel == 1 && axis.pad_begin == 0 && axis.pad_end == 0;
   };
   if (!is_pointwise(w.y) || !is_pointwise(w.x)) return Staging::kRows;
-  const bool copies =
-      tile.converts() || w.y.stride > 1 || w.x.stride > 1 || !conv.prologue_type.empty();
+  const bool copies = tile.converts() || w.y.stride > 1 || w.x.stride > 1 ||
+                      !conv.prologue_type.empty() || (tile.is_matrix() && !lies_in_strips(conv));
   return copies ? Staging::kPixels : Staging::kNone;
 }
 
@@ -45,11 +46,13 @@ int segment_taps(const Convolution& conv) {
 kernels::PackingParams packing_for(const Convolution& conv, int copies, const kernels::Tile& tile,
                                    int vectors) {
   const int length = segment_taps(conv) * conv.group_channels();
+  const int steps = ceil_div(length, tile.depth);
   return {conv.groups,
           conv.group_filters(),
           copies * conv.window.taps() / segment_taps(conv),
           length,
-          kernels::round_up(ceil_div(length, tile.depth), tile.step_multiple()),
+          kernels::round_up(
+              steps, tile.is_matrix() ? kernels::steps_at_once(steps) : tile.step_multiple()),
           vectors * tile.lanes,
           tile.depth};
 }
@@ -105,8 +108,9 @@ LayerKernel plan_direct(const Convolution& conv, std::span<const int8_t> stored,
   p.pixel_step =
       p.staging == Staging::kPixels ? (ceil_div(w.channels, line) | 1) * line : conv.input_step;
   p.bands = count_bands(p, tile, caches, size);
+  const int64_t work = tile.is_matrix() ? conv.macs() / kMatrixSpeedup : conv.macs();
   const int all_bands = p.bands * (p.staging == Staging::kRows ? w.batch : 1);
-  p.tasks_per_band = tasks_per_band(conv.macs(), all_bands, packing.blocks());
+  p.tasks_per_band = tasks_per_band(work, all_bands, packing.blocks());
 
   const Plan::Buffer packed = plan.add_prepared(packing.blocks() * packing.block_bytes());
   plan.add_step(conv.name,
@@ -115,20 +119,28 @@ LayerKernel plan_direct(const Convolution& conv, std::span<const int8_t> stored,
                 {plan.add_constant({reinterpret_cast<const char*>(stored.data()), stored.size()})},
                 {packed});
 
-  const Offsets offsets = find_offsets(p, segment_taps(conv), tile);
+  Offsets offsets = find_offsets(p, segment_taps(conv), tile);
+  if (tile.is_matrix())  // the last strip may reach past the last pixel
+    offsets.staged_operands += int64_t{kernels::kMatrixSide} * kernels::strip_pitch(p);
   const size_t scratch = p.staging == Staging::kNone
                              ? 0
                              : static_cast<size_t>(offsets.staged_operands) * tile.operand_bytes() +
                                    kernels::kReadSlack;
-  std::string name = fmt::format("conv<{}, {}, {}", multiplier.isa_type, conv.epilogue_type,
+  const std::string family = tile.is_matrix() ? "matrix_conv" : "conv";
+  std::string name = fmt::format("{}<{}, {}, {}", family, multiplier.isa_type, conv.epilogue_type,
                                  packing.width / tile.lanes);
   if (!conv.prologue_type.empty()) name += ", " + conv.prologue_type;
-  KernelCall call = integer_kernel("conv.h", name + ">", p, p.tasks(), scratch);
+  KernelCall call = integer_kernel(family + ".h", name + ">", p, p.tasks(), scratch);
   const int most_bands = p.staging == Staging::kRows
                              ? std::min(w.y.output, w.output_pixels() / tile.rows)
                              : w.batch * w.output_pixels() / (2 * tile.rows);
-  call.most_split = most_split(conv.macs(), p.tasks(), most_bands / p.bands);
+  call.most_split = most_split(work, p.tasks(), most_bands / p.bands);
   call.tables = {Tensor::list(offsets.pixels), Tensor::list(offsets.segments)};
+  if (tile.is_matrix()) {
+    const Strips strips = cut_into_strips(offsets.pixels, kernels::strip_pitch(p));
+    call.tables.push_back(Tensor::list(strips.starts));
+    call.tables.push_back(Tensor::list(strips.pixel_rows));
+  }
   return {std::move(call), packed, conv.group_filters(), p.blocks_per_group * packing.width,
           tile.operand_offset};
 }
@@ -136,6 +148,7 @@ LayerKernel plan_direct(const Convolution& conv, std::span<const int8_t> stored,
 double direct_cycles(const Convolution& conv, const Multiplier& multiplier,
                      const kernels::PackingParams& packing, const Caches& caches) {
   const kernels::Tile& tile = multiplier.tile;
+  if (tile.is_matrix()) return matrix_cycles(conv, multiplier, packing, caches);
   const auto weights = static_cast<double>(packing.blocks() * packing.block_bytes());
   const double pixels = conv.window.batch * conv.window.output_pixels();
   // A narrow tile loads more operands for each product, and has fewer sums in flight.
@@ -154,7 +167,8 @@ Methods direct_methods(const Convolution& conv, const Target& target) {
   for (const Multiplier& multiplier : target.multipliers) {
     const kernels::Tile& tile = multiplier.tile;
     if (!are_safe(*stored, segment_taps(conv) * conv.group_channels(), tile)) continue;
-    for (int vectors = 1; vectors <= tile.vectors; ++vectors) {
+    const int least = tile.is_matrix() ? 2 : 1;
+    for (int vectors = least; vectors <= tile.vectors; vectors += least) {
       const kernels::PackingParams packing = packing_for(conv, copies, tile, vectors);
       for (const BandSize size : kBandSizes) {
         methods.push_back({fmt::format("direct {} {}x{}{}", multiplier.name, tile.rows,

@@ -37,6 +37,15 @@ std::vector<Target> x86_targets() {
        .check = "has_avx512_vnni()",
        .caches = {.second = 1 << 20, .cycles_per_weight_byte = kServerCyclesPerByte}},
   };
+  Target amx = targets.back();
+  amx.name = "x86-amx";
+  amx.multipliers.push_back({"amx", kernels::kAmxTile, "Amx", 600});
+  amx.isa_header = "x86/amx.h";
+  amx.runs_here = kernels::has_amx;
+  amx.check = "has_amx()";
+  amx.caches.first = 48 << 10;
+  amx.caches.second = 2 << 20;
+  targets.push_back(std::move(amx));
   for (Target& target : targets) {
     target.machine = "x86_64";
     target.check_header = "x86/cpu.h";

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "kernels/generic/matrix_unit.h"
 #include "kernels/integer/multiply.h"
 
 namespace QUANTC_KERNELS {
 
 /// Runs the inner loop alone, on data in the first-level cache. Returns its multiply-adds.
 template <class Isa>
-int64_t multiply_for_peak() {
+requires(!Isa::kTile.is_matrix()) int64_t multiply_for_peak() {
   constexpr Tile kTile = Isa::kTile;
   constexpr int kSteps = 64;
   constexpr int kPasses = 128;
@@ -33,6 +34,18 @@ int64_t multiply_for_peak() {
   }
   hidden(&total);
   return int64_t{kPasses} * kSteps * kStepWeights * kTile.rows;
+}
+
+template <class Isa>
+requires(Isa::kTile.is_matrix()) int64_t multiply_for_peak() {
+  constexpr int kPasses = 1024;
+  constexpr int kRowBytes = 4 * kMatrixSide;
+  alignas(kCacheLine) static const int8_t weights[2 * kMatrixSide * kRowBytes] = {};
+  alignas(kCacheLine) static const uint8_t operands[kMatrixSide * kRowBytes] = {};
+  MatrixUnit<Isa> unit(kMatrixSide);
+  for (int pass = 0; pass < kPasses; ++pass)
+    unit.template multiply<2, 2>({operands, operands}, 0, kRowBytes, weights);
+  return int64_t{kPasses} * Isa::kTile.rows * sizeof weights;
 }
 
 }  // namespace QUANTC_KERNELS

@@ -24,6 +24,8 @@ struct Tile {
   /// The multiply loop takes this many steps of `depth` operands at once.
   constexpr int step_multiple() const { return safe_run == 4 ? 2 : 1; }
   constexpr int row_multiple() const { return depth == 8 ? 2 : 1; }
+  /// No set of vector registers holds so many rows: they are a MatrixUnit's.
+  constexpr bool is_matrix() const { return rows >= 32; }
 };
 
 /// A 16-bit sum of bytes times weights is exact while the positive weights add up to no more than

@@ -4,6 +4,8 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #endif
 
 // Compiled for the baseline instruction set, so that asking is always safe.
@@ -21,6 +23,7 @@ struct X86Features {
   bool avx2 = false;
   bool avx_vnni = false;
   bool avx512_vnni = false;
+  bool amx = false;
 };
 
 inline X86Features x86_features() {
@@ -42,6 +45,10 @@ inline X86Features x86_features() {
   features.avx512_vnni = features.avx2 && has_all(saved_state, kZmmState) &&
                          has_all(c, bit_AVX512VNNI) &&
                          has_all(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL);
+  constexpr unsigned kTileState = 3U << 17;
+  constexpr unsigned kTilesAndInt8 = 3U << 24;
+  features.amx =
+      features.avx512_vnni && has_all(saved_state, kTileState) && has_all(d, kTilesAndInt8);
   constexpr unsigned kAvxVnni = 1U << 4;  // the compilers' own macros disagree on it
   features.avx_vnni = features.avx2 && a >= 1 && __get_cpuid_count(7, 1, &a, &b, &c, &d) != 0 &&
                       has_all(a, kAvxVnni);
@@ -52,5 +59,16 @@ inline X86Features x86_features() {
 inline bool has_avx2() { return x86_features().avx2; }
 inline bool has_avx_vnni() { return x86_features().avx_vnni; }
 inline bool has_avx512_vnni() { return x86_features().avx512_vnni; }
+
+/// Also asks Linux for the tile registers, which a process must do before it uses them.
+inline bool has_amx() {
+#ifdef __x86_64__
+  constexpr long kRequestPermission = 0x1023;
+  constexpr long kTileData = 18;
+  return x86_features().amx && syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+#else
+  return false;
+#endif
+}
 
 }  // namespace QUANTC_KERNELS

@@ -21,4 +21,7 @@ inline constexpr Tile kAvxVnniWideTile = kAvx2Tile;
 inline constexpr Tile kAvx512VnniTile{.lanes = 16, .rows = 6, .vectors = 4, .depth = 4};
 inline constexpr Tile kAvx512VnniWideTile{.lanes = 16, .rows = 6, .vectors = 4, .depth = 2};
 
+/// Two strips of 16 pixels. Four vectors take two passes, and fill a cache line of the output.
+inline constexpr Tile kAmxTile{.lanes = 16, .rows = 32, .vectors = 4, .depth = 4};
+
 }  // namespace QUANTC_KERNELS

@@ -27,8 +27,9 @@ class MatrixUnit {
   }
 
   /// Pixel r of strip s has its operands at `strips[s] + r * pitch`. Weights are as
-  /// multiply_tile() reads them, with Vectors in a step, of which this takes the first two.
-  template <int Strips, int Vectors>
+  /// multiply_tile() reads them, with Vectors in a step, of which this takes the first two. If it
+  /// Streams them, they do not displace the operands from the first cache.
+  template <int Strips, int Vectors, bool Streams>
   void multiply(const uint8_t* const (&strips)[2], ptrdiff_t offset, ptrdiff_t pitch,
                 const int8_t* weights) {
     for (int row = 0; row < Strips * kMatrixSide; ++row) {

@@ -44,7 +44,7 @@ requires(Isa::kTile.is_matrix()) int64_t multiply_for_peak() {
   alignas(kCacheLine) static const uint8_t operands[kMatrixSide * kRowBytes] = {};
   MatrixUnit<Isa> unit(kMatrixSide);
   for (int pass = 0; pass < kPasses; ++pass)
-    unit.template multiply<2, 2>({operands, operands}, 0, kRowBytes, weights);
+    unit.template multiply<2, 2, false>({operands, operands}, 0, kRowBytes, weights);
   return int64_t{kPasses} * Isa::kTile.rows * sizeof weights;
 }
 

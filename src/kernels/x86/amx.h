@@ -38,13 +38,13 @@ class MatrixUnit<Amx> {
     if constexpr (Strips == 2) asm volatile("tilezero %%tmm2\n tilezero %%tmm3" :);
   }
 
-  template <int Strips, int Vectors>
+  template <int Strips, int Vectors, bool Streams>
   static QUANTC_INLINE void multiply(const uint8_t* const (&strips)[2], ptrdiff_t offset,
                                      ptrdiff_t pitch, const int8_t* weights) {
     load<4>(strips[0] + offset, pitch);
-    load<6>(weights, Vectors * sizeof(Int));
+    load<6, Streams>(weights, Vectors * sizeof(Int));
     asm volatile("tdpbusd %%tmm6, %%tmm4, %%tmm0" :);
-    load<7>(weights + sizeof(Int), Vectors * sizeof(Int));
+    load<7, Streams>(weights + sizeof(Int), Vectors * sizeof(Int));
     asm volatile("tdpbusd %%tmm7, %%tmm4, %%tmm1" :);
     if constexpr (Strips == 2) {
       load<5>(strips[1] + offset, pitch);
@@ -64,12 +64,19 @@ class MatrixUnit<Amx> {
   }
 
  private:
-  template <int Register>
+  template <int Register, bool Streams = false>
   static QUANTC_INLINE void load(const void* from, ptrdiff_t pitch) {
-    asm volatile("tileloadd (%0,%1,1), %%tmm%c2"
-                 :
-                 : "r"(from), "r"(pitch), "i"(Register)
-                 : "memory");
+    if constexpr (Streams) {
+      asm volatile("tileloaddt1 (%0,%1,1), %%tmm%c2"
+                   :
+                   : "r"(from), "r"(pitch), "i"(Register)
+                   : "memory");
+    } else {
+      asm volatile("tileloadd (%0,%1,1), %%tmm%c2"
+                   :
+                   : "r"(from), "r"(pitch), "i"(Register)
+                   : "memory");
+    }
   }
   template <int Register>
   static QUANTC_INLINE void save(void* to, ptrdiff_t pitch) {

@@ -108,7 +108,8 @@ TEST_F(SlowCudaSweep, AKernelThatWaitsTooLittleFails) {
       {"await_copies<kStages - 2>", "await_copies<kStages - 2>"},
       {"synchronize_block();  // the oldest", "//"},
       {"await_copies<kStages - 2>", "await_copies<kStages - 1>"},
-      {"publish_writes();\n  synchronize_block();", ""},
+      {"publish_writes();\n  synchronize_block();", "publish_writes();"},
+      {"publish_writes();\n  synchronize_block();", "synchronize_block();"},
       {"synchronize_block();\n  if (*arrived", "if (*arrived"}};
   const LibrarySources sources(graph,
                                {.target = cuda_twin_for(87), .toolchain = {}, .exact = true});

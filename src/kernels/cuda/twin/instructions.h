@@ -20,8 +20,8 @@ inline int block_index() { return twin::Grid::instance().block_index(); }
 inline uint8_t* shared_memory() { return twin::Grid::instance().shared_memory(); }
 inline void synchronize_block() { twin::Grid::instance().wait(twin::Thread::State::kAtBarrier); }
 
-/// Orders the thread's accesses as other blocks see them. Here they have one order anyway.
-inline void publish_writes() {}
+/// Orders the thread's accesses as other blocks see them.
+inline void publish_writes() { twin::Grid::instance().thread().has_fenced = true; }
 
 inline void require_alignment(const void* pointer, size_t bytes) {
   twin::require(reinterpret_cast<uintptr_t>(pointer) % bytes == 0, "an access is misaligned");
@@ -44,8 +44,11 @@ void store_aligned(void* to, const T& value) {
 /// Reads what another block wrote, past the multiprocessor's own cache.
 inline Words<4> load_published(const Words<4>* from) { return load_aligned<Words<4>>(from); }
 
-/// Returns the count, and raises it; after `last` comes 0.
+/// Returns the count, and raises it; after `last` comes 0. Blocks run one at a time here, so one
+/// that counts too early would give no wrong result.
 inline unsigned count_up_to(unsigned* counter, unsigned last) {
+  twin::require(twin::Grid::instance().is_block_published(),
+                "a block signals to others before all its threads have published their writes");
   const unsigned count = *counter;
   *counter = count >= last ? 0 : count + 1;
   return count;

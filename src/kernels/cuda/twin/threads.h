@@ -79,6 +79,8 @@ struct Thread {
   void* operands = nullptr;
   std::vector<Copy> copies;  ///< Those that have not landed.
   int committed_groups = 0;
+  bool has_fenced = false;
+  bool is_published = false;  ///< It has passed a barrier since its fence.
 };
 
 /// Runs a grid. Blocks, warps and lanes go in a new random order each time, and a warp runs as far
@@ -108,6 +110,8 @@ class Grid {
     return first >= shared_memory() && first + bytes <= shared_memory() + 16 * shared_.size();
   }
 
+  bool is_block_published() const { return std::ranges::all_of(threads_, &Thread::is_published); }
+
   /// For the running thread.
   void wait(Thread::State state) {
     thread().state = state;
@@ -136,9 +140,13 @@ class Grid {
     for (Thread& one : threads_) {
       one.copies.clear();
       one.committed_groups = 0;
+      one.has_fenced = false;
     }
     do {
-      for (Thread& one : threads_) one.state = State::kReady;
+      for (Thread& one : threads_) {
+        one.state = State::kReady;
+        one.is_published = one.has_fenced;
+      }
       for (const int warp : shuffled(std::array<int, kWarps>()))
         run_warp(warp * kWarpThreads, lanes);
       for (const Thread& one : threads_)

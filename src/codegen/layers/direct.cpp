@@ -25,13 +25,14 @@ Staging choose_staging(const Convolution& conv, const kernels::Tile& tile) {
 int count_bands(const ConvParams& p, const kernels::Tile& tile, const Caches& caches,
                 BandSize size) {
   constexpr int kLeastPixels = 48;
-  constexpr int kMostPixels = 192;
   const kernels::Window& w = p.window;
   const bool by_rows = p.staging == Staging::kRows;
+  // Beside a matrix unit's multiplies, staging the rows that two bands share takes long.
+  const int most_pixels = tile.is_matrix() && by_rows ? 768 : 192;
   const int64_t pixel_bytes =
       int64_t{w.channels} * tile.operand_bytes() * (by_rows ? w.y.stride * w.x.stride : 1);
   const auto fitting =
-      std::clamp<int64_t>(caches.second / 5 / pixel_bytes, kLeastPixels, kMostPixels);
+      std::clamp<int64_t>(caches.second / 5 / pixel_bytes, kLeastPixels, most_pixels);
   const auto pixels = static_cast<int>(size.factor * static_cast<double>(fitting));
   if (by_rows) return even_bands(w.output_pixels() / pixels, w.y.output);
   const int all = w.batch * w.output_pixels();

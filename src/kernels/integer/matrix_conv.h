@@ -64,8 +64,8 @@ __attribute__((noinline)) void finish_strips(const Tail& shared_tail, ChannelBlo
                                              const typename Isa::Int* sums, const int* pixel_rows,
                                              ptrdiff_t first_pixel, Range pixels) {
   using Int = typename Isa::Int;
-  constexpr int kRows = 4 / Vectors;
-  const Tail tail = shared_tail;  // a store of bytes could otherwise alias it
+  constexpr int kRows = 16 / Vectors;  // with fewer, SiLU and GELU wait on their own results
+  const Tail tail = shared_tail;       // a store of bytes could otherwise alias it
   Int bias[Vectors];
   QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) bias[v] = tail.bias(channels, v);
   for (ptrdiff_t pixel = pixels.begin; pixel < pixels.end; pixel += kRows) {

@@ -27,8 +27,7 @@ int count_bands(const ConvParams& p, const kernels::Tile& tile, const Caches& ca
   constexpr int kLeastPixels = 48;
   const kernels::Window& w = p.window;
   const bool by_rows = p.staging == Staging::kRows;
-  // Beside a matrix unit's multiplies, staging the rows that two bands share takes long.
-  const int most_pixels = tile.is_matrix() && by_rows ? 768 : 192;
+  const int most_pixels = tile.is_matrix() ? most_matrix_pixels(p.staging) : 192;
   const int64_t pixel_bytes =
       int64_t{w.channels} * tile.operand_bytes() * (by_rows ? w.y.stride * w.x.stride : 1);
   const auto fitting =

@@ -37,12 +37,15 @@ double matrix_cycles(const Convolution& conv, const Multiplier& multiplier,
       kernels::round_up(w.taps() == 1 ? pixels : w.batch * w.y.output * row, kMatrixSide);
   const double depth = static_cast<double>(packing.segments) * packing.depth *
                        kernels::round_up(packing.segment_steps, kMatrixSide);
-  const double narrowness = packing.width < multiplier.tile.vectors * kMatrixSide ? 1.1 : 1;
-  const double columns = narrowness * packing.blocks() * packing.width;
+  // A narrow block writes half lines; a wide one of deep filters is fetched too far ahead.
+  constexpr int kDeep = 4096;
+  const bool is_wide = packing.width == multiplier.tile.vectors * kMatrixSide;
+  const double penalty = is_wide == (depth < kDeep) ? 1 : 1.1;
+  const double columns = penalty * packing.blocks() * packing.width;
   // Sums go through memory, which vector kernels are spared.
   constexpr double kCyclesPerSum = 0.12;
   return std::max(windows * columns * (depth / multiplier.macs_per_cycle + kCyclesPerSum),
-                  narrowness * static_cast<double>(packing.blocks() * packing.block_bytes()) *
+                  penalty * static_cast<double>(packing.blocks() * packing.block_bytes()) *
                       caches.cycles_per_weight_byte);
 }
 

@@ -85,8 +85,11 @@ std::optional<Preprocess> ModelInputs::expected_preprocess() const {
 FeedFormat ModelInputs::format_for(const Dataset& data) const {
   if (data.holds_tensors() || signature_.size() != 1) return {signature_, std::nullopt};
   Preprocess steps = resolve_preprocess(options_.preprocess, metadata_, signature_[0].type);
-  log_info("preprocessing: {}", steps.to_json());
-  steps.warn_if_implausible();
+  if (*logged_ != steps.to_json()) {
+    *logged_ = steps.to_json();
+    log_info("preprocessing: {}", *logged_);
+    steps.warn_if_implausible();
+  }
   return {signature_, std::move(steps)};
 }
 

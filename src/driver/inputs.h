@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "data/feeder.h"
@@ -43,6 +44,8 @@ class ModelInputs {
   Signature signature_;
   std::string metadata_;
   InputOptions options_;
+  /// The preprocessing that was last logged. Copies share it, so that a command logs it once.
+  std::shared_ptr<std::string> logged_ = std::make_shared<std::string>();
 };
 
 std::vector<TensorInfo> tensor_infos(const Signature& signature);

@@ -84,7 +84,6 @@ std::string to_text(const QuantizeResult& result) {
   table.add({"calibration",
              result.calib_method + samples + (result.from_cache ? ", from the cache" : "")});
   if (!result.recovery.empty()) table.add({"recovery", recovery_text(result.recovery)});
-  if (!result.preprocess.empty()) table.add({"preprocess", result.preprocess});
   add_coverage(table, result.coverage, kFloatNodesInSummary);
   if (result.evaluation) add_evaluation(table, *result.evaluation);
   table.add({"time", fmt::format("{:.1f} s", result.seconds)});

@@ -20,6 +20,14 @@ TEST_F(BadInput, AFailedGateExitsFourWithItsResult) {
             false);
 }
 
+TEST_F(BadInput, ImplausiblePreprocessingGetsOneWarning) {
+  const std::string errors = quantc(quantizing({"--data", "photos", "--mean", "500"})).errors;
+  for (const char* text : {"preprocessing: ", "which is implausible"}) {
+    EXPECT_THAT(errors, HasSubstr(text));
+    EXPECT_EQ(errors.find(text), errors.rfind(text)) << errors;
+  }
+}
+
 TEST_F(BadInput, AnUnreadableImageIsSkippedWithOneWarning) {
   put("photos/1/broken.jpg", "not a picture");
   const ProcessResult result = quantc(quantizing({"--json"}));

@@ -6,7 +6,7 @@ source "$(dirname "$0")/setup.sh"
 mv demo.onnx resnet50.onnx
 mv calib photos
 mv test.txt val.txt
-cp test/0.png cat.jpg
+cp test/0.png photo.jpg
 sed -n 's/^\(\$ \)\?\(quantc [a-z]* [a-z0-9.]*\.\(onnx\|so\).*\)/\2/p' "$root/README.md" >commands.sh
 (($(wc -l <commands.sh) >= 4))
 bash -ex commands.sh

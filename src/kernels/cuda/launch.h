@@ -19,8 +19,12 @@ template <class Body, class Params>
 void QUANTC_ENTRY(kBlockThreads, 2)
     entry(const QUANTC_IN_PLACE Params params, const QUANTC_IN_PLACE Buffers buffers, int items) {
   constexpr int kBlockItems = kBlockThreads / Body::kItemThreads;
-  const int item = block_index() * kBlockItems + thread_index() / Body::kItemThreads;
-  if (kBlockItems == 1 || item < items) Body::run(params, buffers, item);
+  if constexpr (kBlockItems == 1) {  // what follows from the item then needs no thread's registers
+    Body::run(params, buffers, block_index());
+  } else {
+    const int item = block_index() * kBlockItems + thread_index() / Body::kItemThreads;
+    if (item < items) Body::run(params, buffers, item);
+  }
 }
 
 template <class Body, class Params>

@@ -109,7 +109,7 @@ TEST_F(WrongPreprocessing, WhatIsInForceForAWideNhwcInputIsPrintedAndStored) {
   Value* planes = net.add("Transpose", {net.input({1, 12, 20, 3})}, {{"perm", Ints{0, 3, 1, 2}}});
   put("m.onnx", export_onnx(net.finish({net.conv(planes, 4)})));
   const ProcessResult result = quantc(quantizing({"--preprocess", "caffe"}));
-  EXPECT_THAT(result.output, HasSubstr(R"("crop":[12,20])"));
+  EXPECT_THAT(result.errors, HasSubstr(R"("crop":[12,20])"));
   const Json stored = json({"inspect", "q.onnx"});
   EXPECT_EQ(stored["preprocess"]["layout"], "nhwc");
   EXPECT_EQ(stored["float_nodes"], Json::array());

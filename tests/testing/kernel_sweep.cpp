@@ -68,6 +68,10 @@ class LayerSweep : public SweepNet {
     add_layer({{2, 16, 19, 21}, {128, 16, 1, 1}, {}, {}, false, true, true});
     add_layer({{1, 64, 14, 15}, {192, 64, 3, 3}, padded, {}, false, true, true});
     add_layer({{1, 64, 9, 7}, {64, 1, 3, 3}, depthwise, {}, false, true, true});
+    // For a matrix unit: an odd number of whole strips, strips across rows, and groups.
+    add_layer({{1, 100, 28, 28}, {90, 100, 1, 1}});
+    add_layer({{1, 60, 13, 12}, {60, 60, 3, 3}, {{"pads", Ints(4, 1)}, {"strides", Ints{1, 2}}}});
+    add_layer({{1, 124, 9, 19}, {120, 62, 2, 2}, {{"group", 2}, {"dilations", Ints{1, 3}}}});
     add_pool({1, 530, 17, 18});  // past what 16 bits can sum, and in several tasks
   }
 

@@ -88,18 +88,16 @@ void add_attention(SweepNet& n) {
 }
 
 /// A BatchNorm or a squeeze-excite's product, ahead of a 1x1 layer.
-void add_prologue(SweepNet& n) {
-  Shape shape = image_shape(n);
-  shape[1] = n.one_in(4) ? 150 : shape[1] + 1;
+void add_prologue(SweepNet& n, const Shape& shape, int64_t filters, bool is_gated) {
   const Shape terms{shape[1], 1, 1};
   Value* x = scattered(n, shape);
-  if (n.one_in(2)) {
+  if (!is_gated) {
     x = n.relu(n.add("Add", {n.add("Mul", {x, n.random(terms)}), n.random(terms)}));
   } else {
     Value* gate = n.data({shape[0], shape[1], 1, 1}, n.grid(0.004F));
     x = n.add("Mul", n.one_in(2) ? Values{x, gate} : Values{gate, x});
   }
-  Value* weights = random_weights(n, {n.channels(), shape[1], 1, 1});
+  Value* weights = random_weights(n, {filters, shape[1], 1, 1});
   n.end_with(n.add("Conv", {n.rounded(x, n.grid(0.02F)), weights}), 2);
 }
 
@@ -267,8 +265,12 @@ void add_operator_cases(SweepNet& net, int random_cases) {
 void add_fused_cases(SweepNet& net, int rounds) {
   for (int i = 0; i < rounds; ++i) {
     add_attention(net);
-    add_prologue(net);
-    add_prologue(net);
+    for (const bool is_gated : {false, true}) {
+      Shape shape = image_shape(net);
+      shape[1] = net.one_in(4) ? 150 : shape[1] + 1;
+      add_prologue(net, shape, net.channels(), is_gated);
+      if (i == 0) add_prologue(net, {2, 120, 7, 9}, 62, is_gated);  // worth a matrix unit
+    }
     add_image(net);
     add_float_norm(net);
   }

@@ -24,7 +24,8 @@ constexpr int kFunctionOverloadField = 13;
 /// The values of a string or message field, whether or not our onnx library knows it.
 std::vector<std::string> raw_field(const google::protobuf::Message& message, int number) {
   google::protobuf::UnknownFieldSet fields;
-  fields.ParseFromString(message.SerializeAsString());
+  if (!fields.ParseFromString(message.SerializeAsString()))
+    fail_input("a function or node cannot be read; export the model again");
   std::vector<std::string> values;
   for (int i = 0; i < fields.field_count(); ++i) {
     const auto& field = fields.field(i);

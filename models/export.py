@@ -21,8 +21,11 @@ ZOO = {
     "vit_b16": ("transformers_vit", "google/vit-base-patch16-224"),
     "keras_resnet50": ("keras", "ResNet50"),
 }
-TEXT_ENCODERS = {"minilm": ("transformers_minilm", "sentence-transformers/all-MiniLM-L6-v2")}
-MODELS = ZOO | TEXT_ENCODERS
+OTHERS = {
+    "densenet121": ("timm", "densenet121.ra_in1k"),
+    "minilm": ("transformers_minilm", "sentence-transformers/all-MiniLM-L6-v2"),
+}
+MODELS = ZOO | OTHERS
 # tools/setup-python falls back to random weights on this status and no other.
 EXIT_NO_WEIGHTS = 3
 

@@ -37,7 +37,8 @@ std::string emit_header(const std::string& prefix, const Description& descriptio
                         const Target& target);
 std::string emit_entry(const std::string& prefix);
 /// The runner's main(). Its file of checks holds each one's inputs and then outputs, with no gaps.
-std::string emit_runner(const std::string& prefix, const Description& description, size_t checks);
+std::string emit_runner(const std::string& prefix, const Description& description, size_t checks,
+                        double tolerance);
 /// A linker script that hides everything else.
 std::string emit_exports(const std::string& prefix, const Target& target);
 

@@ -19,6 +19,7 @@ int main(int argc, char** argv) {{
       .inputs = {{{inputs}}},
       .outputs = {{{outputs}}},
       .exact = {exact},
+      .tolerance = {tolerance},
       .count = {count},
       .tensors = {tensors}}};
   return run_main(library, checks, {{argv, argv + argc}});
@@ -36,7 +37,8 @@ std::string ports_text(const Signature& signature) {
 
 }  // namespace
 
-std::string emit_runner(const std::string& prefix, const Description& description, size_t checks) {
+std::string emit_runner(const std::string& prefix, const Description& description, size_t checks,
+                        double tolerance) {
   using fmt::arg;
   const std::string tensors = private_name(prefix, "checks");
   return fmt::format(fmt::runtime(kRunnerText), arg("header", kHeaderFile), arg("prefix", prefix),
@@ -44,7 +46,8 @@ std::string emit_runner(const std::string& prefix, const Description& descriptio
                      arg("variant", private_name(prefix, "variant")),
                      arg("inputs", ports_text(description.inputs)),
                      arg("outputs", ports_text(description.outputs)),
-                     arg("exact", description.exact), arg("count", checks));
+                     arg("exact", description.exact),
+                     arg("tolerance", description.exact ? 0 : tolerance), arg("count", checks));
 }
 
 }  // namespace quantc

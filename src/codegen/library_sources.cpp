@@ -83,13 +83,13 @@ Unit LibrarySources::entry_unit() const { return unit("entry", target_, "-O2"); 
 
 Unit LibrarySources::runner_unit() const { return unit("runner", target_, "-O2"); }
 
-SourceFiles LibrarySources::runner_files(const std::vector<Check>& checks) const {
+SourceFiles LibrarySources::runner_files(const std::vector<Check>& checks, double tolerance) const {
   std::string tensors;
   for (const Check& check : checks) {
     for (const Tensor& input : check.inputs) tensors += input.bytes();
     for (const Tensor& output : check.outputs) tensors += output.bytes();
   }
-  return {{runner_unit().source(), emit_runner(prefix_, description_, checks.size())},
+  return {{runner_unit().source(), emit_runner(prefix_, description_, checks.size(), tolerance)},
           {kChecksFile, std::move(tensors)}};
 }
 

@@ -40,6 +40,10 @@ struct Check {
   Tensors outputs;
 };
 
+/// For a model that is not exact. Float layers call the C library, whose last bits differ between
+/// systems; that moves later roundings, until it is as large as their own noise.
+inline constexpr double kRunnerTolerance = 0.05;
+
 /// All that is needed to build a library, with or without quantc.
 class LibrarySources {
  public:
@@ -60,7 +64,8 @@ class LibrarySources {
   Unit entry_unit() const;
 
   /// The further files of a program that checks and times the model.
-  SourceFiles runner_files(const std::vector<Check>& checks) const;
+  SourceFiles runner_files(const std::vector<Check>& checks,
+                           double tolerance = kRunnerTolerance) const;
   Unit runner_unit() const;
 
  private:

@@ -124,6 +124,8 @@ class LayerSweep : public SweepNet {
     outputs.insert(
         outputs.end(),
         {add("Conv", filters({6, 2, 3, 3}), uneven), add("Conv", {x, random({5, 4, 1, 1})}),
+         // Wide enough for the tensor cores, if cuDNN were allowed them.
+         add("Conv", {input({2, 64, 12, 12}), random({64, 64, 3, 3})}),
          add("ConvTranspose", filters({4, 3, 3, 2}), spread),
          add("MatMul", {wide, random({1100, 67})}),
          add("Gemm", {input({21, 5}), random({9, 21}), random({9})},

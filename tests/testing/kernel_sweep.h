@@ -11,6 +11,8 @@ namespace quantc::testing {
 Graph kernel_sweep(uint64_t seed, int random_cases, bool for_gpu = false);
 /// The float operators, which a GPU computes only to a tolerance.
 Graph float_sweep();
+/// For its runner. Sums in another order are off by about 1e-6, and TF32's operands by 3e-4.
+inline constexpr double kFloatSweepTolerance = 3e-5;
 
 /// Random inputs, and inputs at each end of their range.
 std::vector<Check> sweep_checks(const Graph& graph);

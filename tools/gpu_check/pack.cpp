@@ -5,8 +5,9 @@
 #include <cstdio>
 
 #include "codegen/emit.h"
+#include "data/random_tensor.h"
 #include "driver/model.h"
-#include "driver/runner_checks.h"
+#include "execute/reference_engine.h"
 #include "ops/integer.h"
 #include "support/text.h"
 #include "testing/kernel_sweep.h"
@@ -15,22 +16,26 @@ namespace quantc {
 namespace {
 
 constexpr int kLargeBatch = 128;
+/// Several, so that a large batch shows an image that went to another's place.
+constexpr int kSamples = 3;
 
 /// The kernels go into the bundle once. `units` has a line for each file to compile: its name, and
 /// then its flags.
 void write_case(const fs::path& bundle, const fs::path& name, const LibrarySources& sources,
-                const std::vector<Check>& checks) {
+                const std::vector<Check>& checks, double tolerance = kRunnerTolerance) {
   const fs::path folder = bundle / "cases" / name;
   for (const auto& [file, text] : sources.files())
     write_file((file.starts_with("kernels/") ? bundle : folder) / file, text);
   std::vector<Unit> units = sources.units();
   if (!checks.empty()) {
-    for (const auto& [file, text] : sources.runner_files(checks)) write_file(folder / file, text);
+    for (const auto& [file, text] : sources.runner_files(checks, tolerance))
+      write_file(folder / file, text);
     units.push_back(sources.runner_unit());
   }
   std::string lines;
   for (const Unit& unit : units) lines += unit.source() + " " + join(unit.flags, " ") + "\n";
   write_file(folder / "units", lines);
+  if (sources.needs_cudnn()) write_file(folder / "needs-cudnn", "");
 }
 
 void write_sweeps(const fs::path& bundle) {
@@ -46,10 +51,10 @@ void write_sweeps(const fs::path& bundle) {
   }
   const Graph graph = testing::float_sweep();
   write_case(bundle, "sweep-float", {graph, {find_target("cuda"), {}}},
-             {testing::sweep_checks(graph).front()});
+             {testing::sweep_checks(graph).front()}, testing::kFloatSweepTolerance);
 }
 
-/// For bench.cpp, which reads them in this order.
+/// For cudnn_layers.h, which reads them in this order.
 std::string layer_shapes(const Graph& graph) {
   std::string lines;
   for (const Node& node : graph.nodes()) {
@@ -68,7 +73,30 @@ std::string layer_shapes(const Graph& graph) {
   return lines;
 }
 
-/// Both batch sizes have one file of weights, and the large one repeats the small one's check.
+/// For subject.h.
+std::string port_sizes(const RealizedGraph& realized, int batch) {
+  const Graph& graph = realized.graph;
+  std::string text =
+      fmt::format("{} {:d} {}", batch, realized.coverage.exact(), graph.inputs().size());
+  for (const auto* ports : {&graph.inputs(), &graph.outputs()}) {
+    for (const Port& port : *ports) text += fmt::format(" {}", port.value->type.bytes() / batch);
+  }
+  return text + '\n';
+}
+
+std::vector<Check> random_checks(const Graph& graph) {
+  const auto reference = make_reference_engine(graph.clone());
+  std::vector<Check> checks(kSamples);
+  uint64_t seed = 0;
+  for (Check& check : checks) {
+    for (const Port& port : graph.inputs())
+      check.inputs.push_back(random_tensor(port.value->type, ++seed));
+    check.outputs = reference->run(check.inputs);
+  }
+  return checks;
+}
+
+/// Both batch sizes have one file of weights, and the large one repeats the small one's checks.
 void write_model(const fs::path& bundle, const fs::path& path) {
   const auto blob = std::make_shared<Blob>();
   const auto name_at = [&](int batch) {
@@ -77,13 +105,12 @@ void write_model(const fs::path& bundle, const fs::path& path) {
   for (const int batch : {kLargeBatch, 1}) {
     const Model model = Model::load(path, {.batch = batch, .shapes = {}, .preprocess = {}});
     const RealizedGraph realized = realize_for(model, model.inputs.fixed_shapes());
-    if (realized.graph.inputs().size() != 1 || realized.graph.outputs().size() != 1)
-      fail_input("{}: only a model with one input and one output can be timed", path.string());
     const LibrarySettings settings{
         .target = find_target("cuda"), .toolchain = {}, .exact = realized.coverage.exact()};
     write_case(bundle, name_at(batch), {realized.graph, settings, blob},
-               batch == 1 ? runner_checks(realized.graph, model.inputs, {}) : std::vector<Check>());
+               batch == 1 ? random_checks(realized.graph) : std::vector<Check>());
     write_file(bundle / "cases" / name_at(batch) / "layers.txt", layer_shapes(realized.graph));
+    write_file(bundle / "cases" / name_at(batch) / "ports.txt", port_sizes(realized, batch));
   }
   for (const char* file : {kBlobFile, kChecksFile}) {
     const fs::path link = bundle / "cases" / name_at(kLargeBatch) / file;

@@ -21,12 +21,9 @@ struct Checks {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   bool exact;
+  double tolerance;  ///< The error that an output may have.
   size_t count;
   const std::byte* tensors;  ///< Each check's inputs and then outputs, with no gaps.
-
-  /// The error that an output may have. Float layers call the C library, whose last bits differ
-  /// between systems; that moves later roundings, until it is as large as their own noise.
-  double tolerance() const { return exact ? 0 : 0.05; }
 };
 
 /// One output against the reference's, over all checks.
@@ -57,7 +54,7 @@ class Difference {
   }
 
   bool passes(const Checks& checks) const {
-    return checks.exact ? different_ == 0 : error() <= checks.tolerance();
+    return checks.exact ? different_ == 0 : error() <= checks.tolerance;
   }
 
  private:

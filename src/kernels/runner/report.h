@@ -77,7 +77,7 @@ inline void print_text(const Report& report) {
   if (checks.exact) {
     std::printf("bit for bit\n");
   } else {
-    std::printf("with a tolerance of %g%% for the float layers\n", 100 * checks.tolerance());
+    std::printf("with a tolerance of %g%% for the float layers\n", 100 * checks.tolerance);
   }
   for (const Difference& output : report.outputs) {
     if (output.different() == 0) continue;
@@ -94,7 +94,7 @@ inline void print_json(const Report& report) {
   const auto truth = [](bool value) { return value ? "true" : "false"; };
   std::printf(R"({"target":"%s","threads":%d,"passed":%s,"exact":%s,"tolerance":%g,"samples":%zu,)",
               report.target, report.threads, truth(report.passed()), truth(report.checks.exact),
-              report.checks.tolerance(), report.checks.count);
+              report.checks.tolerance, report.checks.count);
   std::printf(R"("outputs":[)");
   for (const Difference& output : report.outputs) {
     std::printf(R"(%s{"name":%s,"values":%zu,"different":%zu,"error":%g})",

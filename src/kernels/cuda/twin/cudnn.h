@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "kernels/common/window.h"
 #include "kernels/cuda/twin/runtime.h"
 
@@ -14,7 +16,7 @@ enum cudnnStatus_t : int {
 };
 enum cudnnTensorFormat_t { CUDNN_TENSOR_NCHW };
 enum cudnnDataType_t { CUDNN_DATA_FLOAT };
-enum cudnnMathType_t { CUDNN_FMA_MATH };
+enum cudnnMathType_t { CUDNN_DEFAULT_MATH, CUDNN_FMA_MATH };
 enum cudnnConvolutionMode_t { CUDNN_CROSS_CORRELATION };
 enum cudnnDeterminism_t { CUDNN_NON_DETERMINISTIC, CUDNN_DETERMINISTIC };
 enum cudnnConvolutionFwdAlgo_t : int {};
@@ -39,6 +41,7 @@ struct Sliding {
   WindowAxis y;
   WindowAxis x;
   int groups = 1;
+  cudnnMathType_t math = CUDNN_DEFAULT_MATH;
 };
 
 /// The only algorithm that a library should take from the ranking.
@@ -69,6 +72,13 @@ struct Convolution {
              filter * depth + k, out);
       }
     }
+  }
+
+  /// By default cuDNN rounds them to TF32's ten bits.
+  float operand(const void* tensor, int index) const {
+    const float value = static_cast<const float*>(tensor)[index];
+    if (window.math == CUDNN_FMA_MATH) return value;
+    return std::bit_cast<float>((std::bit_cast<uint32_t>(value) + 0x1000) & ~0x1FFFU);
   }
 
   void check(cudnnConvolutionFwdAlgo_t algorithm, size_t workspace) const {
@@ -149,8 +159,9 @@ inline cudnnStatus_t cudnnSetConvolutionGroupCount(cudnnConvolutionDescriptor_t 
   return twin::call<cudnnStatus_t>(__func__, [&] { window->groups = count; });
 }
 
-inline cudnnStatus_t cudnnSetConvolutionMathType(cudnnConvolutionDescriptor_t, cudnnMathType_t) {
-  return twin::call<cudnnStatus_t>(__func__, [] {});
+inline cudnnStatus_t cudnnSetConvolutionMathType(cudnnConvolutionDescriptor_t window,
+                                                 cudnnMathType_t math) {
+  return twin::call<cudnnStatus_t>(__func__, [&] { window->math = math; });
 }
 
 inline cudnnStatus_t cudnnGetConvolutionForwardAlgorithm_v7(
@@ -206,8 +217,7 @@ inline cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void* a
   conv.check(algorithm, workspace_bytes);
   return convolve_as(__func__, handle, conv, alpha, beta, workspace, y, y_shape->count(),
                      [=](int in, int weight, int out) {
-                       static_cast<float*>(y)[out] +=
-                           static_cast<const float*>(x)[in] * static_cast<const float*>(w)[weight];
+                       static_cast<float*>(y)[out] += conv.operand(x, in) * conv.operand(w, weight);
                      });
 }
 
@@ -220,8 +230,8 @@ inline cudnnStatus_t cudnnConvolutionBackwardData(
   conv.check(algorithm, workspace_bytes);
   return convolve_as(__func__, handle, conv, alpha, beta, workspace, dx, dx_shape->count(),
                      [=](int in, int weight, int out) {
-                       static_cast<float*>(dx)[in] += static_cast<const float*>(dy)[out] *
-                                                      static_cast<const float*>(w)[weight];
+                       static_cast<float*>(dx)[in] +=
+                           conv.operand(dy, out) * conv.operand(w, weight);
                      });
 }
 

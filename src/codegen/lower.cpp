@@ -60,8 +60,7 @@ Plan lower(const Graph& graph, const Target& target, const Choices& choices,
   Plan plan(std::move(blob));
   Layouts layouts(graph, plan);
   for (const Port& port : graph.inputs()) {
-    const bool in_place = !target.gpu && is_image(port.value);
-    const Plan::Buffer buffer = plan.add_input(port.value->type.bytes(), in_place);
+    const Plan::Buffer buffer = plan.add_input(port.value->type.bytes(), is_image(port.value));
     layouts.define_as(port.value, {buffer, dense_steps(port.value->shape())});
   }
   for (const Node& node : graph.nodes()) {

@@ -32,6 +32,7 @@ class Plan {
     int64_t macs = 0;
     std::string shape = {};   ///< Layers of one shape have the same methods to choose from.
     std::string method = {};  ///< The one chosen.
+    std::vector<std::string> all_methods = {};
   };
 
   struct Step {

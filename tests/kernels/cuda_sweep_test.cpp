@@ -12,10 +12,23 @@ namespace quantc::testing {
 namespace {
 
 constexpr int kQuickGpuCases = 100;
+constexpr int kHopperCases = 25;
 
 /// An Orin has so few multiprocessors that small layers get the large tiles too.
 TEST(CudaSweep, EqualsTheReference) {
   expect_native_equals_reference(kernel_sweep(1, kQuickGpuCases, true), cuda_twin_for(87));
+}
+
+TEST(CudaSweep, HoppersTilesEqualTheReference) {
+  const Graph graph = kernel_sweep(2, kHopperCases, true);
+  const Target target = cuda_twin_for(90);
+  const Choices choices = dealt_gpu_methods(graph, target, 0);
+  const std::string source = emit_layers(lower(graph, target, choices), target);
+  for (const char* tile : {"64, 64, 64, 16", "128, 32, 64, 16", "128, 64, 64, 16",
+                           "128, 128, 64, 16", "256, 64, 64, 16", "64, 64, 128,", "128, 64, 128,",
+                           "128, 128, 128,", "128, 256, 128,", "256, 128, 128,"})
+    EXPECT_NE(source.find(fmt::format("<mma_conv<{}", tile)), std::string::npos) << tile;
+  expect_native_equals_reference(graph, target, "", choices);
 }
 
 TEST(CudaSweep, ReachesEveryKernel) {
@@ -23,9 +36,9 @@ TEST(CudaSweep, ReachesEveryKernel) {
   const Plan plan = lower(kernel_sweep(1, kQuickGpuCases, true), target);
   EXPECT_FALSE(needs_cudnn(plan));
   const std::string source = emit_layers(plan, target);
-  for (const char* kernel : {"<mma_conv<128, 128, 16",
+  for (const char* kernel : {"<mma_conv<128, 128, 64, 16",
                              "<mma_conv<128, 64,",
-                             "<mma_conv<64, 64, 16",
+                             "<mma_conv<64, 64, 64, 16",
                              "<mma_conv<128, 32,",
                              ", 8, Output<",
                              ", 4, Output<",
@@ -105,9 +118,9 @@ TEST_F(SlowCudaSweep, AKernelThatWaitsTooLittleFails) {
   QdqNet net;
   const Graph graph = realized(quantized(net.finish({net.conv(net.input({1, 512, 5, 5}), 64)})));
   const std::vector<std::pair<std::string, std::string>> mistakes{
-      {"await_copies<kStages - 2>", "await_copies<kStages - 2>"},
+      {"await_copies<kAhead - 1>", "await_copies<kAhead - 1>"},
       {"synchronize_block();  // the oldest", "//"},
-      {"await_copies<kStages - 2>", "await_copies<kStages - 1>"},
+      {"await_copies<kAhead - 1>", "await_copies<kAhead>"},
       {"publish_writes();\n  synchronize_block();", "publish_writes();"},
       {"publish_writes();\n  synchronize_block();", "synchronize_block();"},
       {"synchronize_block();\n  if (*arrived", "if (*arrived"}};

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "codegen/lower.h"
 #include "codegen/native_engine.h"
 #include "execute/reference_engine.h"
 #include "quantize/realize.h"
@@ -110,6 +111,13 @@ class LayerSweep : public SweepNet {
     add_layer({{1, 64, 45, 45}, {30, 64, 3, 3}, padded});  // the narrowest
     add_layer({{1, 64, 45, 45}, {64, 1, 3, 3}, {{"group", 64}, {"pads", Ints(4, 1)}}});
     add_pool({1, 9, 33, 34});
+    // Pixels that fold in twos and in fours, with and without a skipped column.
+    const auto strided = [](int64_t stride, int64_t pad) {
+      return Attributes{{"strides", Ints(2, stride)}, {"pads", Ints(4, pad)}};
+    };
+    add_layer({{2, 4, 20, 22}, {64, 4, 7, 7}, strided(2, 3)});
+    add_layer({{1, 4, 17, 24}, {40, 4, 5, 5}, strided(4, 1), {}, true});
+    add_layer({{1, 8, 14, 18}, {48, 8, 3, 3}, strided(2, 2)});
   }
 
   /// What a GPU computes with cuDNN, in another order or with its own C library.
@@ -306,6 +314,24 @@ void expect_native_equals_reference(const Graph& graph, const Target& target,
     native->run(random_inputs(graph, 99));  // leaves stale data in the arena
     for (const auto& [inputs, expected] : checks) expect_identical(native->run(inputs), expected);
   }
+}
+
+Choices dealt_gpu_methods(const Graph& graph, const Target& target, size_t round) {
+  const Plan plan = lower(graph, target);
+  std::map<std::string, size_t> dealt;
+  Choices choices;
+  for (const Plan::Step& step : plan.steps()) {
+    const std::vector<std::string>& names = step.work.all_methods;
+    if (names.size() < 2 || choices.winners.contains(step.work.shape)) continue;
+    const auto uses = [&](const std::string& name) { return dealt[name]; };
+    std::vector<std::string> rotated = names;
+    std::ranges::rotate(rotated,
+                        rotated.begin() + static_cast<ptrdiff_t>(7 * round % names.size()));
+    const std::string name = *std::ranges::min_element(rotated, {}, uses);
+    ++dealt[name];
+    choices.winners[step.work.shape] = name;
+  }
+  return choices;
 }
 
 Target cuda_twin_for(int architecture) {

@@ -22,6 +22,10 @@ std::vector<Check> sweep_checks(const Graph& graph);
 void expect_native_equals_reference(const Graph& graph, const Target& target,
                                     const std::string& cxx = "", const Choices& choices = {});
 
+/// Deals out a GPU's tiles and splits among the layers, also those that no estimate would choose.
+/// Each `round` starts with another.
+Choices dealt_gpu_methods(const Graph& graph, const Target& target, size_t round);
+
 Target cuda_twin_for(int architecture);
 
 /// Whether that can run here, natively or emulated.

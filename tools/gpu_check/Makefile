@@ -2,7 +2,8 @@
 # A case's `units` has a line for each source file, with its flags.
 
 NVCC = nvcc --forward-unknown-to-host-compiler -Wno-deprecated-gpu-targets -I$(CURDIR) $(CUDNN_INCLUDE)
-CODE = -gencode=arch=compute_$(ARCHITECTURE),code=sm_$(ARCHITECTURE)
+MACHINE = $(ARCHITECTURE:90=90a)
+CODE = -gencode=arch=compute_$(MACHINE),code=sm_$(MACHINE)
 COMPILE = cd $(@D) && $(NVCC) -I. -c $$(grep '^$(<F) ' units) -o $(@F)
 LINK = $(NVCC) $^ $(if $(wildcard $(@D)/needs-cudnn),$(CUDNN_LINK)) -o $@
 

@@ -1,7 +1,8 @@
 // Writes the sources of the cases that tools/gpu-check bundles.
 //
-//   pack-gpu-check FOLDER [MODEL.int8.onnx...]
+//   pack-gpu-check FOLDER ARCHITECTURE [MODEL.int8.onnx...]
 
+#include <bit>
 #include <cstdio>
 
 #include "codegen/emit.h"
@@ -38,20 +39,48 @@ void write_case(const fs::path& bundle, const fs::path& name, const LibrarySourc
   if (sources.needs_cudnn()) write_file(folder / "needs-cudnn", "");
 }
 
-void write_sweeps(const fs::path& bundle) {
-  // Later candidates bring the tiles and splits that only tuning would choose.
-  for (const size_t trial : {0, 1, 3}) {
-    const Graph graph = testing::kernel_sweep(trial + 1, 150, true);
-    const LibrarySettings settings{.target = find_target("cuda"),
-                                   .toolchain = {},
-                                   .exact = true,
-                                   .choices = {{"cuda", {.trial = trial}}}};
-    write_case(bundle, fmt::format("sweep-{}", trial), {graph, settings},
-               testing::sweep_checks(graph));
+/// With 8 bits of precision, which halves them in the archive.
+Tensors shortened(Tensors inputs) {
+  for (Tensor& input : inputs) {
+    if (input.dtype() != DType::kF32) continue;
+    for (float& value : input.mutable_values<float>())
+      value = std::bit_cast<float>(std::bit_cast<uint32_t>(value) & 0xFFFF0000);
   }
+  return inputs;
+}
+
+void link_to(const fs::path& bundle, const std::string& name, const std::string& owner) {
+  for (const char* file : {kBlobFile, kChecksFile}) {
+    const fs::path link = bundle / "cases" / name / file;
+    fs::remove(link);
+    fs::create_symlink(fs::path("..") / owner / file, link);
+  }
+}
+
+/// The first has the estimates' methods, and the others all methods between them. They share their
+/// weights and checks.
+void write_sweeps(const fs::path& bundle, const Target& target) {
+  constexpr size_t kSweeps = 3;
+  const Graph graph = testing::kernel_sweep(1, 150, true);
+  std::vector<Check> checks = testing::sweep_checks(graph);
+  checks[0].inputs = shortened(checks[0].inputs);
+  checks[0].outputs = make_reference_engine(graph.clone())->run(checks[0].inputs);
+  const auto blob = std::make_shared<Blob>();
+  for (size_t sweep = kSweeps; sweep-- > 0;) {
+    const Choices choices =
+        sweep > 0 ? testing::dealt_gpu_methods(graph, target, sweep) : Choices();
+    const LibrarySettings settings{
+        .target = target, .toolchain = {}, .exact = true, .choices = {{target.name, choices}}};
+    const std::string name = fmt::format("sweep-{}", sweep);
+    write_case(bundle, name, {graph, settings, blob}, checks);
+    if (sweep > 0) link_to(bundle, name, "sweep-0");
+  }
+}
+
+void write_float_sweep(const fs::path& bundle, const Target& target) {
   const Graph graph = testing::float_sweep();
-  write_case(bundle, "sweep-float", {graph, {find_target("cuda"), {}}},
-             {testing::sweep_checks(graph).front()}, testing::kFloatSweepTolerance);
+  write_case(bundle, "sweep-float", {graph, {target, {}}}, {testing::sweep_checks(graph).front()},
+             testing::kFloatSweepTolerance);
 }
 
 /// For cudnn_layers.h, which reads them in this order.
@@ -91,13 +120,14 @@ std::vector<Check> random_checks(const Graph& graph) {
   for (Check& check : checks) {
     for (const Port& port : graph.inputs())
       check.inputs.push_back(random_tensor(port.value->type, ++seed));
+    check.inputs = shortened(std::move(check.inputs));
     check.outputs = reference->run(check.inputs);
   }
   return checks;
 }
 
 /// Both batch sizes have one file of weights, and the large one repeats the small one's checks.
-void write_model(const fs::path& bundle, const fs::path& path) {
+void write_model(const fs::path& bundle, const Target& target, const fs::path& path) {
   const auto blob = std::make_shared<Blob>();
   const auto name_at = [&](int batch) {
     return fmt::format("{}-batch-{}", path.stem().string(), batch);
@@ -106,26 +136,26 @@ void write_model(const fs::path& bundle, const fs::path& path) {
     const Model model = Model::load(path, {.batch = batch, .shapes = {}, .preprocess = {}});
     const RealizedGraph realized = realize_for(model, model.inputs.fixed_shapes());
     const LibrarySettings settings{
-        .target = find_target("cuda"), .toolchain = {}, .exact = realized.coverage.exact()};
+        .target = target, .toolchain = {}, .exact = realized.coverage.exact()};
     write_case(bundle, name_at(batch), {realized.graph, settings, blob},
                batch == 1 ? random_checks(realized.graph) : std::vector<Check>());
     write_file(bundle / "cases" / name_at(batch) / "layers.txt", layer_shapes(realized.graph));
     write_file(bundle / "cases" / name_at(batch) / "ports.txt", port_sizes(realized, batch));
   }
-  for (const char* file : {kBlobFile, kChecksFile}) {
-    const fs::path link = bundle / "cases" / name_at(kLargeBatch) / file;
-    fs::remove(link);
-    fs::create_symlink(fs::path("..") / name_at(1) / file, link);
-  }
+  link_to(bundle, name_at(kLargeBatch), name_at(1));
 }
 
 }  // namespace
 }  // namespace quantc
 
 int main(int argc, char** argv) try {
-  if (argc < 2) quantc::fail_usage("usage: pack-gpu-check FOLDER [MODEL.int8.onnx...]");
-  quantc::write_sweeps(argv[1]);
-  for (int i = 2; i < argc; ++i) quantc::write_model(argv[1], argv[i]);
+  if (argc < 3)
+    quantc::fail_usage("usage: pack-gpu-check FOLDER ARCHITECTURE [MODEL.int8.onnx...]");
+  const quantc::Target target =
+      quantc::target_for({.target = "cuda", .cxx = "", .cuda_arch = argv[2]});
+  quantc::write_sweeps(argv[1], target);
+  quantc::write_float_sweep(argv[1], target);
+  for (int i = 3; i < argc; ++i) quantc::write_model(argv[1], target, argv[i]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return 1;

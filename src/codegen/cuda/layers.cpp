@@ -11,18 +11,20 @@ namespace cuda = kernels::cuda;
 using kernels::ceil_div;
 using kernels::round_up;
 
-/// How a kernel wants its weights: [group][step][column][step_bytes].
+/// How a kernel wants its weights: [group][step][filter][step_bytes].
 struct GpuPacking {
   int tap_length;
   int step_bytes;
   int filter_multiple;
-  bool permutes;
+  int counted_bytes = step_bytes;  ///< Of the steps that the kernel counts.
+  int slack_bytes = 0;
 };
 
 class GpuLayer {
  public:
   cuda::LayerParams params;
 
+  /// It refers to `conv`.
   GpuLayer(const Convolution& conv, int groups, const GpuPacking& packing)
       : params{{conv.window, conv.input_step},
                conv.epilogue,
@@ -34,11 +36,11 @@ class GpuLayer {
                cuda::Divisor(),
                cuda::Divisor(),
                ceil_div(copies_needed(conv) * conv.window.taps() * packing.tap_length,
-                        packing.step_bytes)},
+                        packing.counted_bytes)},
         conv_(conv),
         packing_(packing) {}
 
-  int pixels() const { return params.patches.pixels(); }
+  int pixels() const { return params.patches.pixels; }
 
   LayerKernel kernel(Plan& plan, const std::string& header, std::string name, int tasks,
                      size_t task_scratch_bytes = 0) const {
@@ -59,13 +61,13 @@ class GpuLayer {
     const size_t depth = stored.size() / conv_.filters();
     const size_t step_bytes = packing_.step_bytes;
     const size_t whole_step = params.padded_filters * step_bytes;
-    std::vector<int8_t> bytes(whole_step * params.steps * params.groups.value());
+    const size_t whole_group =
+        whole_step * ceil_div(params.steps * packing_.counted_bytes, packing_.step_bytes);
+    std::vector<int8_t> bytes(whole_group * params.groups.value() + packing_.slack_bytes);
     for (int group = 0; group < params.groups.value(); ++group) {
-      for (int column = 0; column < params.padded_filters; ++column) {
-        const int filter = packing_.permutes ? cuda::filter_in_column(column) : column;
-        if (filter >= params.group_filters) continue;
+      for (int filter = 0; filter < params.group_filters; ++filter) {
         const int8_t* weights = &stored[(group * params.group_filters + filter) * depth];
-        int8_t* first = &bytes[whole_step * params.steps * group + column * step_bytes];
+        int8_t* first = &bytes[whole_group * group + filter * step_bytes];
         for (size_t i = 0; i < depth; ++i) {
           const size_t k =
               i / params.group_channels * packing_.tap_length + i % params.group_channels;
@@ -94,7 +96,7 @@ double cycles_of_threads(int64_t threads, double instructions, double waits, int
 }
 
 Methods gpu_depthwise_methods(const Convolution& conv, int cores) {
-  GpuLayer layer(conv, 1, {1, 4, cuda::kRun, false});
+  GpuLayer layer(conv, 1, {1, 4, cuda::kRun});
   const int runs = layer.params.padded_filters / cuda::kRun;
   layer.params.filter_blocks = cuda::Divisor(runs);
   Methods methods;
@@ -113,7 +115,7 @@ Methods gpu_depthwise_methods(const Convolution& conv, int cores) {
 }
 
 Method dp4a_method(const Convolution& conv, int cores) {
-  GpuLayer layer(conv, conv.groups, {round_up(conv.group_channels(), 4), 4, cuda::kRun, false});
+  GpuLayer layer(conv, conv.groups, {round_up(conv.group_channels(), 4), 4, cuda::kRun});
   const int runs = layer.params.padded_filters / cuda::kRun;
   layer.params.filter_blocks = cuda::Divisor(runs);
   const int threads = layer.pixels() * conv.groups * runs;
@@ -136,51 +138,103 @@ int copy_width(const Convolution& conv) {
   return 0;
 }
 
+/// The same layer on pixels that each hold several of a row's, where its stride allows. An image's
+/// few channels then move in wider copies.
+std::shared_ptr<const Convolution> with_folded_pixels(const Convolution& conv) {
+  const kernels::WindowAxis& x = conv.window.x;
+  int fold = 16 / std::max(conv.input_step, 1);
+  const auto suits = [&] {
+    return x.stride % fold == 0 && x.input % fold == 0 &&
+           conv.input_offset % (int64_t{fold} * conv.input_step) == 0;
+  };
+  while (fold > 1 && !suits()) fold /= 2;
+  if (fold <= 1 || conv.groups > 1 || x.dilation > 1 ||
+      (conv.input_step != 4 && conv.input_step != 8))
+    return nullptr;
+  auto folded = std::make_shared<Convolution>(conv);
+  kernels::Window& w = folded->window;
+  const int skipped = round_up(x.pad_begin, fold) - x.pad_begin;
+  w.channels = folded->input_step = fold * conv.input_step;
+  w.x = {x.input / fold,           x.output, ceil_div(skipped + x.kernel, fold),
+         x.stride / fold,          1,        ceil_div(x.pad_begin, fold),
+         ceil_div(x.pad_end, fold)};
+  folded->weights.assign(size_t{1} * conv.filters() * w.channels * w.taps(), 0);
+  for (size_t i = 0; i < conv.weights.size(); ++i) {
+    const size_t column = skipped + i % x.kernel;
+    const size_t row = i / x.kernel % w.y.kernel;
+    const size_t channel = i % conv.depth() / conv.window.taps() + column % fold * conv.input_step;
+    const size_t plane = i / conv.depth() * w.channels + channel;
+    folded->weights[(plane * w.y.kernel + row) * w.x.kernel + column / fold] = conv.weights[i];
+  }
+  return folded;
+}
+
 struct GpuTile {
   int rows;
   int columns;
+  int step = cuda::kStepBytes;
 
   int sums() const { return rows * columns; }
+  std::string name() const {
+    return fmt::format("mma {}x{}{}", rows, columns,
+                       step == cuda::kStepBytes ? "" : fmt::format(" step {}", step));
+  }
 };
 
+std::vector<GpuTile> tiles_for(int width, bool is_hopper) {
+  std::vector<GpuTile> tiles{{128, 64}, {64, 64}, {128, 32}};
+  // Narrow copies need more addresses than the registers hold beside a larger tile.
+  if (width < 16) return tiles;
+  tiles.push_back({128, 128});
+  if (!is_hopper) return tiles;
+  constexpr int kDeep = cuda::kDeepStepBytes;
+  tiles.insert(tiles.end(), {{256, 64},
+                             {64, 64, kDeep},
+                             {128, 64, kDeep},
+                             {128, 128, kDeep},
+                             {128, 256, kDeep},
+                             {256, 128, kDeep}});
+  return tiles;
+}
+
 double mma_cycles(GpuTile tile, int width, int blocks, int steps, int splits, int cores) {
-  constexpr double kMacsPerCycle = 2048;
+  constexpr double kMacsPerCycle = 4096;
   constexpr double kBytesPerCycle = 32;  // from the second-level cache
   const double step =
-      std::max({tile.sums() * cuda::kStepBytes / kMacsPerCycle,
-                (tile.rows + tile.columns) * cuda::kStepBytes / kBytesPerCycle,
-                12.0 * tile.rows * cuda::kStepBytes / width / kInstructionsPerCycle});
+      100 + std::max({tile.sums() * tile.step / kMacsPerCycle,
+                      (tile.rows + tile.columns) * tile.step / kBytesPerCycle,
+                      12.0 * tile.rows * tile.step / width / kInstructionsPerCycle});
   const double moving_sums = splits > 1 ? 4 * tile.sums() / kBytesPerCycle : 0;
-  const double block = ceil_div(steps, splits) * step + moving_sums + 2 * kMemoryLatency +
+  const double block = ceil_div(steps, splits) * step + moving_sums + kMemoryLatency +
                        14 * tile.sums() / kInstructionsPerCycle;
   const double gathering = splits > 1 ? 3 * kMemoryLatency + (splits - 1) * moving_sums : 0;
   return kLaunchCycles + ceil_div(blocks, cores) * block + gathering;
 }
 
-void add_mma_methods(const Convolution& conv, int width, int cores, Methods& methods) {
-  GpuLayer layer(
-      conv, conv.groups,
-      {round_up(conv.group_channels(), width), cuda::kStepBytes, cuda::kWarpFilters, true});
-  const int steps = layer.params.steps;
-  for (const GpuTile tile : {GpuTile{128, 128}, {128, 64}, {64, 64}, {128, 32}}) {
-    // Narrow copies need more addresses than the registers hold beside the largest tile.
-    if (tile.columns == 128 && width < 16) continue;
+void add_mma_methods(const Convolution& given, const GpuChoice& gpu, Methods& methods) {
+  const auto folded = with_folded_pixels(given);
+  const Convolution& conv = folded ? *folded : given;
+  const int width = copy_width(conv);
+  GpuLayer layer(conv, conv.groups,
+                 {round_up(conv.group_channels(), width), cuda::kDeepStepBytes, 2 * cuda::kRun,
+                  cuda::kStepBytes, cuda::kMostTileColumns * cuda::kDeepStepBytes});
+  for (const GpuTile tile : tiles_for(width, is_for_hopper(gpu))) {
+    const int steps = ceil_div(layer.params.steps * cuda::kStepBytes, tile.step);
     const int across = ceil_div(layer.params.padded_filters, tile.columns);
     const int tiles = ceil_div(layer.pixels(), tile.rows) * conv.groups * across;
     layer.params.filter_blocks = cuda::Divisor(across);
+    const std::string name = fmt::format("mma_conv<{}, {}, {}, {}, {}>", tile.rows, tile.columns,
+                                         tile.step, width, conv.output_type);
     for (const int splits : {1, 2, 3, 4, 6, 8, 12}) {
       if (splits > 1 && (2 * splits > steps || tiles * splits > cuda::kMostSplitTiles)) break;
       layer.params.splits = cuda::Divisor(splits);
-      const std::string name =
-          fmt::format("mma_conv<{}, {}, {}, {}>", tile.rows, tile.columns, width, conv.output_type);
-      methods.push_back({fmt::format("mma {}x{}{}", tile.rows, tile.columns,
-                                     splits > 1 ? fmt::format(" split {}", splits) : ""),
-                         mma_cycles(tile, width, tiles * splits, steps, splits, cores),
-                         [=](Plan& plan) {
+      methods.push_back({tile.name() + (splits > 1 ? fmt::format(" split {}", splits) : ""),
+                         mma_cycles(tile, width, tiles * splits, steps, splits, typical_cores(gpu)),
+                         [=, kept_alive = folded](Plan& plan) {
                            return layer.kernel(plan, "conv.h", name, tiles * splits,
                                                splits > 1 ? sizeof(int32_t) * tile.sums() : 0);
                          },
-                         fmt::format("aligned to {}", width)});
+                         fmt::format("aligned to {}", copy_width(given))});
     }
   }
 }
@@ -192,7 +246,7 @@ Methods gpu_methods(const Convolution& conv, const GpuChoice& gpu) {
   if (conv.groups > 1 && conv.group_channels() == 1 && conv.group_filters() == 1)
     return gpu_depthwise_methods(conv, cores);
   Methods methods{dp4a_method(conv, cores)};
-  if (const int width = copy_width(conv); width > 0) add_mma_methods(conv, width, cores, methods);
+  if (copy_width(conv) > 0) add_mma_methods(conv, gpu, methods);
   return methods;
 }
 

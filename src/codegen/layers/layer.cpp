@@ -68,7 +68,7 @@ void add_layer_step(const Lowering& to, const Node& node, const Convolution& con
   plan.add_step(conv.name, std::move(kernel.call), std::move(inputs), {output});
   plan.describe_last_step(std::move(work));
   // A padded block reads on into channels that another thread may be writing.
-  if (layer.residual != nullptr && !to.target.gpu && kernel.run == kernel.padded_run &&
+  if (layer.residual != nullptr && kernel.run == kernel.padded_run &&
       conv.epilogue.residual_step == conv.epilogue.output_step && is_8bit(node.output()->dtype()))
     plan.let_last_step_overwrite(kResidual);
 }

@@ -72,6 +72,8 @@ int most_split(int64_t macs, int tasks, int possible) {
 ChosenMethod choose_method(const Convolution& conv, const Target& target, const Choices& choices) {
   Methods methods = methods_for(conv, target);
   std::string shape = shape_text(conv, methods);
+  std::vector<std::string> names;
+  for (const Method& method : methods) names.push_back(method.name);
   const auto winner = choices.winners.find(shape);
   const bool is_known = winner != choices.winners.end();
   auto chosen =
@@ -82,7 +84,7 @@ ChosenMethod choose_method(const Convolution& conv, const Target& target, const 
     if (!is_known && choices.trial < methods.size())
       chosen += static_cast<ptrdiff_t>(choices.trial);
   }
-  Plan::Work work{conv.macs(), std::move(shape), chosen->name};
+  Plan::Work work{conv.macs(), std::move(shape), chosen->name, std::move(names)};
   return {std::move(*chosen), std::move(work)};
 }
 

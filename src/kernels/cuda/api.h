@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 #endif
 
+#include <algorithm>
 #include <exception>
 #include <memory>
 
@@ -117,6 +118,22 @@ Graph capture(cudaStream_t stream, Enqueue enqueue) {
   check(cudaGraphInstantiateWithFlags(&graph, captured, 0));
   return Graph(graph);
 }
+
+struct DeviceTraits {
+  int cores = 0;
+  int block_shared_bytes = 0;
+  bool graphs_overlap_kernels = false;
+
+  explicit DeviceTraits(int device) {
+    constexpr int kFirstThatCapturesOverlap = 12'030;
+    int driver = 0;
+    check(cudaDriverGetVersion(&driver));
+    graphs_overlap_kernels = std::min(driver, CUDART_VERSION) >= kFirstThatCapturesOverlap;
+    check(cudaDeviceGetAttribute(&cores, cudaDevAttrMultiProcessorCount, device));
+    check(cudaDeviceGetAttribute(&block_shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                 device));
+  }
+};
 
 /// Makes a device current, and then gives the calling thread its own back.
 class OnDevice {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <algorithm>
-#include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "kernels/cuda/program.h"
+#include "kernels/cuda/staging.h"
 
 namespace QUANTC_KERNELS::cuda {
 
@@ -17,6 +17,8 @@ class Context {
   Context(const Program& program, int device)
       : program_(program),
         device_(device),
+        traits_(device),
+        head_(head_of(program)),
         stream_(new_stream()),
         arena_released_(new_event(cudaEventDisableTiming)),
         weights_(shared_weights()),
@@ -24,46 +26,45 @@ class Context {
         scratch_(device_memory(program.scratch_bytes + kReadSlack, stream())),
         counters_(device_memory(kMostSplitTiles * sizeof(unsigned), stream())),
         staging_(pinned_memory(bytes_of(program.inputs) + bytes_of(program.outputs))) {
+    for (const Transfer& input : program.inputs) {
+      const bool is_apart = input.place.space == Space::kCaller;
+      own_inputs_.push_back(is_apart ? device_memory(input.bytes, stream()) : nullptr);
+      inputs_.push_back(own_inputs_.back().get());
+    }
     // A plain run loads the kernels and prepares cuDNN, which a capture may not do.
-    enqueue_steps(stream());
+    enqueue_steps(program.steps, stream());
     check(cudaStreamSynchronize(stream()));
-    graph_ = capture(stream(), [&] { enqueue_steps(stream()); });
+    graph_ = capture(stream(), [&] { enqueue_steps(program.steps.subspan(head_), stream()); });
   }
 
-  /// Host buffers go through pinned memory, which the device can reach on its own.
   void run(const void* const* inputs, void* const* outputs) {
     check(cudaStreamWaitEvent(stream(), arena_released_.get(), 0));
-    std::byte* staged = staging_.get();
-    for (const Transfer& input : program_.inputs) {
-      std::memcpy(staged, *inputs++, input.bytes);
-      copy(address(input.place), staged, input.bytes, stream());
-      staged += input.bytes;
-    }
-    check(cudaGraphLaunch(graph_.get(), stream()));
-    const std::byte* results = staged;
-    for (const Transfer& output : program_.outputs) {
-      copy(staged, address(output.place), output.bytes, stream());
-      staged += output.bytes;
-    }
-    check(cudaStreamSynchronize(stream()));
-    for (const Transfer& output : program_.outputs) {
-      std::memcpy(*outputs++, results, output.bytes);
-      results += output.bytes;
-    }
+    Staging staging(staging_.get(), stream());
+    for (size_t i = 0; i < inputs_.size(); ++i)
+      staging.upload(own_input(i), inputs[i], program_.inputs[i].bytes);
+    launch(stream());
+    for (const Transfer& output : program_.outputs)
+      staging.download(*outputs++, address(output.place), output.bytes);
+    staging.finish();
   }
 
-  /// The graph works on fixed addresses, so the caller's buffers are copied within the device.
+  /// The graph works on fixed addresses, so most of the caller's buffers are copied.
   void enqueue(const void* const* inputs, void* const* outputs, cudaStream_t stream) {
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
     check(cudaStreamIsCapturing(stream, &status));
     // A graph that the caller is capturing can hold neither our graph's launch nor our event.
     const bool is_captured = status != cudaStreamCaptureStatusNone;
     if (!is_captured) check(cudaStreamWaitEvent(stream, arena_released_.get(), 0));
-    for (const Transfer& input : program_.inputs)
-      copy(address(input.place), *inputs++, input.bytes, stream);
-    is_captured ? enqueue_steps(stream) : check(cudaGraphLaunch(graph_.get(), stream));
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (own_inputs_[i] && can_read_in_place(inputs[i])) {
+        inputs_[i] = inputs[i];
+      } else {
+        copy_on(stream, own_input(i), inputs[i], program_.inputs[i].bytes);
+      }
+    }
+    is_captured ? enqueue_steps(program_.steps, stream) : launch(stream);
     for (const Transfer& output : program_.outputs)
-      copy(*outputs++, address(output.place), output.bytes, stream);
+      copy_on(stream, *outputs++, address(output.place), output.bytes);
     if (!is_captured) check(cudaEventRecord(arena_released_.get(), stream));
   }
 
@@ -73,21 +74,25 @@ class Context {
     check(cudaStreamSynchronize(stream()));
   }
 
-  Launch launch_of(const Step& step, cudaStream_t stream) {
+  Launch launch_of(const Step& step, cudaStream_t stream, bool backwards = false) {
     Buffers buffers{{}, {}, scratch_.get(), reinterpret_cast<unsigned*>(counters_.get())};
-    for (int i = 0; i < step.inputs.size(); ++i)
-      buffers.inputs[i] = address(program_.places[step.inputs.begin + i]);
+    for (int i = 0; i < step.inputs.size(); ++i) {
+      const Place place = program_.places[step.inputs.begin + i];
+      buffers.inputs[i] = place.space == Space::kCaller ? inputs_[place.offset] : address(place);
+    }
     for (int i = 0; i < step.outputs.size(); ++i)
       buffers.outputs[i] = address(program_.places[step.outputs.begin + i]);
-    return {step, buffers, stream, library_};
+    return {step, buffers, stream, traits_, backwards, library_};
   }
 
   void enqueue_step(const Step& step, cudaStream_t stream) {
-    step.enqueue(program_.blob + step.params, launch_of(step, stream));
+    const bool backwards = (&step - program_.steps.data()) % 2 != 0;
+    step.enqueue(program_.blob + step.params, launch_of(step, stream, backwards));
   }
 
   const Program& program() const { return program_; }
   int device() const { return device_; }
+  int cores() const { return traits_.cores; }
   cudaStream_t stream() const { return stream_.get(); }
   /// Where the last profile's text lives.
   std::string& report() { return report_; }
@@ -99,8 +104,28 @@ class Context {
     return bytes;
   }
 
-  static void copy(void* to, const void* from, size_t bytes, cudaStream_t stream) {
-    if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+  /// How many steps there are up to the last that reads a caller's buffer.
+  static size_t head_of(const Program& program) {
+    size_t head = 0;
+    for (size_t i = 0; i < program.steps.size(); ++i) {
+      const Range inputs = program.steps[i].inputs;
+      for (const Place& place : program.places.subspan(inputs.begin, inputs.size())) {
+        if (place.space == Space::kCaller) head = i + 1;
+      }
+    }
+    return head;
+  }
+
+  bool can_read_in_place(const void* input) const {
+    const cudaPointerAttributes memory = attributes_of(input);
+    return memory.type == cudaMemoryTypeDevice && memory.device == device_ &&
+           reinterpret_cast<uintptr_t>(input) % alignof(float) == 0;
+  }
+
+  /// Where the next steps find an input that is copied for them.
+  std::byte* own_input(size_t index) {
+    inputs_[index] = own_inputs_[index].get();
+    return own_inputs_[index] ? own_inputs_[index].get() : address(program_.inputs[index].place);
   }
 
   std::byte* address(Place place) const {
@@ -108,8 +133,13 @@ class Context {
     return (place.space == Space::kBlob ? weights_->get() : arena_.get()) + place.offset;
   }
 
-  void enqueue_steps(cudaStream_t stream) {
-    for (const Step& step : program_.steps) enqueue_step(step, stream);
+  void enqueue_steps(std::span<const Step> steps, cudaStream_t stream) {
+    for (const Step& step : steps) enqueue_step(step, stream);
+  }
+
+  void launch(cudaStream_t stream) {
+    enqueue_steps(program_.steps.first(head_), stream);
+    check(cudaGraphLaunch(graph_.get(), stream));
   }
 
   /// Uploaded by a device's first context, and freed with its last.
@@ -120,7 +150,7 @@ class Context {
     if (auto existing = by_device[device_].lock()) return existing;
     auto memory = std::make_shared<const DeviceMemory>(
         device_memory(program_.blob_bytes + kReadSlack, stream()));
-    copy(memory->get(), program_.blob, program_.blob_bytes, stream());
+    copy_on(stream(), memory->get(), program_.blob, program_.blob_bytes);
     check(cudaStreamSynchronize(stream()));
     by_device[device_] = memory;
     return memory;
@@ -128,6 +158,8 @@ class Context {
 
   const Program& program_;
   int device_;
+  DeviceTraits traits_;
+  size_t head_;  ///< These steps stay out of the graph.
   Stream stream_;
   Event arena_released_;  ///< By the last enqueue(), on whichever stream that had.
   std::shared_ptr<const DeviceMemory> weights_;
@@ -135,6 +167,8 @@ class Context {
   DeviceMemory scratch_;
   DeviceMemory counters_;
   PinnedMemory staging_;
+  std::vector<DeviceMemory> own_inputs_;  ///< Null for those in the arena.
+  std::vector<const void*> inputs_;       ///< Of Space::kCaller.
   std::shared_ptr<void> library_;
   Graph graph_;
   std::string report_;

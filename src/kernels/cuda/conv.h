@@ -1,68 +1,12 @@
 #pragma once
 
 #include "kernels/cuda/epilogue.h"
-#include "kernels/cuda/tile.h"
+#include "kernels/cuda/stages.h"
 
 // A convolution as a product whose left factor is gathered on the way to shared memory: rows are
-// output pixels, columns are filters. The weights are [group][step][column][kStepBytes].
+// output pixels, columns are filters. A block keeps its filters, and walks along the pixels.
 
 namespace QUANTC_KERNELS::cuda {
-
-/// A thread's share of the copies that fill a stage. The input is aligned to `Width` bytes.
-template <int Rows, int Columns, int Width>
-class StageFiller {
- public:
-  QUANTC_GPU StageFiller(const LayerParams& p, const Buffers& buffers, int first_pixel, int group,
-                         int first_filter)
-      : p_(p),
-        input_(buffers.input<uint8_t>(kData) + group * p.group_channels),
-        padding_(buffers.input<uint8_t>(kPadding)),
-        weights_(buffers.input<uint8_t>(kWeights) +
-                 (ptrdiff_t{group} * p.steps * p.padded_filters + first_filter) * kStepBytes),
-        columns_(lesser(Columns, p.padded_filters - first_filter)) {
-    QUANTC_UNROLL for (int i = 0; i < kPasses; ++i) corners_[i] =
-        p.patches.corner(first_pixel + i * kRowsAtOnce + thread_index() / kCopiesInRow);
-  }
-
-  QUANTC_GPU void fill(uint8_t* stage, int step) const {
-    const int byte = thread_index() % kCopiesInRow * Width;
-    const auto [index, channel] = p_.tap_length.divide(step * kStepBytes + byte);
-    Position tap = p_.patches.tap(index);
-    tap.offset += channel;
-    uint8_t* to = stage + swizzled(thread_index() / kCopiesInRow, byte);
-    QUANTC_UNROLL for (int i = 0; i < kPasses; ++i) copy<Width>(
-        to + i * kRowsAtOnce * kStepBytes, p_.patches.source(input_, padding_, corners_[i], tap));
-
-    // Columns past the last keep stale bytes, whose sums nobody reads.
-    const uint8_t* weights = weights_ + ptrdiff_t{step} * p_.padded_filters * kStepBytes;
-    QUANTC_UNROLL for (int first = 0; first < Columns * 4; first += kBlockThreads) {
-      const int piece = first + thread_index();
-      if (piece < columns_ * 4)
-        copy<16>(stage + swizzled(Rows + piece / 4, piece % 4 * 16), weights + piece * 16);
-    }
-  }
-
- private:
-  static constexpr int kCopiesInRow = kStepBytes / Width;
-  static constexpr int kRowsAtOnce = kBlockThreads / kCopiesInRow;
-  static constexpr int kPasses = Rows / kRowsAtOnce;
-
-  template <int Bytes>
-  static QUANTC_GPU void copy(uint8_t* to, const uint8_t* from) {
-    if constexpr (kArchitecture >= 80) {
-      copy_async<Bytes>(to, from);
-    } else {
-      store_aligned(to, load_aligned<Words<Bytes / 4>>(from));
-    }
-  }
-
-  const LayerParams& p_;
-  const uint8_t* input_;
-  const uint8_t* padding_;
-  const uint8_t* weights_;
-  int columns_;
-  Position corners_[kPasses];
-};
 
 /// Each of a tile's blocks leaves its sums in scratch memory, and the last to arrive adds the
 /// others' to its own. Returns whether this is that one.
@@ -93,60 +37,103 @@ QUANTC_GPU bool gather_splits(Words<4> (&sums)[Count], const Buffers& buffers, i
   return true;
 }
 
-template <int Rows, int Columns>
-inline constexpr int kStagesOf = lesser(6, (48 << 10) / Tile<Rows, Columns>::kStageBytes);
+struct MmaConvParams {
+  LayerParams layer;
+  Divisor blocks_across;  ///< For all groups, filters and splits of a row of tiles.
+  Divisor blocks_down;
+  int tiles_down;
+  bool backwards;
+};
 
-template <int Rows, int Columns, int Width, class Out>
-struct MmaConv
-    : Kernel<kBlockThreads, kStagesOf<Rows, Columns> * Tile<Rows, Columns>::kStageBytes> {
-  using Sums = Tile<Rows, Columns>;
-  static constexpr int kStages = kStagesOf<Rows, Columns>;
+template <int Rows, int Columns, int Step, int Width, class Out>
+struct MmaConv : Kernel<kBlockThreads> {
+  using Stages = Ring<Rows, Columns, Step, Width>;
+  using Sums = std::conditional_t<kHasWarpgroups, WarpgroupTile<Rows, Columns, Stages::kDepth>,
+                                  WarpTile<Rows, Columns>>;
+  using Finish = Epilogue<Out, Sums::kThreadRows, Sums::kSpan / 4 / kRun>;
 
-  /// While one stage is multiplied, the copies into all the others are on their way.
-  static QUANTC_GPU void multiply(Sums& sums, const StageFiller<Rows, Columns, Width>& filler,
-                                  Range steps) {
-    int filled = steps.begin;
-    int free = 0;
-    const auto fill_next = [&] {
-      if (filled < steps.end) filler.fill(shared_memory() + free * Sums::kStageBytes, filled);
-      if constexpr (kArchitecture >= 80) commit_copies();  // an empty group keeps the count
-      ++filled;
-      free = free == kStages - 1 ? 0 : free + 1;
-    };
-    for (int i = 0; i < kStages - 1; ++i) fill_next();
-    for (int left = steps.size(); left > 0; --left) {
-      if constexpr (kArchitecture >= 80) await_copies<kStages - 2>();
-      synchronize_block();  // the oldest stage is whole, and all have left the one before it
-      fill_next();
-      sums.multiply(shared_memory() + free * Sums::kStageBytes);
-    }
+  static constexpr int kBlocksOnCore = blocks_on_core(Rows, Columns);
+  static constexpr bool kOrdersItself = true;
+  /// A block that has the tensor cores to itself leaves a step's products running during the next.
+  static constexpr int kRunning = kHasWarpgroups && kBlocksOnCore == 1 ? 1 : 0;
+  static constexpr int kAhead = Stages::kStages - 1 - kRunning;
+
+  static constexpr int shared_bytes(int architecture) {
+    return RingShape<Rows, Columns, Step>(architecture, architecture == 90).bytes();
   }
 
-  static QUANTC_GPU void run(const LayerParams& p, const Buffers& buffers, int block) {
-    const auto [tile, split] = p.splits.divide(block);
-    const auto [rest, across] = p.filter_blocks.divide(tile);
-    const auto [down, group] = p.groups.divide(rest);
-    const int first_pixel = down * Rows;
-    const Range steps{p.splits.divide(p.steps * split).quotient,
-                      p.splits.divide(p.steps * (split + 1)).quotient};
-    Sums sums;
-    multiply(sums, {p, buffers, first_pixel, group, across * Columns}, steps);
-    const int splits = p.splits.value();
-    if (splits > 1 && !gather_splits(sums.fragments, buffers, tile, split, splits)) return;
+  static QUANTC_GPU void multiply(Sums& sums, Stages& ring, int& stage, int steps) {
+    for (int turn = 0; turn < steps; ++turn, stage = Stages::after(stage)) {
+      if constexpr (kArchitecture >= 80) await_copies<kAhead - 1>();
+      if constexpr (kHasWarpgroups) publish_to_products();
+      synchronize_block();  // the oldest stage is whole, and all have left the one to fill next
+      if constexpr (!kHasWarpgroups) ring.fill_next();
+      sums.multiply(Stages::codes(stage), ring.weights(stage, turn));
+      if constexpr (kHasWarpgroups) {
+        ring.fill_next();
+        await_products<kRunning>();
+      }
+    }
+    if constexpr (kHasWarpgroups) sums.await();
+  }
 
-    const int filter = across * Columns + Sums::filter();
-    if (filter >= p.group_filters) return;
-    const Epilogue<Out> epilogue(p, buffers, group, filter);
-    const int rows = p.patches.pixels() - first_pixel;
-    sums.for_each_row([&](int row, const Run<uint32_t>& run) {
-      if (row < rows) epilogue.finish(run, first_pixel + row);
-    });
+  static QUANTC_GPU void run(const MmaConvParams& params, const Buffers& buffers, int block) {
+    const LayerParams& p = params.layer;
+    const auto [down, across] = params.blocks_across.divide(block);
+    const auto [filters, split] = p.splits.divide(across);
+    const auto [group, filter_block] = p.filter_blocks.divide(filters);
+    const int steps = ceil_div(p.steps, Stages::kDepth / kStepBytes);
+    const int stride = params.blocks_down.value();
+    const TileColumn column{
+        group,
+        filter_block * Columns,
+        {p.splits.divide(steps * split).quotient, p.splits.divide(steps * (split + 1)).quotient},
+        (params.backwards ? params.tiles_down - 1 - down : down) * Rows,
+        (params.backwards ? -stride : stride) * Rows,
+        params.blocks_down.divide(params.tiles_down - 1 - down).quotient + 1};
+    Stages ring(p, buffers, column);
+    await_earlier_kernel();
+    QUANTC_ROLLED for (int i = 0; i < kAhead; ++i) ring.fill_next();
+
+    const int warp = warp_index();
+    int stage = 0;
+    for (int tile = 0; tile < column.tiles; ++tile) {
+      const int first_pixel = column.first_pixel + tile * column.stride;
+      Sums sums(warp);
+      const auto pixel = [&](int row) { return first_pixel + sums.row(row); };
+      const auto filter = [&](int span) { return column.first_filter + sums.filter(span); };
+      Finish finish[Sums::kSpans];
+      const auto prepare = [&] {
+        QUANTC_UNROLL for (int span = 0; span < Sums::kSpans; ++span) finish[span].prepare(
+            p, buffers, column.group, filter(span), pixel);
+      };
+#ifndef X_EARLY
+#define X_EARLY kHasWarpgroups
+#endif
+      if constexpr (X_EARLY) prepare();  // elsewhere the factors need those registers
+      multiply(sums, ring, stage, column.steps.size());
+      if constexpr (!X_EARLY) prepare();
+      const int splits = p.splits.value();
+      if (splits > 1 &&
+          !gather_splits(sums.fragments, buffers, p.splits.divide(block).quotient, split, splits))
+        return;
+      QUANTC_UNROLL for (int span = 0; span < Sums::kSpans; ++span) finish[span].finish(
+          p, buffers, column.group, filter(span), pixel,
+          [&](int row, int i) { return sums.sum(row, span, i); });
+    }
   }
 };
 
-template <int Rows, int Columns, int Width, class Out>
+/// It starts no more blocks than the device holds at once, unless each is to have only one tile.
+template <int Rows, int Columns, int Step, int Width, class Out>
 void mma_conv(const LayerParams& p, const Launch& launch) {
-  start<MmaConv<Rows, Columns, Width, Out>>(p, launch.step.tasks, launch);
+  const int tiles_down = ceil_div(p.patches.pixels, Rows);
+  const int across = p.groups.value() * p.filter_blocks.value() * p.splits.value();
+  if (tiles_down * across == 0) return;
+  const Loaded<MmaConv<Rows, Columns, Step, Width, Out>, MmaConvParams> kernel(launch);
+  const int room = kernel.blocks_at_once() / across;
+  const int down = p.splits.value() > 1 || room == 0 ? tiles_down : std::min(room, tiles_down);
+  kernel.start({p, Divisor(across), Divisor(down), tiles_down, launch.backwards}, across * down);
 }
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -6,9 +6,8 @@
 namespace QUANTC_KERNELS::cuda {
 
 template <class T>
-struct Convert : Kernel<> {
-  static QUANTC_GPU void run(const ConvertParams& p, const Buffers& buffers, int item) {
-    const WalkRun run(p.walk, item);
+struct Convert {
+  static QUANTC_GPU void run(const ConvertParams& p, const Buffers& buffers, const WalkRun& run) {
     const T* from = buffers.input<T>(0) + run.at[1];
     T* to = buffers.output<T>() + run.at[0];
     const int to_step = p.walk.column_steps[0];
@@ -23,13 +22,13 @@ struct Convert : Kernel<> {
 
 template <class T>
 void convert(const ConvertParams& p, const Launch& launch) {
-  start<Convert<T>>(p, runs_of(p.walk), launch);
+  start_walk<Convert<T>>(p, launch);
 }
 
 template <bool HasTerms>
-struct QuantizeFloats : Kernel<> {
-  static QUANTC_GPU void run(const QuantizeFloatsParams& p, const Buffers& buffers, int item) {
-    const WalkRun run(p.walk, item);
+struct QuantizeFloats {
+  static QUANTC_GPU void run(const QuantizeFloatsParams& p, const Buffers& buffers,
+                             const WalkRun& run) {
     const Run<float> values = load_run(buffers.input<float>(0) + run.at[1]);
     const auto steps = [&](int i) {
       const int term = run.at[2] + i * p.walk.column_steps[2];
@@ -49,7 +48,7 @@ struct QuantizeFloats : Kernel<> {
 
 template <bool HasTerms>
 void quantize_floats(const QuantizeFloatsParams& p, const Launch& launch) {
-  start<QuantizeFloats<HasTerms>>(p, runs_of(p.walk), launch);
+  start_walk<QuantizeFloats<HasTerms>>(p, launch);
 }
 
 }  // namespace QUANTC_KERNELS::cuda

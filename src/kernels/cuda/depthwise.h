@@ -42,10 +42,9 @@ struct Depthwise : Kernel<> {
         add_taps(sums[i], codes, weights);
       }
     }
-    const Epilogue<Out> epilogue(p, buffers, 0, channel);
-    QUANTC_UNROLL for (int i = 0; i < Pixels; ++i) {
-      if (first + i < p.patches.pixels()) epilogue.finish(sums[i], first + i);
-    }
+    Epilogue<Out, Pixels>::apply(
+        p, buffers, 0, channel, [&](int row) { return first + row; },
+        [&](int row, int i) { return sums[row].at[i]; });
   }
 };
 

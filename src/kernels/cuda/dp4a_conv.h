@@ -33,7 +33,9 @@ struct Dp4aConv : Kernel<> {
         weights += p.padded_filters;
       }
     }
-    Epilogue<Out>(p, buffers, group, block * kRun).finish(sums, pixel);
+    Epilogue<Out, 1>::apply(
+        p, buffers, group, block * kRun, [only = pixel](int /*row*/) { return only; },
+        [&](int /*row*/, int i) { return sums.at[i]; });
   }
 };
 

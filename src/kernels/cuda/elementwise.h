@@ -8,9 +8,8 @@
 
 namespace QUANTC_KERNELS::cuda {
 
-struct LookUp : Kernel<> {
-  static QUANTC_GPU void run(const Walk& walk, const Buffers& buffers, int item) {
-    const WalkRun run(walk, item);
+struct LookUp {
+  static QUANTC_GPU void run(const Walk& walk, const Buffers& buffers, const WalkRun& run) {
     const Codes codes = Codes::load(buffers.input<uint8_t>(0) + run.at[1]);
     Run<uint32_t> results;
     QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =
@@ -19,38 +18,34 @@ struct LookUp : Kernel<> {
   }
 };
 
-inline void look_up(const Walk& walk, const Launch& launch) {
-  start<LookUp>(walk, runs_of(walk), launch);
-}
+inline void look_up(const Walk& walk, const Launch& launch) { start_walk<LookUp>(walk, launch); }
 
 template <class Out>
-struct Affine : Kernel<> {
-  static QUANTC_GPU void run(const AffineParams& p, const Buffers& buffers, int item) {
-    const WalkRun run(p.walk, item);
+struct Affine {
+  static QUANTC_GPU void run(const AffineParams& p, const Buffers& buffers, const WalkRun& run) {
     const Codes codes = Codes::load(buffers.input<uint8_t>(0) + run.at[1]);
     const Run<float> multipliers = load_run(buffers.input<float>(1) + run.at[2]);
     const Run<float> addends = load_run(buffers.input<float>(2) + run.at[2]);
-    Out::write(p.output, buffers.output<typename Out::Stored>() + run.at[0], run.valid, [&](int i) {
-      return static_cast<float>(codes[i]) * multipliers.at[i] + addends.at[i];
-    });
+    Out::write(p.output, buffers.output<typename Out::Stored>() + run.at[0], run.valid,
+               [&](int i) { return codes.centred(i, 0) * multipliers.at[i] + addends.at[i]; });
   }
 };
 
 template <class Out>
 void affine(const AffineParams& p, const Launch& launch) {
-  start<Affine<Out>>(p, runs_of(p.walk), launch);
+  start_walk<Affine<Out>>(p, launch);
 }
 
 template <class Out, bool IsProduct>
-struct Combine : Kernel<> {
-  static QUANTC_GPU void run(const CombineParams& p, const Buffers& buffers, int item) {
-    const WalkRun run(p.walk, item);
+struct Combine {
+  static QUANTC_GPU void run(const CombineParams& p, const Buffers& buffers, const WalkRun& run) {
     const Codes first = Codes::load(buffers.input<uint8_t>(0) + run.at[1]);
     const Codes second = Codes::load(buffers.input<uint8_t>(1) + run.at[2]);
     const bool repeats = p.walk.column_steps[2] == 0;
     Out::write(p.output, buffers.output<typename Out::Stored>() + run.at[0], run.valid, [&](int i) {
-      const auto a = static_cast<float>(first[i] - p.zero_points[0]);
-      const auto b = static_cast<float>((repeats ? second[0] : second[i]) - p.zero_points[1]);
+      const float a = first.centred(i, p.zero_points[0]);
+      const float b =
+          repeats ? second.centred(0, p.zero_points[1]) : second.centred(i, p.zero_points[1]);
       return IsProduct ? a * b * p.multipliers[0] : a * p.multipliers[0] + b * p.multipliers[1];
     });
   }
@@ -58,7 +53,7 @@ struct Combine : Kernel<> {
 
 template <class Out, bool IsProduct>
 void combine(const CombineParams& p, const Launch& launch) {
-  start<Combine<Out, IsProduct>>(p, runs_of(p.walk), launch);
+  start_walk<Combine<Out, IsProduct>>(p, launch);
 }
 
 }  // namespace QUANTC_KERNELS::cuda

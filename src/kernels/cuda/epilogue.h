@@ -5,62 +5,116 @@
 
 namespace QUANTC_KERNELS::cuda {
 
-/// Turns the sums of one run of filters into the layer's output, as docs/arithmetic.md says. What
-/// the layer has or lacks is asked at run time, so that layers share their code.
-template <class Out>
+/// Turns the sums of `Runs` adjacent runs of filters, in `Rows` pixels, into the layer's output, as
+/// docs/arithmetic.md says. What the layer has or lacks is asked at run time, so that layers share
+/// their code.
+template <class Out, int Rows, int Runs = 1>
 class Epilogue {
  public:
-  /// `filter` counts within the group, and must be one of it.
-  QUANTC_GPU Epilogue(const LayerParams& p, const Buffers& buffers, int group, int filter)
-      : params_(p.epilogue),
-        buffers_(buffers),
-        term_(group * p.padded_filters + filter),
-        channel_(group * p.group_filters + filter),
-        valid_(p.group_filters - filter),
-        bias_(terms<uint32_t>(kBias)),
-        multipliers_(terms<float>(kMultipliers)) {
-    QUANTC_UNROLL for (float& top : tops_.at) top = Out::shared_top(params_.output);
-    if (has(kChannelTops)) tops_ = terms<float>(kChannelTops);
+  /// Starts to load the residual. `filter` counts within the group; it and `pixel(row)` may lie
+  /// past the last.
+  template <class Pixel>
+  QUANTC_GPU void prepare(const LayerParams& p, const Buffers& buffers, int group, int filter,
+                          Pixel pixel) {
+    if (buffers.inputs[kResidual] == nullptr || filter >= p.group_filters) return;
+    const uint8_t* first = buffers.input<uint8_t>(kResidual) + group * p.group_filters + filter;
+    QUANTC_UNROLL for (int row = 0; row < Rows; ++row) residual_[row] = WideCodes<Runs>::load(
+        first + ptrdiff_t{lesser(pixel(row), p.patches.pixels - 1)} * p.epilogue.residual_step);
   }
 
-  QUANTC_GPU void finish(const Run<uint32_t>& sums, ptrdiff_t pixel) const {
-    Run<float> values;
-    QUANTC_UNROLL for (int i = 0; i < kRun; ++i) values.at[i] =
-        static_cast<float>(static_cast<int32_t>(sums.at[i] + bias_.at[i])) * multipliers_.at[i];
-    if (has(kFloatBias)) {
-      const Run<float> addends = terms<float>(kFloatBias);
-      QUANTC_UNROLL for (int i = 0; i < kRun; ++i) values.at[i] += addends.at[i];
+  /// `sum(row, i)` is that of the i-th filter.
+  template <class Pixel, class Sum>
+  QUANTC_GPU void finish(const LayerParams& p, const Buffers& buffers, int group, int filter,
+                         Pixel pixel, Sum sum) const {
+    const int valid = p.group_filters - filter;
+    if (valid <= 0) return;
+    auto* const first = buffers.output<typename Out::Stored>() + group * p.group_filters + filter;
+    const auto output = [&](int row) {
+      return first + ptrdiff_t{pixel(row)} * p.epilogue.output_step;
+    };
+    const OutputParams& format = p.epilogue.output;
+    [[maybe_unused]] WideCodes<Runs> codes[Rows];
+    QUANTC_UNROLL for (int run = 0; run < Runs; ++run) {
+      const Terms terms{buffers, group * p.padded_filters + filter + run * kRun};
+      Run<float> values[Rows];
+      scale(p.epilogue, terms, run, values,
+            [&](int row, int i) { return sum(row, run * kRun + i); });
+      if constexpr (Out::kCanSaturate) {
+        if (Out::only_saturates(format) && !terms.has(kChannelTops)) {
+          QUANTC_UNROLL for (int row = 0; row < Rows; ++row) codes[row].at[run] =
+              Out::saturated(values[row]);
+          continue;
+        }
+      }
+      Run<float> tops;
+      QUANTC_UNROLL for (float& top : tops.at) top = Out::shared_top(format);
+      if (terms.has(kChannelTops)) tops = terms.template of<float>(kChannelTops);
+      QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
+        Run<typename Out::Result> results;
+        QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =
+            Out::result(format, values[row].at[i], tops.at[i]);
+        if constexpr (!Out::kIsFloat) {
+          codes[row].at[run] = Codes::pack(results);
+        } else if (pixel(row) < p.patches.pixels) {
+          store_run(output(row) + run * kRun, results, valid - run * kRun);
+        }
+      }
     }
-    if (has(kResidual)) {
-      const Codes codes = Codes::load(buffers_.input<uint8_t>(kResidual) +
-                                      pixel * params_.residual_step + channel_);
-      QUANTC_UNROLL for (int i = 0; i < kRun; ++i) values.at[i] +=
-          static_cast<float>(codes[i] - params_.residual_zero_point) * params_.residual_multiplier;
+    if constexpr (!Out::kIsFloat) {
+      QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
+        if (pixel(row) < p.patches.pixels) codes[row].store(output(row), valid);
+      }
     }
-    Run<typename Out::Result> results;
-    QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =
-        Out::result(params_.output, values.at[i], tops_.at[i]);
-    Out::store(results,
-               buffers_.output<typename Out::Stored>() + pixel * params_.output_step + channel_,
-               valid_);
+  }
+
+  template <class Pixel, class Sum>
+  static QUANTC_GPU void apply(const LayerParams& p, const Buffers& buffers, int group, int filter,
+                               Pixel pixel, Sum sum) {
+    Epilogue epilogue;
+    epilogue.prepare(p, buffers, group, filter, pixel);
+    epilogue.finish(p, buffers, group, filter, pixel, sum);
   }
 
  private:
-  QUANTC_GPU bool has(LayerInput input) const { return buffers_.inputs[input] != nullptr; }
+  /// Those of one run of filters.
+  struct Terms {
+    const Buffers& buffers;
+    int first;
 
-  template <class T>
-  QUANTC_GPU Run<T> terms(LayerInput input) const {
-    return load_aligned<Run<T>>(buffers_.input<T>(input) + term_);
+    QUANTC_GPU bool has(LayerInput input) const { return buffers.inputs[input] != nullptr; }
+
+    template <class T>
+    QUANTC_GPU Run<T> of(LayerInput input) const {
+      return load_aligned<Run<T>>(buffers.input<T>(input) + first);
+    }
+  };
+
+  template <class Sum>
+  QUANTC_GPU void scale(const EpilogueParams& p, const Terms& terms, int run,
+                        Run<float> (&values)[Rows], Sum sum) const {
+    const auto each = [&](auto body) {
+      QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
+        QUANTC_UNROLL for (int i = 0; i < kRun; ++i) body(values[row].at[i], row, i);
+      }
+    };
+    const auto bias = terms.template of<uint32_t>(kBias);
+    const auto multipliers = terms.template of<float>(kMultipliers);
+    each([&](float& value, int row, int i) {
+      value =
+          static_cast<float>(static_cast<int32_t>(sum(row, i) + bias.at[i])) * multipliers.at[i];
+    });
+    if (terms.has(kFloatBias)) {
+      const auto addends = terms.template of<float>(kFloatBias);
+      each([&](float& value, int /*row*/, int i) { value += addends.at[i]; });
+    }
+    if (terms.has(kResidual)) {
+      each([&](float& value, int row, int i) {
+        value += residual_[row].at[run].centred(i, p.residual_zero_point) * p.residual_multiplier;
+      });
+    }
   }
 
-  const EpilogueParams& params_;
-  const Buffers& buffers_;
-  int term_;
-  int channel_;
-  int valid_;
-  Run<uint32_t> bias_;
-  Run<float> multipliers_;
-  Run<float> tops_;
+  WideCodes<Runs> residual_[Rows] = {};
 };
 
 }  // namespace QUANTC_KERNELS::cuda

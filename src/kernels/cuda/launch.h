@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/cuda/instructions.h"
 #include "kernels/cuda/program.h"
 
@@ -9,34 +11,86 @@ namespace QUANTC_KERNELS::cuda {
 /// `Threads` take an item together: one, a warp or a block.
 template <int Threads = 1, int SharedBytes = 0>
 struct Kernel {
-  static_assert(SharedBytes <= 48 << 10, "more would need the device's consent");
   static constexpr int kItemThreads = Threads;
-  static constexpr int kSharedBytes = SharedBytes;
+  static constexpr int kBlocksOnCore = 2;  ///< At least.
+  /// Such a kernel calls await_earlier_kernel(), and follows Launch::backwards, on its own.
+  static constexpr bool kOrdersItself = false;
+  static constexpr int shared_bytes(int /*architecture*/) { return SharedBytes; }
 };
 
-/// Two blocks fit a multiprocessor, so that one multiplies while the other stores.
+struct Items {
+  int count;
+  int last_block;  ///< Negative unless the blocks go backwards.
+};
+
 template <class Body, class Params>
-void QUANTC_ENTRY(kBlockThreads, 2)
-    entry(const QUANTC_IN_PLACE Params params, const QUANTC_IN_PLACE Buffers buffers, int items) {
+void QUANTC_ENTRY(kBlockThreads, Body::kBlocksOnCore)
+    entry(const QUANTC_IN_PLACE Params params, const QUANTC_IN_PLACE Buffers buffers, Items items) {
   constexpr int kBlockItems = kBlockThreads / Body::kItemThreads;
+  int block = block_index();
+  if constexpr (!Body::kOrdersItself) {
+    if (items.last_block >= 0) block = items.last_block - block;
+    await_earlier_kernel();
+  }
   if constexpr (kBlockItems == 1) {  // what follows from the item then needs no thread's registers
-    Body::run(params, buffers, block_index());
+    Body::run(params, buffers, block);
   } else {
-    const int item = block_index() * kBlockItems + thread_index() / Body::kItemThreads;
-    if (item < items) Body::run(params, buffers, item);
+    const int item = block * kBlockItems + thread_index() / Body::kItemThreads;
+    if (item < items.count) Body::run(params, buffers, item);
   }
 }
 
+/// A kernel as the current device runs it, which may be from code for an older one.
+template <class Body, class Params>
+class Loaded {
+ public:
+  explicit Loaded(const Launch& launch) : launch_(launch) {
+    constexpr int kBytesWithoutAsking = 48 << 10;
+    cudaFuncAttributes code{};
+    check(cudaFuncGetAttributes(&code, entry<Body, Params>));
+    architecture_ = code.ptxVersion;
+    // Portable code for sm_90 uses less than Hopper's own, and may run where there is less.
+    shared_bytes_ = std::min(Body::shared_bytes(architecture_), launch.device.block_shared_bytes);
+    if (shared_bytes_ > kBytesWithoutAsking) {
+      check(cudaFuncSetAttribute(entry<Body, Params>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 shared_bytes_));
+    }
+  }
+
+  int blocks_at_once() const {
+    int on_core = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&on_core, entry<Body, Params>,
+                                                        kBlockThreads, shared_bytes_));
+    return on_core * launch_.device.cores;
+  }
+
+  void start(const Params& params, int items) const {
+    const int blocks = ceil_div(items, kBlockThreads / Body::kItemThreads);
+    // Its blocks start while the kernel before it ends, and wait in await_earlier_kernel().
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config{};
+    config.gridDim.x = blocks;
+    config.gridDim.y = config.gridDim.z = config.blockDim.y = config.blockDim.z = 1;
+    config.blockDim.x = kBlockThreads;
+    config.dynamicSmemBytes = shared_bytes_;
+    config.stream = launch_.stream;
+    config.attrs = &early;
+    config.numAttrs = architecture_ >= 90 && launch_.device.graphs_overlap_kernels ? 1 : 0;
+    check(cudaLaunchKernelEx(&config, entry<Body, Params>, params, launch_.buffers,
+                             Items{items, launch_.backwards ? blocks - 1 : -1}));
+  }
+
+ private:
+  const Launch& launch_;
+  int architecture_;
+  int shared_bytes_;
+};
+
 template <class Body, class Params>
 void start(const Params& params, int items, const Launch& launch) {
-  if (items == 0) return;
-  cudaLaunchConfig_t config{};
-  config.gridDim.x = (items - 1) / (kBlockThreads / Body::kItemThreads) + 1;
-  config.gridDim.y = config.gridDim.z = config.blockDim.y = config.blockDim.z = 1;
-  config.blockDim.x = kBlockThreads;
-  config.dynamicSmemBytes = Body::kSharedBytes;
-  config.stream = launch.stream;
-  check(cudaLaunchKernelEx(&config, entry<Body, Params>, params, launch.buffers, items));
+  if (items > 0) Loaded<Body, Params>(launch).start(params, items);
 }
 
 /// By value, as device code cannot refer to the host's constants.

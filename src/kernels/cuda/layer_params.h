@@ -22,12 +22,11 @@ struct Patches {
   Divisor output_height{window.y.output};
   Divisor kernel_width{window.x.kernel};
   Divisor kernel_height{window.y.kernel};
-
-  constexpr int pixels() const { return window.batch * window.output_pixels(); }
+  int pixels = window.batch * window.output_pixels();
 
   /// Past the last pixel it is that one's, so that a tile's spare rows read valid memory.
   constexpr Position corner(int pixel) const {
-    const auto [row, x] = output_width.divide(pixel < pixels() ? pixel : pixels() - 1);
+    const auto [row, x] = output_width.divide(pixel < pixels ? pixel : pixels - 1);
     const auto [image, y] = output_height.divide(row);
     return position(image, window.y.source(y, 0), window.x.source(x, 0));
   }
@@ -39,12 +38,14 @@ struct Patches {
                     x * window.x.dilation);
   }
 
+  constexpr bool is_inside(Position corner, Position tap) const {
+    return static_cast<unsigned>(corner.y + tap.y) < static_cast<unsigned>(window.y.input) &&
+           static_cast<unsigned>(corner.x + tap.x) < static_cast<unsigned>(window.x.input);
+  }
+
   constexpr const uint8_t* source(const uint8_t* input, const uint8_t* padding, Position corner,
                                   Position tap) const {
-    const bool inside =
-        static_cast<unsigned>(corner.y + tap.y) < static_cast<unsigned>(window.y.input) &&
-        static_cast<unsigned>(corner.x + tap.x) < static_cast<unsigned>(window.x.input);
-    return inside ? input + (corner.offset + tap.offset) : padding;
+    return is_inside(corner, tap) ? input + (corner.offset + tap.offset) : padding;
   }
 
  private:

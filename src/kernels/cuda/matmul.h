@@ -9,9 +9,9 @@ namespace QUANTC_KERNELS::cuda {
 /// A batch of products of two matrices of codes, with any strides; a block has one tile of one. The
 /// right factor is staged less 128, and each zero point is cancelled by the other factor's sums.
 template <class Out>
-struct IntMatMul : Kernel<kBlockThreads, Tile<64, 64>::kStageBytes> {
+struct IntMatMul : Kernel<kBlockThreads, 128 * kStepBytes> {
   static constexpr int kSide = 64;
-  using Sums = Tile<kSide, kSide>;
+  using Sums = WarpTile<kSide, kSide>;
 
   /// Sixteen codes that lie `step` apart, each XORed with `flip`; zeros after the first `valid`.
   static QUANTC_GPU Words<4> gather(const uint8_t* from, int step, int valid, uint32_t flip) {
@@ -47,11 +47,12 @@ struct IntMatMul : Kernel<kBlockThreads, Tile<64, 64>::kStageBytes> {
     const int thread = thread_index();
     const uint8_t* left = buffers.input<uint8_t>(0) + p.left_batch.offset(matrix) +
                           lesser(first_row + thread / 4, p.rows - 1) * p.left_step;
-    const uint8_t* right = buffers.input<uint8_t>(1) + p.right_batch.offset(matrix) +
-                           lesser(first_column + filter_in_column(thread % kSide), p.columns - 1) *
-                               p.right_column_step;
+    const uint8_t* right =
+        buffers.input<uint8_t>(1) + p.right_batch.offset(matrix) +
+        lesser(first_column + filter_in_column(thread % kSide, Sums::kSpan), p.columns - 1) *
+            p.right_column_step;
     uint8_t* stage = shared_memory();
-    Sums sums;
+    Sums sums(warp_index());
     uint32_t own_sum = 0;
     for (int first = 0; first < p.depth; first += kStepBytes) {
       const int k = first + thread % 4 * 16;
@@ -61,7 +62,7 @@ struct IntMatMul : Kernel<kBlockThreads, Tile<64, 64>::kStageBytes> {
           stage + swizzled(kSide + thread % kSide, j - first),
           gather(right + ptrdiff_t{j} * p.right_depth_step, p.right_depth_step, p.depth - j, 128));
       synchronize_block();
-      sums.multiply(stage);
+      sums.multiply(stage, stage + kSide * kStepBytes);
       if (thread < 2 * kSide) own_sum = add_row(stage, thread, own_sum);
       synchronize_block();
     }
@@ -71,19 +72,22 @@ struct IntMatMul : Kernel<kBlockThreads, Tile<64, 64>::kStageBytes> {
     if (thread < kSide) {
       terms[thread] = own_sum * right_offset;
     } else if (thread < 2 * kSide) {
-      terms[filter_in_column(thread)] = (own_sum + p.depth * right_offset) * -p.left_zero_point;
+      terms[filter_in_column(thread, Sums::kSpan)] =
+          (own_sum + p.depth * right_offset) * -p.left_zero_point;
     }
     synchronize_block();
-    const int column = first_column + Sums::filter();
+    const int column = first_column + sums.filter(0);
     auto* output = buffers.output<typename Out::Stored>() + p.output_batch.offset(matrix) + column;
-    sums.for_each_row([&](int row, const Run<uint32_t>& run) {
-      if (first_row + row >= p.rows) return;
+    QUANTC_UNROLL for (int own = 0; own < Sums::kThreadRows; ++own) {
+      const int row = sums.row(own);
+      if (first_row + row >= p.rows) continue;
       Out::write(p.output, output + (first_row + row) * p.output_step, p.columns - column,
                  [&](int i) {
-                   const uint32_t sum = run.at[i] + terms[row] + terms[kSide + Sums::filter() + i];
+                   const uint32_t sum =
+                       sums.sum(own, 0, i) + terms[row] + terms[kSide + sums.filter(0) + i];
                    return static_cast<float>(static_cast<int32_t>(sum)) * p.multiplier;
                  });
-    });
+    }
   }
 };
 

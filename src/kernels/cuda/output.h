@@ -28,6 +28,19 @@ struct Output {
     }
   }
 
+  /// One instruction can round and clamp two values, if their codes start at 0 and take all 256.
+  static constexpr bool kCanSaturate = kArchitecture >= 90 && !kIsFloat && !kActivates;
+  static QUANTC_GPU bool only_saturates(const OutputParams& p) {
+    return p.zero_point == 0 && p.low == 0 && p.high == 255;
+  }
+  static QUANTC_GPU Codes saturated(const Run<float>& values) {
+    const auto four = [&](int i) {
+      return round_to_bytes(values.at[i], values.at[i + 1],
+                            round_to_bytes(values.at[i + 2], values.at[i + 3], 0));
+    };
+    return {{{four(0), four(4)}}};
+  }
+
   static QUANTC_GPU Stored stored(const OutputParams& p, float value) {
     return static_cast<Stored>(result(p, value, shared_top(p)));
   }

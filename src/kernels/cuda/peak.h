@@ -5,33 +5,57 @@
 namespace QUANTC_KERNELS::cuda {
 
 /// The fastest multiply with nothing around it, to measure layers against.
-struct Peak : Kernel<> {
-  static constexpr int kFragments = 8;
-  static constexpr int kThreadMacs = kFragments * 16 * 8 * 32 / kWarpThreads;
+struct Peak : Kernel<kBlockThreads, 256 * kStepBytes> {
+  static constexpr int kSide = 128;
 
-  static QUANTC_GPU void run(const int& rounds, const Buffers& buffers, int item) {
-    const auto seed = static_cast<uint32_t>(item);
-    Words<4> sums[kFragments];
-    QUANTC_UNROLL for (uint32_t i = 0; i < kFragments; ++i) sums[i] = {{i, i + 8, i + 16, i + 24}};
+  static QUANTC_GPU void run(const int& rounds, const Buffers& buffers, int block) {
+    const auto seed = static_cast<uint32_t>(thread_index()) * 0x9E3779B1;
+    const Words<4> noise{{seed, ~seed, seed >> 3, seed << 5}};
+    std::conditional_t<kHasWarpgroups, WarpgroupTile<kSide, kSide, kStepBytes>,
+                       WarpTile<kSide, kSide>>
+        sums(warp_index());
+    if constexpr (kHasWarpgroups) {
+      for (int byte = 0; byte < kStepBytes; byte += 16)
+        store_aligned(shared_memory() + swizzled(thread_index(), byte), noise);
+      publish_to_products();
+      synchronize_block();
+    }
+    multiply(sums, rounds, noise);
+    if (block != 0 || thread_index() != 0) return;
+    QUANTC_UNROLL for (int i = 0; i < 16; ++i)
+        store_aligned(reinterpret_cast<Words<4>*>(buffers.scratch) + i, sums.fragments[i]);
+  }
+
+  template <int Depth>
+  static QUANTC_GPU void multiply(WarpgroupTile<kSide, kSide, Depth>& sums, int rounds,
+                                  const Words<4>& /*noise*/) {
     for (int round = 0; round < rounds; ++round) {
-      QUANTC_UNROLL for (Words<4>& sum : sums) {
-        multiply_fragments(sum, {{seed, seed, seed, seed}}, seed, seed);
+      sums.multiply(shared_memory(), shared_memory() + kSide * Depth);
+      sums.await();
+    }
+  }
+
+  static QUANTC_GPU void multiply(WarpTile<kSide, kSide>& sums, int rounds, const Words<4>& noise) {
+    uint32_t start = 0;  // or the compiler would see that all fragments are the same
+    QUANTC_UNROLL for (Words<4>& sum : sums.fragments) {
+      QUANTC_UNROLL for (uint32_t& one : sum.at) one = start++;
+    }
+    for (int round = 0; round < rounds * kStepBytes / 32; ++round) {
+      QUANTC_UNROLL for (Words<4>& sum : sums.fragments) {
+        multiply_fragments(sum, noise, noise.at[0], noise.at[1]);
         if constexpr (kArchitecture < 75) {
           QUANTC_UNROLL for (int i = 0; i < 32; ++i) sum.at[i % 4] =
-              dp4a(seed, seed, sum.at[i % 4]);
+              dp4a(noise.at[0], noise.at[1], sum.at[i % 4]);
         }
       }
     }
-    if (item != 0) return;
-    QUANTC_UNROLL for (int i = 0; i < kFragments; ++i)
-        store_aligned(reinterpret_cast<Words<4>*>(buffers.scratch) + i, sums[i]);
   }
 };
 
-inline int64_t multiply_for_peak(int cores, const Launch& launch) {
-  const int threads = 2 * cores * kBlockThreads;
-  start<Peak>(int{kPeakRounds}, threads, launch);
-  return int64_t{threads} * kPeakRounds * Peak::kThreadMacs;
+inline int64_t multiply_for_peak(const Launch& launch) {
+  const int blocks = 2 * launch.device.cores;
+  start<Peak>(int{kPeakRounds}, blocks, launch);
+  return int64_t{blocks} * kPeakRounds * Peak::kSide * Peak::kSide * kStepBytes;
 }
 
 }  // namespace QUANTC_KERNELS::cuda

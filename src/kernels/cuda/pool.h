@@ -70,7 +70,64 @@ struct IntMaxPool : Team<Threads> {
   }
 };
 
+struct SmallPoolParams {
+  PixelWindow pixels;
+  Divisor runs{ceil_div(pixels.window.channels, 2 * kRun)};
+  Divisor width{pixels.window.x.output};
+  Divisor height{pixels.window.y.output};
+};
+
+/// For a square of adjacent taps. One in the padding reads its neighbour again, so all the loads
+/// start at once. A thread has two runs.
+template <int Side>
+struct SmallMaxPool : Kernel<> {
+  static constexpr bool suits(const WindowAxis& axis) {
+    return axis.kernel == Side && axis.dilation == 1 && axis.pad_begin < Side &&
+           axis.source(axis.output - 1, 0) < axis.input;
+  }
+
+  static QUANTC_GPU int nearest(const WindowAxis& axis, int position, int tap) {
+    const int source = axis.source(position, tap);
+    return source < 0 ? 0 : lesser(source, axis.input - 1);
+  }
+
+  static QUANTC_GPU void run(const SmallPoolParams& params, const Buffers& buffers, int item) {
+    const PixelWindow& p = params.pixels;
+    const Window& w = p.window;
+    const auto [pixel, run] = params.runs.divide(item);
+    const auto [row, x] = params.width.divide(pixel);
+    const auto [image, y] = params.height.divide(row);
+    const int channel = run * 2 * kRun;
+    Words<4> even{};
+    Words<4> odd{};
+    QUANTC_UNROLL for (int tap = 0; tap < Side * Side; ++tap) {
+      const int source = (image * w.y.input + nearest(w.y, y, tap / Side)) * w.x.input +
+                         nearest(w.x, x, tap % Side);
+      const auto codes = same_bits<Words<4>>(
+          WideCodes<2>::load(buffers.input<uint8_t>(0) + source * p.input_step + channel));
+      QUANTC_UNROLL for (int i = 0; i < 4; ++i) {
+        even.at[i] = larger_halves(even.at[i], codes.at[i] & 0x00FF00FF);
+        odd.at[i] = larger_halves(odd.at[i], codes.at[i]);
+      }
+    }
+    QUANTC_UNROLL for (int i = 0; i < 4; ++i) even.at[i] |= odd.at[i] & 0xFF00FF00;
+    same_bits<WideCodes<2>>(even).store(buffers.output<uint8_t>() + pixel * p.output_step + channel,
+                                        w.channels - channel);
+  }
+};
+
+template <int Side>
+bool start_if_small(const PixelWindow& p, const Launch& launch) {
+  if (!SmallMaxPool<Side>::suits(p.window.y) || !SmallMaxPool<Side>::suits(p.window.x))
+    return false;
+  const SmallPoolParams params{p};
+  start<SmallMaxPool<Side>>(params, p.window.batch * p.window.output_pixels() * params.runs.value(),
+                            launch);
+  return true;
+}
+
 inline void int_max_pool(const PixelWindow& p, const Launch& launch) {
+  if (runs_of(p) == 0 || start_if_small<2>(p, launch) || start_if_small<3>(p, launch)) return;
   start_in_teams<IntMaxPool>(p, runs_of(p), p.window.taps(), launch);
 }
 

@@ -33,15 +33,13 @@ int64_t median_time(cudaStream_t stream, int runs, Enqueue enqueue) {
 inline std::string profile_json(Context& context, int runs) {
   const Program& program = context.program();
   cudaStream_t stream = context.stream();
-  int cores = 0;
-  check(cudaDeviceGetAttribute(&cores, cudaDevAttrMultiProcessorCount, context.device()));
   const Step nothing{};
   const auto multiply = [&] {
-    return program.multiply_for_peak(cores, context.launch_of(nothing, stream));
+    return program.multiply_for_peak(context.launch_of(nothing, stream));
   };
   const int64_t macs = multiply();  // this loads the kernel too
   const int64_t peak = 1000 * macs / std::max<int64_t>(1, median_time(stream, runs, multiply));
-  ProfileJson json(program.target, cores, peak);
+  ProfileJson json(program.target, context.cores(), peak);
   for (const Step& step : program.steps)
     json.add(step.facts, median_time(stream, runs, [&] { context.enqueue_step(step, stream); }));
   return json.text();

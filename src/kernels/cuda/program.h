@@ -44,6 +44,9 @@ struct Launch {
   const Step& step;
   Buffers buffers;
   cudaStream_t stream;
+  const DeviceTraits& device;
+  /// Every other step starts where the one before it ended, whose results are still in the cache.
+  bool backwards;
   /// For cuDNN, which keeps its state here; one for each context.
   std::shared_ptr<void>& library;
 };
@@ -68,8 +71,8 @@ struct Program {
   std::span<const Transfer> outputs;
   size_t arena_bytes;
   size_t scratch_bytes;
-  /// Enqueues multiplies alone, for so many multiprocessors, and returns their number.
-  int64_t (*multiply_for_peak)(int cores, const Launch& launch);
+  /// Enqueues multiplies alone, and returns their number.
+  int64_t (*multiply_for_peak)(const Launch& launch);
   const char* (*cudnn_text)(int status);  ///< Null unless cuDNN is linked.
 };
 

@@ -40,10 +40,13 @@ struct Codes {
 
   static QUANTC_GPU Codes load(const uint8_t* from) {
     if (is_aligned_for<Words<2>>(from)) return {load_aligned<Words<2>>(from)};
-    Codes codes{};
-    QUANTC_UNROLL for (int i = 0; i < kRun; ++i) codes.words.at[i / 4] |= uint32_t{from[i]}
-                                                                          << i % 4 * 8;
-    return codes;
+    // The aligned words around them stay within the buffer and its slack.
+    const auto skipped = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(from) % 4);
+    uint32_t around[3];
+    QUANTC_UNROLL for (int i = 0; i < 3; ++i) around[i] =
+        load_aligned<uint32_t>(from - skipped + 4 * i);
+    const uint32_t picks = 0x3210 + 0x1111 * skipped;
+    return {{{pick_bytes(around[0], around[1], picks), pick_bytes(around[1], around[2], picks)}}};
   }
 
   /// Takes the low byte of each.
@@ -59,11 +62,38 @@ struct Codes {
     return static_cast<int>(words.at[i / 4] >> i % 4 * 8 & 0xFF);
   }
 
+  /// Exactly `(*this)[i] - zero_point`, without the slow conversion.
+  QUANTC_GPU float centred(int i, int zero_point) const {
+    constexpr uint32_t kWhole = 0x4B000000;  // 2^23, whose last bit counts ones
+    return same_bits<float>(pick_bytes(words.at[i / 4], kWhole, 0x7440 + i % 4)) -
+           same_bits<float>(kWhole + zero_point);
+  }
+
   QUANTC_GPU void store(uint8_t* to, int valid) const {
     if (valid >= kRun && is_aligned_for<Words<2>>(to)) return store_aligned(to, words);
-    QUANTC_UNROLL for (int i = 0; i < kRun; ++i) {
-      if (i < valid) to[i] = static_cast<uint8_t>((*this)[i]);
-    }
+    uint64_t rest = uint64_t{words.at[1]} << 32 | words.at[0];
+    QUANTC_ROLLED for (int i = 0; i < lesser(valid, kRun); ++i, rest >>= 8) to[i] =
+        static_cast<uint8_t>(rest);
+  }
+};
+
+/// Adjacent runs of codes, which move in one piece where they can.
+template <int Runs>
+struct alignas(kRun* Runs) WideCodes {
+  Codes at[Runs];
+
+  static QUANTC_GPU WideCodes load(const uint8_t* from) {
+    if (is_aligned_for<WideCodes>(from))
+      return same_bits<WideCodes>(load_aligned<Words<2 * Runs>>(from));
+    WideCodes codes;
+    QUANTC_UNROLL for (int i = 0; i < Runs; ++i) codes.at[i] = Codes::load(from + i * kRun);
+    return codes;
+  }
+
+  QUANTC_GPU void store(uint8_t* to, int valid) const {
+    if (valid >= Runs * kRun && is_aligned_for<WideCodes>(to))
+      return store_aligned(to, same_bits<Words<2 * Runs>>(*this));
+    QUANTC_UNROLL for (int i = 0; i < Runs; ++i) at[i].store(to + i * kRun, valid - i * kRun);
   }
 };
 

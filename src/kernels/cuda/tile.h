@@ -4,9 +4,12 @@
 
 namespace QUANTC_KERNELS::cuda {
 
-/// Where a byte of a row of kStepBytes lies in shared memory. Each pair of rows has its 16-byte
-/// pieces in another order, so that the same piece of eight rows meets every bank once.
-constexpr int swizzled(int row, int byte) { return row * kStepBytes + (byte ^ (row & 6) << 3); }
+/// Where a byte of a row of `Depth` bytes lies in shared memory. Rows have their 16-byte pieces in
+/// different orders, so that the same piece of eight rows meets every bank once.
+template <int Depth = kStepBytes>
+constexpr int swizzled(int row, int byte) {
+  return row * Depth + (byte ^ (row * Depth >> 3 & (Depth - 16)));
+}
 
 /// Adds 16 rows by 8 columns over a depth of 32 to `sums`, on the tensor cores.
 QUANTC_GPU void multiply_fragments(Words<4>& sums, const Words<4>& left, uint32_t right0,
@@ -21,82 +24,130 @@ QUANTC_GPU void multiply_fragments(Words<4>& sums, const Words<4>& left, uint32_
   }
 }
 
-/// One thread's part of a block's Rows x Columns sums. A warp has kWarpRows rows by kWarpFilters
-/// columns. Lane 4g + t has every eighth of those rows from g, and the t-th run of filters.
-template <int Rows, int Columns>
-class Tile {
- public:
-  static constexpr int kWarpsAcross = Columns / kWarpFilters;
-  static constexpr int kWarpRows = Rows * kWarpsAcross * kWarpThreads / kBlockThreads;
-  static constexpr int kFragmentsDown = kWarpRows / 16;
-  static constexpr int kFragmentsAcross = kWarpFilters / 8;
-  static constexpr int kFragments = kFragmentsDown * kFragmentsAcross;
-  /// A stage holds one step: the rows of codes, and then the columns of weights as rows.
-  static constexpr int kStageBytes = (Rows + Columns) * kStepBytes;
+QUANTC_GPU int lane_index() { return thread_index() % kWarpThreads; }
 
-  Words<4> fragments[kFragments] = {};
+/// One thread's part of a block's Rows x Columns sums. `Warps` together have a part that is
+/// `PartColumns` wide, and take turns at its fragments of 16 rows. Lane 4g + t has rows g and g + 8
+/// of a fragment, and the t-th quarter of the filters of each span.
+template <int Rows, int Columns, int Warps, int PartColumns>
+struct Fragments {
+  static constexpr int kPartsAcross = Columns / PartColumns;
+  static constexpr int kPartRows = Rows * kPartsAcross * Warps * kWarpThreads / kBlockThreads;
+  static constexpr int kDown = kPartRows / (16 * Warps);
+  static constexpr int kAcross = PartColumns / 8;
+  static constexpr int kSpan = filter_span(Rows, Columns);
+  static constexpr int kSpans = PartColumns / kSpan;
+  static constexpr int kThreadRows = 2 * kDown;
 
-  QUANTC_GPU void multiply(const uint8_t* stage) {
-    if constexpr (kArchitecture >= 75) {
-      multiply_on_tensor_cores(stage, stage + Rows * kStepBytes);
-    } else {
-      multiply_with_dp4a(stage, stage + Rows * kStepBytes);
-    }
+  Words<4> fragments[kDown * kAcross] = {};
+
+  QUANTC_GPU explicit Fragments(int warp) : warp_(warp) {}
+
+  QUANTC_GPU int part_row() const { return warp_ / Warps / kPartsAcross * kPartRows; }
+  QUANTC_GPU int part_column() const { return warp_ / Warps % kPartsAcross * PartColumns; }
+
+  /// Where the thread's i-th row, and its filters of a span, lie in the tile.
+  QUANTC_GPU int row(int i) const {
+    return part_row() + warp_ % Warps * 16 + lane_index() / 4 + i / 2 * 16 * Warps + i % 2 * 8;
+  }
+  QUANTC_GPU int filter(int span) const {
+    return part_column() + lane_index() % 4 * (kSpan / 4) + span * kSpan;
   }
 
-  /// The first of the thread's run, within the tile.
-  static QUANTC_GPU int filter() { return first_column() + lane() % 4 * kRun; }
+  QUANTC_GPU uint32_t& sum(int row, int span, int i) {
+    return fragments[row / 2 * kAcross + span * kSpan / 8 + i / 2].at[row % 2 * 2 + i % 2];
+  }
 
-  /// Calls `body(row, sums)` for each of the thread's rows.
-  template <class Body>
-  QUANTC_GPU void for_each_row(Body body) const {
-    QUANTC_UNROLL for (int eighth = 0; eighth < kWarpRows / 8; ++eighth) {
-      Run<uint32_t> sums;
-      QUANTC_UNROLL for (int i = 0; i < kRun; ++i) sums.at[i] =
-          fragments[eighth / 2 * kFragmentsAcross + i / 2].at[eighth % 2 * 2 + i % 2];
-      body(first_row() + eighth * 8 + lane() / 4, sums);
+ private:
+  unsigned warp_;
+};
+
+/// A tile whose warps each multiply on their own. Both factors are rows of kStepBytes.
+template <int Rows, int Columns>
+struct WarpTile : Fragments<Rows, Columns, 1, filter_span(Rows, Columns)> {
+  using Base = Fragments<Rows, Columns, 1, filter_span(Rows, Columns)>;
+  using Base::Base;
+  using Base::kAcross;
+  using Base::kDown;
+
+  QUANTC_GPU void multiply(const uint8_t* left, const uint8_t* right) {
+    if constexpr (kArchitecture >= 75) {
+      multiply_on_tensor_cores(left, right);
+    } else {
+      multiply_with_dp4a(left, right);
     }
   }
 
  private:
-  static QUANTC_GPU int lane() { return thread_index() % kWarpThreads; }
-  static QUANTC_GPU int warp() { return thread_index() / kWarpThreads; }
-  static QUANTC_GPU int first_row() { return warp() / kWarpsAcross * kWarpRows; }
-  static QUANTC_GPU int first_column() { return warp() % kWarpsAcross * kWarpFilters; }
-
   QUANTC_GPU void multiply_on_tensor_cores(const uint8_t* left, const uint8_t* right) {
-    // Rows that lie eight apart are swizzled alike, so each address is one of three and a constant.
-    right += swizzled(first_column() + lane() % 8, lane() / 8 * 16);
-    Words<4> weights[kFragmentsAcross];
-    QUANTC_UNROLL for (int j = 0; j < kFragmentsAcross; ++j) weights[j] =
-        load_matrices(right + j * 8 * kStepBytes);
-    QUANTC_UNROLL for (int half = 0; half < 2; ++half) {
-      const uint8_t* rows =
-          left + swizzled(first_row() + lane() % 16, half * 32 + lane() / 16 * 16);
-      QUANTC_UNROLL for (int i = 0; i < kFragmentsDown; ++i) {
-        const Words<4> codes = load_matrices(rows + i * 16 * kStepBytes);
-        QUANTC_UNROLL for (int j = 0; j < kFragmentsAcross; ++j)
-            multiply_fragments(fragments[i * kFragmentsAcross + j], codes, weights[j].at[2 * half],
-                               weights[j].at[2 * half + 1]);
+    // Rows that lie eight apart are swizzled alike, so each address is one of four and a constant.
+    const int lane = lane_index();
+    QUANTC_UNROLL for (int byte = 0; byte < kStepBytes; byte += 32) {
+      const uint8_t* rows = left + swizzled(this->part_row() + lane % 16, byte + lane / 16 * 16);
+      const uint8_t* columns = right + swizzled(this->part_column() + lane / 16 * 8 + lane % 8,
+                                                byte + lane / 8 % 2 * 16);
+      Words<4> codes[kDown];
+      QUANTC_UNROLL for (int i = 0; i < kDown; ++i) codes[i] =
+          load_matrices(rows + i * 16 * kStepBytes);
+      QUANTC_UNROLL for (int j = 0; j < kAcross; j += 2) {
+        const Words<4> weights = load_matrices(columns + j * 8 * kStepBytes);
+        QUANTC_UNROLL for (int i = 0; i < kDown; ++i) {
+          Words<4>* pair = &this->fragments[i * kAcross + j];
+          multiply_fragments(pair[0], codes[i], weights.at[0], weights.at[1]);
+          multiply_fragments(pair[1], codes[i], weights.at[2], weights.at[3]);
+        }
       }
     }
   }
 
   QUANTC_GPU void multiply_with_dp4a(const uint8_t* left, const uint8_t* right) {
     for (int byte = 0; byte < kStepBytes; byte += 4) {
-      Run<uint32_t> weights;
-      QUANTC_UNROLL for (int i = 0; i < kRun; ++i) weights.at[i] = load_aligned<uint32_t>(
-          right + swizzled(first_column() + i / 2 * 8 + lane() % 4 * 2 + i % 2, byte));
-      QUANTC_UNROLL for (int eighth = 0; eighth < kWarpRows / 8; ++eighth) {
-        const auto codes =
-            load_aligned<uint32_t>(left + swizzled(first_row() + eighth * 8 + lane() / 4, byte));
-        QUANTC_UNROLL for (int i = 0; i < kRun; ++i) {
-          uint32_t& sum =
-              fragments[eighth / 2 * kFragmentsAcross + i / 2].at[eighth % 2 * 2 + i % 2];
-          sum = dp4a(codes, weights.at[i], sum);
-        }
+      uint32_t codes[2 * kDown];
+      QUANTC_UNROLL for (int row = 0; row < 2 * kDown; ++row) codes[row] =
+          load_aligned<uint32_t>(left + swizzled(this->row(row), byte));
+      QUANTC_UNROLL for (int i = 0; i < 2 * kAcross; ++i) {
+        const int column = this->part_column() + i / 2 * 8 + lane_index() % 4 * 2 + i % 2;
+        const auto weights = load_aligned<uint32_t>(right + swizzled(column, byte));
+        QUANTC_UNROLL for (int row = 0; row < 2 * kDown; ++row) this->sum(row, 0, i) =
+            dp4a(codes[row], weights, this->sum(row, 0, i));
       }
     }
+  }
+};
+
+constexpr int warpgroup_columns(int rows, int columns) {
+  return rows == 64 || columns > 128 ? columns / 2 : columns;
+}
+
+/// A tile on Hopper, whose tensor cores read both factors from shared memory in the background.
+template <int Rows, int Columns, int Depth>
+struct WarpgroupTile : Fragments<Rows, Columns, 4, warpgroup_columns(Rows, Columns)> {
+  using Base = Fragments<Rows, Columns, 4, warpgroup_columns(Rows, Columns)>;
+  using Base::Base;
+
+  QUANTC_GPU void multiply(const uint8_t* left, const uint8_t* right) {
+    const uint64_t rows = descriptor(left + this->part_row() * Depth);
+    const uint64_t columns = descriptor(right + this->part_column() * Depth);
+    begin_products();
+    QUANTC_UNROLL for (int byte = 0; byte < Depth; byte += 32) {
+      QUANTC_UNROLL for (int i = 0; i < Base::kDown; ++i)
+          wgmma<8 * Base::kAcross>(&this->fragments[i * Base::kAcross],
+                                   rows + (i * 64 * Depth + byte) / 16, columns + byte / 16);
+    }
+    commit_products();
+  }
+
+  QUANTC_GPU void await() {
+    await_products<0>();
+    QUANTC_UNROLL for (Words<4>& fragment : this->fragments) pin(fragment);
+  }
+
+ private:
+  /// The address, the distance from eight rows to the next, both in units of 16, and the swizzle.
+  static QUANTC_GPU uint64_t descriptor(const uint8_t* rows) {
+    constexpr uint64_t kLayout = uint64_t{Depth == 128 ? 1 : 2} << 62 | uint64_t{8 * Depth / 16}
+                                                                            << 32;
+    return kLayout | (shared_address(rows) & 0x3FFFF) / 16;
   }
 };
 

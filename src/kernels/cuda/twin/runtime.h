@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <utility>
+
 #include "kernels/cuda/twin/streams.h"
 
 // The part of the CUDA runtime that libraries use, for a machine with two small GPUs.
@@ -18,10 +21,14 @@ enum cudaError_t : int {
   cudaErrorNoKernelImageForDevice = 209,
   cudaErrorUnsupportedPtxVersion = 222,
 };
+enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice };
 enum cudaMemcpyKind { cudaMemcpyDefault };
 enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal };
 enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
-enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount };
+enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount, cudaDevAttrMaxSharedMemoryPerBlockOptin };
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
+enum cudaLaunchAttributeID { cudaLaunchAttributeProgrammaticStreamSerialization };
+inline constexpr int CUDART_VERSION = 13'000;
 enum : unsigned { cudaEventDefault, cudaStreamNonBlocking, cudaEventDisableTiming };
 
 using cudaStream_t = twin::Queue*;
@@ -29,12 +36,30 @@ using cudaEvent_t = twin::Mark*;
 using cudaGraph_t = std::vector<twin::Work>*;
 using cudaGraphExec_t = cudaGraph_t;
 
+struct cudaPointerAttributes {
+  cudaMemoryType type;
+  int device;
+};
+
+struct cudaFuncAttributes {
+  int ptxVersion;
+};
+
+struct cudaLaunchAttribute {
+  cudaLaunchAttributeID id;
+  struct {
+    int programmaticStreamSerializationAllowed;
+  } val;
+};
+
 struct cudaLaunchConfig_t {
   struct {
     unsigned x, y, z;
   } gridDim, blockDim;
   size_t dynamicSmemBytes;
   cudaStream_t stream;
+  cudaLaunchAttribute* attrs;
+  unsigned numAttrs;
 };
 
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
@@ -49,8 +74,41 @@ inline cudaError_t cudaSetDevice(int device) {
   return twin::call<cudaError_t>(__func__, [&] { twin::Device::instance().current = device; });
 }
 
-inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*which*/, int /*device*/) {
-  return twin::call<cudaError_t>(__func__, [&] { *value = 1; });
+inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
+  constexpr int kSharedBytes = (QUANTC_CUDA_TWIN == 90   ? 227
+                                : QUANTC_CUDA_TWIN >= 80 ? 99
+                                                         : 48)
+                               << 10;
+  return twin::call<cudaError_t>(
+      __func__, [&] { *value = which == cudaDevAttrMultiProcessorCount ? 1 : kSharedBytes; });
+}
+
+inline cudaError_t cudaDriverGetVersion(int* version) {
+  return twin::call<cudaError_t>(__func__, [&] { *version = CUDART_VERSION; });
+}
+
+template <class Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* /*kernel*/) {
+  return twin::call<cudaError_t>(__func__, [&] { attributes->ptxVersion = QUANTC_CUDA_TWIN; });
+}
+
+/// What a kernel has asked for beyond the usual.
+inline int& allowed_shared_bytes(void (*kernel)()) {
+  static std::map<void (*)(), int> allowed;
+  return allowed.try_emplace(kernel, 48 << 10).first->second;
+}
+
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute /*which*/, int bytes) {
+  return twin::call<cudaError_t>(
+      __func__, [&] { allowed_shared_bytes(reinterpret_cast<void (*)()>(kernel)) = bytes; });
+}
+
+/// So few that small layers have several tiles for a block.
+template <class Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel* /*kernel*/,
+                                                          int /*threads*/, size_t /*bytes*/) {
+  return twin::call<cudaError_t>(__func__, [&] { *blocks = 2; });
 }
 
 inline cudaError_t allocate_as(const char* function, void** block, size_t bytes) {
@@ -67,6 +125,17 @@ inline cudaError_t cudaMalloc(void** block, size_t bytes) {
 
 inline cudaError_t cudaMallocHost(void** block, size_t bytes) {
   return allocate_as(__func__, block, bytes);
+}
+
+/// The twin's callers have only the host's memory, so its address says what it stands for: the
+/// second device's from a page's start, the first's from its middle.
+inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes,
+                                            const void* pointer) {
+  const uintptr_t offset = reinterpret_cast<uintptr_t>(pointer) % 4096;
+  return twin::call<cudaError_t>(__func__, [&] {
+    *attributes = {offset % 2048 == 0 ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered,
+                   offset == 0 ? 1 : 0};
+  });
 }
 
 inline cudaError_t cudaFree(void* block) {
@@ -95,6 +164,10 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
                                const Arguments&... arguments) {
   static_assert((sizeof(Params) + ...) <= 4096, "a kernel's parameters must fit 4 KB");
   twin::require(config->gridDim.x > 0 && config->blockDim.x == kBlockThreads, "a bad grid");
+  twin::require(std::cmp_less_equal(config->dynamicSmemBytes,
+                                    allowed_shared_bytes(reinterpret_cast<void (*)()>(kernel))),
+                "a kernel takes more shared memory than it has asked for");
+  twin::require(config->numAttrs == 0 || QUANTC_CUDA_TWIN >= 90, "kernels overlap from sm_90 on");
   return submit_as(__func__, config->stream, [=, own = *config] {
     twin::Grid::instance().run(static_cast<int>(own.gridDim.x), own.dynamicSmemBytes,
                                [&] { kernel(arguments...); });

@@ -1,0 +1,180 @@
+#pragma once
+
+#include "kernels/cuda/layer_params.h"
+#include "kernels/cuda/tile.h"
+
+// The ring of stages in shared memory through which a convolution's factors reach its tile.
+
+namespace QUANTC_KERNELS::cuda {
+
+/// The shared memory for each of `blocks` on a multiprocessor. Code that is not Hopper's own may
+/// run on later devices, of which some give a block only 99 KB.
+constexpr int shared_budget(int architecture, bool has_warpgroups, int blocks) {
+  if (architecture < 80) return 48 << 10;
+  if (has_warpgroups) return (228 / blocks - 1) << 10;
+  return lesser(99, (architecture == 80 || architecture == 87 ? 164 : 100) / blocks - 1) << 10;
+}
+
+/// `Step` is the depth of a stage on Hopper.
+template <int Rows, int Columns, int Step>
+struct RingShape {
+  int depth;  ///< Of a stage.
+  int stages;
+
+  constexpr RingShape(int architecture, bool has_warpgroups)
+      : depth(has_warpgroups ? Step : kStepBytes),
+        stages(
+            lesser(12, shared_budget(architecture, has_warpgroups, blocks_on_core(Rows, Columns)) /
+                           ((Rows + Columns) * depth))) {}
+  constexpr int bytes() const { return stages * (Rows + Columns) * depth; }
+};
+
+/// The tiles that one block takes: every `stride`-th of a column of them.
+struct TileColumn {
+  int group;
+  int first_filter;
+  Range steps;  ///< In a stage's depths.
+  int first_pixel;
+  int stride;  ///< In pixels; negative to go backwards.
+  int tiles;
+};
+
+/// A thread's share of the copies into the ring. They run ahead of the products, from one tile on
+/// into the next. The input is aligned to `Width` bytes.
+template <int Rows, int Columns, int Step, int Width>
+class Ring {
+ public:
+  static constexpr int kDepth = RingShape<Rows, Columns, Step>(kArchitecture, kHasWarpgroups).depth;
+  static constexpr int kStages =
+      RingShape<Rows, Columns, Step>(kArchitecture, kHasWarpgroups).stages;
+
+  /// Reads only weights, which no kernel writes.
+  QUANTC_GPU Ring(const LayerParams& p, const Buffers& buffers, const TileColumn& column)
+      : p_(p), buffers_(buffers), column_(column), step_(column.steps.begin) {
+    if (!keeps_weights()) return;
+    for (int i = 0; i < column.steps.size(); ++i) copy_weights(i, column.steps.begin + i);
+  }
+
+  static QUANTC_GPU int after(int stage) { return stage == kStages - 1 ? 0 : stage + 1; }
+
+  static QUANTC_GPU uint8_t* codes(int stage) { return shared_memory() + stage * Rows * kDepth; }
+
+  /// For a tile's `turn`-th step, whose codes are in `stage`.
+  QUANTC_GPU const uint8_t* weights(int stage, int turn) const {
+    return weights_in(keeps_weights() ? turn : stage);
+  }
+
+  QUANTC_GPU void fill_next() {
+    if (tile_ < column_.tiles) {
+      if (step_ == column_.steps.begin) start_tile();
+      if (--steps_in_tap_ <= 0) start_tap();
+      copy_codes();
+      tap_offset_ += kDepth;
+      if (!keeps_weights()) copy_weights(stage_, step_);
+      stage_ = after(stage_);
+      if (++step_ == column_.steps.end) {
+        step_ = column_.steps.begin;
+        ++tile_;
+      }
+    }
+    if constexpr (kArchitecture >= 80) commit_copies();  // an empty group keeps the count
+  }
+
+ private:
+  static constexpr int kCopiesInRow = kDepth / Width;
+  static constexpr int kRowsAtOnce = kBlockThreads / kCopiesInRow;
+  static constexpr int kPasses = Rows / kRowsAtOnce;
+
+  static QUANTC_GPU uint8_t* weights_in(int stage) {
+    return codes(kStages) + stage * Columns * kDepth;
+  }
+
+  /// Weights that fit the ring stay there for all of the block's tiles.
+  QUANTC_GPU bool keeps_weights() const { return column_.steps.size() <= kStages; }
+
+  QUANTC_GPU void start_tile() {
+    steps_in_tap_ = 0;
+    const int first_pixel = column_.first_pixel + tile_ * column_.stride;
+    QUANTC_UNROLL for (int i = 0; i < kPasses; ++i) corners_[i] =
+        p_.patches.corner(first_pixel + i * kRowsAtOnce + thread_index() / kCopiesInRow);
+#ifndef X_PIECE
+#define X_PIECE 64
+#endif
+#if X_PIECE
+    if (buffers_.inputs[kResidual] == nullptr) return;
+    constexpr int kPieceBytes = X_PIECE;
+    constexpr int kPieces = ceil_div(Columns, kPieceBytes);
+    QUANTC_UNROLL for (int first = 0; first < Rows * kPieces; first += kBlockThreads) {
+      const int piece = first + thread_index();
+      const int pixel = first_pixel + piece / kPieces;
+      const int filter = column_.first_filter + piece % kPieces * kPieceBytes;
+      if (piece < Rows * kPieces && pixel < p_.patches.pixels && filter < p_.group_filters)
+        prefetch(buffers_.input<uint8_t>(kResidual) + ptrdiff_t{pixel} * p_.epilogue.residual_step +
+                 column_.group * p_.group_filters + filter);
+    }
+#endif
+  }
+
+  static QUANTC_GPU int own_byte() { return thread_index() % kCopiesInRow * Width; }
+
+  QUANTC_GPU void start_tap() {
+    const int length = p_.tap_length.value();
+    steps_in_tap_ = (length - p_.tap_length.divide(step_ * kDepth).remainder) / kDepth;
+    const auto [index, channel] = p_.tap_length.divide(step_ * kDepth + own_byte());
+    const Position tap = p_.patches.tap(index);
+    tap_offset_ = tap.offset + column_.group * p_.group_channels + channel;
+    inside_ = 0;
+    QUANTC_UNROLL for (int i = 0; i < kPasses; ++i) inside_ |=
+        p_.patches.is_inside(corners_[i], tap) ? 1U << i : 0;
+  }
+
+  QUANTC_GPU void copy_codes() const {
+    uint8_t* to = codes(stage_) + swizzled<kDepth>(thread_index() / kCopiesInRow, own_byte());
+    const auto* data = buffers_.input<uint8_t>(kData);
+    const auto* padding = buffers_.input<uint8_t>(kPadding);
+    QUANTC_UNROLL for (int i = 0; i < kPasses; ++i)
+        copy<Width>(to + i * kRowsAtOnce * kDepth,
+                    (inside_ & 1U << i) != 0 ? data + (corners_[i].offset + tap_offset_) : padding);
+  }
+
+  QUANTC_GPU void copy_weights(int stage, int step) const {
+    constexpr int kPieces = kDepth / 16;
+    constexpr int kParts = kDeepStepBytes / kDepth;
+    constexpr int kSpan = filter_span(Rows, Columns);
+    const unsigned column = static_cast<unsigned>(thread_index()) / kPieces;
+    const unsigned byte = static_cast<unsigned>(thread_index()) % kPieces * 16;
+    if (Columns * kPieces < kBlockThreads && column >= Columns) return;
+    const unsigned deep_step =
+        column_.group * ((p_.steps + 1) >> 1) + static_cast<unsigned>(step) / kParts;
+    const uint32_t offset =
+        (deep_step * p_.padded_filters + column_.first_filter + filter_in_column(column, kSpan)) *
+            kDeepStepBytes +
+        static_cast<unsigned>(step) % kParts * kDepth + byte;
+    const uint8_t* from = buffers_.input<uint8_t>(kWeights) + offset;
+    uint8_t* to = weights_in(stage) + swizzled<kDepth>(column, byte);
+    QUANTC_UNROLL for (int first = 0; first < Columns; first += kBlockThreads / kPieces)
+        copy<16>(to + first * kDepth, from + filter_in_column(first, kSpan) * kDeepStepBytes);
+  }
+
+  template <int Bytes>
+  static QUANTC_GPU void copy(uint8_t* to, const uint8_t* from) {
+    if constexpr (kArchitecture >= 80) {
+      copy_async<Bytes>(to, from);
+    } else {
+      store_aligned(to, load_aligned<Words<Bytes / 4>>(from));
+    }
+  }
+
+  const LayerParams& p_;
+  const Buffers& buffers_;
+  TileColumn column_;
+  int step_;  ///< These three are of the next copies.
+  int tile_ = 0;
+  int stage_ = 0;
+  int steps_in_tap_ = 0;  ///< Until some thread reaches another.
+  uint32_t tap_offset_ = 0;
+  uint32_t inside_ = 0;  ///< A bit for each corner whose tap is not padding.
+  Position corners_[kPasses] = {};
+};
+
+}  // namespace QUANTC_KERNELS::cuda

@@ -24,6 +24,7 @@ struct PreprocessOptions {
   std::vector<double> std;
   std::string channel_order;
   std::string layout;
+  std::string depth = {};
 
   bool operator==(const PreprocessOptions&) const = default;
 };
@@ -34,6 +35,8 @@ struct InputOptions {
   /// By input name. An empty name stands for a model's only input.
   std::map<std::string, std::vector<int64_t>> shapes;
   PreprocessOptions preprocess;
+  /// The file that these options came from, if any. No output may replace it.
+  std::filesystem::path config = {};
 };
 
 struct ToolchainOptions {

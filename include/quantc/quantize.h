@@ -17,12 +17,13 @@ struct QuantizeOptions {
 
   std::filesystem::path data;  ///< If given, the result is measured on it, as eval() would.
   std::optional<double> max_drop;
-  std::optional<double> min_sqnr;
+  std::optional<double> min_sqnr;  ///< Without `data`, it judges calibration samples.
   std::filesystem::path report;
   std::filesystem::path labels;       ///< Class names for the report.
   std::vector<std::string> command;   ///< That the report gives to repeat the run.
   std::filesystem::path record = {};  ///< As eval() has it.
   std::string image_input = {};       ///< As compile() has it.
+  bool report_images = false;         ///< The report shows photographs.
 };
 
 struct QuantizeResult {
@@ -39,9 +40,15 @@ struct QuantizeResult {
   std::vector<RecoveryStep> recovery;  ///< Its first entry is the min-max start.
   std::optional<EvalResult> evaluation;
   std::filesystem::path report;
+  /// Against the float model, as `auto` measures it. Absent if no data was read.
+  std::optional<double> sample_sqnr_db = {};
+  bool is_scored_on_fitted_samples = false;
+  std::string failed_floor = {};  ///< Why the score is too low, if it is.
 
   /// If not, only the report was written.
-  bool passed() const { return !evaluation || evaluation->failed_gates.empty(); }
+  bool passed() const {
+    return failed_floor.empty() && (!evaluation || evaluation->failed_gates.empty());
+  }
 };
 
 /// Turns a float ONNX file into a standard QDQ one. Outputs appear together, or not at all.

@@ -58,7 +58,10 @@ def _as_input(given: Any, port: dict[str, Any]) -> np.ndarray:
             f"the input {{port['name']!r}} takes {{dtype}} {{tuple(port['shape'])}}, "
             f"not {{array.dtype}} {{array.shape}}"
         )
-    return np.ascontiguousarray(array, dtype)
+    converted = np.ascontiguousarray(array, dtype)
+    if dtype.kind in "iu" and not np.array_equal(converted.ravel(), array.ravel()):
+        raise ValueError(f"the input {{port['name']!r}} holds numbers that do not fit {{dtype}}")
+    return converted
 
 
 class Model:

@@ -65,8 +65,9 @@ Tensors NativeEngine::call(const Tensors& inputs, Function function) {
   std::vector<void*> targets;
   for (const NamedType& output : description_.outputs)
     targets.push_back(outputs.emplace_back(output.type).data());
-  if (const int status = function(sources.data(), targets.data()); status != 0)
-    fail_system("the library failed: {}", error_(status));
+  const int status = function(sources.data(), targets.data());
+  if (status == kernels::kStrayIndex) fail_input("{}", error_(status));
+  if (status != 0) fail_system("the library failed: {}", error_(status));
   return outputs;
 }
 

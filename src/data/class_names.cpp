@@ -141,9 +141,10 @@ Names names_on_lines(Names names) {
 
 ClassNames::ClassNames(std::filesystem::path path) : path_(std::move(path)) {
   if (path_.empty()) return;
-  const std::string text = read_text(path_);
+  Names lines = read_lines(path_);
+  std::erase_if(lines, [](const std::string& line) { return line.starts_with("# "); });
+  const std::string text = join(lines, "\n");
   const auto start = literal_start(text);
-  const Names lines = start ? Names() : read_lines(path_);
   concerning(path_.string(), [&] {
     if (start) {
       const Json json = parse_json_or_null(python_as_json(std::string_view(text).substr(*start)));
@@ -151,6 +152,8 @@ ClassNames::ClassNames(std::filesystem::path path) : path_(std::move(path)) {
       names_ = names_in(json);
     } else {
       names_ = names_on_lines(lines);
+      std::erase_if(lines, [](const std::string& line) { return line.starts_with('#'); });
+      names_without_hashes_ = names_on_lines(lines);
     }
     if (names_.empty()) fail_input("it holds no class names; give one to a line");
   });
@@ -160,6 +163,9 @@ std::vector<std::string> ClassNames::for_classes(size_t classes) const {
   Names names = names_;
   if (names.size() != classes) std::erase(names, "");
   if (names.empty() || names.size() == classes) return names;
+  Names fewer = names_without_hashes_;
+  std::erase(fewer, "");
+  if (fewer.size() == classes) return fewer;
   const std::string extra =
       fmt::format("; if {} is a heading or a background class, remove it", quote(names.front()));
   fail_input("{}: it has {}, but the model has {} classes{}", path_.string(),

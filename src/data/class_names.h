@@ -17,7 +17,8 @@ class ClassNames {
 
  private:
   std::filesystem::path path_;
-  std::vector<std::string> names_;  ///< Blank lines among them are empty.
+  std::vector<std::string> names_;                 ///< Blank lines among them are empty.
+  std::vector<std::string> names_without_hashes_;  ///< "#" or "#word" may be a name, or a comment.
 };
 
 }  // namespace quantc

@@ -11,6 +11,7 @@
 #include "data/recordio.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace quantc {
 namespace {
@@ -67,13 +68,12 @@ void add_tree(const fs::path& root, std::optional<int64_t> label, std::set<fs::p
   }
 }
 
-std::vector<Sample> read_folder(const fs::path& folder) {
-  std::vector<Sample> samples;
+void read_folder(const fs::path& folder, Dataset& data) {
+  std::vector<Sample>& samples = data.samples;
   std::set<fs::path> visited;
   const Listing top = list_folder(folder);
   if (!top.files.empty()) {
-    add_tree(folder, std::nullopt, visited, samples);
-    return samples;
+    return add_tree(folder, std::nullopt, visited, samples);
   }
   visited.insert(fs::canonical(folder));
   // All are claimed first, so that a link within one class cannot take another's images.
@@ -84,13 +84,16 @@ std::vector<Sample> read_folder(const fs::path& folder) {
   for (size_t label = 0; label < classes.size(); ++label) {
     visited.erase(fs::canonical(classes[label]));
     add_tree(classes[label], label, visited, samples);
+    if (const auto number = parse_number<uint32_t>(classes[label].filename().string()))
+      data.folder_numbers.push_back(*number);
   }
-  return samples;
+  if (data.folder_numbers.size() != classes.size()) data.folder_numbers.clear();
 }
 
 }  // namespace
 
 std::string Sample::name() const {
+  if (row) return fmt::format("{}[{}]", path.string(), *row);
   return record ? fmt::format("{}, at byte {}", path.string(), *record) : path.string();
 }
 
@@ -102,6 +105,11 @@ std::string Sample::bytes() const {
 Image Sample::image() const {
   const std::string encoded = bytes();
   return concerning(name(), [&] { return decode_image(encoded); });
+}
+
+Picture Sample::picture() const {
+  const std::string encoded = bytes();
+  return concerning(name(), [&] { return decode_picture(encoded); });
 }
 
 bool is_image_file(const fs::path& path) {
@@ -117,7 +125,7 @@ Dataset Dataset::open(const fs::path& source) {
     fail_input("{}: there is no such folder or file; check the path", source.string());
   Dataset data{source, {}};
   if (fs::is_directory(source)) {
-    data.samples = read_folder(source);
+    read_folder(source, data);
   } else if (is_record_file(source)) {
     data.samples = list_records(source);
   } else if (is_image_file(source) || is_tensor_file(source)) {
@@ -142,6 +150,15 @@ Dataset Dataset::open(const fs::path& source) {
 }
 
 bool Dataset::holds_tensors() const { return is_tensor_file(samples.front().path); }
+
+std::vector<fs::path> Dataset::files() const {
+  std::vector<fs::path> paths{source};
+  for (const Sample& sample : samples) {
+    if (sample.path != paths.back()) paths.push_back(sample.path);
+    paths.insert(paths.end(), sample.more_paths.begin(), sample.more_paths.end());
+  }
+  return paths;
+}
 
 void Dataset::shuffle(uint64_t seed) {
   // std::shuffle differs between standard libraries.

@@ -6,7 +6,7 @@
 
 #include "data/dataset.h"
 #include "data/preprocess.h"
-#include "ir/signature.h"
+#include "data/stacks.h"
 
 namespace quantc {
 
@@ -19,9 +19,10 @@ struct FeedFormat {
 /// The inputs for one run of a model.
 struct Feed {
   Tensors inputs;
-  /// A tensor file is one sample, whatever its batch. A last batch of images is filled up by
-  /// repeating them, so it may list fewer samples than it has rows.
   std::vector<Sample> samples;
+  /// Each sample is a row of the batch; a last batch is filled up by repeating them. Otherwise the
+  /// feed is one sample, whatever its batch.
+  bool has_rows = false;
 };
 
 /// Refuses a tensor that the model's input cannot take.
@@ -41,22 +42,29 @@ class Feeder {
   std::optional<Feed> next();
   size_t expected_samples() const { return std::min(limit_, data_.samples.size()); }
   size_t skipped() const { return skipped_; }
+  /// Refuses the data if more than `percent` of `total` samples were skipped. `need` says why.
+  void limit_skipped(size_t percent, size_t total, std::string_view need) const;
+  /// For calibration, at the end.
+  void require_most_readable() const;
 
  private:
   struct Loaded {
     Sample sample;
     Tensors tensors;
   };
-  Loaded load(const Sample& sample) const;
+  Loaded load(const Sample& sample);
   std::optional<Loaded> next_readable();
 
   Dataset data_;
   FeedFormat format_;
+  TensorReader tensors_;
   size_t lookahead_;
   size_t limit_;
   size_t started_ = 0;
   size_t delivered_ = 0;
   size_t skipped_ = 0;
+  std::string first_problem_;
+  std::optional<Loaded> put_back_;
   std::deque<std::future<Loaded>> loading_;  ///< Last, so that it is waited for first.
 };
 

@@ -3,6 +3,7 @@
 #include <libexif/exif-data.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "data/decoders.h"
@@ -26,24 +27,43 @@ int exif_orientation(const std::string& tiff) {
   return exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
 }
 
-Image upright(Image stored, int orientation) {
+template <class Level>
+Raster<Level> upright(Raster<Level> stored, int orientation) {
   if (orientation < 2 || orientation > 8) return stored;
   const bool transposed = orientation >= 5;
   const bool from_right =
       orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
   const bool from_bottom =
       orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Image image(transposed ? stored.width : stored.height, transposed ? stored.height : stored.width,
-              stored.channels);
+  Raster<Level> image(transposed ? stored.width : stored.height,
+                      transposed ? stored.height : stored.width, stored.channels, stored.white);
   for (int row = 0; row < stored.height; ++row) {
-    const uint8_t* source = stored.row(from_bottom ? stored.height - 1 - row : row);
+    const Level* source = stored.row(from_bottom ? stored.height - 1 - row : row);
     for (int column = 0; column < stored.width; ++column) {
-      uint8_t* target = transposed ? image.row(column) + row * image.channels
-                                   : image.row(row) + column * image.channels;
+      Level* target = transposed ? image.row(column) + row * image.channels
+                                 : image.row(row) + column * image.channels;
       std::copy_n(source + (from_right ? stored.width - 1 - column : column) * image.channels,
                   image.channels, target);
     }
   }
+  return image;
+}
+
+/// ITU-R 601; for bytes in 16-bit fixed point.
+uint8_t luma(const uint8_t* rgb) {
+  return static_cast<uint8_t>((rgb[0] * 19595 + rgb[1] * 38470 + rgb[2] * 7471 + 0x8000) >> 16);
+}
+float luma(const float* rgb) {
+  return static_cast<float>(0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2]);
+}
+
+Image in_8_bits(Image image) { return image; }
+Image in_8_bits(const DeepImage& deep) {
+  Image image(deep.height, deep.width, deep.channels);
+  std::ranges::transform(deep.pixels, image.pixels.begin(), [&](float level) {
+    return static_cast<uint8_t>(
+        std::lrint(std::fmin(std::fmax(level / deep.white, 0), 1) * UINT8_MAX));
+  });
   return image;
 }
 
@@ -75,8 +95,12 @@ DecodedImage decode(std::string_view bytes) {
 
 }  // namespace
 
-Image::Image(int64_t height, int64_t width, int channels)
-    : height(static_cast<int>(height)), width(static_cast<int>(width)), channels(channels) {
+template <class Level>
+Raster<Level>::Raster(int64_t height, int64_t width, int channels, float white)
+    : height(static_cast<int>(height)),
+      width(static_cast<int>(width)),
+      channels(channels),
+      white(white) {
   if (height < 1 || width < 1 || height > kMostPixels / width) {
     fail_input("an image of {} by {} pixels is outside the limits of 1 to {} pixels", width, height,
                kMostPixels);
@@ -84,40 +108,60 @@ Image::Image(int64_t height, int64_t width, int channels)
   pixels.resize(static_cast<size_t>(height * width * channels));
 }
 
-Image decode_image(std::string_view bytes) {
+template struct Raster<uint8_t>;
+template struct Raster<float>;
+
+Picture decode_picture(std::string_view bytes) {
   DecodedImage decoded = decode(bytes);
-  return upright(std::move(decoded.image),
-                 decoded.exif.empty() ? decoded.orientation : exif_orientation(decoded.exif));
+  const int orientation =
+      decoded.exif.empty() ? decoded.orientation : exif_orientation(decoded.exif);
+  return std::visit([&](auto& image) { return Picture(upright(std::move(image), orientation)); },
+                    decoded.image);
 }
 
-void take_colours(const uint8_t* pixels, int step, Image& rgb) {
-  for (size_t i = 0; i < rgb.pixels.size(); i += 3, pixels += step)
-    std::copy_n(pixels, 3, &rgb.pixels[i]);
+Image decode_image(std::string_view bytes) {
+  Image image = std::visit([](auto&& own) { return in_8_bits(std::forward<decltype(own)>(own)); },
+                           decode_picture(bytes));
+  const int colours = image.channels < 3 ? 1 : 3;
+  return with_channels(std::move(image), colours);
 }
 
-Image cmyk_to_rgb(const Image& cmyk, bool inverted) {
-  const int flip = inverted ? 0 : 255;
-  Image rgb(cmyk.height, cmyk.width, 3);
+template <class Level>
+Raster<Level> cmyk_to_rgb(const Raster<Level>& cmyk, bool inverted) {
+  Raster<Level> rgb(cmyk.height, cmyk.width, 3, cmyk.white);
+  const auto left = [&](double ink) { return inverted ? ink : cmyk.white - ink; };
   for (size_t i = 0; i < rgb.pixels.size(); ++i) {
-    const uint8_t* inks = &cmyk.pixels[i / 3 * 4];
-    rgb.pixels[i] = static_cast<uint8_t>(((inks[i % 3] ^ flip) * (inks[3] ^ flip) + 127) / 255);
+    const Level* inks = &cmyk.pixels[i / 3 * 4];
+    const double level = left(inks[i % 3]) * left(inks[3]) / cmyk.white;
+    rgb.pixels[i] = static_cast<Level>(std::is_integral_v<Level> ? std::round(level) : level);
   }
   return rgb;
 }
 
-Image with_channels(Image image, int channels) {
+template Image cmyk_to_rgb(const Image&, bool);
+template DeepImage cmyk_to_rgb(const DeepImage&, bool);
+
+template <class Level>
+Raster<Level> with_channels(Raster<Level> image, int channels) {
   if (image.channels == channels) return image;
-  Image converted(image.height, image.width, channels);
-  for (size_t i = 0; i < converted.pixels.size(); ++i) {
-    if (channels == 3) {
-      converted.pixels[i] = image.pixels[i / 3];
-    } else {  // ITU-R 601 luma in 16-bit fixed point
-      const uint8_t* rgb = &image.pixels[3 * i];
-      converted.pixels[i] =
-          static_cast<uint8_t>((rgb[0] * 19595 + rgb[1] * 38470 + rgb[2] * 7471 + 0x8000) >> 16);
+  Raster<Level> converted(image.height, image.width, channels, image.white);
+  const bool is_grey = image.channels < 3;
+  const bool has_alpha = image.channels % 2 == 0;
+  const Level* from = image.pixels.data();
+  for (size_t i = 0; i < converted.pixels.size(); i += channels, from += image.channels) {
+    Level* to = &converted.pixels[i];
+    if (channels == 1) {
+      *to = is_grey ? *from : luma(from);
+      continue;
     }
+    for (int c = 0; c < 3; ++c) to[c] = from[is_grey ? 0 : c];
+    if (channels == 4)
+      to[3] = has_alpha ? from[image.channels - 1] : static_cast<Level>(image.white);
   }
   return converted;
 }
+
+template Image with_channels(Image, int);
+template DeepImage with_channels(DeepImage, int);
 
 }  // namespace quantc

@@ -2,29 +2,41 @@
 
 #include <cstdint>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace quantc {
 
-/// 8-bit pixels, row by row, with 1 (grey) or 3 (RGB) channels.
-struct Image {
-  Image() = default;
+/// Pixels, row by row. One channel is grey and three are RGB; a second or fourth is alpha.
+template <class Level>
+struct Raster {
+  Raster() = default;
   /// All zeros. Refuses sizes past the limit before allocating.
-  Image(int64_t height, int64_t width, int channels);
+  Raster(int64_t height, int64_t width, int channels, float white = UINT8_MAX);
 
-  uint8_t* row(int y) { return &pixels[static_cast<size_t>(y) * width * channels]; }
-  const uint8_t* row(int y) const { return &pixels[static_cast<size_t>(y) * width * channels]; }
+  Level* row(int y) { return &pixels[static_cast<size_t>(y) * width * channels]; }
+  const Level* row(int y) const { return &pixels[static_cast<size_t>(y) * width * channels]; }
 
   int height = 0;
   int width = 0;
   int channels = 0;
-  std::vector<uint8_t> pixels;
+  float white = UINT8_MAX;  ///< The level of full brightness.
+  std::vector<Level> pixels;
 };
 
-/// Gives the pixels that Pillow would: turned as EXIF says, without alpha, in 8 bits.
+using Image = Raster<uint8_t>;
+/// From a file with more than 8 bits, or with floats. The levels are the file's own.
+using DeepImage = Raster<float>;
+using Picture = std::variant<Image, DeepImage>;
+
+/// Gives the pixels that Pillow would, turned as EXIF says, with all their precision and alpha.
+Picture decode_picture(std::string_view bytes);
+
+/// The same in 8 bits, as grey or RGB.
 Image decode_image(std::string_view bytes);
 
-/// Grey or RGB, converted as Pillow does.
-Image with_channels(Image image, int channels);
+/// Converted as Pillow does. Alpha is dropped, or added as opaque.
+template <class Level>
+Raster<Level> with_channels(Raster<Level> image, int channels);
 
 }  // namespace quantc

@@ -43,7 +43,7 @@ class JpegReader {
     guarded([&] {
       jpeg_start_decompress(&jpeg_);
       while (jpeg_.output_scanline < jpeg_.output_height) {
-        JSAMPROW row = decoded.image.row(static_cast<int>(jpeg_.output_scanline));
+        JSAMPROW row = std::get<Image>(decoded.image).row(static_cast<int>(jpeg_.output_scanline));
         jpeg_read_scanlines(&jpeg_, &row, 1);
       }
     });
@@ -82,9 +82,11 @@ class JpegReader {
 
 DecodedImage decode_jpeg(std::string_view bytes) {
   DecodedImage decoded = JpegReader().read(bytes);
-  if (decoded.image.channels == 4) decoded.image = cmyk_to_rgb(decoded.image, /*inverted=*/true);
-  if (decoded.image.channels != 1 && decoded.image.channels != 3)
-    fail_input("a JPEG image of {} channels is not supported", decoded.image.channels);
+  if (std::get<Image>(decoded.image).channels == 4)
+    decoded.image = cmyk_to_rgb(std::get<Image>(decoded.image), /*inverted=*/true);
+  if (std::get<Image>(decoded.image).channels != 1 && std::get<Image>(decoded.image).channels != 3)
+    fail_input("a JPEG image of {} channels is not supported",
+               std::get<Image>(decoded.image).channels);
   return decoded;
 }
 

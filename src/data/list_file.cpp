@@ -60,26 +60,114 @@ std::optional<Sample> parse_label_first(const fs::path& folder, std::string_view
   return std::nullopt;
 }
 
-/// None if the line names no file. Paths may hold separators, so the label is sought from the end.
-std::optional<Sample> parse_line(const fs::path& folder, std::string_view line) {
-  line = line.substr(0, line.find_last_not_of(kSeparators) + 1);
-  const size_t gap = line.find_last_of(kSeparators);
-  if (gap != std::string_view::npos) {
-    const fs::path path = locate(folder, line.substr(0, gap));
-    const std::string_view last = unquoted(line.substr(gap + 1));
-    if (names_a_sample(path)) {
-      const auto label = class_number(last);
-      if (!label)
-        fail_input(
-            "the label {} is not a class number; write `path label`, counting classes from 0",
-            quote(last));
-      return Sample{path, label};
+/// Splits at `separator`, but not within double quotes.
+std::vector<std::string> cells_of(std::string_view line, char separator) {
+  std::vector<std::string> cells(1);
+  bool is_quoted = false;
+  for (const char c : line) {
+    is_quoted = is_quoted != (c == '"');
+    if (c != separator || is_quoted) {
+      cells.back() += c;
+    } else if (separator != ' ' || !cells.back().empty()) {
+      cells.emplace_back();
     }
   }
-  if (auto sample = parse_label_first(folder, line)) return sample;
-  const fs::path path = locate(folder, line);
-  return names_a_sample(path) ? std::optional(Sample{path, {}}) : std::nullopt;
+  return cells;
 }
+
+int64_t label_in(std::string_view text) {
+  const auto label = class_number(text);
+  if (!label)
+    fail_input("the label {} is not a class number; write `path label`, counting classes from 0",
+               quote(unquoted(text)));
+  return *label;
+}
+
+/// Takes the shortest start of `rest` that names a file, since paths may hold separators.
+std::optional<fs::path> take_path(const fs::path& folder, std::string_view& rest) {
+  std::optional<size_t> length;
+  for (size_t end = 0; end < rest.size();) {
+    end = std::min(rest.find_first_of(kSeparators, end + 1), rest.size());
+    const fs::path path = locate(folder, rest.substr(0, end));
+    std::error_code error;
+    const bool exists = fs::is_regular_file(path, error);
+    if (exists || (!length && names_a_sample(path))) length = end;
+    if (exists) break;
+  }
+  if (!length) return std::nullopt;
+  const fs::path path = locate(folder, rest.substr(0, *length));
+  rest.remove_prefix(std::min(rest.find_first_not_of(kSeparators, *length), rest.size()));
+  return path;
+}
+
+/// Files, and then a label and any further columns. None if the line names no file.
+std::optional<Sample> parse_line(const fs::path& folder, std::string_view line) {
+  if (auto sample = parse_label_first(folder, line)) return sample;
+  const auto path = take_path(folder, line);
+  if (!path) return std::nullopt;
+  Sample sample{*path, {}};
+  const auto next_cell = [&] { return line.substr(0, line.find_first_of(kSeparators)); };
+  while (!class_number(next_cell())) {
+    const auto further = take_path(folder, line);
+    if (!further) break;
+    sample.more_paths.push_back(*further);
+  }
+  if (line.empty()) return sample;
+  // What follows a pair may as well be a focal length.
+  sample.label = sample.more_paths.empty() ? label_in(next_cell()) : class_number(next_cell());
+  return sample;
+}
+
+/// A heading of three columns or more, which says where the label is.
+class Columns {
+ public:
+  explicit Columns(const std::string& heading) {
+    for (const char separator : {'\t', ',', ';', '|', ' '}) {
+      if (names_.size() < 3) names_ = cells_of(lower_case(heading), separator_ = separator);
+    }
+  }
+
+  /// None unless the line has these columns, and a file in one of them.
+  std::optional<Sample> parse(const fs::path& folder, std::string_view line) const {
+    const std::vector<std::string> cells = cells_of(line, separator_);
+    if (names_.size() < 3 || cells.size() != names_.size()) return std::nullopt;
+    Sample sample;
+    std::vector<std::string> labels;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const fs::path path = locate(folder, cells[i]);
+      if (is_image_file(path) || is_tensor_file(path)) {
+        (sample.path.empty() ? sample.path : sample.more_paths.emplace_back()) = path;
+      } else if (names_a_label(unquoted(names_[i]))) {
+        labels.push_back(cells[i]);
+      }
+    }
+    // A title may have as many words by chance.
+    const bool is_heading = !labels.empty() || std::ranges::any_of(names_, names_a_path);
+    if (sample.path.empty() || !is_heading) return std::nullopt;
+    const auto is_number = [](const std::string& cell) { return class_number(cell).has_value(); };
+    if (std::ranges::count_if(labels, is_number) > 1)
+      fail_input("several of its columns may hold the label; keep one");
+    const auto label = std::ranges::find_if(labels, is_number);
+    if (!labels.empty()) sample.label = label_in(label != labels.end() ? *label : labels[0]);
+    return sample;
+  }
+
+ private:
+  static bool names_a_label(std::string_view name) {
+    const auto words = {"label", "class", "target", "category"};
+    return name == "y" ||
+           std::ranges::any_of(words, [&](const char* word) { return name.starts_with(word); });
+  }
+
+  static bool names_a_path(const std::string& name) {
+    const auto words = {"path",     "file",  "filename",   "file_name",
+                        "filepath", "image", "image_path", "left"};
+    return std::ranges::count(words, unquoted(name)) > 0;
+  }
+
+  char separator_ = ',';
+  std::vector<std::string> names_;
+};
 
 bool mentions_a_sample(std::string line) {
   std::ranges::replace_if(
@@ -94,17 +182,26 @@ bool mentions_a_sample(std::string line) {
 std::vector<Sample> read_list_file(const fs::path& list) {
   std::vector<Sample> samples;
   size_t number = 0;
+  Columns columns("");
   for (const std::string& line : read_lines(list)) {
     ++number;
     if (unquoted(line).empty() || line.starts_with('#')) continue;
     concerning(fmt::format("{}, line {}", list.string(), number), [&] {
-      auto sample = parse_line(list.parent_path(), line);
-      if (!sample && samples.empty() && !mentions_a_sample(line)) return;  // a title or a header
+      auto sample = columns.parse(list.parent_path(), line);
+      if (!sample) sample = parse_line(list.parent_path(), line);
+      if (!sample && samples.empty() && !mentions_a_sample(line)) {  // a title or a heading
+        columns = Columns(line);
+        return;
+      }
       if (!sample) fail_input("{} is not `path label`", quote(line));
-      if (!samples.empty() && sample->label.has_value() != samples[0].label.has_value())
+      if (!samples.empty() && sample->more_paths.empty() &&
+          sample->label.has_value() != samples[0].label.has_value())
         fail_input("give a label on every line or on none");
       samples.push_back(std::move(*sample));
     });
+  }
+  if (std::ranges::any_of(samples, [](const Sample& sample) { return !sample.label; })) {
+    for (Sample& sample : samples) sample.label.reset();
   }
   return samples;
 }

@@ -66,7 +66,42 @@ Tensor parse_elements(std::string_view descr, const Shape& shape, std::string_vi
   fail_input("its element type {} is not supported; save it with astype('float32')", quote(descr));
 }
 
+/// The file's first bytes, with all of the header.
+std::string start_of(const fs::path& path) { return read_file_part(path, 0, kMostHeaderBytes); }
+
 }  // namespace
+
+Shape npy_shape(std::string_view start) {
+  return parse_shape(field(take_header(start), "'shape'", '(', ")"));
+}
+
+Shape tensor_file_shape(const fs::path& path) {
+  if (extension_of(path) == ".pb") return read_tensor_proto(path).shape();
+  const std::string start = start_of(path);
+  return concerning(path.string(), [&] {
+    refuse_lfs_pointer(start);
+    return npy_shape(start);
+  });
+}
+
+std::optional<Tensor> read_npy_row(const fs::path& path, int64_t row) {
+  const std::string start = start_of(path);
+  return concerning(path.string(), [&]() -> std::optional<Tensor> {
+    std::string_view rest = start;
+    const std::string_view header = take_header(rest);
+    if (field(header, "'fortran_order'", ':', ",}") == "True") return std::nullopt;
+    Shape shape = npy_shape(start);
+    const size_t first = start.size() - rest.size();
+    const size_t bytes = (fs::file_size(path) - first) / std::exchange(shape.at(0), 1);
+    return parse_elements(field(header, "'descr'", '\'', "'"), shape,
+                          read_file_part(path, first + row * bytes, bytes));
+  });
+}
+
+bool is_own_npy(const fs::path& path) {
+  constexpr size_t kOwnHeaderBytes = 256;
+  return read_file_part(path, 0, kOwnHeaderBytes).find(" ), }") != std::string::npos;
+}
 
 Tensor parse_npy(std::string_view bytes) {
   const std::string_view header = take_header(bytes);
@@ -81,7 +116,7 @@ Tensor parse_npy(std::string_view bytes) {
 std::string to_npy(const Tensor& tensor) {
   constexpr size_t kAlignment = 64;
   const DTypeInfo& dtype = info(tensor.dtype());
-  std::string shape;
+  std::string shape = tensor.shape().empty() ? " " : "";
   for (const int64_t extent : tensor.shape()) shape += fmt::format("{}, ", extent);
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
                                    dtype.size == 1 ? '|' : '<', dtype.numpy, shape);

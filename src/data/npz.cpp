@@ -43,6 +43,17 @@ std::vector<std::string> NpzFile::keys_for(const std::vector<std::string>& ports
   return found;
 }
 
+Shape NpzFile::shape(const std::string& key) const {
+  return concerning(fmt::format("{}: array {}", path_.string(), quote(key)), [&] {
+    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
+        zip_fopen(archive_.get(), (key + std::string(kArraySuffix)).c_str(), 0), zip_fclose);
+    std::string start(kMostHeaderBytes, '\0');
+    const zip_int64_t got = file ? zip_fread(file.get(), start.data(), start.size()) : -1;
+    if (got < 0) fail_input("it is damaged; save the file again");
+    return npy_shape(std::string_view(start).substr(0, got));
+  });
+}
+
 Tensor NpzFile::read(const std::string& key) const {
   return concerning(fmt::format("{}: array {}", path_.string(), quote(key)), [&] {
     constexpr size_t kChunk = 1 << 20;

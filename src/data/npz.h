@@ -18,6 +18,7 @@ class NpzFile {
   /// The key that holds each of `ports`: its own name, or arr_N as numpy.savez calls unnamed
   /// arrays. A single array suits a single port whatever its name.
   std::vector<std::string> keys_for(const std::vector<std::string>& ports) const;
+  Shape shape(const std::string& key) const;
   Tensor read(const std::string& key) const;
 
  private:

@@ -29,13 +29,13 @@ class PngReader {
       png_set_read_fn(png_, this, take_bytes);
       png_read_info(png_, info_);
       png_set_expand(png_);
-      png_set_strip_16(png_);  // the high byte, as Pillow takes
-      png_set_strip_alpha(png_);
       png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
     });
+    const int channels = png_get_channels(png_, info_);
+    const int level_bytes = png_get_bit_depth(png_, info_) / 8;
     Image image(png_get_image_height(png_, info_), png_get_image_width(png_, info_),
-                png_get_channels(png_, info_));
+                channels * level_bytes);
     std::vector<png_bytep> rows(static_cast<size_t>(image.height));
     for (int y = 0; y < image.height; ++y) rows[y] = image.row(y);
     guarded([&] {
@@ -45,7 +45,12 @@ class PngReader {
     png_uint_32 size = 0;
     png_bytep exif = nullptr;
     png_get_eXIf_1(png_, info_, &size, &exif);
-    return {std::move(image), std::string(exif, exif + size)};
+    std::string tiff(exif, exif + size);
+    if (level_bytes == 1) return {std::move(image), std::move(tiff)};
+    DeepImage deep(image.height, image.width, channels, UINT16_MAX);
+    for (size_t i = 0; i < deep.pixels.size(); ++i)
+      deep.pixels[i] = static_cast<float>(image.pixels[2 * i] << 8 | image.pixels[2 * i + 1]);
+    return {std::move(deep), std::move(tiff)};
   }
 
  private:

@@ -68,14 +68,18 @@ DecodedImage decode_pnm(std::string_view bytes) {
   }
   const int largest = reader.number();
   if (largest < 1 || largest > UINT16_MAX) fail_input("the PPM image is damaged");
-  // Pillow keeps a deep grey image in 16 bits, of which we take the high byte.
-  const bool stays_deep = largest > UINT8_MAX && image.channels == 1;
+  if (largest > UINT8_MAX) {
+    DeepImage deep(image.height, image.width, image.channels, static_cast<float>(largest));
+    for (float& level : deep.pixels) {
+      int value = is_text ? reader.number() : reader.byte();
+      if (!is_text) value = value << 8 | reader.byte();
+      level = static_cast<float>(std::min(value, largest));
+    }
+    return {std::move(deep)};
+  }
   for (uint8_t& pixel : image.pixels) {
-    int value = is_text ? reader.number() : reader.byte();
-    if (!is_text && largest > UINT8_MAX) value = value << 8 | reader.byte();
-    const double share = std::min(1.0, static_cast<double>(value) / largest);
-    pixel = static_cast<uint8_t>(stays_deep ? std::lrint(share * UINT16_MAX) >> 8
-                                            : std::lrint(share * UINT8_MAX));
+    const int value = std::min(is_text ? reader.number() : reader.byte(), largest);
+    pixel = static_cast<uint8_t>(std::lrint(static_cast<double>(value) / largest * UINT8_MAX));
   }
   return {std::move(image)};
 }

@@ -31,6 +31,9 @@ struct Preprocess {
   std::vector<double> mean{0};
   std::vector<double> std{1};
   std::string layout;
+  std::string depth = {};  ///< Empty stands for "scaled".
+
+  bool keeps_levels() const { return depth == "native"; }
 
   /// Complaints are input errors.
   static Preprocess from_json(const std::string& text);
@@ -38,18 +41,22 @@ struct Preprocess {
   /// Complaints are usage errors that name the flag of the faulty key.
   void check() const;
 
-  /// Warns if pixels would land where no trained model expects them.
-  void warn_if_implausible() const;
+  /// Says so if pixels would land where no trained model expects them.
+  std::optional<std::string> implausibility() const;
 
   /// A batch of one, for a Preprocess that resolve_preprocess() gave.
-  Tensor apply(Image image, DType dtype) const;
+  Tensor apply(Picture picture, DType dtype) const;
   /// The shape that apply() gives; height and width are open if images keep their size.
   Shape tensor_shape() const;
 };
 
+/// For messages.
+std::string preset_names();
+
 /// The preprocessing in force for a model input: the preset, else the model's `metadata` (empty if
-/// it has none), else "imagenet"; refined by the flags, and fitted to the input's shape.
+/// it has none), else `usual`; refined by the flags, and fitted to the input's shape. With none
+/// of the three it is wrong usage.
 Preprocess resolve_preprocess(const PreprocessOptions& options, const std::string& metadata,
-                              const TensorType& input);
+                              const TensorType& input, std::string_view usual = "");
 
 }  // namespace quantc

@@ -49,6 +49,8 @@ void read_key(Preprocess& steps, const std::string& key, const Json& value) {
     steps.mean = read_numbers(value);
   } else if (key == "std") {
     steps.std = read_numbers(value);
+  } else if (key == "depth") {
+    value.get_to(steps.depth);
   } else if (key == "layout") {
     value.get_to(steps.layout);
   } else {
@@ -88,6 +90,7 @@ std::string Preprocess::to_json() const {
   if (fit == "letterbox") json["pad"] = pad;
   json.update({{"channel_order", channel_order}, {"scale", scale}, {"mean", mean}, {"std", std}});
   if (!layout.empty()) json["layout"] = layout;
+  if (!depth.empty()) json["depth"] = depth;
   return to_text(json);
 }
 
@@ -96,6 +99,7 @@ void Preprocess::check() const {
   choose(resize_filters(), "--interpolation", interpolation);
   one_of({"rgb", "bgr"}, "--channel-order", channel_order);
   if (!layout.empty()) one_of({"nchw", "nhwc"}, "--layout", layout);
+  if (!depth.empty()) one_of({"scaled", "native"}, "--depth", depth);
   const auto check_range = [](std::string_view flag, int value, int least, int most) {
     if (value < least || value > most)
       fail_usage("{} cannot be {}; give {} to {}", flag, value, least, most);
@@ -108,8 +112,8 @@ void Preprocess::check() const {
   if (!std::isnormal(scale)) fail_usage("--scale must be a number other than 0");
   const auto check_channels = [](std::string_view flag, const std::vector<double>& values,
                                  bool divides) {
-    if (values.size() != 1 && values.size() != 3)
-      fail_usage("{} takes one number, or one for each of three channels", flag);
+    if (values.size() != 1 && values.size() != 3 && values.size() != 4)
+      fail_usage("{} takes one number, or one for each of three or four channels", flag);
     for (const double value : values) {
       if (!std::isfinite(value) || (divides && value == 0))
         fail_usage("{} cannot hold {}", flag, value);

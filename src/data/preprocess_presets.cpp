@@ -4,6 +4,7 @@
 #include "data/preprocess.h"
 #include "support/choice.h"
 #include "support/log.h"
+#include "support/text.h"
 
 namespace quantc {
 namespace {
@@ -35,6 +36,7 @@ void apply_flags(const PreprocessOptions& flags, Preprocess& steps) {
   take(steps.interpolation, flags.interpolation);
   take(steps.channel_order, flags.channel_order);
   take(steps.layout, flags.layout);
+  take(steps.depth, flags.depth);
   take(steps.mean, flags.mean);
   take(steps.std, flags.std);
   steps.scale = flags.scale.value_or(steps.scale);
@@ -44,7 +46,10 @@ void apply_flags(const PreprocessOptions& flags, Preprocess& steps) {
   steps.check();
 }
 
-bool is_channel_count(int64_t extent) { return extent == 1 || extent == 3; }
+/// How well an extent suits as the number of channels: 0 if not at all.
+int channel_likeness(int64_t extent) {
+  return extent == 1 || extent == 3 ? 2 : extent == 4 ? 1 : 0;
+}
 
 /// The input's channels, height and width.
 std::array<int64_t, 3> image_dimensions(Preprocess& steps, const TensorType& input) {
@@ -55,12 +60,13 @@ std::array<int64_t, 3> image_dimensions(Preprocess& steps, const TensorType& inp
                to_string(input));
   }
   if (steps.layout.empty())
-    steps.layout = !is_channel_count(shape[1]) && is_channel_count(shape[3]) ? "nhwc" : "nchw";
+    steps.layout = channel_likeness(shape[3]) > channel_likeness(shape[1]) ? "nhwc" : "nchw";
   const auto dimensions = steps.layout == "nhwc" ? std::array{shape[3], shape[1], shape[2]}
                                                  : std::array{shape[1], shape[2], shape[3]};
-  if (dimensions[0] != kUnknown && !is_channel_count(dimensions[0])) {
+  if (dimensions[0] != kUnknown && channel_likeness(dimensions[0]) == 0) {
     fail_input(
-        "as {}, the model's input {} has {} channels, but images have 1 or 3; check --layout, or "
+        "as {}, the model's input {} has {} channels, but images have 1, 3 or 4; check --layout, "
+        "or "
         "feed it .npy tensors",
         steps.layout, to_string(shape), dimensions[0]);
   }
@@ -68,8 +74,14 @@ std::array<int64_t, 3> image_dimensions(Preprocess& steps, const TensorType& inp
 }
 
 /// One value per channel. A grey input takes the average of three.
-void fit_channels(std::vector<double>& values, int64_t channels) {
+void fit_channels(std::vector<double>& values, int64_t channels, const char* flag) {
   if (std::ssize(values) == channels) return;
+  const bool are_alike = std::ranges::count(values, values[0]) == std::ssize(values);
+  if (!are_alike && (channels != 1 || values.size() != 3))
+    fail_usage(
+        "the preprocessing's {} has {} numbers, but the model takes {} channels; give one for each",
+        flag, values.size(), channels);
+  if (channels != 1) return values.assign(channels, double{values[0]});
   values.assign(static_cast<size_t>(channels), std::accumulate(values.begin(), values.end(), 0.0) /
                                                    static_cast<double>(values.size()));
 }
@@ -83,23 +95,43 @@ std::optional<ImageSize> fit_crop(std::optional<ImageSize> wanted, int64_t heigh
 
 int shorter_side(ImageSize size) { return std::min(size.height, size.width); }
 
+[[noreturn]] void refuse_to_guess() {
+  fail_usage(
+      "the model does not say how its images are prepared; give --preprocess with the one that it "
+      "was "
+      "trained with: {}. --mean, --std, --scale and --fit then refine it",
+      preset_names());
+}
+
 }  // namespace
 
+std::string preset_names() {
+  std::vector<std::string> names;
+  for (const Preset& preset : kPresets) names.emplace_back(preset.name);
+  return join(names, ", ");
+}
+
 Preprocess resolve_preprocess(const PreprocessOptions& options, const std::string& metadata,
-                              const TensorType& input) {
+                              const TensorType& input, std::string_view usual) {
   const bool from_model = options.preset.empty() && !metadata.empty();
-  const char* fallback = input.dtype == DType::kU8 ? "raw" : "imagenet";
-  const Preset& preset =
-      choose(kPresets, "--preprocess", options.preset.empty() ? fallback : options.preset);
+  const bool is_stated = from_model || !options.preset.empty();
+  if (input.dtype == DType::kU8) usual = "raw";
+  const Preset& preset = choose(kPresets, "--preprocess",
+                                !options.preset.empty() ? options.preset
+                                : usual.empty()         ? "raw"
+                                                        : usual);
   Preprocess steps = Preprocess::from_json(from_model ? metadata : preset.json);
   if (!from_model && preset.open_side > 0)
     steps.crop = ImageSize{preset.open_side, preset.open_side};
+  if (!from_model && preset.name == "raw" && input.dtype != DType::kU8) steps.depth = "native";
   const std::optional<ImageSize> stored_crop = steps.crop;
   apply_flags(options, steps);
 
   const auto [channels, height, width] = image_dimensions(steps, input);
-  fit_channels(steps.mean, channels == 1 ? 1 : 3);
-  fit_channels(steps.std, channels == 1 ? 1 : 3);
+  if (!is_stated && usual.empty()) refuse_to_guess();
+  const int64_t open_channels = steps.mean.size() == 4 ? 4 : 3;
+  fit_channels(steps.mean, channels != kUnknown ? channels : open_channels, "--mean");
+  fit_channels(steps.std, std::ssize(steps.mean), "--std");
   const std::optional<ImageSize> crop = fit_crop(steps.crop, height, width);
   if (!options.crop.empty() && crop != steps.crop) {
     fail_usage("--crop does not match the model's input {}; change the input too, with --shape",
@@ -122,10 +154,15 @@ Preprocess resolve_preprocess(const PreprocessOptions& options, const std::strin
        std::ranges::any_of(steps.std, differs_from(1)))) {
     fail_usage("the model takes uint8 pixels, which cannot be normalized; give --preprocess raw");
   }
-  if (options.preset.empty() && metadata.empty()) {
+  if (input.dtype == DType::kU8 && steps.keeps_levels())
+    fail_usage("the model takes uint8 pixels, which cannot hold deeper ones; give --depth scaled");
+  const bool mixes_units = !options.scale && (!options.mean.empty() || !options.std.empty());
+  if (const auto doubt = mixes_units ? steps.implausibility() : std::nullopt)
+    fail_usage("{}; give --scale too", *doubt);
+  if (!is_stated) {
     log_warning(
         "the model has no {} metadata, so images are prepared as '{}'; give --preprocess to choose",
-        kPreprocessKey, fallback);
+        kPreprocessKey, usual);
   }
   return steps;
 }

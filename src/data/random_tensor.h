@@ -25,6 +25,21 @@ inline Tensor random_tensor(const TensorType& type, uint64_t seed) {
   return tensor;
 }
 
+/// Random `inputs`, or with zeros for their integers if `run` finds an index out of range.
+template <class Run>
+Tensors with_valid_indices(Tensors inputs, Run run) {
+  const auto is_float = [](const Tensor& input) {
+    return input.dtype() == DType::kF32 || input.dtype() == DType::kF16;
+  };
+  try {
+    if (!std::ranges::all_of(inputs, is_float)) run(inputs);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kInput) throw;
+    for (Tensor& input : inputs) input = is_float(input) ? input : Tensor(input.type());
+  }
+  return inputs;
+}
+
 /// One for each port, seeded by its position.
 inline Tensors random_tensors(const Signature& signature) {
   Tensors tensors;

@@ -34,6 +34,7 @@ double lanczos(double x) { return x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0; 
 struct Taps {
   int first;
   std::vector<int> weights;
+  std::vector<double> exact_weights;  ///< For deep images.
 };
 
 Taps filtered_taps(double centre, double ratio, int source_size, const Filter& filter) {
@@ -45,9 +46,11 @@ Taps filtered_taps(double centre, double ratio, int source_size, const Filter& f
   for (int x = first; x < end; ++x)
     weights.push_back(filter.weight((x - centre + 0.5) * (1 / stretch)));
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  Taps taps{first, {}};
-  for (const double weight : weights)
+  Taps taps{first, {}, {}};
+  for (const double weight : weights) {
     taps.weights.push_back(static_cast<int>(std::lround(weight / total * kOne)));
+    taps.exact_weights.push_back(weight / total);
+  }
   return taps;
 }
 
@@ -65,16 +68,25 @@ std::vector<Taps> plan_axis(int source_size, AxisWindow window, const Filter& fi
   double centre = ratio / 2;
   for (int64_t i = 0; i < window.first + window.count; ++i) {
     if (i >= window.first)
-      plan.push_back({std::min(static_cast<int>(centre), source_size - 1), {kOne}});
+      plan.push_back({std::min(static_cast<int>(centre), source_size - 1), {kOne}, {1}});
     centre += ratio;
   }
   return plan;
 }
 
-uint8_t blend(const uint8_t* first, size_t step, const std::vector<int>& weights) {
+uint8_t blend(const uint8_t* first, size_t step, const Taps& taps) {
   int sum = kOne / 2;
-  for (size_t i = 0; i < weights.size(); ++i) sum += first[i * step] * weights[i];
+  for (size_t i = 0; i < taps.weights.size(); ++i) sum += first[i * step] * taps.weights[i];
   return static_cast<uint8_t>(std::clamp(sum >> kWeightBits, 0, 255));
+}
+
+float blend(const float* first, size_t step, const Taps& taps) {
+  double sum = 0;
+  for (size_t i = 0; i < taps.weights.size(); ++i) {
+    if (taps.exact_weights[i] != 0)
+      sum += first[i * step] * taps.exact_weights[i];  // it may be NaN
+  }
+  return static_cast<float>(sum);
 }
 
 }  // namespace
@@ -88,29 +100,33 @@ std::span<const Filter> resize_filters() {
   return kFilters;
 }
 
-Image resize(const Image& image, AxisWindow rows, AxisWindow columns, const Filter& filter) {
+template <class Level>
+Raster<Level> resize(const Raster<Level>& image, AxisWindow rows, AxisWindow columns,
+                     const Filter& filter) {
   const std::vector<Taps> down = plan_axis(image.height, rows, filter);
   const std::vector<Taps> across = plan_axis(image.width, columns, filter);
   const int top = down.front().first;
   const int bottom = down.back().first + static_cast<int>(down.back().weights.size());
   const auto channels = static_cast<size_t>(image.channels);
 
-  Image narrowed(bottom - top, columns.count, image.channels);
+  Raster<Level> narrowed(bottom - top, columns.count, image.channels);
   for (int y = top; y < bottom; ++y) {
-    uint8_t* target = narrowed.row(y - top);
+    Level* target = narrowed.row(y - top);
     for (const Taps& taps : across) {
       for (size_t c = 0; c < channels; ++c)
-        *target++ = blend(image.row(y) + taps.first * channels + c, channels, taps.weights);
+        *target++ = blend(image.row(y) + taps.first * channels + c, channels, taps);
     }
   }
-  Image result(rows.count, columns.count, image.channels);
+  Raster<Level> result(rows.count, columns.count, image.channels, image.white);
   const size_t row_size = columns.count * channels;
   for (int y = 0; y < rows.count; ++y) {
-    const uint8_t* source = narrowed.row(down[y].first - top);
-    for (size_t i = 0; i < row_size; ++i)
-      result.row(y)[i] = blend(source + i, row_size, down[y].weights);
+    const Level* source = narrowed.row(down[y].first - top);
+    for (size_t i = 0; i < row_size; ++i) result.row(y)[i] = blend(source + i, row_size, down[y]);
   }
   return result;
 }
+
+template Image resize(const Image&, AxisWindow, AxisWindow, const Filter&);
+template DeepImage resize(const DeepImage&, AxisWindow, AxisWindow, const Filter&);
 
 }  // namespace quantc

@@ -24,6 +24,8 @@ struct AxisWindow {
 
 /// Part of the resized image, with the very bytes that Pillow's antialiased resize gives: models
 /// are trained and scored on those.
-Image resize(const Image& image, AxisWindow rows, AxisWindow columns, const Filter& filter);
+template <class Level>
+Raster<Level> resize(const Raster<Level>& image, AxisWindow rows, AxisWindow columns,
+                     const Filter& filter);
 
 }  // namespace quantc

@@ -1,9 +1,12 @@
 #include <tiffio.h>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 
 #include "data/decoders.h"
+#include "kernels/generic/half.h"
+#include "support/bytes.h"
 #include "support/error.h"
 
 namespace quantc {
@@ -28,18 +31,30 @@ class TiffReader {
 
   DecodedImage read() {
     const int bits = field<uint16_t>(TIFFTAG_BITSPERSAMPLE);
-    if (field<uint16_t>(TIFFTAG_SAMPLEFORMAT) != SAMPLEFORMAT_UINT || bits > 16)
-      fail_input("its samples are not 8-bit or 16-bit pixels; save it as a .npy tensor");
+    const int format = field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
     const int kind = field<uint16_t>(TIFFTAG_PHOTOMETRIC);
     const int colours = colours_of(kind);
-    const bool is_plain =
-        bits % 8 == 0 && colours > 0 && field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL) >= colours;
-    Image image(field<uint32_t>(TIFFTAG_IMAGELENGTH), field<uint32_t>(TIFFTAG_IMAGEWIDTH),
-                is_plain ? colours : 3);
+    const int samples = field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+    const int channels = std::min({samples, colours + 1, 4});
     const int orientation = field<uint16_t>(TIFFTAG_ORIENTATION);
-    is_plain ? read_samples(bits / 8, image) : read_converted(orientation, image);
-    if (image.channels == 4) image = cmyk_to_rgb(image, /*inverted=*/false);
-    return {std::move(image), "", orientation};
+    const auto is = [&](int wanted_format, int wanted_bits) {
+      return colours > 0 && samples >= colours && format == wanted_format && bits == wanted_bits;
+    };
+    const auto finish = [&](auto image) -> DecodedImage {
+      if (kind == PHOTOMETRIC_SEPARATED) image = cmyk_to_rgb(image, /*inverted=*/false);
+      return {std::move(image), "", orientation};
+    };
+    if (is(SAMPLEFORMAT_UINT, 8)) return finish(read_samples<uint8_t, uint8_t>(channels));
+    if (is(SAMPLEFORMAT_UINT, 16)) return finish(read_samples<uint16_t>(channels));
+    if (is(SAMPLEFORMAT_UINT, 32)) return finish(read_samples<uint32_t>(channels));
+    if (is(SAMPLEFORMAT_INT, 16)) return finish(read_samples<int16_t>(channels));
+    if (is(SAMPLEFORMAT_INT, 32)) return finish(read_samples<int32_t>(channels));
+    if (is(SAMPLEFORMAT_IEEEFP, 16)) return finish(read_samples<kernels::Half>(channels));
+    if (is(SAMPLEFORMAT_IEEEFP, 32)) return finish(read_samples<float>(channels));
+    if (is(SAMPLEFORMAT_IEEEFP, 64)) return finish(read_samples<double>(channels));
+    if (format != SAMPLEFORMAT_UINT || bits > 16)
+      fail_input("its samples are of a rare type; save it as a .npy tensor");
+    return {read_converted(orientation), "", orientation};
   }
 
  private:
@@ -73,16 +88,24 @@ class TiffReader {
   }
 
   /// Palettes, single bits and YCbCr. Asking for the stored orientation turns nothing.
-  void read_converted(int orientation, Image& image) const {
-    std::vector<uint32_t> pixels(image.pixels.size() / 3);
+  Image read_converted(int orientation) const {
+    Image image(field<uint32_t>(TIFFTAG_IMAGELENGTH), field<uint32_t>(TIFFTAG_IMAGEWIDTH), 4);
+    std::vector<uint32_t> pixels(image.pixels.size() / 4);
     if (TIFFReadRGBAImageOriented(tiff_.get(), image.width, image.height, pixels.data(),
                                   orientation, 1) == 0)
       fail_tiff();
-    take_colours(reinterpret_cast<const uint8_t*>(pixels.data()), 4, image);
+    std::memcpy(image.pixels.data(), pixels.data(), image.pixels.size());
+    return image;
   }
 
-  /// libtiff's own conversion would multiply by alpha, and round otherwise than Pillow.
-  void read_samples(size_t sample_bytes, Image& image) const {
+  /// libtiff's own conversion would multiply by alpha, and round otherwise than Pillow. Pillow
+  /// writes 16-bit levels as 32-bit integers too, so all wide ones count as those.
+  template <class Stored, class Level = float>
+  Raster<Level> read_samples(int channels) const {
+    constexpr size_t kBytes = sizeof(Stored);
+    constexpr float kWhite = !std::is_integral_v<Stored> ? 1 : kBytes == 1 ? UINT8_MAX : UINT16_MAX;
+    Raster<Level> image(field<uint32_t>(TIFFTAG_IMAGELENGTH), field<uint32_t>(TIFFTAG_IMAGEWIDTH),
+                        channels, kWhite);
     constexpr tmsize_t kMostPieceBytes = tmsize_t{1} << 31;
     TIFF* tiff = tiff_.get();
     const bool is_tiled = TIFFIsTiled(tiff) != 0;
@@ -91,8 +114,8 @@ class TiffReader {
     const int64_t height = field<uint32_t>(is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
     const tmsize_t piece_bytes = is_tiled ? TIFFTileSize(tiff) : TIFFStripSize(tiff);
     if (width < 1 || height < 1 || piece_bytes < 1 || piece_bytes > kMostPieceBytes) fail_tiff();
-    const size_t step = sample_bytes * (is_planar ? 1 : field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL));
-    std::vector<uint8_t> piece(piece_bytes);
+    const size_t step = kBytes * (is_planar ? 1 : field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL));
+    std::string piece(piece_bytes, '\0');
     const auto copy_piece = [&](int64_t top, int64_t left, int plane) {
       const tmsize_t got = is_tiled ? TIFFReadTile(tiff, piece.data(), left, top, 0, plane)
                                     : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane),
@@ -102,10 +125,11 @@ class TiffReader {
       const int count = is_planar ? 1 : image.channels;
       const int64_t columns = std::min(width, image.width - left);
       for (int64_t i = 0; i < rows * columns; ++i) {
-        const uint8_t* from = &piece[(i / columns * width + i % columns) * step];
-        uint8_t* to = image.row(static_cast<int>(top + i / columns)) +
-                      (left + i % columns) * image.channels + plane;
-        for (int c = 0; c < count; ++c) to[c] = from[(c + 1) * sample_bytes - 1];  // the high byte
+        const size_t from = (i / columns * width + i % columns) * step;
+        Level* to = image.row(static_cast<int>(top + i / columns)) +
+                    (left + i % columns) * image.channels + plane;
+        for (int c = 0; c < count; ++c)
+          to[c] = static_cast<Level>(value_at<Stored>(piece, from + c * kBytes));
       }
     };
     for (int plane = 0; plane < (is_planar ? image.channels : 1); ++plane) {
@@ -113,6 +137,7 @@ class TiffReader {
         for (int64_t left = 0; left < image.width; left += width) copy_piece(top, left, plane);
       }
     }
+    return image;
   }
 
   std::string_view bytes_;

@@ -1,5 +1,6 @@
 #include <webp/demux.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "data/decoders.h"
@@ -13,7 +14,7 @@ DecodedImage decode_webp(std::string_view bytes) {
   int width = 0;
   int height = 0;
   if (WebPGetInfo(data.bytes, data.size, &width, &height) == 0) refuse();
-  DecodedImage decoded{Image(height, width, 3)};
+  DecodedImage decoded{Image(height, width, 4)};
   // This decoder takes still images too.
   const std::unique_ptr<WebPAnimDecoder, void (*)(WebPAnimDecoder*)> decoder(
       WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
@@ -24,7 +25,8 @@ DecodedImage decode_webp(std::string_view bytes) {
       int64_t{canvas.canvas_width} != width || int64_t{canvas.canvas_height} != height ||
       WebPAnimDecoderGetNext(decoder.get(), &pixels, &time) == 0)
     refuse();
-  take_colours(pixels, 4, decoded.image);
+  std::vector<uint8_t>& rgba = std::get<Image>(decoded.image).pixels;
+  std::copy_n(pixels, rgba.size(), rgba.begin());
   WebPChunkIterator exif{};
   if (WebPDemuxGetChunk(WebPAnimDecoderGetDemuxer(decoder.get()), "EXIF", 1, &exif) != 0) {
     decoded.exif.assign(reinterpret_cast<const char*>(exif.chunk.bytes), exif.chunk.size);

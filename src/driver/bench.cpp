@@ -43,6 +43,8 @@ BenchResult bench(const BenchOptions& options) {
       contestant.inputs.push_back(
           random_tensor({inputs.signature()[index].type.dtype, shape}, index));
     }
+    contestant.inputs = with_valid_indices(
+        contestant.inputs, [&](const Tensors& tried) { contestant.runner.run(tried); });
     for (int i = 0; i <= options.warmup; ++i)
       contestant.time_one_run();  // the first builds the engine
   }

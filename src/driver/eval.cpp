@@ -1,10 +1,12 @@
 #include "quantc/eval.h"
 
+#include "driver/class_order.h"
 #include "driver/evaluation.h"
 #include "quantize/analysis/layer_errors.h"
 #include "quantize/recipe_json.h"
 #include "quantize/rescale.h"
 #include "report/record.h"
+#include "support/log.h"
 #include "support/stopwatch.h"
 
 namespace quantc {
@@ -24,6 +26,26 @@ EngineOptions baseline_engine(const EvalOptions& options) {
   const ToolchainOptions& own = options.engine.toolchain;
   const bool leaves_gpu = !is_library(options.baseline) && (own.target == "cuda" || own.device);
   return {"", leaves_gpu ? ToolchainOptions{.cxx = own.cxx} : own};
+}
+
+/// Both get the same tensors, which can suit only one of two models that store different steps.
+void share_preprocessing(const EvalOptions& options, const Dataset& data, ModelInputs& own,
+                         const std::string& baselines) {
+  if (own.metadata().empty()) own.set_metadata(baselines);
+  if (baselines.empty() || baselines == own.metadata() || !options.input.preprocess.preset.empty())
+    return;
+  const auto steps_under = [&](const std::string& metadata) {
+    Preprocess steps = own.preprocess_under(metadata);
+    steps.depth.clear();  // only deep images would differ, and an older file has no such key
+    return steps.to_json();
+  };
+  if (steps_under(own.metadata()) == steps_under(baselines)) return;
+  const std::string problem =
+      fmt::format("{} stores the preprocessing {}, but {} stores {}", options.model.string(),
+                  steps_under(own.metadata()), options.baseline.string(), steps_under(baselines));
+  if (!data.holds_tensors())
+    fail_usage("{}; quantize it again, or say with --preprocess what both are to get", problem);
+  log_warning("{}; these tensors can suit only one", problem);
 }
 
 /// The baseline with the gains that `quantize` gave the model, so that their tensors compare.
@@ -61,8 +83,7 @@ EvalResult eval(const EvalOptions& options) {
   const Stopwatch clock;
   const Gates gates{options.max_drop, options.min_sqnr};
   check_options(options, gates);
-  const Record record(options.record, {options.data});
-  const Dataset data = Dataset::open(options.data);
+  Dataset data = Dataset::open(options.data);
   if (!data.is_labelled() && options.baseline.empty()) {
     fail_usage(
         "{} has no labels, so there is nothing to measure; give class sub-folders, a list of `path "
@@ -73,11 +94,17 @@ EvalResult eval(const EvalOptions& options) {
   std::optional<Runner> baseline;
   if (!options.baseline.empty()) {
     baseline.emplace(options.baseline, options.input, baseline_engine(options));
-    if (model.inputs().metadata().empty())
-      model.inputs().set_metadata(baseline->inputs().metadata());
+    share_preprocessing(options, data, model.inputs(), baseline->inputs().metadata());
   }
-  Evaluation evaluation(data, model.inputs().format_for(data), baseline ? &*baseline : nullptr,
-                        gates);
+  TakenFiles taken{options.input.config, options.engine.toolchain.tuning_log};
+  taken.add_all(data.files());
+  taken.add_all(model.files());
+  if (baseline) taken.add_all(baseline->files());
+  const Record record(options.record, taken);
+  data = model.samples_in(std::move(data));
+  const FeedFormat format = model.inputs().format_for(data);
+  if (!settle_class_order(data, format, baseline ? *baseline : model)) refuse_class_order(data);
+  Evaluation evaluation(data, format, baseline ? &*baseline : nullptr, gates);
   EvalResult result = evaluation.of(model);
   if (options.per_layer)
     result.layers = compare_layers(model.model(), baseline.value().model(),

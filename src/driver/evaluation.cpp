@@ -79,17 +79,35 @@ EvalResult Evaluation::of(Runner& model) {
   RunningLog running(feeder.expected_samples());
   Scoreboard scores;
   size_t position = 0;
+  const auto require_readable = [&] {
+    feeder.limit_skipped(1, feeder.expected_samples(), "so a gate has too little to judge by");
+  };
   while (const auto feed = feeder.next()) {
-    const Tensors outputs = model.run(feed->inputs);
+    if (gates_.any()) require_readable();
+    const Tensors outputs =
+        concerning(feed->samples[0].name(), [&] { return model.run(feed->inputs); });
     check_output(outputs[0]);
-    scores.add(*feed, !data_.holds_tensors(), outputs, baseline_outputs(position++, feed->inputs));
+    scores.add(*feed, outputs, baseline_outputs(position++, feed->inputs));
     progress.advance(feed->samples.size());
     running.update(scores);
   }
+  if (gates_.any()) require_readable();
   EvalResult result = scores.result(model.output_names());
   result.engine = model.engine();
   result.skipped = feeder.skipped();
   if (result.label_shift != 0) report_shifted_labels(data_, gates_, result.label_shift);
+  if (gates_.max_drop && scores.unsound_outputs().empty() && !scores.baseline_beats_guessing()) {
+    fail_input(
+        "{}: the float model's top-1 of {:.1f}% is no better than guessing, so --max-drop has "
+        "nothing "
+        "to judge by; check the labels and the preprocessing",
+        data_.source.string(), result.baseline_top1.value());
+  }
+  for (const auto& [output, fault] : scores.unsound_outputs()) {
+    const std::string problem =
+        printable(fmt::format("the output {} {}", quote(model.output_names()[output]), fault));
+    gates_.any() ? result.failed_gates.push_back(problem) : log_warning("{}", problem);
+  }
   apply_gates(gates_, result);
   return result;
 }

@@ -48,6 +48,8 @@ Preprocess take_pixels(Graph& graph, const Preprocess& steps, const std::string&
   if (pixels.size() != 4 || pixels[axis] != std::ssize(steps.mean))
     fail_usage("--image-input needs a model that takes images, but its input is {}",
                to_string(input->type));
+  if (pixels[axis] == 4)
+    fail_usage("--image-input takes one or three channels, but the model has four");
   if (axis == 1) std::rotate(pixels.begin() + 1, pixels.begin() + 2, pixels.end());
 
   Tensor table = normalized_levels(steps, input->dtype());
@@ -70,6 +72,7 @@ Preprocess take_pixels(Graph& graph, const Preprocess& steps, const std::string&
   left.mean.assign(steps.mean.size(), 0);
   left.std.assign(steps.std.size(), 1);
   left.layout = "nhwc";
+  left.depth.clear();
   return left;
 }
 

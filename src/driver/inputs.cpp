@@ -1,5 +1,6 @@
 #include "driver/inputs.h"
 
+#include "execute/metrics.h"
 #include "support/log.h"
 #include "support/text.h"
 
@@ -17,16 +18,43 @@ std::vector<size_t> inputs_with_a_batch(const Signature& inputs) {
   return open.empty() ? fixed : open;
 }
 
+bool is_imagenet_classifier(const DeclaredInputs& model) {
+  constexpr int64_t kClasses = 1000;
+  if (model.inputs.size() != 1 || model.outputs.empty()) return false;
+  const Shape& image = model.inputs[0].type.shape;
+  TensorType scores = model.outputs[0].type;
+  if (scores.rank() > 0) scores.shape[0] = 1;
+  return image.size() == 4 && image[1] == 3 && class_count(scores) == kClasses;
+}
+
 }  // namespace
 
-ModelInputs::ModelInputs(Signature declared, std::string metadata, InputOptions options)
-    : signature_(std::move(declared)),
-      metadata_(std::move(metadata)),
-      options_(std::move(options)) {
+ModelInputs::ModelInputs(DeclaredInputs declared, InputOptions options)
+    : signature_(declared.inputs),
+      metadata_(declared.preprocess),
+      options_(std::move(options)),
+      looks_like_imagenet_(is_imagenet_classifier(declared)) {
   const std::vector<size_t> batched = inputs_with_a_batch(signature_);
+  if (options_.shapes.contains("") && options_.shapes.size() > 1 && signature_.size() == 1)
+    fail_usage("--shape is given twice for the input {}; keep one", quote(signature_[0].name));
   for (const auto& [name, shape] : options_.shapes) set_shape(name, shape);
-  if (!options_.batch) return;
-  if (*options_.batch < 1) fail_usage("--batch must be at least 1");
+  if (options_.batch) set_batch(batched);
+  spread_named_dimensions(declared.dimension_names);
+  for (const auto& [name, type] : signature_) {
+    double elements = 1;
+    for (const int64_t extent : type.shape) elements *= static_cast<double>(std::abs(extent));
+    if (elements > kMaxElements)
+      fail_usage(
+          "the input {} cannot be {}, as a tensor has at most {} elements; give a smaller --batch "
+          "or --shape",
+          quote(name), to_string(type.shape), kMaxElements);
+  }
+}
+
+void ModelInputs::set_batch(const std::vector<size_t>& batched) {
+  constexpr int64_t kLargestBatch = 1 << 16;
+  if (*options_.batch < 1 || *options_.batch > kLargestBatch)
+    fail_usage("--batch must be at least 1, and at most {}", kLargestBatch);
   for (const size_t index : batched) {
     auto& [name, type] = signature_[index];
     const bool has_shape = options_.shapes.contains(name) || options_.shapes.contains("");
@@ -34,6 +62,27 @@ ModelInputs::ModelInputs(Signature declared, std::string metadata, InputOptions 
       fail_usage("--batch and --shape disagree on the input {}; give one", quote(name));
     type.shape[0] = *options_.batch;
   }
+}
+
+void ModelInputs::spread_named_dimensions(const std::vector<std::vector<std::string>>& names) {
+  std::map<std::string, int64_t> extents;
+  const auto for_each_named = [&](auto body) {
+    for (size_t i = 0; i < names.size(); ++i) {
+      for (size_t axis = 0; axis < names[i].size(); ++axis) {
+        // Some exporters call every open dimension "?".
+        if (!names[i][axis].empty() && names[i][axis] != "?")
+          body(names[i][axis], signature_[i].type.shape[axis]);
+      }
+    }
+  };
+  for_each_named([&](const std::string& name, int64_t extent) {
+    if (extent == kUnknown || extents.try_emplace(name, extent).first->second == extent) return;
+    fail_usage("--shape makes the dimension {} both {} and {}, but the model has one of that name",
+               quote(name), extents[name], extent);
+  });
+  for_each_named([&](const std::string& name, int64_t& extent) {
+    if (extents.contains(name)) extent = extents[name];
+  });
 }
 
 void ModelInputs::set_shape(const std::string& name, const Shape& shape) {
@@ -57,15 +106,33 @@ bool ModelInputs::has_preprocess_flags() const {
   return options_.preprocess != PreprocessOptions();
 }
 
+bool ModelInputs::may_take_images() const {
+  return !signature_.empty() && std::ranges::all_of(signature_, [&](const NamedType& input) {
+    return input.type == signature_[0].type;
+  });
+}
+
+bool ModelInputs::assumes_imagenet() const {
+  return looks_like_imagenet_ && metadata_.empty() && options_.preprocess.preset.empty() &&
+         signature_[0].type.dtype != DType::kU8;
+}
+
+Preprocess ModelInputs::preprocess_under(const std::string& metadata) const {
+  return resolve_preprocess(options_.preprocess, metadata, signature_.at(0).type,
+                            looks_like_imagenet_ ? "imagenet" : "");
+}
+
 std::optional<Preprocess> ModelInputs::stated_preprocess() const {
-  if (signature_.size() != 1) {
+  if (!may_take_images()) {
     if (has_preprocess_flags())
-      fail_usage("image preprocessing needs a model with one input, but this one has {}",
-                 signature_.size());
+      fail_usage(
+          "image preprocessing needs a model with one input, or with several alike, but this one "
+          "has {}",
+          signature_.size());
     return std::nullopt;
   }
   if (metadata_.empty() && !has_preprocess_flags()) return std::nullopt;
-  return resolve_preprocess(options_.preprocess, metadata_, signature_[0].type);
+  return preprocess_under(metadata_);
 }
 
 std::string ModelInputs::stated_preprocess_json() const {
@@ -74,7 +141,7 @@ std::string ModelInputs::stated_preprocess_json() const {
 }
 
 std::optional<Preprocess> ModelInputs::expected_preprocess() const {
-  if (signature_.size() != 1 || metadata_.empty()) return stated_preprocess();
+  if (!may_take_images() || metadata_.empty()) return stated_preprocess();
   try {
     return resolve_preprocess({}, metadata_, signature_[0].type);
   } catch (const Error&) {
@@ -83,37 +150,47 @@ std::optional<Preprocess> ModelInputs::expected_preprocess() const {
 }
 
 FeedFormat ModelInputs::format_for(const Dataset& data) const {
-  if (data.holds_tensors() || signature_.size() != 1) return {signature_, std::nullopt};
-  Preprocess steps = resolve_preprocess(options_.preprocess, metadata_, signature_[0].type);
+  if (data.holds_tensors() || !may_take_images() ||
+      signature_.size() > 1 + data.samples[0].more_paths.size())
+    return {signature_, std::nullopt};
+  Preprocess steps = preprocess_under(metadata_);
   if (*logged_ != steps.to_json()) {
     *logged_ = steps.to_json();
     log_info("preprocessing: {}", *logged_);
-    steps.warn_if_implausible();
+    if (const auto doubt = steps.implausibility()) log_warning("{}", *doubt);
   }
   return {signature_, std::move(steps)};
 }
 
-std::vector<Shape> ModelInputs::fixed_shapes(std::optional<int64_t> fallback) const {
+std::vector<Shape> ModelInputs::fixed_shapes() const {
   std::vector<Shape> shapes(signature_.size());
-  for (size_t i = 0; i < shapes.size(); ++i) shapes[i] = fixed_shape(i, fallback);
+  for (size_t i = 0; i < shapes.size(); ++i) shapes[i] = fixed_shape(i);
   return shapes;
 }
 
-Shape ModelInputs::fixed_shape(size_t input, std::optional<int64_t> fallback) const {
-  const auto& [name, type] = signature_.at(input);
-  Shape shape = type.shape;
+std::vector<Shape> ModelInputs::usual_shapes() const {
+  std::vector<Shape> shapes(signature_.size());
+  for (size_t i = 0; i < shapes.size(); ++i) shapes[i] = usual_shape(i);
+  return shapes;
+}
+
+Shape ModelInputs::usual_shape(size_t input) const {
+  Shape shape = signature_.at(input).type.shape;
   if (!shape.empty() && shape[0] == kUnknown) shape[0] = 1;
   if (const auto steps = is_static(shape) ? std::nullopt : stated_preprocess()) {
     std::ranges::transform(
         shape, steps->tensor_shape(), shape.begin(),
         [](int64_t own, int64_t image) { return own != kUnknown ? own : image; });
   }
-  if (!is_static(shape) && !fallback) {
-    fail_usage("the input {} has open dimensions; fix them with --shape {}={}", quote(name),
-               printable(name), to_string(shape));
-  }
-  std::ranges::replace(shape, kUnknown, fallback.value_or(kUnknown));
   return shape;
+}
+
+Shape ModelInputs::fixed_shape(size_t input) const {
+  Shape shape = usual_shape(input);
+  if (is_static(shape)) return shape;
+  const std::string& name = signature_[input].name;
+  fail_usage("the input {} has open dimensions; fix them with --shape {}={}", quote(name),
+             printable(name), to_string(shape));
 }
 
 std::vector<TensorInfo> tensor_infos(const Signature& signature) {

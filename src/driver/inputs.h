@@ -9,11 +9,19 @@
 
 namespace quantc {
 
+/// What a model says of its inputs.
+struct DeclaredInputs {
+  Signature inputs;
+  std::string preprocess;  ///< Its quantc.preprocess, or empty.
+  Signature outputs = {};
+  std::vector<std::vector<std::string>> dimension_names = {};  ///< For each input, if it has any.
+};
+
 /// A model's inputs as the user wants to feed them.
 class ModelInputs {
  public:
-  /// Applies --batch and --shape. `metadata` is the model's quantc.preprocess, or empty.
-  ModelInputs(Signature declared, std::string metadata, InputOptions options);
+  /// Applies --batch and --shape.
+  ModelInputs(DeclaredInputs declared, InputOptions options);
 
   /// Dimensions that nothing has fixed are still open.
   const Signature& signature() const { return signature_; }
@@ -30,20 +38,32 @@ class ModelInputs {
   /// What the model's own metadata states; if it has none, what the user does.
   std::optional<Preprocess> expected_preprocess() const;
 
-  /// For feeding `data`. Images get the default preprocessing if none is stated.
+  /// Whether images would be prepared as for ImageNet only because the model looks like one for it.
+  bool assumes_imagenet() const;
+  /// What images get under this `metadata`.
+  Preprocess preprocess_under(const std::string& metadata) const;
+  /// For feeding `data`.
   FeedFormat format_for(const Dataset& data) const;
 
   /// Known shapes with no data to go by: an open batch is 1, and an open size is the stated crop.
-  /// Any other open dimension is `fallback`, or else wrong usage.
-  std::vector<Shape> fixed_shapes(std::optional<int64_t> fallback = std::nullopt) const;
-  Shape fixed_shape(size_t input, std::optional<int64_t> fallback = std::nullopt) const;
+  /// Any other open dimension is wrong usage.
+  std::vector<Shape> fixed_shapes() const;
+  Shape fixed_shape(size_t input) const;
+  /// The same, with those others left open.
+  std::vector<Shape> usual_shapes() const;
 
  private:
   void set_shape(const std::string& name, const Shape& shape);
+  void set_batch(const std::vector<size_t>& batched);
+  void spread_named_dimensions(const std::vector<std::vector<std::string>>& names);
+  /// One, or several of one type, as for a stereo pair.
+  bool may_take_images() const;
+  Shape usual_shape(size_t input) const;
 
   Signature signature_;
   std::string metadata_;
   InputOptions options_;
+  bool looks_like_imagenet_;
   /// The preprocessing that was last logged. Copies share it, so that a command logs it once.
   std::shared_ptr<std::string> logged_ = std::make_shared<std::string>();
 };

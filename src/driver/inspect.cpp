@@ -6,6 +6,7 @@
 #include "passes/pipeline.h"
 #include "quantize/annotate.h"
 #include "quantize/realize.h"
+#include "quantize/weights_only.h"
 #include "support/choice.h"
 #include "support/log.h"
 
@@ -26,7 +27,7 @@ std::vector<Stage> all_stages() {
 /// Takes the model through annotate and calibrate if the stage lies beyond them.
 void quantize_if_float(Model& model, const InspectOptions& options) {
   const std::string& stage = options.after;
-  if (is_quantized(model.graph) ||
+  if (!has_only_int8_weights(model.graph) ||
       (stage != "calibrate" && stage != "realize" && stage != "codegen"))
     return;
   const QuantizationOptions& quantization = options.quantization;
@@ -37,7 +38,8 @@ void quantize_if_float(Model& model, const InspectOptions& options) {
     return;
   }
   check_calibration_source(quantization, scheme);
-  model.graph = quantized_graph(model, plan_quantization(model, quantization));
+  const QuantizationPlan plan = plan_quantization(model, quantization);
+  model.graph = quantized_graph(model, plan);
 }
 
 }  // namespace
@@ -68,7 +70,7 @@ InspectResult inspect(const InspectOptions& options) {
   quantize_if_float(model, options);
   if (stage == "calibrate") result.ir = to_text(graph);
 
-  const RealizedGraph realized = realize_for(model, model.inputs.fixed_shapes(kAssumedExtent));
+  const RealizedGraph realized = realize_for(model, model.counted_shapes());
   result.counted_inputs = tensor_infos(signature_of(realized.graph.inputs()));
   result.coverage = realized.coverage;
   if (stage == "realize") result.ir = to_text(realized.graph);

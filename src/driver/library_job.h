@@ -13,7 +13,7 @@ class LibraryJob {
   /// Checks the names and finds the compiler, so that a mistake shows before any work is spent.
   /// `other_files` are the command's other inputs and outputs. The model is not read from
   /// `options`.
-  LibraryJob(const CompileOptions& options, std::vector<fs::path> other_files);
+  LibraryJob(const CompileOptions& options, TakenFiles other_files);
 
   /// Adds the library, its header and the runner to `files`. `inputs` feeds the runner's data.
   CompileResult build(RealizedGraph realized, std::string preprocess, ModelInputs inputs,
@@ -22,7 +22,8 @@ class LibraryJob {
  private:
   enum class Form { kNone, kShared, kStatic, kSources };
   static Form form_of(const CompileOptions& options);
-  void check_outputs(std::vector<fs::path> taken) const;
+  void check_outputs(TakenFiles taken) const;
+  void check_neighbours(const std::string& header) const;
   void add_companions(const SourceFiles& companions, OutputFiles& files) const;
   bool has_runner() const { return !options_.runner.empty() || form_ == Form::kSources; }
 

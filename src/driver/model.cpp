@@ -1,29 +1,108 @@
 #include "driver/model.h"
 
+#include "driver/shape_probes.h"
+#include "ops/trace.h"
 #include "passes/bind_shapes.h"
 #include "passes/simplify.h"
 #include "quantize/realize.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace quantc {
 
+namespace {
+
+DeclaredInputs declared_by(const Graph& graph) {
+  const auto metadata = graph.metadata.find(kPreprocessKey);
+  DeclaredInputs declared{signature_of(graph.inputs()),
+                          metadata != graph.metadata.end() ? metadata->second : "",
+                          signature_of(graph.outputs())};
+  for (const Port& port : graph.inputs()) declared.dimension_names.push_back(port.dimension_names);
+  return declared;
+}
+
+/// Whether an open batch is seen to reach an output. If not, the graph may have one of 1 inside.
+bool carries_batch(const Graph& graph, const Value* input) {
+  const Dim batch = dims_of(input)[0];
+  return std::ranges::any_of(graph.outputs(), [&](const Port& port) {
+    return std::ranges::any_of(dims_of(port.value),
+                               [&](const Dim& dim) { return dim.same_as(batch); });
+  });
+}
+
+/// Refuses a batch that the graph was not made for, unless each sample still gets its own result.
+void check_batch(const Graph& graph, const ModelInputs& inputs, bool is_batch_flag) {
+  std::vector<Shape> few = inputs.usual_shapes();
+  Ints many_rows(few.size());
+  bool is_in_doubt = false;
+  for (size_t i = 0; i < few.size(); ++i) {
+    const Value* input = graph.inputs()[i].value;
+    if (input->rank() == 0) continue;
+    const bool is_open = input->shape()[0] == kUnknown;
+    const int64_t declared = is_open ? 1 : input->shape()[0];
+    const int64_t wanted = few[i][0];
+    few[i][0] = std::min(declared, wanted);
+    many_rows[i] = std::max(declared, std::min(wanted, 2 * declared));
+    is_in_doubt = is_in_doubt || (wanted != declared &&
+                                  (!is_open || (is_batch_flag && !carries_batch(graph, input))));
+  }
+  const auto accepted = is_in_doubt ? with_accepted_extent(graph, few) : std::nullopt;
+  if (!accepted) return;
+  std::vector<Shape> many = *accepted;
+  for (size_t i = 0; i < many.size(); ++i) {
+    if (!many[i].empty()) many[i][0] = many_rows[i];
+  }
+  if (keeps_rows_apart(graph, *accepted, many)) return;
+  fail_input(
+      "at another batch its samples' results are mixed or changed, as when a Reshape holds the "
+      "batch; keep the model's own, or export it again with the batch that you want");
+}
+
+/// A Reshape to [-1, features] would turn a larger image into more samples.
+void check_output_batches(const Signature& inputs, const Signature& outputs, const Graph& changed) {
+  if (inputs[0].type.rank() == 0) return;
+  const int64_t batch = inputs[0].type.shape[0];
+  if (batch == kUnknown || changed.inputs()[0].value->shape()[0] != batch) return;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Shape& before = outputs[i].type.shape;
+    const Shape& after = changed.outputs()[i].value->shape();
+    if (before.size() > 1 && before[0] == batch && !may_equal(after.at(0), batch))
+      fail_input(
+          "with that --shape its output {} is {}, which has another batch; export the model at "
+          "that size",
+          quote(outputs[i].name), to_string(after));
+  }
+}
+
+}  // namespace
+
 Model Model::from(ImportedModel imported, fs::path path, const InputOptions& options) {
   Graph& graph = imported.graph;
-  const auto metadata = graph.metadata.find(kPreprocessKey);
-  ModelInputs inputs(signature_of(graph.inputs()),
-                     metadata != graph.metadata.end() ? metadata->second : "", options);
+  const DeclaredInputs declared = declared_by(graph);
+  ModelInputs inputs(declared, options);
+  std::vector<Shape> wanted;
   std::vector<Shape> shapes;
   bool changed = false;
   for (size_t i = 0; i < graph.inputs().size(); ++i) {
-    const Shape& declared = graph.inputs()[i].value->shape();
-    Shape& shape = shapes.emplace_back(declared.size());
+    const Shape& own = declared.inputs[i].type.shape;
+    Shape& shape = shapes.emplace_back(own.size());
     std::ranges::transform(
-        declared, inputs.signature()[i].type.shape, shape.begin(),
-        [](int64_t own, int64_t wanted) { return own == kUnknown ? own : wanted; });
-    changed = changed || shape != declared;
+        own, wanted.emplace_back(inputs.signature()[i].type.shape), shape.begin(),
+        [](int64_t fixed, int64_t given) { return fixed == kUnknown ? fixed : given; });
+    changed = changed || shape != own;
   }
-  if (changed) concerning(path.string(), [&] { set_input_shapes(graph, shapes); });
-  return {std::move(path), std::move(graph), std::move(imported.fingerprint), std::move(inputs)};
+  if (options.batch || !options.shapes.empty()) {
+    concerning(path.string(), [&] {
+      Graph trial = graph.clone();  // what is too large shows here, ahead of any work
+      set_input_shapes(trial, wanted);
+      if (changed) check_output_batches(declared.inputs, declared.outputs, trial);
+      check_batch(graph, inputs, options.batch.has_value());
+      if (changed) set_input_shapes(graph, shapes);
+    });
+  }
+  imported.external_files.push_back(path);
+  return {std::move(path), std::move(graph), std::move(imported.fingerprint), std::move(inputs),
+          std::move(imported.external_files)};
 }
 
 Model Model::load(const fs::path& path, const InputOptions& options) {
@@ -42,6 +121,27 @@ void Model::run_passes() {
 
 Graph Model::bind(const std::vector<Shape>& shapes) const {
   return concerning(path.string(), [&] { return bind_shapes(graph, shapes); });
+}
+
+std::vector<Shape> Model::counted_shapes() const {
+  const auto accepted = with_accepted_extent(graph, inputs.usual_shapes());
+  return accepted ? *accepted : inputs.fixed_shapes();
+}
+
+Dataset Model::samples_in(Dataset data) const {
+  return unstacked(std::move(data), inputs.signature(), [&](const std::vector<Shape>& one) {
+    std::vector<Shape> two = one;
+    for (size_t i = 0; i < two.size(); ++i) {
+      if (!two[i].empty() && two[i][0] == 1 && inputs.signature()[i].type.shape[0] == kUnknown)
+        two[i][0] = 2;
+    }
+    try {
+      return keeps_rows_apart(graph, one, two);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kInput) throw;
+      return false;
+    }
+  });
 }
 
 RealizedGraph realize_for(const Model& model, const std::vector<Shape>& shapes) {

@@ -14,6 +14,7 @@ struct Model {
   Graph graph;  ///< Fixed dimensions are changed as the user asked; open ones stay open.
   Fingerprint fingerprint;
   ModelInputs inputs;
+  std::vector<std::filesystem::path> files = {};  ///< With those of its external data.
 
   /// Ahead of any pass, since passes build on the dimensions that they see.
   static Model from(ImportedModel imported, std::filesystem::path path,
@@ -24,6 +25,10 @@ struct Model {
   void run_pass(const Pass& pass);
   void run_passes();
   Graph bind(const std::vector<Shape>& shapes) const;
+  /// For counting its work: what is still open gets an extent that the model accepts.
+  std::vector<Shape> counted_shapes() const;
+  /// With each stack of tensors taken apart.
+  Dataset samples_in(Dataset data) const;
 };
 
 struct RealizedGraph {

@@ -2,14 +2,18 @@
 
 #include <set>
 
+#include "driver/assumed_imagenet.h"
 #include "ops/operator.h"
 #include "quantize/calibration_cache.h"
 #include "quantize/dynamic.h"
 #include "quantize/filters.h"
 #include "quantize/joins.h"
+#include "quantize/missing_ranges.h"
 #include "quantize/realize.h"
 #include "quantize/recipe_json.h"
 #include "quantize/recovery/recover.h"
+#include "quantize/recovery/rescue.h"
+#include "quantize/weights_only.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/log.h"
@@ -18,8 +22,7 @@
 namespace quantc {
 namespace {
 
-/// A cache holds more than this run needs, so that it also serves other --keep-float choices. So
-/// does a run that may yet send some layers back to float.
+/// A cache holds more than this run needs, so that it also serves other --keep-float choices.
 std::vector<std::string> tensors_to_observe(Graph& graph, const Annotation& annotation,
                                             const Scheme& scheme, bool for_cache) {
   const std::vector<std::string> parts = Joins(graph).observed_names();
@@ -66,44 +69,98 @@ void check_cached_recipe(const Model& model, const QuantizationPlan& plan, const
         cache.string(), counted(unfitted, "layer") + (unfitted == 1 ? " is" : " are"));
 }
 
-struct RangeSource {
-  CalibrationCache cache;
-  bool from_cache;
-};
+CalibrationData open_calibration_data(const Model& model, const QuantizationOptions& options) {
+  Dataset dataset = model.samples_in(Dataset::open(options.calib));
+  dataset.shuffle(options.seed);
+  const ModelInputs& inputs = model.inputs;
+  return {dataset, inputs.format_for(dataset), static_cast<size_t>(options.calib_samples),
+          dataset.holds_tensors() ? inputs.stated_preprocess() : inputs.expected_preprocess()};
+}
 
-RangeSource find_ranges(Model& model, const Annotation& annotation, const Scheme& scheme,
-                        const QuantizationOptions& options) {
+/// What a cache must have been made with.
+CalibrationCache wanted_cache(const Model& model, const QuantizationPlan& plan,
+                              const QuantizationOptions& options) {
+  const Scheme& scheme = plan.scheme;
   CalibrationCache wanted;
   wanted.model = model.fingerprint.hex();
   wanted.method = options.calib_method;
   wanted.grid =
       fmt::format("{}{}", scheme.activations_word(), scheme.power_of_2 ? " power-of-2" : "");
   if (scheme.method == kAutoMethod) wanted.recovery = recovery_flags(scheme);
-  std::optional<CalibrationData> data;
-  if (!options.calib.empty()) {
-    Dataset dataset = Dataset::open(options.calib);
-    dataset.shuffle(options.seed);
-    data = {dataset, model.inputs.format_for(dataset), static_cast<size_t>(options.calib_samples),
-            model.inputs.expected_preprocess()};
-    if (data->format.preprocess) wanted.preprocess = data->format.preprocess->to_json();
-    if (!options.calib_cache.empty()) wanted.data = fingerprint_of(*data);
+  if (!plan.data) return wanted;
+  if (const auto& steps = plan.data->format.preprocess) wanted.preprocess = steps->to_json();
+  if (!options.calib_cache.empty()) wanted.data = fingerprint_of(*plan.data);
+  return wanted;
+}
+
+/// A cache may have no `depth` among its steps, and may have counted each stack as one sample.
+void allow_for_older_cache(const CalibrationCache& stored, const QuantizationPlan& plan,
+                           const QuantizationOptions& options, CalibrationCache& wanted) {
+  if (!stored.preprocess.empty() && !wanted.preprocess.empty() &&
+      Preprocess::from_json(stored.preprocess).depth.empty()) {
+    Preprocess steps = Preprocess::from_json(wanted.preprocess);
+    steps.depth.clear();
+    wanted.preprocess = steps.to_json();
   }
-  if (!data || fs::exists(options.calib_cache)) {
-    CalibrationCache stored = CalibrationCache::read(options.calib_cache);
-    if (!data && !stored.preprocess.empty() && model.inputs.has_preprocess_flags())
-      wanted.preprocess = model.inputs.stated_preprocess_json();
-    stored.check_fresh(options.calib_cache, wanted);
-    return {std::move(stored), true};
-  }
-  wanted.method = scheme.method;
-  const bool keep = !options.calib_cache.empty();
+  if (!plan.data || !plan.data->data.holds_tensors() || stored.data == wanted.data) return;
+  CalibrationData whole_files = *plan.data;
+  whole_files.data = Dataset::open(options.calib);
+  whole_files.data.shuffle(options.seed);
+  wanted.data = fingerprint_of(whole_files);
+}
+
+CalibrationCache read_cache(const Model& model, const QuantizationPlan& plan,
+                            const QuantizationOptions& options) {
+  CalibrationCache wanted = wanted_cache(model, plan, options);
+  CalibrationCache stored = CalibrationCache::read(options.calib_cache);
+  if (!plan.data && !stored.preprocess.empty() && model.inputs.has_preprocess_flags())
+    wanted.preprocess = model.inputs.stated_preprocess_json();
+  allow_for_older_cache(stored, plan, options, wanted);
+  stored.check_fresh(options.calib_cache, wanted);
+  if (plan.data) stored.calibration.judged = judged_feeds_of(*plan.data, !stored.recovery.empty());
+  return stored;
+}
+
+CalibrationCache calibrate_anew(Model& model, const Annotation& annotation,
+                                const QuantizationPlan& plan, const QuantizationOptions& options) {
+  const Scheme& scheme = plan.scheme;
+  const CalibrationData& data = plan.data.value();
+  if (data.format.preprocess && model.inputs.assumes_imagenet())
+    check_assumed_imagenet(model, data);
+  CalibrationCache cache = wanted_cache(model, plan, options);
+  cache.method = scheme.method;
   const std::vector<std::string> tensors =
-      tensors_to_observe(model.graph, annotation, scheme, keep);
-  wanted.calibration = scheme.method == kAutoMethod
-                           ? calibrate_and_recover(model.graph, annotation, tensors, *data, scheme)
-                           : calibrate(model.graph, tensors, std::move(*data), scheme);
-  if (keep) write_file(options.calib_cache, wanted.to_json());
-  return {std::move(wanted), false};
+      tensors_to_observe(model.graph, annotation, scheme, !options.calib_cache.empty());
+  cache.calibration = scheme.method == kAutoMethod
+                          ? calibrate_and_recover(model.graph, annotation, tensors, data, scheme)
+                          : calibrate(model.graph, tensors, data, scheme);
+  return cache;
+}
+
+void find_ranges(Model& model, const Annotation& annotation, const QuantizationOptions& options,
+                 QuantizationPlan& plan) {
+  if (!options.calib.empty()) plan.data = open_calibration_data(model, options);
+  plan.from_cache = !plan.data || fs::exists(options.calib_cache);
+  CalibrationCache cache = plan.from_cache ? read_cache(model, plan, options)
+                                           : calibrate_anew(model, annotation, plan, options);
+  plan.scheme.method = cache.method;
+  plan.preprocess = cache.preprocess;
+  Calibration& calibration = plan.calibration = cache.calibration;
+  if (cache.recovery.empty())
+    calibration.recipe.kept_float = Joins(model.graph).unlike_ranges(calibration.recipe.ranges);
+  concerning((plan.from_cache ? options.calib_cache : model.path).string(), [&] {
+    if (plan.from_cache) forget_unobserved_ranges(model.graph, calibration);
+    settle_missing_ranges(model.graph, calibration, plan.scheme, plan.data);
+  });
+  if (plan.from_cache) check_cached_recipe(model, plan, options.calib_cache);
+  if (cache.method == kAutoMethod && plan.data) {
+    plan.score = rescue_if_ruined(model.graph, calibration, plan.scheme, *plan.data);
+    // Without data, nothing would stop a later run from making the ruined model.
+    if (plan.score->worst < plan.scheme.least_sqnr_db) return;
+    cache.calibration = calibration;
+  }
+  if (!plan.from_cache && !options.calib_cache.empty())
+    write_file(options.calib_cache, cache.to_json());
 }
 
 }  // namespace
@@ -124,26 +181,19 @@ void check_calibration_source(const QuantizationOptions& options, const Scheme& 
   }
 }
 
-QuantizationPlan plan_quantization(Model& model, const QuantizationOptions& options) {
-  if (is_quantized(model.graph))
+QuantizationPlan plan_quantization(Model& model, const QuantizationOptions& options,
+                                   std::optional<double> floor) {
+  if (!has_only_int8_weights(model.graph))
     fail_input("{}: it is already quantized; give the float model, or compile this one",
                model.path.string());
   QuantizationPlan plan{Scheme::from(options)};
+  plan.scheme.least_sqnr_db = floor.value_or(plan.scheme.least_sqnr_db);
+  if (is_quantized(model.graph)) take_stored_weights(model.graph, plan.scheme);
   const Annotation annotation =
       concerning(model.path.string(), [&] { return annotate(model.graph, plan.scheme); });
-  const Joins joins(model.graph);
-  if (plan.scheme.needs_data()) {
-    auto [cache, from_cache] = find_ranges(model, annotation, plan.scheme, options);
-    plan.scheme.method = cache.method;
-    plan.calibration = std::move(cache.calibration);
-    plan.from_cache = from_cache;
-    plan.preprocess = cache.preprocess;
-    Recipe& recipe = plan.calibration.recipe;
-    if (cache.recovery.empty()) recipe.kept_float = joins.unlike_ranges(recipe.ranges);
-    if (from_cache) check_cached_recipe(model, plan, options.calib_cache);
-  }
+  if (plan.scheme.needs_data()) find_ranges(model, annotation, options, plan);
   if (plan.preprocess.empty()) plan.preprocess = model.inputs.stated_preprocess_json();
-  if (!plan.scheme.dynamic) joins.log_tail();
+  if (!plan.scheme.dynamic) Joins(model.graph).log_tail();
   return plan;
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "driver/model.h"
+#include "quantize/analysis/judge.h"
 #include "quantize/apply_recipe.h"
+#include "quantize/calibrate.h"
 
 namespace quantc {
-
-/// Stands in for an open dimension where only the share of int8 work is wanted.
-inline constexpr int64_t kAssumedExtent = 256;
 
 /// How a float model is to be quantized.
 struct QuantizationPlan {
@@ -14,6 +13,8 @@ struct QuantizationPlan {
   Calibration calibration = {};  ///< Empty if the scheme needs no data.
   bool from_cache = false;
   std::string preprocess = {};  ///< JSON, or empty.
+  std::optional<CalibrationData> data = {};
+  std::optional<Score> score = {};  ///< If it is known yet.
 
   Prepared prepare(const Model& model) const {
     return {model.graph, calibration.input_shapes, calibration.recipe, scheme};
@@ -23,8 +24,9 @@ struct QuantizationPlan {
 /// Refuses options that leave calibration without a source, or give it one that it would ignore.
 void check_calibration_source(const QuantizationOptions& options, const Scheme& scheme);
 
-/// Calibrates a float model, or reads the cache.
-QuantizationPlan plan_quantization(Model& model, const QuantizationOptions& options);
+/// Calibrates a float model, or reads the cache. `floor` stands in for Scheme::least_sqnr_db.
+QuantizationPlan plan_quantization(Model& model, const QuantizationOptions& options,
+                                   std::optional<double> floor = std::nullopt);
 
 /// The model's graph in QDQ form, with our metadata.
 Graph quantized_graph(const Model& model, const QuantizationPlan& plan);

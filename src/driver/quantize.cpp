@@ -6,6 +6,7 @@
 #include "onnx/export.h"
 #include "report/record.h"
 #include "support/stopwatch.h"
+#include "support/text.h"
 
 namespace quantc {
 namespace {
@@ -13,8 +14,12 @@ namespace {
 void check_gates(const QuantizeOptions& options) {
   const Gates gates{options.max_drop, options.min_sqnr};
   gates.check_numbers();
-  if (gates.any() && options.data.empty())
-    fail_usage("--max-drop and --min-sqnr need --data to measure on");
+  if (options.max_drop && options.data.empty()) fail_usage("--max-drop needs --data to measure on");
+  if (options.min_sqnr && options.data.empty() &&
+      (options.quantization.calib.empty() || !Scheme::from(options.quantization).needs_data()))
+    fail_usage("--min-sqnr needs --data, or calibration samples, to measure on");
+  if (options.report_images && options.report.empty())
+    fail_usage("--report-images needs a --report");
   if (!options.record.empty() && options.data.empty())
     fail_usage("--record needs --data to measure on");
   if (options.labels.empty()) return;
@@ -22,45 +27,82 @@ void check_gates(const QuantizeOptions& options) {
   const ClassNames readable(options.labels);
 }
 
-/// Returns all that a library must not overwrite.
-std::vector<fs::path> check_paths(const QuantizeOptions& options) {
+/// All that is read, bar the model's external data.
+TakenFiles inputs_of(const QuantizeOptions& options) {
+  const QuantizationOptions& quantization = options.quantization;
+  TakenFiles inputs{options.model, options.labels, options.input.config, quantization.calib};
+  const bool reads_calib = Scheme::from(quantization).needs_data() || !options.report.empty();
+  for (const fs::path& source : {reads_calib ? quantization.calib : "", options.data}) {
+    if (!source.empty()) inputs.add_all(Dataset::open(source).files());
+  }
+  return inputs;
+}
+
+/// Returns all that a library or a record must not overwrite.
+TakenFiles check_paths(const QuantizeOptions& options, TakenFiles taken) {
   const fs::path& cache = options.quantization.calib_cache;
-  std::vector<fs::path> taken{options.model, options.quantization.calib, options.data,
-                              options.labels};
-  if (!cache.empty() && !fs::exists(cache)) check_output_path(cache);
-  taken.push_back(cache);
-  check_output_path(options.output, taken);
-  taken.push_back(options.output);
-  if (!options.report.empty()) check_output_path(options.report, taken);
-  taken.push_back(options.report);
+  if (!cache.empty() && !fs::exists(cache)) check_output_path(cache, taken);
+  taken.add(cache);
+  TakenFiles with_log = taken;
+  with_log.add(options.toolchain.tuning_log);
+  for (const fs::path& output : {options.output, options.report}) {
+    if (!output.empty()) check_output_path(output, with_log);
+    with_log.add(output);
+    taken.add(output);
+  }
   return taken;
 }
 
-/// Open dimensions other than the batch are those that calibration saw, unless --shape gives them.
-InputOptions with_sample_shapes(const InputOptions& given, const Signature& inputs,
-                                const std::vector<Shape>& seen) {
-  InputOptions options{given.batch, given.shapes, {}};
-  if (options.shapes.contains("") || seen.size() != inputs.size()) return options;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    Shape shape = seen[i];
-    if (shape.empty() || !may_equal(shape, inputs[i].type.shape)) continue;
-    shape[0] = given.batch.value_or(std::max<int64_t>(1, inputs[i].type.shape[0]));
-    options.shapes.try_emplace(inputs[i].name, shape);
+/// What --batch, --shape and the crop leave open is as calibration saw it, bar the batch.
+std::vector<Shape> with_sample_shapes(const Model& model, const std::vector<Shape>& seen) {
+  std::vector<Shape> shapes = model.inputs.usual_shapes();
+  for (size_t i = 0; i < shapes.size() && seen.size() == shapes.size(); ++i) {
+    const Shape& declared = model.inputs.signature()[i].type.shape;
+    for (size_t axis = 1; axis < declared.size() && seen[i].size() == declared.size(); ++axis)
+      shapes[i][axis] = declared[axis] == kUnknown ? seen[i][axis] : declared[axis];
   }
-  return options;
+  return shapes;
 }
 
 /// Reads the file's own bytes, so that `quantize` reports and builds just what `compile` would.
 RealizedGraph realize_file(const std::string& bytes, const QuantizeOptions& options,
                            const std::vector<Shape>& sample_shapes) {
-  ImportedModel imported = import_onnx(bytes, options.output);
-  const InputOptions input =
-      with_sample_shapes(options.input, signature_of(imported.graph.inputs()), sample_shapes);
-  Model model = Model::from(std::move(imported), options.output, input);
+  Model model = Model::from(import_onnx(bytes, options.output), options.output,
+                            {options.input.batch, options.input.shapes, {}});
   model.run_passes();
-  return realize_for(model,
-                     model.inputs.fixed_shapes(options.lib.empty() ? std::optional(kAssumedExtent)
-                                                                   : std::nullopt));
+  std::vector<Shape> shapes = with_sample_shapes(model, sample_shapes);
+  if (!std::ranges::all_of(shapes, [](const Shape& shape) { return is_static(shape); }))
+    shapes = options.lib.empty() ? model.counted_shapes() : model.inputs.fixed_shapes();
+  return realize_for(model, shapes);
+}
+
+/// --min-sqnr moves it; with --data, only down.
+std::optional<double> floor_of(const QuantizeOptions& options) {
+  if (options.data.empty() || !options.min_sqnr) return options.min_sqnr;
+  return std::min(*options.min_sqnr, Scheme().least_sqnr_db);
+}
+
+/// On calibration's samples or, if it read none, on those of `check`.
+void add_score(const QuantizeOptions& options, const Model& model, QuantizationPlan& plan,
+               const std::optional<AccuracyCheck>& check, QuantizeResult& result) {
+  JudgedFeeds& judged = plan.calibration.judged;
+  result.is_scored_on_fitted_samples = !judged.feeds.empty() && !judged.are_held_back;
+  if (judged.feeds.empty() && check) judged.feeds = check->some_feeds(JudgedFeeds::kMost);
+  if (judged.feeds.empty()) return;
+  if (!plan.score)
+    plan.score = score_of(quantized_graph(model, plan), judge_for(model.graph, judged), judged);
+  const Score& score = *plan.score;
+  result.sample_sqnr_db = score.overall;
+  const bool has_floor =
+      plan.scheme.method == kAutoMethod || (options.min_sqnr && options.data.empty());
+  if (!has_floor || score.worst >= plan.scheme.least_sqnr_db) return;
+  Graph scores = model.graph.clone();
+  end_at_scores(scores);
+  result.failed_floor = fmt::format(
+      "{} has {:.1f} dB on the samples, less than {} dB; check the data and its preprocessing, try "
+      "--keep-float or --dynamic, or lower --min-sqnr",
+      quote(scores.outputs().at(score.worst_output).name), score.worst, plan.scheme.least_sqnr_db);
+  if (result.evaluation) result.evaluation->failed_gates.push_back(result.failed_floor);
 }
 
 }  // namespace
@@ -71,7 +113,10 @@ QuantizeResult quantize(const QuantizeOptions& options) {
   check_calibration_source(quantization, Scheme::from(quantization));
   check_gates(options);
   target_for(options.toolchain);
-  const std::vector<fs::path> taken = check_paths(options);
+  ImportedModel imported = import_onnx(options.model);
+  TakenFiles inputs = inputs_of(options);
+  inputs.add_all(imported.external_files);
+  const TakenFiles taken = check_paths(options, inputs);
   const Record record(options.record, taken);
   std::optional<LibraryJob> library;
   if (!options.lib.empty()) {
@@ -85,11 +130,12 @@ QuantizeResult quantize(const QuantizeOptions& options) {
     fail_usage("--tune has nothing to time; add --lib");
   }
 
-  Model model = Model::load(options.model, options.input);
+  Model model = Model::from(std::move(imported), options.model, options.input);
+  model.run_passes();
   std::optional<AccuracyCheck> check;
   if (!options.data.empty() || (!options.report.empty() && !quantization.calib.empty()))
     check.emplace(options, model);
-  QuantizationPlan plan = plan_quantization(model, quantization);
+  QuantizationPlan plan = plan_quantization(model, quantization, floor_of(options));
   const CheckedFile file =
       check ? check->enforce(plan) : CheckedFile{export_onnx(quantized_graph(model, plan)), {}};
   RealizedGraph realized = realize_file(file.bytes, options, plan.calibration.input_shapes);
@@ -106,7 +152,9 @@ QuantizeResult quantize(const QuantizeOptions& options) {
                         .recovery = plan.calibration.steps,
                         .evaluation = file.evaluation,
                         .report = options.report};
-  OutputFiles files;
+  add_score(options, model, plan, check, result);
+  inputs.add(quantization.calib_cache);
+  OutputFiles files(inputs);
   if (result.passed()) {
     if (library)
       result.library = library->build(std::move(realized), plan.preprocess, model.inputs, files);

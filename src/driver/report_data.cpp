@@ -4,6 +4,7 @@
 #include "data/thumbnail.h"
 #include "quantize/analysis/layer_errors.h"
 #include "quantize/analysis/rounded_tensors.h"
+#include "support/text.h"
 
 namespace quantc {
 namespace {
@@ -12,18 +13,20 @@ constexpr size_t kMostPictures = 48;
 constexpr int kPictureSide = 128;
 
 std::vector<ChangedSample> changed_samples(const std::vector<std::string>& names,
-                                           const EvalResult& evaluation) {
+                                           const EvalResult& evaluation, bool shows_images) {
   const auto name_of_class = [&](size_t index) {
     return index < names.size() ? names[index] : fmt::format("class {}", index);
   };
   std::vector<ChangedSample> samples;
   for (const ChangedAnswer& answer : evaluation.changed) {
     const Sample sample{answer.sample, {}, answer.record};
-    const bool has_picture = samples.size() < kMostPictures && !is_tensor_file(sample.path);
-    samples.push_back({sample.name(), name_of_class(answer.baseline_class),
-                       name_of_class(answer.own_class),
-                       answer.label ? name_of_class(*answer.label) : "",
-                       has_picture ? thumbnail_png(sample.image(), kPictureSide) : ""});
+    const bool has_picture =
+        shows_images && samples.size() < kMostPictures && !is_tensor_file(sample.path);
+    samples.push_back(
+        {Sample{shown_path(sample.path, answer.label.has_value()), {}, sample.record}.name(),
+         name_of_class(answer.baseline_class), name_of_class(answer.own_class),
+         answer.label ? name_of_class(*answer.label) : "",
+         has_picture ? thumbnail_png(sample.image(), kPictureSide) : ""});
   }
   return samples;
 }
@@ -41,7 +44,10 @@ void order_as_layers(std::vector<RoundedTensor>& tensors,
 Report gather_report(const QuantizeOptions& options, const QuantizeResult& result,
                      const Model& model, const QuantizationPlan& plan, const AccuracyCheck* check) {
   Report report{options, result};
-  report.doubts = plan.calibration.doubts;
+  const fs::path& calib = options.quantization.calib;
+  for (const std::string& doubt : plan.calibration.doubts)
+    report.doubts.push_back(
+        replaced(doubt, printable(calib.string()), printable(shown_path(calib).string())));
   if (check == nullptr) return report;
   const std::vector<Tensors> feeds = check->some_feeds(kFeedsForLayerErrors);
   const Graph rescaled = plan.prepare(model).graph;
@@ -50,7 +56,8 @@ Report gather_report(const QuantizeOptions& options, const QuantizeResult& resul
   for (const MeasuredLayer& layer : layers) report.layers.push_back(layer.error);
   report.tensors = describe_rounded_tensors(rescaled, quantized, feeds);
   order_as_layers(report.tensors, layers);
-  report.changed = changed_samples(check->class_names(), result.evaluation.value());
+  report.changed =
+      changed_samples(check->class_names(), result.evaluation.value(), options.report_images);
   report.feeds = feeds.size();
   return report;
 }

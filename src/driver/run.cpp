@@ -1,8 +1,5 @@
 #include "quantc/run.h"
 
-#include <cmath>
-#include <numeric>
-
 #include "data/class_names.h"
 #include "data/npy.h"
 #include "driver/runner.h"
@@ -15,17 +12,6 @@
 namespace quantc {
 namespace {
 
-/// The scores themselves if the model ends in a softmax, otherwise their softmax.
-std::vector<float> probabilities(std::vector<float> scores) {
-  const auto total = [&] { return std::accumulate(scores.begin(), scores.end(), 0.0F); };
-  const auto [least, most] = std::ranges::minmax(scores);
-  if (least >= 0 && std::abs(total() - 1) < 0.02F) return scores;
-  for (float& score : scores) score = std::exp(score - most);
-  const float sum = total();
-  for (float& score : scores) score /= sum;
-  return scores;
-}
-
 /// The part of a batch's output that belongs to one of its images.
 Tensor row_of(const Tensor& output, size_t row, int64_t batch) {
   if (output.shape().empty() || output.shape()[0] != batch) return output;
@@ -34,13 +20,34 @@ Tensor row_of(const Tensor& output, size_t row, int64_t batch) {
   return {type, output.bytes().substr(row * type.bytes(), type.bytes())};
 }
 
+bool is_numbered(const fs::path& path, std::string_view prefix, std::string_view suffix) {
+  const std::string name = path.filename().string();
+  return name.starts_with(prefix) && name.ends_with(suffix) &&
+         parse_number<size_t>(
+             name.substr(prefix.size(), name.size() - prefix.size() - suffix.size()));
+}
+
+/// Those of a run with more images or outputs would pass for this run's.
+void remove_earlier_outputs(const fs::path& folder, OutputFiles& files) {
+  std::vector<fs::path> folders{folder};
+  for (size_t i = 0; i < folders.size() && fs::is_directory(folder); ++i) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folders[i])) {
+      if (i == 0 && entry.is_directory() && !entry.is_symlink() && is_numbered(entry, "image_", ""))
+        folders.push_back(entry);
+      if (entry.is_regular_file() && is_numbered(entry, "output_", ".npy") && is_own_npy(entry))
+        files.remove_stale(entry);
+    }
+  }
+}
+
 class Answers {
  public:
-  Answers(const RunOptions& options, std::vector<std::string> output_names)
+  Answers(const RunOptions& options, std::vector<std::string> output_names, TakenFiles inputs)
       : options_(options),
         output_names_(std::move(output_names)),
         class_names_(options.labels),
-        expected_(read_expected_outputs(options.expect, output_names_)) {}
+        expected_(read_expected_outputs(options.expect, output_names_)),
+        files_(with_expected(std::move(inputs))) {}
 
   /// Writes into `folder`, unless that is empty.
   void add(const fs::path& image, const Tensors& outputs, const fs::path& folder) {
@@ -61,11 +68,17 @@ class Answers {
   }
 
   RunResult commit(const EngineInfo& engine) {
+    if (!options_.output_folder.empty()) remove_earlier_outputs(options_.output_folder, files_);
     files_.commit();
     return {engine, std::move(answers_), passed_};
   }
 
  private:
+  TakenFiles with_expected(TakenFiles inputs) const {
+    for (const auto& expected : expected_) inputs.add(expected ? expected->file : "");
+    return inputs;
+  }
+
   Comparison against(const ExpectedOutput& expected, const Tensor& output,
                      const std::string& name) {
     constexpr double kDefaultRtol = 1e-3;
@@ -116,8 +129,7 @@ Dataset gather_images(const std::vector<fs::path>& arguments) {
   return data;
 }
 
-void run_images(const RunOptions& options, Runner& runner, Answers& answers) {
-  const Dataset data = gather_images(options.images);
+void run_images(const RunOptions& options, const Dataset& data, Runner& runner, Answers& answers) {
   if (!options.expect.empty() && data.samples.size() > 1)
     fail_usage("--expect checks one run; give one image");
   Feeder feeder(data, runner.inputs().format_for(data), thread_count());
@@ -148,13 +160,18 @@ RunResult run(const RunOptions& options) {
   if (options.top < 1) fail_usage("--top must be at least 1");
   if (!options.output_folder.empty()) check_output_path(options.output_folder / "output_0.npy");
   Runner runner(options.model, options.input, options.engine);
-  Answers answers(options, runner.output_names());
+  const Dataset images = gather_images(options.images);
+  TakenFiles inputs{options.labels, options.input.config, options.engine.toolchain.tuning_log};
+  inputs.add_all(runner.files());
+  inputs.add_all(images.files());
+  inputs.add_all(input_files(options.tensors, runner.inputs()));
+  Answers answers(options, runner.output_names(), std::move(inputs));
   if (options.images.empty()) {
     answers.add({},
                 runner.run(read_tensor_arguments(options.tensors, runner.inputs(), options.seed)),
                 options.output_folder);
   } else {
-    run_images(options, runner, answers);
+    run_images(options, images, runner, answers);
   }
   return answers.commit(runner.engine());
 }

@@ -24,7 +24,7 @@ Runner::Runner(const std::filesystem::path& path, const InputOptions& input,
 
 Runner::Runner(const Model& model)
     : path_(model.path),
-      model_({model.path, model.graph.clone(), model.fingerprint, model.inputs}),
+      model_({model.path, model.graph.clone(), model.fingerprint, model.inputs, model.files}),
       output_names_(names_of(signature_of(model.graph.outputs()))),
       info_{"float", ""} {}
 
@@ -36,7 +36,8 @@ void Runner::open_library(const InputOptions& input, const EngineOptions& option
   auto library =
       std::make_unique<NativeEngine>(path_, thread_count(), options.toolchain.device.value_or(0));
   const Description& description = library->description();
-  library_inputs_.emplace(description.inputs, description.preprocess, input);
+  library_inputs_.emplace(
+      DeclaredInputs{description.inputs, description.preprocess, description.outputs}, input);
   for (size_t i = 0; i < description.inputs.size(); ++i) {
     const auto& [name, type] = description.inputs[i];
     if (inputs().signature()[i].type == type) continue;
@@ -81,6 +82,11 @@ std::unique_ptr<Engine> Runner::build_engine(const Model& model,
                             thread_count(), settings_->target.device());
 }
 
+Dataset Runner::samples_in(Dataset data) const {
+  return model_ ? model_->samples_in(std::move(data))
+                : unstacked(std::move(data), library_inputs_.value().signature());
+}
+
 Tensors Runner::run(const Tensors& tensors) {
   const Signature& expected = inputs().signature();
   if (tensors.size() != expected.size())
@@ -98,7 +104,7 @@ Tensors Runner::run(const Tensors& tensors) {
     shapes_ = shapes_of(tensors);
     engine_ = build_engine(*model_, shapes_);
   }
-  return engine_->run(tensors);
+  return concerning(path_.string(), [&] { return engine_->run(tensors); });
 }
 
 std::optional<Profile> Runner::profile(const Tensors& tensors, int runs) {

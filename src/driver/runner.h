@@ -25,6 +25,13 @@ class Runner {
   const std::string& settings() const { return stored_settings_; }
   const EngineInfo& engine() const { return info_; }
 
+  /// All that the model was read from.
+  std::vector<std::filesystem::path> files() const {
+    return model_ ? model_->files : std::vector{path_};
+  }
+  /// As Model has it.
+  Dataset samples_in(Dataset data) const;
+
   Tensors run(const Tensors& tensors);
   /// After a run with the same shapes. None unless the engine is native.
   std::optional<Profile> profile(const Tensors& tensors, int runs);

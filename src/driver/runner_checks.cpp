@@ -1,6 +1,7 @@
 #include "driver/runner_checks.h"
 
 #include "data/random_tensor.h"
+#include "data/stacks.h"
 #include "execute/reference_engine.h"
 #include "support/log.h"
 #include "support/text.h"
@@ -13,15 +14,17 @@ std::vector<Check> runner_checks(const Graph& realized, const ModelInputs& input
   constexpr size_t kMostSamples = 4;
   const Signature signature = signature_of(realized.inputs());
   std::vector<Check> checks;
+  const auto reference = make_reference_engine(realized.clone());
   if (data) {
-    Feeder feeder(*data, {signature, inputs.format_for(*data).preprocess}, thread_count(),
-                  kMostSamples);
+    Feeder feeder(unstacked(*data, signature), {signature, inputs.format_for(*data).preprocess},
+                  thread_count(), kMostSamples);
     while (auto feed = feeder.next()) checks.push_back({std::move(feed->inputs), {}});
   } else {
-    checks.push_back({random_tensors(signature), {}});
+    checks.push_back({with_valid_indices(random_tensors(signature),
+                                         [&](const Tensors& tried) { reference->run(tried); }),
+                      {}});
   }
   log_info("running the reference on {} for the runner", counted(checks.size(), "input"));
-  const auto reference = make_reference_engine(realized.clone());
   for (Check& check : checks) check.outputs = reference->run(check.inputs);
   return checks;
 }

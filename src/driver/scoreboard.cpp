@@ -1,5 +1,7 @@
 #include "driver/scoreboard.h"
 
+#include <cmath>
+
 namespace quantc {
 namespace {
 
@@ -13,6 +15,16 @@ std::string numpy_text(const Slice& slice) {
   return text + fmt::format("{}:{}]", slice.begin, slice.end);
 }
 
+const char* unsoundness(std::span<const float> baseline, std::span<const float> result) {
+  for (size_t i = 0; i < result.size(); ++i) {
+    if (std::isnan(result[i])) return "has NaN";
+    if (std::isnan(baseline[i])) return "has NaN in the baseline";
+    if (std::isinf(result[i]) && result[i] != baseline[i])
+      return "has an infinity that the baseline lacks";
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void Scoreboard::Accuracy::add(const std::vector<size_t>& best, size_t label) {
@@ -20,8 +32,7 @@ void Scoreboard::Accuracy::add(const std::vector<size_t>& best, size_t label) {
   top5 += static_cast<size_t>(std::ranges::count(best, label));
 }
 
-void Scoreboard::add(const Feed& feed, bool padded, const Tensors& outputs,
-                     const Tensors& baseline) {
+void Scoreboard::add(const Feed& feed, const Tensors& outputs, const Tensors& baseline) {
   samples_ += feed.samples.size();
   if (!baseline.empty() && shapes_of(baseline) != shapes_of(outputs)) {
     fail_input(
@@ -31,15 +42,17 @@ void Scoreboard::add(const Feed& feed, bool padded, const Tensors& outputs,
   // The share of an output that belongs to real samples.
   const auto own_part = [&](const Tensor& output, size_t size) {
     const bool has_batch =
-        padded && !output.shape().empty() && output.shape()[0] == feed.inputs[0].shape()[0];
+        feed.has_rows && !output.shape().empty() && output.shape()[0] == feed.inputs[0].shape()[0];
     return has_batch ? size / static_cast<size_t>(output.shape()[0]) * feed.samples.size() : size;
   };
   noise_.resize(baseline.size());
   for (size_t i = 0; i < baseline.size(); ++i) {
     const std::vector<float> expected = baseline[i].as_vector<float>();
+    const std::vector<float> got = outputs[i].as_vector<float>();
     noise_[i].add(outputs[i].shape(),
-                  std::span(expected).first(own_part(outputs[i], expected.size())),
-                  outputs[i].as_vector<float>());
+                  std::span(expected).first(own_part(outputs[i], expected.size())), got);
+    if (const char* fault = unsoundness(expected, got))
+      unsound_.try_emplace(i, fmt::format("{} for {}", fault, feed.samples[0].name()));
   }
   if (class_count(outputs[0].type()) == 0) return;
   add_class_scores(feed, own_part(outputs[0], static_cast<size_t>(outputs[0].shape()[0])),
@@ -73,9 +86,24 @@ void Scoreboard::add_class_scores(const Feed& feed, size_t rows, const Tensor& o
     one_above_label_ += best[0] == label + 1 ? 1 : 0;
     one_below_label_ += best[0] + 1 == label ? 1 : 0;
     ++labelled_rows_;
+    label_counts_.resize(std::max(classes, label_counts_.size()));
+    baseline_answer_counts_.resize(label_counts_.size());
+    ++label_counts_[label];
+    ++baseline_answer_counts_[baseline_best[0]];
     own_.add(best, label);
     baseline_.add(baseline_best, label);
   }
+}
+
+bool Scoreboard::baseline_beats_guessing() const {
+  if (labelled_rows_ == 0) return true;
+  double chance = 0;
+  // Where most labels are alike, always giving that answer scores well too.
+  for (size_t c = 0; c < label_counts_.size() && label_counts_[c] < labelled_rows_; ++c)
+    chance += percent(label_counts_[c], labelled_rows_) *
+              percent(baseline_answer_counts_[c], labelled_rows_) / 1e4;
+  return beats_chance(baseline_.top1, labelled_rows_,
+                      std::max(chance, 1 / static_cast<double>(label_counts_.size())));
 }
 
 std::string Scoreboard::running_text() const {
@@ -102,7 +130,8 @@ EvalResult Scoreboard::result(const std::vector<std::string>& output_names) cons
   }
   if (compared_rows_ > 0) result.agreement = percent(agreeing_rows_, compared_rows_);
   for (size_t i = 0; i < noise_.size(); ++i) {
-    const double whole = noise_[i].whole().decibels();
+    const double whole =
+        unsound_.contains(i) ? -SignalToNoise::kLimitDb : noise_[i].whole().decibels();
     result.sqnr_db = std::min(result.sqnr_db.value_or(whole), whole);
     result.outputs.push_back({output_names.at(i), "", whole});
     for (const Slice& slice : noise_[i].slices())

@@ -81,6 +81,16 @@ Tensors read_tensor_arguments(const std::vector<std::string>& arguments, const M
   return tensors;
 }
 
+std::vector<fs::path> input_files(const std::vector<std::string>& arguments,
+                                  const ModelInputs& inputs) {
+  std::vector<fs::path> files;
+  for (const Source& source :
+       assign_sources(arguments, names_of(inputs.signature()), "--input", "input")) {
+    if (source.file != kRandom) files.emplace_back(source.file);
+  }
+  return files;
+}
+
 std::vector<std::optional<ExpectedOutput>> read_expected_outputs(
     const std::vector<std::string>& arguments, const std::vector<std::string>& outputs) {
   std::vector<std::optional<ExpectedOutput>> expected;

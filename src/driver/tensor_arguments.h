@@ -12,6 +12,10 @@ namespace quantc {
 Tensors read_tensor_arguments(const std::vector<std::string>& arguments, const ModelInputs& inputs,
                               uint64_t seed);
 
+/// The files among them.
+std::vector<std::filesystem::path> input_files(const std::vector<std::string>& arguments,
+                                               const ModelInputs& inputs);
+
 struct ExpectedOutput {
   std::string file;
   Tensor tensor;

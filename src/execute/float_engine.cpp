@@ -79,9 +79,11 @@ class FloatEngine final : public Engine {
     for (size_t i = 0; i < input_count; ++i) buffers.push_back(plain(node.input(i)));
     for (const Value* output : node.outputs()) buffers.push_back(new_plain(output));
     schedule_.add_step(
-        buffers, [call = operator_of(node).kernel(node),
+        buffers, [call = operator_of(node).kernel(node), subject = describe(node),
                   inputs = static_cast<ptrdiff_t>(input_count)](const std::vector<void*>& at) {
-          run_kernel(call, {at.begin(), at.begin() + inputs}, {at.begin() + inputs, at.end()});
+          concerning(subject, [&] {
+            run_kernel(call, {at.begin(), at.begin() + inputs}, {at.begin() + inputs, at.end()});
+          });
         });
   }
 

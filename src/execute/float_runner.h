@@ -21,6 +21,7 @@ class FloatRunner {
  private:
   const Graph& graph_;
   std::map<std::string, std::vector<Watcher>> watchers_;
+  std::vector<std::string> folded_;  ///< Those that are watched, in the order of their outputs.
   std::unique_ptr<Engine> engine_;
   std::vector<Shape> shapes_;
 };

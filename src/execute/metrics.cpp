@@ -24,6 +24,26 @@ size_t class_count(const TensorType& output) {
   return one_axis && classes > 1 ? static_cast<size_t>(classes) : 0;
 }
 
+bool beats_chance(size_t hits, size_t tries, double chance) {
+  constexpr double kDeviations = 3;
+  const auto count = static_cast<double>(tries);
+  const double expected = count * chance;
+  // A few tries cannot show that much. Halfway to a full score must do then.
+  return static_cast<double>(hits) >
+         std::min(expected + kDeviations * std::sqrt(expected * (1 - chance)),
+                  (expected + count) / 2);
+}
+
+std::vector<float> probabilities(std::vector<float> scores) {
+  const auto total = [&] { return std::accumulate(scores.begin(), scores.end(), 0.0F); };
+  const auto [least, most] = std::ranges::minmax(scores);
+  if (least >= 0 && std::abs(total() - 1) < 0.02F) return scores;
+  for (float& score : scores) score = std::exp(score - most);
+  const float sum = total();
+  for (float& score : scores) score /= sum;
+  return scores;
+}
+
 Comparison compare(const Tensor& actual, const Tensor& expected, double rtol, double atol) {
   const std::vector<double> got = actual.as_vector<double>();
   const std::vector<double> wanted = expected.as_vector<double>();

@@ -16,6 +16,12 @@ std::vector<size_t> top_classes(std::span<const float> scores, size_t count);
 /// 0 for any other output.
 size_t class_count(const TensorType& output);
 
+/// Whether so many `hits` are clearly more than luck gives, at this `chance` in each of `tries`.
+bool beats_chance(size_t hits, size_t tries, double chance);
+
+/// The scores themselves if the model ends in a softmax, otherwise their softmax.
+std::vector<float> probabilities(std::vector<float> scores);
+
 /// Of tensors of one shape. Equal infinities, and two NaNs, are identical.
 Comparison compare(const Tensor& actual, const Tensor& expected, double rtol, double atol);
 

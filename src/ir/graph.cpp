@@ -120,6 +120,11 @@ void Graph::set_input(Node& node, size_t position, Value* value) {
   while (!node.inputs_.empty() && node.inputs_.back() == nullptr) node.inputs_.pop_back();
 }
 
+void Graph::clear_outputs() {
+  for (const Port& port : outputs_) --port.value->output_uses_;
+  outputs_.clear();
+}
+
 void Graph::set_output(size_t position, Value* value) {
   Port& port = outputs_.at(position);
   --port.value->output_uses_;

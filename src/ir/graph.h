@@ -118,6 +118,7 @@ class Graph {
                  Node* before = nullptr);
 
   static void set_input(Node& node, size_t position, Value* value);
+  void clear_outputs();
   void set_output(size_t position, Value* value);
   /// Every reader of `from`, graph outputs too, reads `to` instead.
   void replace_uses(Value* from, Value* to);

@@ -1,5 +1,6 @@
 #include "onnx/import.h"
 
+#include <set>
 #include <unordered_set>
 
 #include "onnx/functions.h"
@@ -94,9 +95,14 @@ bool interchangeable(const Value* a, const Value* b) {
   return a->dtype() == b->dtype() && std::ranges::equal(dims_of(a), dims_of(b), &Dim::same_as);
 }
 
+bool reads_indices(const Operator& op) {
+  return op.name.starts_with("Gather") || op.name.starts_with("Scatter");
+}
+
 /// The names of one graph: the model's, or a branch of an If.
 struct Scope {
   const Scope* outer = nullptr;
+  Value* is_taken = nullptr;  ///< Null unless that depends on the data, and both branches run.
   std::unordered_map<std::string_view, Value*> values = {};
   std::unordered_set<std::string_view> read = {};
 
@@ -122,22 +128,23 @@ class Importer {
   }
 
   ImportedModel run() && {
-    const Values results = add_graph(source_, nullptr);
+    const Values results = add_graph(source_, {});
     for (int i = 0; i < source_.output_size(); ++i) {
       const onnx::ValueInfoProto& output = source_.output(i);
       concerning("output " + quote(output.name()),
                  [&] { add_output(output, results[static_cast<size_t>(i)]); });
     }
     graph_.remove_unused();
-    return {std::move(graph_), fingerprint_};
+    return {std::move(graph_), fingerprint_, {files_.begin(), files_.end()}};
   }
 
  private:
   /// Returns the graph's results.
-  Values add_graph(const onnx::GraphProto& source, const Scope* outer) {
+  Values add_graph(const onnx::GraphProto& source, Scope scope) {
+    const Scope* outer = scope.outer;
     const auto nodes = needed_nodes_in_order(source, outer != nullptr);
-    refuse_unknown_operators(nodes);
-    Scope scope{outer};
+    if (outer == nullptr) main_nodes_ = nodes;
+    refuse_unknown_operators(nodes, main_nodes_);
     for (const auto& output : source.output()) scope.read.insert(output.name());
     for (const onnx::NodeProto* node : nodes) {
       for (const std::string_view name : names_read(*node)) scope.read.insert(name);
@@ -157,6 +164,7 @@ class Importer {
   void add_weights(const onnx::GraphProto& source, Scope& scope) {
     for (const auto& weights : source.initializer()) {
       Value*& value = scope.values[weights.name()];
+      note_file(weights);
       if (!scope.read.contains(weights.name())) continue;
       value = concerning("tensor " + quote(weights.name()),
                          [&] { return add_constant(weights.name(), read_tensor(weights)); });
@@ -187,7 +195,14 @@ class Importer {
     graph_.add_output(port.name(), value, dimension_names(port));
   }
 
+  void note_file(const onnx::TensorProto& proto) {
+    for (const auto& entry : proto.external_data()) {
+      if (entry.key() == "location") files_.insert(folder_ / entry.value());
+    }
+  }
+
   Tensor read_tensor(const onnx::TensorProto& proto) {
+    note_file(proto);
     return widened(from_proto(proto, folder_, fingerprint_));
   }
 
@@ -230,6 +245,13 @@ class Importer {
     Values inputs;
     for (const std::string& name : proto.input())
       inputs.push_back(name.empty() ? nullptr : scope.find(name));
+    if (scope.is_taken != nullptr && reads_indices(op) && inputs.size() > 1 &&
+        inputs[1] != nullptr && !inputs[1]->trace.from_shapes && inputs[1]->constant() == nullptr) {
+      // A branch that is not taken runs too, and its indices may then be out of range.
+      Builder build(graph_, proto.name());
+      inputs[1] =
+          build.add("Where", {scope.is_taken, inputs[1], build.number(0, inputs[1]->dtype())});
+    }
     Node& node = graph_.add_node(std::string(op.name), proto.name(), inputs, outputs,
                                  read_attributes(proto));
     if (op.upgrade != nullptr) op.upgrade(graph_, node, opset_);
@@ -246,20 +268,26 @@ class Importer {
     Value* condition = scope.find(proto.input(0));
     expect_dtype(condition, {DType::kBool});
     expect_single(condition);
-    const auto add_branch = [&](bool which) {
-      return add_graph(branch_of(proto, which ? "then_branch" : "else_branch"), &scope);
-    };
     Builder build(graph_, proto.name());
+    const auto add_branch = [&](bool which, Value* is_taken) {
+      if (is_taken == nullptr || scope.is_taken == nullptr) {
+        is_taken = is_taken != nullptr ? is_taken : scope.is_taken;
+      } else {
+        is_taken = build.add("And", {is_taken, scope.is_taken});
+      }
+      return add_graph(branch_of(proto, which ? "then_branch" : "else_branch"), {&scope, is_taken});
+    };
     if (const Tensor* known = known_tensor(condition)) {
       const bool taken = known->values<bool>()[0];
-      Values results = add_branch(taken);
+      Values results = add_branch(taken, nullptr);
       if (condition->constant() != nullptr) return results;
       for (Value*& result : results)
         result = build.add("If", {result, condition}, {{"taken", taken ? 1 : 0}});
       return results;
     }
-    Values results = add_branch(true);
-    const Values otherwise = add_branch(false);
+    condition = build.reshape(condition, {});
+    Values results = add_branch(true, condition);
+    const Values otherwise = add_branch(false, build.add("Not", {condition}));
     for (size_t i = 0; i < results.size(); ++i) {
       if (!interchangeable(results[i], otherwise[i])) {
         fail_input(
@@ -267,7 +295,7 @@ class Importer {
             "the model with fixed shapes, or without the branch",
             to_string(results[i]->type), to_string(otherwise[i]->type));
       }
-      results[i] = build.add("Where", {build.reshape(condition, {}), results[i], otherwise[i]});
+      results[i] = build.add("Where", {condition, results[i], otherwise[i]});
     }
     return results;
   }
@@ -295,6 +323,8 @@ class Importer {
   int opset_;
   fs::path folder_;
   Fingerprint fingerprint_;
+  std::set<fs::path> files_;
+  std::vector<const onnx::NodeProto*> main_nodes_;
   Graph graph_;
 };
 // NOLINTEND(misc-no-recursion)

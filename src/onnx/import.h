@@ -15,6 +15,7 @@ inline constexpr int kNewestOpset = 29;
 struct ImportedModel {
   Graph graph;
   Fingerprint fingerprint;  ///< Of the file and its external data.
+  std::vector<std::filesystem::path> external_files = {};
 };
 
 /// Reads an ONNX file into a checked, typed graph. Whatever we could not run right is refused

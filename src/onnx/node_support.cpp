@@ -1,5 +1,6 @@
 #include "onnx/node_support.h"
 
+#include <deque>
 #include <map>
 
 #include "ops/integer.h"
@@ -17,13 +18,25 @@ bool is_supported(const onnx::NodeProto& node) {
   return op == "Constant" || (find_operator(op) != nullptr && !is_integer_operator(op));
 }
 
-void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes) {
+void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes,
+                              const std::vector<const onnx::NodeProto*>& whole_model) {
+  // A branch that is never taken may hold anything, so those count only in a model that is refused.
+  if (std::ranges::all_of(nodes, [](const onnx::NodeProto* node) { return is_supported(*node); }))
+    return;
   std::map<std::string, std::vector<std::string>> unknown;
-  for (const onnx::NodeProto* node : nodes) {
+  std::deque<const onnx::NodeProto*> pending(whole_model.begin(), whole_model.end());
+  std::vector<const onnx::NodeProto*> all;
+  for (; !pending.empty(); pending.pop_front()) {
+    all.push_back(pending.front());
+    if (pending.front()->op_type() != "If") continue;
+    for (const auto& branch : pending.front()->attribute()) {
+      for (const auto& inner : branch.g().node()) pending.push_back(&inner);
+    }
+  }
+  for (const onnx::NodeProto* node : all) {
     if (!is_supported(*node))
       unknown[qualified_name(node->domain(), node->op_type())].push_back(quote(node->name()));
   }
-  if (unknown.empty()) return;
   constexpr size_t kMostNames = 8;
   std::string list;
   for (auto& [op, names] : unknown) {

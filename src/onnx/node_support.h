@@ -16,7 +16,8 @@ std::string qualified_name(const std::string& domain, const std::string& name);
 
 bool is_supported(const onnx::NodeProto& node);
 
-/// Lists all nodes whose operators we lack, at once.
-void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes);
+/// If we lack an operator of `nodes`, lists all such in the model and its branches, at once.
+void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes,
+                              const std::vector<const onnx::NodeProto*>& whole_model);
 
 }  // namespace quantc

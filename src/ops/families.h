@@ -11,6 +11,7 @@ Operators conv_operators();
 Operators dynamic_quantize_operators();
 Operators einsum_operators();
 Operators elementwise_operators();
+Operators fused_operators();
 Operators generator_operators();
 Operators grid_sample_operators();
 Operators index_operators();

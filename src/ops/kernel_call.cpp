@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "kernels/runtime/arguments.h"
+#include "support/error.h"
+
 namespace quantc {
 
 int task_count(int64_t work, int64_t pieces) {
@@ -15,15 +18,17 @@ int task_count(int64_t work, int64_t pieces) {
 void run_kernel(const KernelCall& call, std::vector<const void*> inputs,
                 const std::vector<void*>& outputs) {
   for (const Tensor& table : call.tables) inputs.push_back(table.data());
+  int stray_index = 0;
 #pragma omp parallel if (call.tasks > 1)
   {
     std::vector<std::byte> scratch(call.scratch_bytes);
 #pragma omp for schedule(dynamic)
     for (int index = 0; index < call.tasks; ++index) {
-      call.function(call.params.data(),
-                    {index, call.tasks, -1, scratch.data(), inputs.data(), outputs.data()});
+      call.function(call.params.data(), {index, call.tasks, -1, scratch.data(), inputs.data(),
+                                         outputs.data(), &stray_index});
     }
   }
+  if (stray_index != 0) fail_input("{}", kernels::status_text(kernels::kStrayIndex));
 }
 
 }  // namespace quantc

@@ -44,7 +44,7 @@ KernelCall portable_kernel(const std::string& header, std::string name, const Pa
 }
 
 /// Runs all tasks of `call` in this process, on OpenMP's threads. `inputs` are the node's own,
-/// kernel_input_count() of them.
+/// kernel_input_count() of them. An index out of range is an input error.
 void run_kernel(const KernelCall& call, std::vector<const void*> inputs,
                 const std::vector<void*>& outputs);
 

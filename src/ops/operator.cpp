@@ -29,18 +29,19 @@ void check_signature(const Operator& op, const Node& node) {
 const Operators& all_operators() {
   static const Operators all = [] {
     Operators list;
-    for (const auto family : {attention_operators,     cast_operators,
-                              conv_operators,          dynamic_quantize_operators,
-                              einsum_operators,        elementwise_operators,
-                              generator_operators,     grid_sample_operators,
-                              index_operators,         integer_operators,
-                              line_operators,          logic_operators,
-                              matmul_operators,        movement_operators,
-                              normalization_operators, pad_operators,
-                              pool_operators,          qlinear_operators,
-                              quantize_operators,      reduce_operators,
-                              resize_operators,        slice_operators,
-                              unary_operators,         view_operators}) {
+    for (const auto family : {attention_operators,   cast_operators,
+                              conv_operators,        dynamic_quantize_operators,
+                              einsum_operators,      elementwise_operators,
+                              fused_operators,       generator_operators,
+                              grid_sample_operators, index_operators,
+                              integer_operators,     line_operators,
+                              logic_operators,       matmul_operators,
+                              movement_operators,    normalization_operators,
+                              pad_operators,         pool_operators,
+                              qlinear_operators,     quantize_operators,
+                              reduce_operators,      resize_operators,
+                              slice_operators,       unary_operators,
+                              view_operators}) {
       std::ranges::move(family(), std::back_inserter(list));
     }
     std::ranges::sort(list, {}, &Operator::name);
@@ -143,7 +144,8 @@ Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs) {
     return input != nullptr ? input->data() : nullptr;
   });
   sources.resize(kernel_input_count(node));
-  run_kernel(op.kernel(node), std::move(sources), targets);
+  const KernelCall call = op.kernel(node);
+  concerning(describe(node), [&] { run_kernel(call, std::move(sources), targets); });
   return results;
 }
 

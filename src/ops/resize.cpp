@@ -31,13 +31,14 @@ ResizeSettings resize_settings(const Node& node) {
           node.attributes.real("cubic_coeff_a", -0.75F), node.attributes.flag("exclude_outside")};
 }
 
-/// In float32, as other runtimes have it, so that nearest breaks ties as they do.
+/// In float32, as other runtimes have it.
 struct AxisMapping {
   float input;
   float output;
   float scale;
   float crop_begin = 0;
   float crop_end = 1;
+  bool has_sizes = false;
 
   float source(Coordinates coordinates, float position) const {
     if (coordinates == Coordinates::kAsymmetric) return position / scale;
@@ -51,15 +52,30 @@ struct AxisMapping {
     if (coordinates == Coordinates::kPytorchHalfPixel && output <= 1) return 0;
     return (position + 0.5F) / scale - 0.5F;
   }
+
+  /// For nearest, where the last bit decides a tie. Sizes give exact ties. A scale stands for any
+  /// ratio that rounds to it.
+  double exact_source(Coordinates coordinates, double position) const {
+    if (coordinates == Coordinates::kCrop ||
+        (output <= 1 && coordinates == Coordinates::kPytorchHalfPixel))
+      return source(coordinates, static_cast<float>(position));
+    if (coordinates == Coordinates::kAlignCorners)
+      return output <= 1 ? 0 : position * (input - 1) / (output - 1);
+    const double shift = coordinates == Coordinates::kAsymmetric ? 0 : 0.5;
+    if (has_sizes) return (position + shift) * input / output - shift;
+    const double distance = (position + shift) / scale;
+    const double tie = std::round(2 * distance) / 2;
+    return (std::abs(distance - tie) <= 0x1p-24 * distance ? tie : distance) - shift;
+  }
 };
 
-float nearest_position(NearestRounding rounding, float source) {
-  if (rounding == NearestRounding::kPreferFloor) return std::ceil(source - 0.5F);
-  if (rounding == NearestRounding::kPreferCeil) return std::floor(source + 0.5F);
+double nearest_position(NearestRounding rounding, double source) {
+  if (rounding == NearestRounding::kPreferFloor) return std::ceil(source - 0.5);
+  if (rounding == NearestRounding::kPreferCeil) return std::floor(source + 0.5);
   return rounding == NearestRounding::kFloor ? std::floor(source) : std::ceil(source);
 }
 
-void add_resize_taps(const ResizeSettings& settings, float source, int64_t extent,
+void add_resize_taps(const ResizeSettings& settings, double source, int64_t extent,
                      ResizeAxis& axis) {
   const auto add = [&](int64_t position, float weight) {
     axis.sources.push_back(static_cast<int32_t>(std::clamp<int64_t>(position, 0, extent - 1)));
@@ -72,7 +88,7 @@ void add_resize_taps(const ResizeSettings& settings, float source, int64_t exten
   const int64_t first = static_cast<int64_t>(std::floor(source)) + 1 - axis.taps / 2;
   float total = 0;
   for (int64_t position = first; position < first + axis.taps; ++position) {
-    const float distance = std::abs(source - static_cast<float>(position));
+    const float distance = std::abs(static_cast<float>(source) - static_cast<float>(position));
     const float weight = settings.mode == ResizeMode::kLinear
                              ? 1 - distance
                              : kernels::cubic_weight(distance, settings.cubic_a);
@@ -98,7 +114,9 @@ ResizeAxis resize_axis(ResizeSettings settings, const AxisMapping& mapping, int6
   if (settings.mode != ResizeMode::kNearest)
     axis.taps = settings.mode == ResizeMode::kLinear ? 2 : 4;
   for (size_t i = 0; i < axis.outside.size(); ++i) {
-    const float source = mapping.source(settings.coordinates, static_cast<float>(i));
+    const double source = settings.mode == ResizeMode::kNearest
+                              ? mapping.exact_source(settings.coordinates, static_cast<double>(i))
+                              : mapping.source(settings.coordinates, static_cast<float>(i));
     axis.outside[i] =
         settings.coordinates == Coordinates::kCrop && !(source >= 0 && source <= mapping.input - 1);
     add_resize_taps(settings, axis.outside[i] ? 0 : source, input, axis);
@@ -126,6 +144,7 @@ std::vector<ResizeAxis> resize_axes(const Node& node) {
     const auto from = static_cast<float>(input[i]);
     const auto to = static_cast<float>(output[i]);
     AxisMapping mapping{from, to, scales.empty() ? to / from : scales[i]};
+    mapping.has_sizes = scales.empty();
     if (!crop.empty()) {
       mapping.crop_begin = crop[i];
       mapping.crop_end = crop[input.size() + i];

@@ -35,12 +35,13 @@ void place_axis(kernels::WindowAxis& axis, const std::string& auto_pad, bool cei
     axis.pad_end = total - axis.pad_begin;
   }
   const int64_t padded = int64_t{axis.input} + axis.pad_begin + axis.pad_end;
-  if (axis.input == 0 || padded < span || padded > kMaxElements / 2) {
+  if (axis.input == 0 || padded + (ceil_mode ? axis.stride - 1 : 0) < span ||
+      padded > kMaxElements / 2) {
     fail_input("a window of {} does not fit an input of {}; check the input's shape", span,
                axis.input);
   }
-  const auto room = static_cast<int>(padded - span);
-  axis.output = (ceil_mode ? kernels::ceil_div(room, axis.stride) : room / axis.stride) + 1;
+  axis.output =
+      static_cast<int>((padded - span + (ceil_mode ? axis.stride - 1 : 0)) / axis.stride) + 1;
   // Rounding up may not add a window that starts past the input.
   if (ceil_mode && axis.source(axis.output - 1, 0) >= axis.input) --axis.output;
 }

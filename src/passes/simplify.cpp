@@ -10,8 +10,9 @@ namespace {
 Value* simpler_form(Graph& graph, Node& node) {
   Builder build(graph, node);
   if (const auto expand = operator_of(node).expand) return expand(build, node);
-  for (const auto rules : {simplify_activation, simplify_normalization, simplify_arithmetic,
-                           simplify_padding, sink_transposes, simplify_layout}) {
+  for (const auto rules :
+       {simplify_activation, simplify_normalization, simplify_arithmetic, simplify_ceil_mode,
+        simplify_padding, sink_transposes, simplify_layout}) {
     if (Value* result = rules(build, node)) return result;
   }
   return nullptr;

@@ -8,6 +8,7 @@ namespace quantc {
 
 Value* simplify_activation(Builder& build, const Node& node);
 Value* simplify_arithmetic(Builder& build, const Node& node);
+Value* simplify_ceil_mode(Builder& build, const Node& node);
 Value* simplify_layout(Builder& build, const Node& node);
 Value* simplify_normalization(Builder& build, const Node& node);
 Value* simplify_padding(Builder& build, const Node& node);

@@ -18,6 +18,8 @@ class Annotator {
   Annotator(Graph& graph, const Scheme& scheme, const FloatReasons& reasons)
       : graph_(graph), nodes_(graph.node_list()), scheme_(scheme) {
     for (const Node* node : nodes_) {  // in order, as several may share a name
+      // What follows from shapes alone is folded once they are known, so rounding it saves nothing.
+      if (node->output()->trace.from_shapes) excluded_.insert(node);
       if (!reasons.contains(node)) continue;
       excluded_.insert(node);
       result_.kept_float.try_emplace(node->name, reasons.at(node));

@@ -34,6 +34,7 @@ Graph Prepared::quantized(const Recipe& recipe, const Scheme& scheme) && {
   }
   insert_qdq(graph, annotation, ranges, recipe.layers, scheme);
   if (scheme.runtime.needs_integer_gates) spell_out_integer_gates(graph);
+  if (scheme.runtime.work_around != nullptr) scheme.runtime.work_around(graph);
   return std::move(graph);
 }
 

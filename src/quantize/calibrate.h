@@ -17,6 +17,13 @@ struct CalibrationData {
 /// Runs the float graph over the data, once or twice, and gives a range for each of `tensors` by
 /// the scheme's method. Samples stream through, so memory does not grow with their number.
 Calibration calibrate(const Graph& graph, const std::vector<std::string>& tensors,
-                      CalibrationData data, const Scheme& scheme);
+                      const CalibrationData& data, const Scheme& scheme);
+
+/// The same without a look at the data itself, which calibration has had.
+Ranges ranges_of(const Graph& graph, const std::vector<std::string>& tensors,
+                 const CalibrationData& data, const Scheme& scheme);
+
+/// Those that calibration on this data judges by.
+JudgedFeeds judged_feeds_of(const CalibrationData& data, bool may_hold_back);
 
 }  // namespace quantc

@@ -140,9 +140,13 @@ void CalibrationCache::check_fresh(const fs::path& path, const CalibrationCache&
 
 std::string fingerprint_of(const CalibrationData& data) {
   Fingerprint fingerprint;
+  std::set<fs::path> stacks;
   for (size_t i = 0; i < std::min(data.most_samples, data.data.samples.size()); ++i) {
+    const Sample& sample = data.data.samples[i];
     try {
-      fingerprint.add(data.data.samples[i].bytes());
+      if (!sample.row || stacks.insert(sample.path).second) fingerprint.add(sample.bytes());
+      if (sample.row) fingerprint.add(std::to_string(*sample.row));
+      for (const fs::path& path : sample.more_paths) fingerprint.add(read_file(path));
     } catch (const Error&) {
       fingerprint.add("");  // calibration warns of the file
     }

@@ -15,7 +15,7 @@ constexpr double kLeastDifference = 0.02;
 constexpr float kMostWidthRatio = 3;
 
 std::optional<ValueRange> pixel_range(const std::optional<Preprocess>& steps) {
-  if (!steps) return std::nullopt;
+  if (!steps || steps->keeps_levels()) return std::nullopt;
   ValueRange range{INFINITY, -INFINITY};
   for (size_t c = 0; c < steps->mean.size(); ++c) {
     for (const int pixel : {0, 255}) {
@@ -49,7 +49,7 @@ void DataCheck::add(const Feed& feed) {
   }
   const Tensor& first = feed.inputs.at(0);
   const size_t batch = first.shape().size() > 1 ? first.shape()[0] : 1;
-  const size_t rows = has_images_ ? feed.samples.size() : batch;
+  const size_t rows = feed.has_rows ? feed.samples.size() : batch;
   samples_ += rows;
   if (feed.inputs.size() > 1 || first.dtype() == DType::kS64) return;
   const std::vector<float> values = first.as_vector<float>();
@@ -96,7 +96,22 @@ std::optional<std::string> DataCheck::range_doubt() const {
   return std::nullopt;
 }
 
+void DataCheck::refuse_foreign_range() const {
+  constexpr float kMostNarrowing = 16;
+  if (has_images_ || !expected_ || seen_.low > seen_.high) return;
+  const float width = expected_->high - expected_->low;
+  if (seen_.low >= expected_->low - width && seen_.high <= expected_->high + width &&
+      (seen_.high - seen_.low) * kMostNarrowing >= width)
+    return;
+  fail_input(
+      "{}: its tensors hold {:.3g} to {:.3g}, but the model's preprocessing gives {:.3g} to "
+      "{:.3g}; "
+      "prepare them as that says, or give the right --preprocess",
+      source_, seen_.low, seen_.high, expected_->low, expected_->high);
+}
+
 std::vector<std::string> DataCheck::warn() const {
+  refuse_foreign_range();
   std::vector<std::string> doubts;
   if (samples_ < kFewSamples)
     doubts.push_back(fmt::format("{}: {} too few to find good ranges; give 100 or more", source_,

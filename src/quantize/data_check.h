@@ -13,7 +13,8 @@ class DataCheck {
   explicit DataCheck(const CalibrationData& data);
 
   void add(const Feed& feed);
-  /// Logs each doubt as a warning, and returns them.
+  /// Logs each doubt as a warning, and returns them. Tensors that cannot have come from the
+  /// preprocessing are refused.
   std::vector<std::string> warn() const;
 
  private:
@@ -22,6 +23,7 @@ class DataCheck {
   void add_sample(std::span<const float> values);
   std::optional<std::string> likeness_doubt() const;
   std::optional<std::string> range_doubt() const;
+  void refuse_foreign_range() const;
 
   std::string source_;
   bool has_images_;

@@ -83,7 +83,10 @@ GainRole GainLinks::link(const Node& node, const Node* bound) {
   if (carries_gains(node, channels))
     return tie(node.input(0), node.output()) ? GainRole::kCarries : GainRole::kNone;
   if (is_scalable_norm(node, channels)) return GainRole::kNorm;
-  if (takes_channel_gains(node)) return GainRole::kActivation;
+  // The epilogue has gains for the layer's filters only, and its readers may sum along another
+  // axis.
+  if (takes_channel_gains(node) && channels_.of(node.input(0)) == channels)
+    return GainRole::kActivation;
   return is_arithmetic(node) ? link_arithmetic(node) : link_moved(node, *bound);
 }
 

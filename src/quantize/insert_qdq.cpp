@@ -54,14 +54,17 @@ void round_point(Graph& graph, Node* before, const Point& point, const Quantizat
 }
 
 Value* dequantized(Graph& graph, Node& before, std::string_view role, const Tensor& codes,
-                   const std::vector<float>& scales, size_t axis) {
+                   const std::vector<float>& scales, size_t axis, const Ints& zero_points = {}) {
   Builder build(graph, &before, fmt::format("{}/{}", before.name, role));
   const bool per_tensor = scales.size() == 1;
   const Shape shape = per_tensor ? Shape{} : Shape{std::ssize(scales)};
   return build.add(
       "DequantizeLinear",
       {build.constant(codes, "codes"), build.constant(Tensor::of(shape, scales), "scale"),
-       build.constant(Tensor({codes.dtype(), shape}), "zero_point")},
+       build.constant(zero_points.empty()
+                          ? Tensor({codes.dtype(), shape})
+                          : Tensor::from_integers({codes.dtype(), shape}, zero_points),
+                      "zero_point")},
       per_tensor ? Attributes{} : Attributes{{"axis", static_cast<int64_t>(axis)}});
 }
 
@@ -96,15 +99,18 @@ void quantize_layer(Graph& graph, const AnnotatedLayer& layer, float input_scale
     std::ranges::transform(bias, per_channel(*own->constant(), channels), bias.begin(),
                            std::plus());
   }
+  const auto stored = scheme.stored_weights.find(node.output()->name());
   const QuantizedWeights quantized =
-      quantize_weights(filters, fit.nudges, bias, input_scale, scheme);
-  Graph::set_input(
-      node, 1,
-      dequantized(graph, node, "weights", quantized.codes, quantized.scales, axes.weight_outputs));
+      stored != scheme.stored_weights.end()
+          ? with_bias(stored->second, bias, input_scale)
+          : quantize_weights(filters, fit.nudges, bias, input_scale, scheme);
+  Graph::set_input(node, 1,
+                   dequantized(graph, node, "weights", quantized.codes, quantized.scales,
+                               axes.weight_outputs, quantized.zero_points));
   if (bias.empty()) return;
   Graph::set_input(
       bias_reader, bias_position,
-      scheme.runtime.needs_float_bias
+      scheme.runtime.needs_float_bias || quantized.bias_codes.count() == 0
           ? graph.add_constant(node.name + "/bias", Tensor::list(bias))
           : dequantized(graph, node, "bias", quantized.bias_codes, quantized.bias_scales, 0));
 }
@@ -129,6 +135,15 @@ void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges
                 relay_arithmetic && !point.passed);
   }
   graph.remove_unused();
+}
+
+void keep_activations_float(Graph& qdq) {
+  for (const Node* node : qdq.node_list()) {
+    if (node->op != "DequantizeLinear") continue;
+    if (const Node* rounding = produced_by(node->input(0), "QuantizeLinear"))
+      qdq.replace_uses(node->output(), rounding->input(0));
+  }
+  qdq.remove_unused();
 }
 
 }  // namespace quantc

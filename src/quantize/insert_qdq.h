@@ -10,4 +10,7 @@ namespace quantc {
 void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges,
                 const FittedLayers& fitted, const Scheme& scheme);
 
+/// Takes out the rounding of activations, so that only the weights' is left.
+void keep_activations_float(Graph& qdq);
+
 }  // namespace quantc

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/tensor.h"
 #include "quantc/summary.h"
 #include "quantize/scheme.h"
 
@@ -13,7 +14,7 @@ namespace quantc {
 
 using Ranges = std::map<std::string, ValueRange, std::less<>>;
 
-/// Moves a tensor's channels, along axis 1, onto one grid: value * factor + addend.
+/// Moves the channels that a tensor's readers sum over onto one grid: value * factor + addend.
 struct InputShift {
   std::vector<float> factors;
   std::vector<float> addends;
@@ -49,12 +50,30 @@ struct Recipe {
   std::map<std::string, std::string> kept_float = {};  ///< A node's result -> why.
 };
 
+/// The feeds on which a quantized model is compared with the float one.
+struct JudgedFeeds {
+  static constexpr size_t kMost = 32;
+  /// `auto` holds back this share of the feeds from fitting.
+  static constexpr size_t kOneIn = 4;
+
+  std::vector<Tensors> feeds = {};
+  bool are_held_back = false;
+  std::vector<Tensors> answers = {};  ///< The float model's scores; empty until they are needed.
+
+  /// How many such feeds may stay in memory.
+  static size_t most_like(const Tensors& feed) {
+    constexpr size_t kMostBytes = size_t{128} << 20;
+    return std::clamp<size_t>(kMostBytes / (bytes_of(feed) + 1), 1, kMost);
+  }
+};
+
 struct Calibration {
   Recipe recipe;
   size_t samples = 0;
   std::vector<Shape> input_shapes;  ///< Of the first feed.
   std::vector<RecoveryStep> steps;
   std::vector<std::string> doubts;  ///< About the data; a cache does not keep them.
+  JudgedFeeds judged = {};          ///< Nor these.
 };
 
 }  // namespace quantc

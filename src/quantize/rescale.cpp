@@ -125,19 +125,6 @@ void apply_gains(Graph& graph, const GainLinks& links, const std::map<std::strin
   }
 }
 
-/// Moves the convolution's padding into a Pad of its data, where zero is still zero.
-Value* pad_first(Builder& build, Node& conv) {
-  const Ints pads = conv.attributes.get_or<Ints>("pads", {});
-  if (std::ranges::count(pads, 0) == std::ssize(pads)) return conv.input(0);
-  conv.attributes.erase("pads");
-  const auto ends = pads.begin() + std::ssize(pads) / 2;
-  Ints all{0, 0};
-  all.insert(all.end(), pads.begin(), ends);
-  all.insert(all.end(), {0, 0});
-  all.insert(all.end(), ends, pads.end());
-  return build.add("Pad", {conv.input(0), build.ints(all)});
-}
-
 /// Returns the shifted tensor's name.
 std::string shift_input(Graph& graph, Node& conv, const InputShift& shift) {
   undo_data_gains(graph, conv, shift.factors);
@@ -161,6 +148,21 @@ std::string shift_input(Graph& graph, Node& conv, const InputShift& shift) {
   return shifted->name();
 }
 
+/// Returns the scaled tensor's name.
+std::string scale_input(Graph& graph, Value* value, size_t axis, const Gains& factors) {
+  std::vector<Node*> layers = graph.node_list();
+  std::erase_if(layers,
+                [&](const Node* node) { return node->input(0) != value || node->op == "Shape"; });
+  Builder build(graph, layers.at(0), value->name() + "/scaled");
+  Value* scaled =
+      build.add("Mul", {value, build.constant(along_axis(factors, axis, value->rank()))});
+  for (Node* layer : layers) {
+    undo_data_gains(graph, *layer, factors);
+    Graph::set_input(*layer, 0, scaled);
+  }
+  return scaled->name();
+}
+
 }  // namespace
 
 const std::string& Rescaled::original_name(const std::string& tensor) const {
@@ -171,6 +173,32 @@ const std::string& Rescaled::original_name(const std::string& tensor) const {
 float Rescaled::gain(const std::string& tensor, size_t channel) const {
   const auto found = gains.find(tensor);
   return found != gains.end() ? found->second.at(channel) : 1;
+}
+
+Value* pad_first(Builder& build, Node& conv) {
+  const Ints pads = conv.attributes.get_or<Ints>("pads", {});
+  if (std::ranges::count(pads, 0) == std::ssize(pads)) return conv.input(0);
+  conv.attributes.erase("pads");
+  const auto ends = pads.begin() + std::ssize(pads) / 2;
+  Ints all{0, 0};
+  all.insert(all.end(), pads.begin(), ends);
+  all.insert(all.end(), {0, 0});
+  all.insert(all.end(), ends, pads.end());
+  return build.add("Pad", {conv.input(0), build.ints(all)});
+}
+
+std::optional<size_t> scalable_axis(const Value* value) {
+  std::optional<size_t> axis;
+  for (const Node* user : value->users()) {
+    if (user->op == "Shape") continue;
+    if (!is_weighted_layer(*user) ||
+        (user->op == "ConvTranspose" && user->attributes.integer("group", 1) > 1))
+      return std::nullopt;
+    const size_t own = layer_axes(*user).value().data_channels;
+    if (axis.value_or(own) != own) return std::nullopt;
+    axis = own;
+  }
+  return axis;
 }
 
 Node* shiftable_reader(const Value* value) {
@@ -194,9 +222,16 @@ Rescaled rescale(Graph& graph, const std::vector<Shape>& shapes, const Rescaling
   for (const auto& [tensor, shift] : rescaling.shifts) {
     const auto value = std::ranges::find(graph.values(), tensor, &Value::name);
     Node* conv = value != graph.values().end() ? shiftable_reader(&*value) : nullptr;
-    if (conv == nullptr || std::ssize(shift.factors) != conv->input(1)->shape()[1])
+    const auto axis = value != graph.values().end() ? scalable_axis(&*value) : std::nullopt;
+    if (conv != nullptr && std::ssize(shift.factors) == conv->input(1)->shape()[1]) {
+      result.original_names[shift_input(graph, *conv, shift)] = tensor;
+    } else if (axis && std::ssize(shift.factors) == value->shape()[*axis] &&
+               std::ranges::count(shift.addends, 0) == std::ssize(shift.addends)) {
+      const Node* reader = value->users()[0];
+      result.original_names[scale_input(graph, reader->input(0), *axis, shift.factors)] = tensor;
+    } else {
       refuse_rescaling(tensor);
-    result.original_names[shift_input(graph, *conv, shift)] = tensor;
+    }
     result.gains[tensor] = shift.factors;
   }
   graph.remove_unused();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/graph.h"
+#include "ops/builder.h"
 #include "quantize/recipe.h"
 
 namespace quantc {
@@ -23,6 +23,13 @@ struct Rescaled {
 /// Refuses a rescaling that would change what the graph computes. `shapes` are any that the inputs
 /// may have.
 Rescaled rescale(Graph& graph, const std::vector<Shape>& shapes, const Rescaling& rescaling);
+
+/// Moves the convolution's padding into a Pad of its data, where zero is still zero.
+Value* pad_first(Builder& build, Node& conv);
+
+/// The axis that all of `value`'s readers sum over, if they are layers that can undo an InputShift
+/// without addends.
+std::optional<size_t> scalable_axis(const Value* value);
 
 /// The convolution that alone reads `value`, if an InputShift can go between them.
 Node* shiftable_reader(const Value* value);

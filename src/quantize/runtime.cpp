@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "quantize/workarounds.h"
 #include "support/choice.h"
 
 namespace quantc {
@@ -16,11 +17,13 @@ const Runtime& find_runtime(std::string_view name) {
        .fuses_gains = false,
        .needs_integer_gates = true,
        .rounds_every_convolution = true,
-       .saturates_pairs = true},
+       .saturates_pairs = true,
+       .work_around = work_around_onnxruntime},
       {.name = "openvino",
        .activations = DType::kU8,
        .multiplies_activations = false,
-       .saturates_pairs = true},
+       .saturates_pairs = true,
+       .work_around = work_around_openvino},
       {.name = "tensorrt",
        .activations = DType::kS8,
        .fuses_gains = false,

@@ -7,6 +7,8 @@
 
 namespace quantc {
 
+class Graph;
+
 /// What the runtime that --for names can run as integers, and so where a file rounds.
 struct Runtime {
   std::string_view name;
@@ -26,6 +28,7 @@ struct Runtime {
   bool needs_float_bias = false;
   /// On AVX2 it adds the products of two adjacent input channels in 16 bits, which can saturate.
   bool saturates_pairs = false;
+  void (*work_around)(Graph&) = nullptr;  ///< See workarounds.h.
 };
 
 /// An unknown name is wrong usage.

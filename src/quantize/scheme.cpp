@@ -10,8 +10,8 @@
 namespace quantc {
 namespace {
 
-/// Products and quotients of scales this small are still normal numbers.
-constexpr float kLeastActivationScale = 0x1p-40F;
+/// It leaves room for a weight's scale, before their product is no longer a normal number.
+constexpr float kLeastActivationScale = 0x1p-100F;
 
 struct NamedStep {
   std::string_view name;

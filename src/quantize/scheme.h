@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "ir/type.h"
+#include "ir/tensor.h"
 #include "quantc/options.h"
 #include "quantize/runtime.h"
 
@@ -35,6 +36,13 @@ struct KeepFloatRule {
   bool must_match;  ///< A preset's rules need not.
 };
 
+/// A layer's weights as a file of int8 weights and float activations holds them.
+struct StoredWeights {
+  Tensor codes;
+  std::vector<float> scales;  ///< One for each filter, or a single one.
+  std::vector<int64_t> zero_points;
+};
+
 /// QuantizationOptions with the preset and the defaults filled in, and checked.
 struct Scheme {
   std::string method = "auto";
@@ -49,6 +57,10 @@ struct Scheme {
   int weight_bits = 8;
   Runtime runtime = find_runtime("quantc");
   std::vector<Step> skipped_steps = {};
+  /// `auto` gives no model whose worst output has less.
+  double least_sqnr_db = 10;
+  /// These are kept as they are. By the layer's result.
+  std::map<std::string, StoredWeights> stored_weights = {};
 
   static Scheme from(const QuantizationOptions& options);
   bool needs_data() const { return !dynamic && method != kGlobalScaleMethod; }

@@ -7,7 +7,8 @@ namespace {
 
 /// Half of int32's range, which leaves the other half for the products.
 constexpr double kLargestBiasCode = 0x1p30;
-constexpr float kLeastScale = 0x1p-60F;
+/// Of a weight, and of a sum, which are then normal numbers.
+constexpr float kLeastScale = 0x1p-120F;
 constexpr float kScaleOfZeros = 0x1p-7F;
 
 float widened_for_bias(float scale, float largest_bias, float input_scale, const Scheme& scheme) {
@@ -15,11 +16,25 @@ float widened_for_bias(float scale, float largest_bias, float input_scale, const
   if (scale == 0 && largest_bias == 0) return kScaleOfZeros;
   const auto for_bias =
       static_cast<float>(std::min(largest_bias / (input_scale * kLargestBiasCode), 0x1p100));
-  scale = std::max({scale, for_bias, kLeastScale});
+  scale = std::max({scale, for_bias, kLeastScale, kLeastScale / input_scale});
   return scheme.power2_weights || scheme.power_of_2 ? power_of_two_above(scale) : scale;
 }
 
 }  // namespace
+
+QuantizedWeights with_bias(const StoredWeights& stored, std::span<const float> bias,
+                           float input_scale) {
+  QuantizedWeights result{stored.codes, stored.scales, {}, {}, stored.zero_points};
+  std::vector<int32_t> codes;
+  for (size_t i = 0; i < bias.size(); ++i) {
+    const float scale = input_scale * stored.scales[i % stored.scales.size()];
+    if (!std::isnormal(scale) || std::abs(bias[i] / scale) > kLargestBiasCode) return result;
+    codes.push_back(static_cast<int32_t>(std::lrint(double{bias[i]} / scale)));
+    if (i == 0 || stored.scales.size() > 1) result.bias_scales.push_back(scale);
+  }
+  result.bias_codes = Tensor::list(codes);
+  return result;
+}
 
 QuantizedWeights quantize_weights(const Filters& filters, std::span<const int8_t> nudges,
                                   std::span<const float> bias, float input_scale,

@@ -11,7 +11,12 @@ struct QuantizedWeights {
   std::vector<float> scales;  ///< One per output channel, or a single one.
   Tensor bias_codes;          ///< int32, one per output channel; unset without a bias.
   std::vector<float> bias_scales;
+  Ints zero_points = {};  ///< Only stored weights have any.
 };
+
+/// The bias codes stay unset if one would not fit.
+QuantizedWeights with_bias(const StoredWeights& stored, std::span<const float> bias,
+                           float input_scale);
 
 /// Symmetric weights, and the bias (one per channel, or empty) at input_scale times their scale.
 /// `nudges`, if any, are added to the nearest codes, filter by filter. A scale is widened where the

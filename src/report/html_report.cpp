@@ -7,6 +7,7 @@
 #include "report/format.h"
 #include "report/html_style.h"
 #include "support/encoding.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace quantc {
@@ -33,14 +34,18 @@ Verdict judge_closeness(const EvalResult& measured) {
   return {"bad", "It does not answer like the float model", detail};
 }
 
+/// A gate that met NaN names the sample, perhaps by an absolute path.
+std::string without_sample(const std::string& text) { return text.substr(0, text.find(" for /")); }
+
 Verdict verdict_of(const Report& report) {
   const auto& measured = report.result.evaluation;
   if (!measured)
     return {"", "Accuracy was not measured",
             "Give --data or --calib to compare it with the float model."};
   if (!report.result.passed())
-    return {"bad", "The accuracy gate failed, so no model was written",
-            join(measured->failed_gates, "; ") + ". Layers in float did not mend it."};
+    return {
+        "bad", "The accuracy gate failed, so no model was written",
+        without_sample(join(measured->failed_gates, "; ")) + ". Layers in float did not mend it."};
   Verdict verdict = judge_closeness(*measured);
   if (report.options.max_drop || report.options.min_sqnr)
     verdict.detail += " The accuracy gate holds.";
@@ -209,13 +214,36 @@ Html changed_section(const Report& report) {
 
 Html command_section(const Report& report) {
   if (report.options.command.empty()) return {};
-  std::vector<std::string> words(report.options.command.size());
-  std::ranges::transform(report.options.command, words.begin(), shell_word);
-  return section("Repeat this run", markup("From the same folder, with quantc {}.", version()),
-                 markup(R"(<pre id="command">{}</pre>)", join(words, " ")));
+  std::vector<std::string> words;
+  std::string flag;
+  for (const std::string& word : report.options.command) {
+    const size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
+    const size_t start = equals == std::string::npos ? 0 : equals + 1;
+    if (start > 0) flag = word.substr(0, equals);
+    // The names of nodes and inputs start with a slash too.
+    const bool is_name = flag == "--keep-float" || flag == "--shape";
+    std::vector<std::string> parts =
+        flag == "--cxx" ? split(word.substr(start), ' ') : std::vector{word.substr(start)};
+    for (std::string& part : parts) part = is_name ? part : shown_path(part).string();
+    words.push_back(shell_word(word.substr(0, start) + join(parts, " ")));
+    flag = start == 0 ? word : "";
+  }
+  return section(
+      "Repeat this run",
+      markup("From the same folder, with quantc {}. A file elsewhere has only its name here.",
+             version()),
+      markup(R"(<pre id="command">{}</pre>)", join(words, " ")));
 }
 
 }  // namespace
+
+fs::path shown_path(const fs::path& path, bool with_folder) {
+  if (!path.is_absolute()) return path;
+  const fs::path whole = (path.has_filename() ? path : path.parent_path()).lexically_normal();
+  fs::path within = whole.lexically_relative(fs::current_path());
+  if (fs::current_path().has_filename() && *within.begin() != "..") return within;
+  return with_folder ? whole.parent_path().filename() / whole.filename() : whole.filename();
+}
 
 std::string to_html(const Report& report) {
   Html body;
@@ -231,7 +259,7 @@ std::string to_html(const Report& report) {
 {5}</body></html>
 )",
                 report.options.model.filename().string(), markup(kReportStyle),
-                result.output.string(), result.calib_method,
+                shown_path(result.output).string(), result.calib_method,
                 result.calib_samples > 0 ? " from " + counted(result.calib_samples, "sample") : "",
                 body)
       .text();

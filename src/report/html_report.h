@@ -24,6 +24,10 @@ struct Report {
   std::vector<ChangedSample> changed = {};
 };
 
+/// A report gets passed on, so it names no folder outside the working one: only the file, and the
+/// folder that holds it if that may be its class.
+std::filesystem::path shown_path(const std::filesystem::path& path, bool with_folder = false);
+
 /// One page that needs no other file and runs no script.
 std::string to_html(const Report& report);
 

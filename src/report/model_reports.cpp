@@ -47,9 +47,16 @@ std::string recovery_text(const std::vector<RecoveryStep>& steps) {
     kept.push_back(step.name);
     best = step.sqnr_db;
   }
-  return kept.empty() ? "no step helped"
-                      : fmt::format("{} ({:.1f} to {:.1f} dB on held-back samples)",
-                                    join(kept, ", "), steps[0].sqnr_db, best);
+  return kept.empty()
+             ? "no step helped"
+             : fmt::format("{} ({:.1f} to {:.1f} dB)", join(kept, ", "), steps[0].sqnr_db, best);
+}
+
+std::string score_text(const QuantizeResult& result) {
+  if (!result.sample_sqnr_db) return "none: no data was read, so the model is unchecked";
+  return fmt::format(
+      "{:.1f} dB on {}", *result.sample_sqnr_db,
+      result.is_scored_on_fitted_samples ? "samples that it was fitted to" : "held-back samples");
 }
 
 }  // namespace
@@ -84,8 +91,10 @@ std::string to_text(const QuantizeResult& result) {
   table.add({"calibration",
              result.calib_method + samples + (result.from_cache ? ", from the cache" : "")});
   if (!result.recovery.empty()) table.add({"recovery", recovery_text(result.recovery)});
+  table.add({"score", score_text(result)});
   add_coverage(table, result.coverage, kFloatNodesInSummary);
   if (result.evaluation) add_evaluation(table, *result.evaluation);
+  if (!result.evaluation && !result.passed()) table.add({"FAILED", result.failed_floor});
   table.add({"time", fmt::format("{:.1f} s", result.seconds)});
   return table.text();
 }
@@ -103,6 +112,9 @@ std::string to_json(const QuantizeResult& result) {
   for (const auto& [name, sqnr_db, kept] : result.recovery)
     json["recovery"].push_back({{"name", name}, {"sqnr_db", sqnr_db}, {"kept", kept}});
   if (result.evaluation) json.update(json_of(*result.evaluation));
+  if (result.sample_sqnr_db) json["sample_sqnr_db"] = *result.sample_sqnr_db;
+  if (!result.evaluation && !result.passed())
+    json.update({{"passed", false}, {"failed_gates", Json::array({result.failed_floor})}});
   if (!result.passed()) json["output"] = nullptr;
   if (!result.report.empty()) json["report"] = result.report.string();
   if (result.library) json.update(library_json(*result.library));

@@ -13,8 +13,32 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-const Cells kRecordHeading{"model", "settings", "target", "top1", "top5", "drop", "verdict"};
+const Cells kRecordHeading{"model", "settings", "target",  "top1",   "top5",
+                           "drop",  "verdict",  "samples", "sqnr_db"};
 constexpr size_t kTextCells = 3;
+/// Every record has the first of those columns.
+constexpr size_t kNeededCells = 7;
+
+/// How an existing table wants its rows.
+struct RecordLayout {
+  Cells columns = kRecordHeading;
+  char separator = ',';
+  bool has_decimal_commas = false;
+};
+
+/// None unless `line` is a record's heading. A spreadsheet may have moved columns, or added some.
+std::optional<RecordLayout> layout_from(std::string line, std::string_view separators) {
+  std::erase(line, '"');
+  for (const char separator : separators) {
+    RecordLayout layout{split(lower_case(line), separator), separator};
+    for (std::string& name : layout.columns) name = std::string(trim(name));
+    const auto has = [&](const std::string& name) {
+      return std::ranges::count(layout.columns, name) > 0;
+    };
+    if (std::ranges::all_of(std::span(kRecordHeading).first(kNeededCells), has)) return layout;
+  }
+  return std::nullopt;
+}
 
 /// The method, and the flags that differ from the defaults.
 std::string settings_as_flags(const std::string& stored) {
@@ -64,35 +88,74 @@ std::string markdown_row(const Cells& cells) { return "| " + join(cells, " | ") 
 
 bool is_markdown(const fs::path& path) { return extension_of(path) == ".md"; }
 
-/// What must come between the text so far and a new row. Markdown may have text around its tables.
-std::string lead_in(const fs::path& path, const std::string& before, const std::string& line_end) {
-  std::string text = before.empty() || before.ends_with('\n') ? "" : line_end;
-  if (!is_markdown(path)) return before.empty() ? join(kRecordHeading, ",") + line_end : text;
-  const size_t heading = before.rfind(markdown_row(kRecordHeading));
-  Cells lines = split(heading == std::string::npos ? "" : before.substr(heading), '\n');
+/// Of the table that a Markdown file ends in, if that is a record. There may be text before it.
+std::optional<RecordLayout> markdown_layout(const std::string& text) {
+  Cells lines = split(text, '\n');
   if (lines.back().empty()) lines.pop_back();
-  const auto is_row = [](const std::string& line) { return line.starts_with('|'); };
-  if (!lines.empty() && std::ranges::all_of(lines, is_row)) return text;
-  if (!before.empty()) text += line_end;
-  return text + markdown_row(kRecordHeading) + line_end +
-         markdown_row(Cells(kRecordHeading.size(), "---")) + line_end;
+  for (; !lines.empty() && lines.back().starts_with('|'); lines.pop_back()) {
+    const std::string_view row = trim(lines.back());
+    if (auto layout = layout_from(std::string(row.substr(1, row.size() - 2)), "|")) return layout;
+  }
+  return std::nullopt;
+}
+
+/// None for an empty file.
+std::optional<RecordLayout> csv_layout(const fs::path& path) {
+  const Cells lines = read_lines(path);
+  if (std::ranges::all_of(lines, &std::string::empty)) return std::nullopt;
+  for (const std::string& line : lines) {
+    auto layout = layout_from(line, ",;\t|");
+    if (!layout) continue;
+    // Semicolons mostly come with decimal commas, unless the figures so far show otherwise.
+    const auto has_point = [&](const std::string& row) {
+      return std::ranges::any_of(split(row, layout->separator), [](const std::string& cell) {
+        return cell.find('.') != std::string::npos && parse_number<double>(cell);
+      });
+    };
+    layout->has_decimal_commas = layout->separator == ';' && std::ranges::none_of(lines, has_point);
+    return layout;
+  }
+  fail_input("{}: it has no heading `{}`; restore that, or give --record another file",
+             path.string(), join(kRecordHeading, ","));
 }
 
 void check_existing(const fs::path& path) {
-  const std::string bytes = read_file(path);
-  if (bytes.find('\0') != std::string::npos)
+  if (read_file(path).find('\0') != std::string::npos)
     fail_input("{}: a row cannot be added to it; save it as UTF-8", path.string());
-  if (bytes.empty() || is_markdown(path)) return;
-  std::string heading = read_lines(path).front();
-  std::erase(heading, '"');
-  if (heading != join(kRecordHeading, ","))
-    fail_input("{}: its first line is not `{}`; restore that, or give --record another file",
-               path.string(), join(kRecordHeading, ","));
+  if (!is_markdown(path)) csv_layout(path);
+}
+
+/// `cells` are in kRecordHeading's order.
+Cells laid_out(const Cells& cells, const RecordLayout& layout) {
+  Cells row;
+  for (const std::string& column : layout.columns) {
+    const size_t index = std::ranges::find(kRecordHeading, column) - kRecordHeading.begin();
+    std::string& cell = row.emplace_back(index < cells.size() ? cells[index] : "");
+    if (layout.has_decimal_commas && index >= kTextCells) std::ranges::replace(cell, '.', ',');
+  }
+  return row;
+}
+
+/// What adds a row to the text so far.
+std::string addition_to(const fs::path& path, const std::string& before, const Cells& cells) {
+  const std::string line_end = before.find("\r\n") != std::string::npos ? "\r\n" : "\n";
+  std::string text = before.empty() || before.ends_with('\n') ? "" : line_end;
+  const auto existing = is_markdown(path) ? markdown_layout(before) : csv_layout(path);
+  const RecordLayout layout = existing.value_or(RecordLayout());
+  const auto add = [&](const Cells& row) {
+    text += (is_markdown(path) ? markdown_row(row) : join(row, std::string(1, layout.separator))) +
+            line_end;
+  };
+  if (!existing && is_markdown(path) && !before.empty()) text += line_end;
+  if (!existing) add(kRecordHeading);
+  if (!existing && is_markdown(path)) add(Cells(kRecordHeading.size(), "---"));
+  add(laid_out(cells, layout));
+  return text;
 }
 
 }  // namespace
 
-Record::Record(fs::path path, const std::vector<fs::path>& other_files) : path_(std::move(path)) {
+Record::Record(fs::path path, const TakenFiles& other_files) : path_(std::move(path)) {
   if (path_.empty()) return;
   if (!is_markdown(path_) && extension_of(path_) != ".csv")
     fail_usage("--record {}: the name must end in .csv or .md", path_.string());
@@ -113,14 +176,13 @@ void Record::add(const fs::path& model, const std::string& settings, const EvalR
               figure(result.top1),
               figure(result.top5),
               figure(result.drop()),
-              is_gated ? verdict : "no gate"};
+              is_gated ? verdict : "no gate",
+              std::to_string(result.samples),
+              figure(result.sqnr_db)};
   for (std::string& cell : std::span(cells).first(kTextCells))
     cell = (is_markdown(path_) ? markdown_text : csv_text)(printable(cell));
-  append_to_file(path_, [&](const std::string& before) {
-    const std::string line_end = before.find("\r\n") != std::string::npos ? "\r\n" : "\n";
-    return lead_in(path_, before, line_end) +
-           (is_markdown(path_) ? markdown_row(cells) : join(cells, ",")) + line_end;
-  });
+  append_to_file(path_,
+                 [&](const std::string& before) { return addition_to(path_, before, cells); });
 }
 
 }  // namespace quantc

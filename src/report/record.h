@@ -1,6 +1,7 @@
 #pragma once
 
 #include "quantc/eval.h"
+#include "support/files.h"
 
 namespace quantc {
 
@@ -9,7 +10,7 @@ class Record {
  public:
   /// An empty path records nothing. Ahead of any work, this refuses a file that could not take a
   /// row, or is one of the command's `other_files`.
-  Record(std::filesystem::path path, const std::vector<std::filesystem::path>& other_files);
+  Record(std::filesystem::path path, const TakenFiles& other_files);
 
   /// `settings` is the JSON that `quantize` stored with the model, or empty.
   void add(const std::filesystem::path& model, const std::string& settings,

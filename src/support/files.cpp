@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 #include <random>
 #include <system_error>
@@ -56,6 +58,15 @@ std::string read_file(const fs::path& path) {
   return bytes;
 }
 
+std::string read_file_part(const fs::path& path, size_t offset, size_t length) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) fail_input("{}: cannot open it: {}; check the path", path.string(), last_error());
+  std::string bytes(length, '\0');
+  file.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes));
+  bytes.resize(file.gcount());
+  return bytes;
+}
+
 void refuse_lfs_pointer(std::string_view bytes) {
   if (bytes.starts_with("version https://git-lfs"))
     fail_input("it is a Git LFS pointer, not the file itself; run `git lfs pull`");
@@ -63,18 +74,36 @@ void refuse_lfs_pointer(std::string_view bytes) {
 
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
-void check_output_path(const fs::path& path, const std::vector<fs::path>& inputs) {
+void TakenFiles::add(const fs::path& path) {
+  struct stat facts {};
+  if (::stat(path.c_str(), &facts) == 0) {
+    existing_.emplace(facts.st_dev, facts.st_ino);
+  } else if (!path.empty()) {
+    planned_.insert(behind_links(path));
+  }
+}
+
+void TakenFiles::add_all(const std::vector<fs::path>& paths) {
+  for (const fs::path& path : paths) add(path);
+}
+
+bool TakenFiles::holds(const fs::path& path) const {
+  const fs::path resolved = behind_links(path);
+  struct stat facts {};
+  return planned_.contains(resolved) || (::stat(resolved.c_str(), &facts) == 0 &&
+                                         existing_.contains({facts.st_dev, facts.st_ino}));
+}
+
+void check_output_path(const fs::path& path, const TakenFiles& taken) {
   const fs::path destination = behind_links(path);
   std::error_code error;
   if (!path.has_filename() ||
       (fs::exists(destination, error) && !fs::is_regular_file(destination, error))) {
     fail_usage("{}: the output must be a regular file; give a file name", path.string());
   }
-  for (const fs::path& input : inputs) {
-    if (!input.empty() && behind_links(input) == destination) {
-      fail_usage("{}: the output would replace another file of this command; choose another name",
-                 path.string());
-    }
+  if (taken.holds(path)) {
+    fail_usage("{}: the output would replace another file of this command; choose another name",
+               path.string());
   }
   fs::path folder = destination.parent_path();
   while (!fs::exists(folder, error) && folder.has_relative_path()) folder = folder.parent_path();
@@ -97,7 +126,7 @@ void OutputFiles::add_private(const fs::path& path, std::string_view bytes) {
 }
 
 void OutputFiles::stage(const fs::path& path, std::string_view bytes, unsigned mode) {
-  check_output_path(path);
+  check_output_path(path, inputs_);
   const fs::path destination = behind_links(path);
   std::error_code ignored;  // open() reports it
   fs::create_directories(destination.parent_path(), ignored);
@@ -117,6 +146,10 @@ void OutputFiles::stage(const fs::path& path, std::string_view bytes, unsigned m
   if (!problem.empty()) fail_system("{}: cannot write it: {}", path.string(), problem);
 }
 
+void OutputFiles::remove_stale(const fs::path& path) {
+  if (!fs::is_symlink(path) && !inputs_.holds(path)) stale_.insert(behind_links(path));
+}
+
 void OutputFiles::commit() {
   Leftovers leftovers;  // an interrupt waits until all are in place
   for (const Staged& file : staged_) {
@@ -124,8 +157,14 @@ void OutputFiles::commit() {
       fail_system("{}: cannot replace it: {}", file.destination.string(), last_error());
     }
     leftovers.remove(file.temporary);
+    stale_.erase(file.destination);
   }
   staged_.clear();
+  for (const fs::path& path : std::exchange(stale_, {})) {
+    if (::unlink(path.c_str()) != 0)
+      fail_system("{}: cannot remove it: {}", path.string(), last_error());
+    ::rmdir(path.parent_path().c_str());
+  }
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,20 +14,40 @@ namespace fs = std::filesystem;
 /// The whole file. Failing to read it is an input error that names it.
 std::string read_file(const fs::path& path);
 
+/// At most `length` bytes, from `offset` on.
+std::string read_file_part(const fs::path& path, size_t offset, size_t length);
+
 /// Git leaves such a note in place of a large file that was not fetched.
 void refuse_lfs_pointer(std::string_view bytes);
 
 /// The extension in lower case, with its dot.
 std::string extension_of(const fs::path& path);
 
-/// Refuses, before any work is spent, an output that could not be written or is one of `inputs`.
-void check_output_path(const fs::path& path, const std::vector<fs::path>& inputs = {});
+/// The files that a command reads, or has another use for, by whatever name they are reached.
+class TakenFiles {
+ public:
+  TakenFiles() = default;
+  TakenFiles(std::initializer_list<fs::path> paths) { add_all(paths); }
+
+  /// An empty path is passed over.
+  void add(const fs::path& path);
+  void add_all(const std::vector<fs::path>& paths);
+  bool holds(const fs::path& path) const;
+
+ private:
+  std::set<std::pair<uint64_t, uint64_t>> existing_;  ///< Device and inode.
+  std::set<fs::path> planned_;
+};
+
+/// Refuses, before any work is spent, an output that could not be written or is taken.
+void check_output_path(const fs::path& path, const TakenFiles& taken = {});
 
 /// Files that appear whole or not at all. Each is written under a temporary name beside its
 /// destination, and commit() renames them once all are on disk.
 class OutputFiles {
  public:
-  OutputFiles() = default;
+  /// `inputs` are neither replaced nor removed.
+  explicit OutputFiles(TakenFiles inputs = {}) : inputs_(std::move(inputs)) {}
   ~OutputFiles();
   OutputFiles(const OutputFiles&) = delete;
   OutputFiles& operator=(const OutputFiles&) = delete;
@@ -34,6 +55,9 @@ class OutputFiles {
   void add(const fs::path& path, std::string_view bytes, bool executable = false);
   /// For its owner's eyes only.
   void add_private(const fs::path& path, std::string_view bytes);
+  /// What an earlier run wrote goes on commit(), unless it was added again. So does its folder, if
+  /// that is then empty.
+  void remove_stale(const fs::path& path);
   void commit();
 
  private:
@@ -43,7 +67,9 @@ class OutputFiles {
     fs::path temporary;
     fs::path destination;
   };
+  TakenFiles inputs_;
   std::vector<Staged> staged_;
+  std::set<fs::path> stale_;
 };
 
 /// One file, written as OutputFiles does.

@@ -5,7 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 
 #include "support/error.h"
@@ -19,6 +21,60 @@ bool is_executable(const fs::path& path) {
   std::error_code error;
   return fs::is_regular_file(path, error) && ::access(path.c_str(), X_OK) == 0;
 }
+
+/// In the process group `group`, or in a new one for 0. It uses up `actions`, and returns an errno.
+int spawn(std::vector<std::string> arguments, posix_spawn_file_actions_t& actions, pid_t group,
+          pid_t& child) {
+  std::vector<char*> argv(arguments.size() + 1);
+  for (size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  posix_spawnattr_setpgroup(&attributes, group);
+  const int error =
+      posix_spawnp(&child, arguments.at(0).c_str(), &actions, &attributes, argv.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+/// Leads a process group, and ends all in it if quantc dies, even by SIGKILL: its input then
+/// closes.
+class Watchdog {
+ public:
+  Watchdog() {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+      fail_system("cannot make a pipe: {}", std::generic_category().message(errno));
+    lifeline_ = ends[1];
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+      posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
+    const int error =
+        spawn({"/bin/sh", "-c", "trap '' TERM; read -r _; kill 0; sleep 1; kill -9 0"}, actions, 0,
+              leader_);
+    ::close(ends[0]);
+    if (error == 0) return;
+    ::close(lifeline_);
+    fail_system("cannot run /bin/sh: {}", std::generic_category().message(error));
+  }
+  ~Watchdog() {
+    ::kill(leader_, SIGKILL);
+    while (::waitpid(leader_, nullptr, 0) < 0 && errno == EINTR) {
+    }
+    ::close(lifeline_);
+  }
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+
+  pid_t group() const { return leader_; }
+
+ private:
+  int lifeline_ = -1;
+  pid_t leader_ = 0;
+};
 
 }  // namespace
 
@@ -37,6 +93,7 @@ std::optional<fs::path> find_program(const std::string& name) {
 ProcessResult run_process(const std::vector<std::string>& arguments, const fs::path& directory) {
   // Files rather than pipes: nothing can block, however much the child writes to either.
   const TemporaryDirectory capture;
+  const Watchdog watchdog;
   const fs::path output = capture.path() / "stdout";
   const fs::path errors = capture.path() / "stderr";
   posix_spawn_file_actions_t actions;
@@ -48,13 +105,8 @@ ProcessResult run_process(const std::vector<std::string>& arguments, const fs::p
                                    0600);
   if (!directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
 
-  std::vector<std::string> storage = arguments;
-  std::vector<char*> argv(storage.size() + 1);
-  for (size_t i = 0; i < storage.size(); ++i) argv[i] = storage[i].data();
   pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, storage.at(0).c_str(), &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  const int error = spawn(arguments, actions, watchdog.group(), child);
   if (error != 0) {
     fail_system("cannot run {}: {}", arguments[0], std::generic_category().message(error));
   }

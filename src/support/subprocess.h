@@ -17,6 +17,7 @@ struct ProcessResult {
 std::optional<std::filesystem::path> find_program(const std::string& name);
 
 /// Runs a program to its end, in `directory` if one is given. No shell sees the arguments.
+/// It and its children do not outlive this process.
 ProcessResult run_process(const std::vector<std::string>& arguments,
                           const std::filesystem::path& directory = {});
 

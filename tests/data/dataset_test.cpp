@@ -59,7 +59,6 @@ TEST_F(Datasets, BadListsNameTheLine) {
   for (const auto& [text, word] : {std::pair{"a.jpg 1\nb.jpg cat\n", "line 2: the label 'cat'"},
                                    {"a.jpg 1\nb.jpg\n", "line 2: give a label"},
                                    {"a.jpg -1\n", "line 1"},
-                                   {"a.jpg 1 2\nb.jpg 1\n", "line 1"},
                                    {"a.jpg\nb.npy\n", "mixes"},
                                    {"\n", "no images"}}) {
     expect_error(ErrorKind::kInput, {"l.txt", word},

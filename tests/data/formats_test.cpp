@@ -67,7 +67,7 @@ TEST_F(TiffImages, TilesOfDeepPlanesAreJoinedAndTurned) {
                                    {TIFFTAG_ORIENTATION, ORIENTATION_RIGHTTOP}})
     TIFFSetField(tiff, tag, value);
   for (int tile = 0; tile < 6; ++tile) {
-    std::vector<uint16_t> samples(256, static_cast<uint16_t>(tile << 8 | 0xff));
+    std::vector<uint16_t> samples(256, static_cast<uint16_t>(tile * 257));
     TIFFWriteTile(tiff, samples.data(), tile % 2 * 16, 0, 0, tile / 2);
   }
   TIFFClose(tiff);

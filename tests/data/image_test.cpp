@@ -19,17 +19,6 @@ TEST_F(Images, PngIsExactWhateverItsNameAndLosesItsAlpha) {
   EXPECT_THAT(read_image(put("b.png", encode_png(rgba))).pixels, ElementsAre(1, 2, 3, 4, 5, 6));
 }
 
-TEST_F(Images, SixteenBitSamplesKeepTheirHighByte) {
-  const std::array<uint16_t, 3> samples{0x00ff, 0x12f0, 0xff00};
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.width = samples.size();
-  png.height = 1;
-  png.format = PNG_FORMAT_LINEAR_Y;
-  ASSERT_NE(png_image_write_to_file(&png, at("a.png").c_str(), 0, samples.data(), 0, nullptr), 0);
-  EXPECT_THAT(read_image(at("a.png")).pixels, ElementsAre(0x00, 0x12, 0xff));
-}
-
 TEST_F(Images, ExifOrientationsTurnThePicture) {
   Image stored(2, 3, 1);
   stored.pixels = {0, 40, 80, 120, 160, 200};

@@ -11,7 +11,7 @@ using ::testing::FloatNear;
 Preprocess preset(const std::string& name, const Shape& shape) {
   PreprocessOptions options;
   options.preset = name;
-  return resolve_preprocess(options, "", {DType::kF32, shape});
+  return resolve_preprocess(options, "", {DType::kF32, shape}, "imagenet");
 }
 
 std::vector<float> one_pixel(const std::string& name) {

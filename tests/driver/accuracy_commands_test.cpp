@@ -223,8 +223,8 @@ TEST_F(Fashion, DataThatLooksWrongGetsAWarning) {
     put(fmt::format("dark/{}.png", i), encode_png(image));
   }
   EXPECT_THAT(warnings("copies"), HasSubstr("only 1 of 32 differ"));
-  EXPECT_THAT(warnings("frames"), HasSubstr("all alike"));
-  EXPECT_THAT(warnings("raw"), HasSubstr("values from 0 to 255"));
+  EXPECT_THAT(warnings("frames", {"--calib-method", "minmax"}), HasSubstr("all alike"));
+  expect_refusal(3, {"quantize", "m.onnx", "--calib", "raw", "-o", "q.onnx"}, {"hold 0 to 255"});
   EXPECT_THAT(warnings("dark"), AllOf(HasSubstr("dark, or masks"), Not(HasSubstr("all alike"))));
 }
 

@@ -21,7 +21,8 @@ TEST_F(BadInput, AFailedGateExitsFourWithItsResult) {
 }
 
 TEST_F(BadInput, ImplausiblePreprocessingGetsOneWarning) {
-  const std::string errors = quantc(quantizing({"--data", "photos", "--mean", "500"})).errors;
+  const std::string errors =
+      quantc(quantizing({"--data", "photos", "--mean", "500", "--scale", "0.1"})).errors;
   for (const char* text : {"preprocessing: ", "which is implausible"}) {
     EXPECT_THAT(errors, HasSubstr(text));
     EXPECT_EQ(errors.find(text), errors.rfind(text)) << errors;

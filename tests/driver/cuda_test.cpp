@@ -116,7 +116,7 @@ class CudaToolkit : public CudaCommands {
     for (const std::string& line : split(output_of({"cuobjdump", "--dump-sass", binary}), '\n')) {
       const auto has = [&](const char* word) { return line.find(word) != std::string::npos; };
       if (has("Function :")) awaits_imma = has("MmaConv") || has("IntMatMul");
-      if (has("IMMA") && std::exchange(awaits_imma, false)) ++with_imma;
+      if ((has("IMMA") || has("IGMMA")) && std::exchange(awaits_imma, false)) ++with_imma;
     }
     EXPECT_GE(on_tensor_cores, architectures);
     EXPECT_EQ(with_imma, on_tensor_cores);
@@ -166,10 +166,11 @@ TEST_F(SlowCudaToolkit, SourcesBuildWithCMakeAndTheirHostCodeForAJetson) {
 TEST_F(SlowCudaToolkit, TheBundleBuildsWithNvccAlone) {
   output_of({"env", "QUANTC_IS_BUILT=1", source_path("tools/gpu-check"), "b.tar.gz", "q.onnx"});
   output_of({"tar", "xf", "b.tar.gz"});
-  const ProcessResult result = run_process({at("gpu-check/run"), has_gpu() ? "" : "90"});
-  EXPECT_THAT(result.output, HasSubstr("built   every case")) << result.errors;
-  EXPECT_EQ(result.status, has_gpu() ? 0 : 1) << result.output;
-  EXPECT_TRUE(fs::exists(at("gpu-check/cases/q-batch-128/bench")));
+  const ProcessResult result = has_gpu()
+                                   ? run_process({at("gpu-check/run"), "first", "sweeps"})
+                                   : run_process({at("gpu-check/run"), "--arch", "90", "build"});
+  EXPECT_EQ(result.status, 0) << result.output << result.errors;
+  EXPECT_TRUE(fs::exists(at("gpu-check/cases/q-batch-128/libmodel.so")));
   expect_good_machine_code("gpu-check/cases/sweep-0/runner", 1);
   if (IsSkipped()) return;
   const std::string code = output_of({"cuobjdump", "--dump-ptx", "gpu-check/cases/sweep-0/runner"});

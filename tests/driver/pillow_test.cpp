@@ -13,7 +13,7 @@ TEST_F(SlowPillow, EveryFormOfImageGivesItsPixelsAndItsTensor) {
                                           source_path("tools/peers/image_forms.py"), at("forms"),
                                           photographs() / "forms"});
   ASSERT_EQ(made.status, 0) << made.errors;
-  const Preprocess steps = resolve_preprocess({}, "", {DType::kF32, {1, 3, 224, 224}});
+  const Preprocess steps = resolve_preprocess({}, "", {DType::kF32, {1, 3, 224, 224}}, "imagenet");
   const Dataset data = Dataset::open(at("forms/images"));
   EXPECT_GT(data.samples.size(), 30);
   for (const Sample& sample : data.samples) {
@@ -22,8 +22,14 @@ TEST_F(SlowPillow, EveryFormOfImageGivesItsPixelsAndItsTensor) {
     const Image image = with_channels(sample.image(), 3);
     const Tensor pixels = read_tensor_file(stem.string() + ".pixels.npy");
     EXPECT_THAT(pixels.shape(), ElementsAre(image.height, image.width, 3));
+    if (std::holds_alternative<DeepImage>(sample.picture())) {  // Pillow cuts those to 8 bits
+      EXPECT_TRUE(
+          std::ranges::equal(pixels.values<uint8_t>(), image.pixels,
+                             [](int theirs, int ours) { return std::abs(theirs - ours) <= 1; }));
+      continue;
+    }
     EXPECT_TRUE(std::ranges::equal(pixels.values<uint8_t>(), image.pixels));
-    expect_close({steps.apply(sample.image(), DType::kF32)},
+    expect_close({steps.apply(sample.picture(), DType::kF32)},
                  {read_tensor_file(stem.string() + ".tensor.npy")}, 1e-6F);
   }
 }

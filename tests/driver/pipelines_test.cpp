@@ -80,11 +80,12 @@ TEST_F(Pipelines, ARecordGetsARowForEachRunAndKeepsNamesText) {
   using ::testing::MatchesRegex;
   EXPECT_THAT(
       read_lines(at("r.csv")),
-      ElementsAre("model,settings,target,top1,top5,drop,verdict",
-                  MatchesRegex(R"("m.onnx","","float",[0-9.]+,[0-9.]+,,no gate)"),
-                  MatchesRegex(
-                      R"("'=1\+""a"",b\|`c.onnx","minmax --activations s8","reference",.*,failed)"),
-                  ""));
+      ElementsAre(
+          "model,settings,target,top1,top5,drop,verdict,samples,sqnr_db",
+          MatchesRegex(R"("m.onnx","","float",[0-9.]+,[0-9.]+,,no gate,6,)"),
+          MatchesRegex(
+              R"("'=1\+""a"",b\|`c.onnx","minmax --activations s8","reference",.*,failed,6,.+)"),
+          ""));
   EXPECT_THAT(
       read_lines(at("r.md")),
       ElementsAre("# Accuracy", "", HasSubstr("| model |"), HasSubstr("| --- |"),
@@ -92,7 +93,7 @@ TEST_F(Pipelines, ARecordGetsARowForEachRunAndKeepsNamesText) {
                   HasSubstr("| `` =1+\"a\",b\\|`c.onnx `` | `minmax --activations s8` |"), ""));
   put("other.csv", "a,b\n");
   expect_refusal(3, {"eval", "m.onnx", "--data", "photos", "--record", "other.csv"},
-                 {"other.csv", "first line"});
+                 {"other.csv", "no heading"});
   expect_refusal(2, {"eval", "m.onnx", "--data", "photos", "--record", "r.txt"}, {".csv or .md"});
 }
 

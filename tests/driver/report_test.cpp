@@ -35,7 +35,7 @@ class ReportPage : public FashionCommands {
     for (int i = 0; i < 10; ++i) classes += name + "\n";
     put("names.txt", classes);
     Arguments arguments = coarsely({"--data", "test.txt", "--report", "r.html", "--labels",
-                                    "names.txt", "--keep-float", "conv:0"});
+                                    "names.txt", "--report-images", "--keep-float", "conv:0"});
     arguments[1] = "<b>m.onnx";
     return json(arguments);
   }

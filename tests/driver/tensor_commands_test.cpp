@@ -98,10 +98,11 @@ TEST_F(TensorCommands, DynamicNeedsNoDataAndRefusesIt) {
 
 using WrongPreprocessing = DemoCommands;
 
-TEST_F(WrongPreprocessing, AnImplausibleRangeIsWarnedAbout) {
+TEST_F(WrongPreprocessing, AnImplausibleRangeNeedsAStatedScale) {
   EXPECT_THAT(quantc(quantizing()).errors, ::testing::Not(HasSubstr("implausible")));
-  for (const Arguments& flags : {Arguments{"--mean", "123.68"}, {"--scale", "1"}, {"--std", "58"}})
-    EXPECT_THAT(quantc(quantizing(flags)).errors, HasSubstr("implausible")) << flags[0];
+  EXPECT_THAT(quantc(quantizing({"--scale", "1"})).errors, HasSubstr("implausible"));
+  for (const Arguments& flags : {Arguments{"--mean", "123.68"}, {"--std", "58"}})
+    expect_refusal(2, quantizing(flags), {"implausible", "give --scale too"});
 }
 
 TEST_F(WrongPreprocessing, WhatIsInForceForAWideNhwcInputIsPrintedAndStored) {

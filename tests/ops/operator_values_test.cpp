@@ -9,16 +9,20 @@
 namespace quantc::testing {
 namespace {
 
-TEST(OperatorValues, RunTimeIndicesOutOfRangeMeanTheNearestEnd) {
-  Net net;
-  Value* x = net.input({3});
-  Value* indices = net.input({4}, DType::kS64);
-  const Graph graph =
-      net.finish({net.add("Gather", {x, indices}), net.add("GatherElements", {x, indices})});
-  const Tensor expected = Tensor::list<float>({3, 1, 3, 1});
-  expect_identical(
-      run_everywhere(graph, {counting({3}), Tensor::list<int64_t>({3, -4, -1, INT64_MIN})}),
-      {expected, expected});
+TEST(OperatorValues, RunTimeIndicesCountFromEitherEndAndNoFurther) {
+  for (const char* op : {"Gather", "GatherElements", "GatherND", "ScatterElements", "ScatterND"}) {
+    Net net;
+    const bool scatters = op[0] == 'S';
+    Values inputs{net.input({3}), net.input({1}, DType::kS64)};
+    if (scatters) inputs.push_back(op[7] == 'N' ? net.scalar(9) : net.floats({1}, {9}));
+    const Graph graph = net.finish({net.add(op, inputs)});
+    const auto first_at = [&](int64_t index) {
+      return first_result(graph, {counting({3}), Tensor::list(Ints{index})})[0];
+    };
+    EXPECT_EQ(first_at(-3), scatters ? 9 : 1) << op;
+    for (const int64_t index : {int64_t{3}, int64_t{-4}, INT64_MIN})
+      expect_error(ErrorKind::kInput, {op, "out of range"}, [&] { first_at(index); });
+  }
 }
 
 TEST(OperatorValues, DataMovementKeepsEightBitCodes) {

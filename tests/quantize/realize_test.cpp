@@ -84,8 +84,16 @@ TEST(Realize, ProvesFromTheWeightsThatSumsFit) {
   EXPECT_THAT(
       run_integer(layer_with_bias(INT32_MAX - 255 * 127), {codes(DType::kU8, {1, 2}, {255, 0})}),
       ElementsAre(int64_t{1} << 31));
-  EXPECT_THAT(reason_for_float(layer_with_bias(INT32_MAX - 255 * 127 + 1)), HasSubstr("overflow"));
-  EXPECT_THAT(reason_for_float(layer_with_bias(INT32_MIN + 254)), HasSubstr("overflow"));
+  // A bias that leaves the sums no room is added in float.
+  EXPECT_THAT(run_integer(layer_with_bias(INT32_MAX), {codes(DType::kU8, {1, 2}, {128, 128})}),
+              ElementsAre((int64_t{1} << 31) + 128 * 126));
+  EXPECT_THAT(run_integer(layer_with_bias(INT32_MIN), {codes(DType::kU8, {1, 2}, {1, 127 + 128})}),
+              ElementsAre(int64_t{INT32_MIN}));
+  constexpr int64_t kTooLong = INT32_MAX / (255 * 127) + 1;
+  QdqNet net;
+  Value* sum = net.add("Gemm", {net.coded_input({1, kTooLong}, {DType::kU8, 1, 0}),
+                                net.stored({kTooLong, 1}, Ints(kTooLong, 127), kUnit)});
+  EXPECT_THAT(reason_for_float(net.finish({sum})), HasSubstr("overflow"));
 }
 
 TEST(Realize, WhatItCannotRewriteStillRunsAndSaysWhy) {

@@ -93,8 +93,17 @@ class Grower {
   }
 
   Value* pool(Value* x) {
-    return net_.add(pick(0, 1) == 0 ? "MaxPool" : "AveragePool", {x},
-                    {{"kernel_shape", pair(2, 3)}, {"strides", pair(1, 2)}, {"pads", Ints(4, 1)}});
+    const bool is_max = pick(0, 1) == 0;
+    Attributes attributes{
+        {"kernel_shape", pair(2, 3)}, {"strides", pair(1, 2)}, {"pads", Ints(4, 1)}};
+    if (pick(0, 1) == 0) {
+      attributes.set("ceil_mode", 1);
+      attributes.set("strides", pair(2, 3));
+      if (!is_small(x))
+        attributes.set("pads", Ints{pick(0, 1), pick(0, 1), pick(0, 1), pick(0, 1)});
+    }
+    if (!is_max) attributes.set("count_include_pad", pick(0, 1));
+    return net_.add(is_max ? "MaxPool" : "AveragePool", {x}, attributes);
   }
 
   Value* excite(Value* x) {
@@ -106,7 +115,9 @@ class Grower {
     return net_.add(
         "Resize",
         {x, nullptr, nullptr, net_.ints({x->shape()[0], depth(x), pick(5, 11), pick(5, 11)})},
-        {{"mode", std::string(pick(0, 1) == 0 ? "nearest" : "linear")}});
+        {{"mode", std::string(std::array{"nearest", "linear", "cubic"}.at(pick(0, 2)))},
+         {"coordinate_transformation_mode",
+          std::string(std::array{"half_pixel", "asymmetric", "align_corners"}.at(pick(0, 2)))}});
   }
 
   Value* channels_last(Value* x) {

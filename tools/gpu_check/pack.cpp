@@ -61,7 +61,7 @@ void link_to(const fs::path& bundle, const std::string& name, const std::string&
 /// weights and checks.
 void write_sweeps(const fs::path& bundle, const Target& target) {
   constexpr size_t kSweeps = 3;
-  const Graph graph = testing::kernel_sweep(1, 150, true);
+  const Graph graph = testing::kernel_sweep(1, 100, true);
   std::vector<Check> checks = testing::sweep_checks(graph);
   checks[0].inputs = shortened(checks[0].inputs);
   checks[0].outputs = make_reference_engine(graph.clone())->run(checks[0].inputs);

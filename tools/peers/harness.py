@@ -8,6 +8,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import onnx
+
 HERE = Path(__file__).resolve().parent
 
 
@@ -38,6 +40,13 @@ def find_model(name: str) -> Path:
         return Path(name)
     run_quietly([HERE.parent / "setup-python", name])
     return Path(os.environ["QUANTC_MODELS_DIR"]) / f"{name}.onnx"
+
+
+def marked_name(model: Path) -> str:
+    """With a dagger if its weights are random, which changes the kernels that `auto` can use."""
+    metadata = onnx.load(model, load_external_data=False).metadata_props
+    is_random = any((entry.key, entry.value) == ("weights", "random") for entry in metadata)
+    return model.stem + (" †" if is_random else "")
 
 
 def peer_command(peer: str, model: Path, output: Path, args: argparse.Namespace) -> list[object]:

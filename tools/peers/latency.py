@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness import peer_command, quantc_command, run_quietly
+from harness import marked_name, peer_command, quantc_command, run_quietly
 from images import Tensor, load_images
 from runtimes import QuantcLibrary, Runtime, load_onnxruntime, load_openvino
 
@@ -105,6 +105,6 @@ def race(model: Path, work: Path, args: argparse.Namespace) -> list[Race]:
     }
     medians = time_interleaved(runtimes, images, args.rounds)
     return [
-        Race(model.stem, n, medians["quantc", n], {peer: medians[peer, n] for peer in args.peers})
+        Race(marked_name(model), n, medians["quantc", n], {peer: medians[peer, n] for peer in args.peers})
         for n in args.threads
     ]

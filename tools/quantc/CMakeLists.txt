@@ -1,6 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(quantc ${sources})
 quantc_group_by_folder(quantc ${sources})
+# It runs before the sanitizers are set up.
+set_source_files_properties(openmp_settings.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 set_target_properties(quantc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                         INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(quantc PRIVATE ${PROJECT_SOURCE_DIR}/src)  # for the text helpers

@@ -155,6 +155,8 @@ void parse_command_line(const std::vector<Command>& table,
     return flags.find(key) != nullptr && !flags.find(key)->values.empty();
   };
   if (is_given("config")) apply_config(flags.find("config")->values[0], commands, *chosen);
+  if (is_given("config") && flags.config != nullptr)
+    *flags.config = flags.find("config")->values[0];
   take_values(*chosen, !is_given("print-config"));
   invocation.action = chosen->action;
   if (is_given("print-config")) invocation.action = [chosen] { return printed_config(*chosen); };

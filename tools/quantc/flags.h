@@ -96,6 +96,9 @@ class Flags {
     return numbers;
   }
 
+  /// Learns the name of --config's file.
+  std::filesystem::path* config = nullptr;
+
  private:
   std::deque<Flag> flags_;
   const std::vector<std::string>& arguments_;

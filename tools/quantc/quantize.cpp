@@ -20,6 +20,8 @@ Action declare_quantize(Flags& flags) {
   declare_gate_flags(flags, options->max_drop, options->min_sqnr, options->record);
   flags.text("--report", "OUT.html", "Write a page that shows where the error comes from",
              options->report);
+  flags.on_switch("--report-images", "Put photographs of the changed answers in the report",
+                  [options] { options->report_images = true; });
   flags.text("--labels", "FILE", "Class names for the report, as `run` takes them",
              options->labels);
   options->command = flags.arguments();

@@ -1,5 +1,7 @@
 #include "shared_flags.h"
 
+#include "quantc/error.h"
+
 namespace quantc::cli {
 namespace {
 
@@ -30,11 +32,15 @@ void declare_preprocess_flags(Flags& flags, PreprocessOptions& options) {
   flags.offer({"rgb", "bgr"});
   flags.text("--layout", "LAYOUT", "nchw or nhwc (default: inferred)", options.layout);
   flags.offer({"nchw", "nhwc"});
+  flags.text("--depth", "HOW", "16-bit and float images: scaled to 0..255 (default), or native",
+             options.depth);
+  flags.offer({"scaled", "native"});
 }
 
 }  // namespace
 
 void declare_input_flags(Flags& flags, InputOptions& options) {
+  flags.config = &options.config;
   flags.heading("Shapes");
   flags.number<int64_t>("--batch", "The inputs' first dimension (an open one defaults to 1)",
                         options.batch);
@@ -43,7 +49,12 @@ void declare_input_flags(Flags& flags, InputOptions& options) {
       [&](const std::string& value) {
         const size_t equals = value.rfind('=');
         const bool named = equals != std::string::npos;
-        options.shapes[named ? value.substr(0, equals) : ""] =
+        const std::string name = named ? value.substr(0, equals) : "";
+        if (options.shapes.contains(name))
+          throw Error(
+              ErrorKind::kUsage,
+              "--shape is given twice for one input; keep one, or name each input as NAME=1x3");
+        options.shapes[name] =
             Flags::to_numbers<int64_t>("--shape", value.substr(named ? equals + 1 : 0), "x,");
       },
       Arity::kRepeated);

@@ -88,8 +88,9 @@ Winners time_candidates(const Graph& graph, const Target& target, const Toolchai
                                    .use_cache = false};
     return NativeEngine::load(build_library(graph, settings), thread_count(), target.device());
   };
-  const Tensors inputs = random_tensors(signature_of(graph.inputs()));
   const auto baseline = load(0);
+  const Tensors inputs = with_valid_indices(random_tensors(signature_of(graph.inputs())),
+                                            [&](const Tensors& tried) { baseline->run(tried); });
   Winners winners = usual;
   std::map<std::string, double> best;
   for (size_t trial = 1;; ++trial) {

@@ -17,6 +17,8 @@ struct Task {
   std::byte* scratch;
   const void* const* inputs;  ///< Null where an optional input is absent.
   void* const* outputs;
+  /// A kernel that meets an index out of range sets this, and still reads only within its inputs.
+  volatile int* stray_index = nullptr;
 
   template <class T>
   constexpr const T* input(int position) const {

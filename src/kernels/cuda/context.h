@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <map>
 #include <mutex>
 #include <string>
@@ -25,7 +27,8 @@ class Context {
         arena_(device_memory(program.arena_bytes, stream())),
         scratch_(device_memory(program.scratch_bytes + kReadSlack, stream())),
         counters_(device_memory(kMostSplitTiles * sizeof(unsigned), stream())),
-        staging_(pinned_memory(bytes_of(program.inputs) + bytes_of(program.outputs))) {
+        staging_(pinned_memory(bytes_of(program.inputs) + bytes_of(program.outputs))),
+        stray_index_(pinned_memory(sizeof(int))) {
     for (const Transfer& input : program.inputs) {
       const bool is_apart = input.place.space == Space::kCaller;
       own_inputs_.push_back(is_apart ? device_memory(input.bytes, stream()) : nullptr);
@@ -34,6 +37,7 @@ class Context {
     // A plain run loads the kernels and prepares cuDNN, which a capture may not do.
     enqueue_steps(program.steps, stream());
     check(cudaStreamSynchronize(stream()));
+    take_stray_index();
     graph_ = capture(stream(), [&] { enqueue_steps(program.steps.subspan(head_), stream()); });
   }
 
@@ -46,10 +50,12 @@ class Context {
     for (const Transfer& output : program_.outputs)
       staging.download(*outputs++, address(output.place), output.bytes);
     staging.finish();
+    if (take_stray_index()) throw Failure(kStrayIndex);
   }
 
   /// The graph works on fixed addresses, so most of the caller's buffers are copied.
   void enqueue(const void* const* inputs, void* const* outputs, cudaStream_t stream) {
+    if (take_stray_index()) throw Failure(kStrayIndex);
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
     check(cudaStreamIsCapturing(stream, &status));
     // A graph that the caller is capturing can hold neither our graph's launch nor our event.
@@ -75,7 +81,8 @@ class Context {
   }
 
   Launch launch_of(const Step& step, cudaStream_t stream, bool backwards = false) {
-    Buffers buffers{{}, {}, scratch_.get(), reinterpret_cast<unsigned*>(counters_.get())};
+    Buffers buffers{
+        {}, {}, scratch_.get(), reinterpret_cast<unsigned*>(counters_.get()), stray_index()};
     for (int i = 0; i < step.inputs.size(); ++i) {
       const Place place = program_.places[step.inputs.begin + i];
       buffers.inputs[i] = place.space == Space::kCaller ? inputs_[place.offset] : address(place);
@@ -90,6 +97,12 @@ class Context {
     step.enqueue(program_.blob + step.params, launch_of(step, stream, backwards));
   }
 
+  /// Whether a kernel has met one since the last call.
+  bool take_stray_index() { return __atomic_exchange_n(stray_index(), 0, __ATOMIC_RELAXED) != 0; }
+
+  /// CUDA does not work in a forked child.
+  bool is_inherited() const { return getpid() != process_; }
+
   const Program& program() const { return program_; }
   int device() const { return device_; }
   int cores() const { return traits_.cores; }
@@ -98,6 +111,8 @@ class Context {
   std::string& report() { return report_; }
 
  private:
+  int* stray_index() const { return reinterpret_cast<int*>(stray_index_.get()); }
+
   static size_t bytes_of(std::span<const Transfer> transfers) {
     size_t bytes = 0;
     for (const Transfer& transfer : transfers) bytes += transfer.bytes;
@@ -167,6 +182,8 @@ class Context {
   DeviceMemory scratch_;
   DeviceMemory counters_;
   PinnedMemory staging_;
+  PinnedMemory stray_index_;
+  pid_t process_ = getpid();
   std::vector<DeviceMemory> own_inputs_;  ///< Null for those in the arena.
   std::vector<const void*> inputs_;       ///< Of Space::kCaller.
   std::shared_ptr<void> library_;

@@ -107,12 +107,9 @@ struct MmaConv : Kernel<kBlockThreads> {
         QUANTC_UNROLL for (int span = 0; span < Sums::kSpans; ++span) finish[span].prepare(
             p, buffers, column.group, filter(span), pixel);
       };
-#ifndef X_EARLY
-#define X_EARLY kHasWarpgroups
-#endif
-      if constexpr (X_EARLY) prepare();  // elsewhere the factors need those registers
+      if constexpr (kHasWarpgroups) prepare();  // elsewhere the factors need those registers
       multiply(sums, ring, stage, column.steps.size());
-      if constexpr (!X_EARLY) prepare();
+      if constexpr (!kHasWarpgroups) prepare();
       const int splits = p.splits.value();
       if (splits > 1 &&
           !gather_splits(sums.fragments, buffers, p.splits.divide(block).quotient, split, splits))

@@ -134,11 +134,6 @@ template <int Bytes>
 QUANTC_GPU void copy_async(uint8_t* to, const void* from) {
   const size_t source = __cvta_generic_to_global(from);
   if constexpr (Bytes == 16) {
-#ifdef X_CA
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(source)
-                 : "memory");
-    return;
-#endif
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(source)
                  : "memory");
   } else {
@@ -156,9 +151,7 @@ QUANTC_GPU void await_copies() {
 }
 
 QUANTC_GPU void publish_to_products() {
-#ifndef X_NOFENCE
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-#endif
 }
 
 QUANTC_GPU void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
@@ -178,9 +171,10 @@ QUANTC_GPU void pin(Words<4>& sums) {
 #define QUANTC_SUMS(i) \
   QUANTC_FRAGMENT(i), QUANTC_FRAGMENT(i + 1), QUANTC_FRAGMENT(i + 2), QUANTC_FRAGMENT(i + 3)
 #define QUANTC_SUMS_32 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
-#define QUANTC_SUMS_64                                                                           \
-  QUANTC_SUMS_32 ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, " \
-                 "%31"
+#define QUANTC_SUMS_64                                                                \
+  QUANTC_SUMS_32                                                                      \
+      ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, " \
+      "%31"
 #define QUANTC_SUMS_128                                                                \
   QUANTC_SUMS_64                                                                       \
   ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \

@@ -42,6 +42,13 @@ int on_device(int device, Body body) {
   }
 }
 
+template <class Body>
+int in_context(const Context& context, Body body) {
+  if (context.is_inherited())
+    return kFirstCudaStatus + static_cast<int>(cudaErrorInitializationError);
+  return on_device(context.device(), body);
+}
+
 /// Handle is the library's opaque context type, derived from Context.
 template <class Handle>
 int create(const Program* program, const void* options, Handle** out) {
@@ -54,29 +61,30 @@ int create(const Program* program, const void* options, Handle** out) {
 
 inline int run(Context* context, const void* const* inputs, void* const* outputs) {
   if (lacks_arguments(context, inputs, outputs)) return kNullArgument;
-  return on_device(context->device(), [&] { context->run(inputs, outputs); });
+  return in_context(*context, [&] { context->run(inputs, outputs); });
 }
 
 inline int enqueue(Context* context, const void* const* inputs, void* const* outputs,
                    void* stream) {
   if (lacks_arguments(context, inputs, outputs)) return kNullArgument;
-  return on_device(context->device(),
-                   [&] { context->enqueue(inputs, outputs, static_cast<cudaStream_t>(stream)); });
+  return in_context(*context,
+                    [&] { context->enqueue(inputs, outputs, static_cast<cudaStream_t>(stream)); });
 }
 
 inline int profile(Context* context, const void* const* inputs, void* const* outputs, int runs,
                    const char** json) {
   if (json == nullptr || lacks_arguments(context, inputs, outputs)) return kNullArgument;
-  return on_device(context->device(), [&] {
+  return in_context(*context, [&] {
     context->run(inputs, outputs);
     context->report() = profile_json(*context, std::max(runs, 1));
+    context->take_stray_index();  // the steps read whatever the arena held
     *json = context->report().c_str();
   });
 }
 
 template <class Handle>
 void destroy(Handle* context) {
-  if (context == nullptr) return;
+  if (context == nullptr || context->is_inherited()) return;
   std::unique_ptr<Handle> owner(context);  // for a device that no longer answers
   on_device(context->device(), [&] {
     context->wait();

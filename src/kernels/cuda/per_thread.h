@@ -16,7 +16,7 @@ struct PerThread : Kernel<> {
   template <class Params>
   static QUANTC_GPU void run(const Tasks<Params>& tasks, const Buffers& buffers, int index) {
     Portable(tasks.params, {index, tasks.count, -1, buffers.scratch + index * tasks.scratch_bytes,
-                            buffers.inputs, buffers.outputs});
+                            buffers.inputs, buffers.outputs, buffers.stray_index});
   }
 };
 

@@ -16,6 +16,7 @@ struct Buffers {
   void* outputs[kMostOutputs];
   std::byte* scratch;
   unsigned* counters;  ///< kMostSplitTiles of them, which are zero between kernels.
+  volatile int* stray_index = nullptr;  ///< As Task has it, in the host's memory.
 
   template <class T>
   constexpr const T* input(int position) const {

@@ -97,12 +97,8 @@ class Ring {
     const int first_pixel = column_.first_pixel + tile_ * column_.stride;
     QUANTC_UNROLL for (int i = 0; i < kPasses; ++i) corners_[i] =
         p_.patches.corner(first_pixel + i * kRowsAtOnce + thread_index() / kCopiesInRow);
-#ifndef X_PIECE
-#define X_PIECE 64
-#endif
-#if X_PIECE
     if (buffers_.inputs[kResidual] == nullptr) return;
-    constexpr int kPieceBytes = X_PIECE;
+    constexpr int kPieceBytes = 64;
     constexpr int kPieces = ceil_div(Columns, kPieceBytes);
     QUANTC_UNROLL for (int first = 0; first < Rows * kPieces; first += kBlockThreads) {
       const int piece = first + thread_index();
@@ -112,7 +108,6 @@ class Ring {
         prefetch(buffers_.input<uint8_t>(kResidual) + ptrdiff_t{pixel} * p_.epilogue.residual_step +
                  column_.group * p_.group_filters + filter);
     }
-#endif
   }
 
   static QUANTC_GPU int own_byte() { return thread_index() % kCopiesInRow * Width; }

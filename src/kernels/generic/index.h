@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstring>
 
 #include "kernels/common/task.h"
@@ -10,15 +9,17 @@
 
 namespace QUANTC_KERNELS {
 
-/// The second input of a gather or scatter. An index counts from the end if it is negative, and
-/// one that is still out of range means the nearest end, so that no access strays.
+/// The second input of a gather or scatter. An index counts from the end if it is negative.
 struct Indices {
   int are_64bit;
 
   QUANTC_PORTABLE int at(const Task& task, int position, int extent) const {
     const int64_t index =
         are_64bit != 0 ? task.input<int64_t>(1)[position] : task.input<int32_t>(1)[position];
-    return static_cast<int>(std::clamp<int64_t>(index < 0 ? index + extent : index, 0, extent - 1));
+    if (index >= -extent && index < extent)
+      return static_cast<int>(index < 0 ? index + extent : index);
+    *task.stray_index = 1;
+    return 0;
   }
 };
 

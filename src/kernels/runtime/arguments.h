@@ -11,7 +11,15 @@
 namespace QUANTC_KERNELS {
 
 /// The numbers are part of the interface.
-enum Status { kOk, kNullArgument, kBadOptions, kOutOfMemory, kUnsupportedProcessor, kNoThreads };
+enum Status {
+  kOk,
+  kNullArgument,
+  kBadOptions,
+  kOutOfMemory,
+  kUnsupportedProcessor,
+  kNoThreads,
+  kStrayIndex = 10
+};
 
 inline const char* status_text(int status) {
   constexpr const char* kTexts[] = {
@@ -22,6 +30,9 @@ inline const char* status_text(int status) {
       "this processor lacks the instructions that the library was compiled for",
       "the system refused to start a thread",
   };
+  if (status == kStrayIndex)
+    return "an index or token id is out of range; check the inputs, and that the tokenizer is the "
+           "model's";
   return status >= kOk && status <= kNoThreads ? kTexts[status] : "unknown status";
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <string>
 
+#include "kernels/runtime/arguments.h"
 #include "kernels/runtime/program.h"
 #include "kernels/runtime/thread_pool.h"
 
@@ -15,32 +18,54 @@ class Context {
         arena_(program.arena_bytes),
         prepared_(shared_weights(threads)),
         addresses_(resolve(prepared_->data())),
-        pool_(jobs(program.steps, addresses_), threads, program.scratch_bytes) {
+        pool_(new_pool(threads)) {
     for (size_t index = 0; index < program.places.size(); ++index) {
       if (program.places[index].space == Space::kCaller) in_place_.push_back(index);
     }
   }
 
+  ~Context() {
+    if (getpid() != process_) abandon_pool();
+  }
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
   /// Copying through the arena frees most kernels from the caller's alignment and buffer ends.
-  void run(const void* const* inputs, void* const* outputs,
-           ThreadPool::Clock::duration* step_times = nullptr) {
+  Status run(const void* const* inputs, void* const* outputs,
+             ThreadPool::Clock::duration* step_times = nullptr) {
+    if (const pid_t process = getpid(); process != process_) {
+      auto pool = new_pool(granted_threads(threads()));
+      abandon_pool();
+      pool_ = std::move(pool);
+      process_ = process;
+    }
     for (const size_t index : in_place_)
       addresses_[index] = const_cast<void*>(inputs[program_.places[index].offset]);  // only read
     for (const Transfer& input : program_.inputs) {
       if (void* copy = address(input.place, nullptr)) std::memcpy(copy, *inputs, input.bytes);
       ++inputs;
     }
-    pool_.run(step_times);
+    pool_->run(step_times);
+    if (pool_->take_stray_index()) return kStrayIndex;
     for (const Transfer& output : program_.outputs)
       std::memcpy(*outputs++, address(output.place, nullptr), output.bytes);
+    return kOk;
   }
 
   const Program& program() const { return program_; }
-  int threads() const { return pool_.threads(); }
+  int threads() const { return pool_->threads(); }
   /// Where the last profile's text lives.
   std::string& report() { return report_; }
 
  private:
+  std::unique_ptr<ThreadPool> new_pool(int threads) const {
+    return std::make_unique<ThreadPool>(jobs(program_.steps, addresses_), threads,
+                                        program_.scratch_bytes);
+  }
+
+  /// A forked child has none of the workers, and their lock may be held, so it cannot stop them.
+  void abandon_pool() { [[maybe_unused]] const ThreadPool* lost = pool_.release(); }
+
   void* address(Place place, std::byte* prepared) const {
     if (place.space == Space::kAbsent || place.space == Space::kCaller) return nullptr;
     if (place.space == Space::kBlob)
@@ -84,7 +109,8 @@ class Context {
   std::shared_ptr<const Memory> prepared_;
   std::vector<void*> addresses_;
   std::vector<size_t> in_place_;  ///< The addresses that are the caller's.
-  ThreadPool pool_;
+  std::unique_ptr<ThreadPool> pool_;
+  pid_t process_ = getpid();  ///< Whose threads the pool has.
   std::string report_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cfenv>
 #include <system_error>
 
 #include "kernels/runtime/arguments.h"
@@ -10,6 +11,34 @@
 
 namespace QUANTC_KERNELS {
 
+/// The standard rounding, with subnormal numbers and no traps, whatever the caller has set. Threads
+/// that start meanwhile inherit it.
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatMode() { std::fesetenv(&callers_); }
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
+
+ private:
+  std::fenv_t callers_{};
+};
+
+template <class Body>
+Status guarded(Body body) {
+  const DefaultFloatMode mode;
+  try {
+    return body();
+  } catch (const std::system_error&) {
+    return kNoThreads;
+  } catch (const std::exception&) {
+    return kOutOfMemory;
+  }
+}
+
 /// Handle is the library's opaque context type, derived from Context. The program is null if
 /// none suits the processor.
 template <class Handle>
@@ -17,37 +46,28 @@ Status create(const Program* program, const void* options, Handle** out) {
   if (out == nullptr) return kNullArgument;
   *out = nullptr;
   if (program == nullptr) return kUnsupportedProcessor;
-  try {
-    const std::optional<Options> known = read_options(options);
-    if (!known || known->device != 0) return kBadOptions;
+  const std::optional<Options> known = read_options(options);
+  if (!known || known->device != 0) return kBadOptions;
+  return guarded([&] {
     *out = new Handle(*program, granted_threads(known->threads));
     return kOk;
-  } catch (const std::system_error&) {
-    return kNoThreads;
-  } catch (const std::exception&) {
-    return kOutOfMemory;
-  }
+  });
 }
 
 inline Status run(Context* context, const void* const* inputs, void* const* outputs) {
   if (lacks_arguments(context, inputs, outputs)) return kNullArgument;
-  context->run(inputs, outputs);
-  return kOk;
+  return guarded([&] { return context->run(inputs, outputs); });
 }
 
 inline Status profile(Context* context, const void* const* inputs, void* const* outputs, int runs,
                       const char** json) {
   if (json == nullptr) return kNullArgument;
   if (const Status status = run(context, inputs, outputs); status != kOk) return status;
-  try {
+  return guarded([&] {
     context->report() = profile_json(*context, inputs, outputs, std::max(runs, 1));
     *json = context->report().c_str();
     return kOk;
-  } catch (const std::system_error&) {
-    return kNoThreads;
-  } catch (const std::exception&) {
-    return kOutOfMemory;
-  }
+  });
 }
 
 template <class Handle>

@@ -83,6 +83,9 @@ class ThreadPool {
     work(0, number, job_times);
   }
 
+  /// Whether a kernel has met one since the last call.
+  bool take_stray_index() { return std::exchange(stray_index_, 0) != 0; }
+
  private:
   static constexpr int kSpins = 2000;  // some tens of microseconds
   /// Between runs. Waking a thread takes about as long.
@@ -131,7 +134,8 @@ class ThreadPool {
     for (uint64_t next = claimed.load(std::memory_order_relaxed); next < first + tasks.size();) {
       if (!claimed.compare_exchange_weak(next, next + 1, std::memory_order_relaxed)) continue;
       const int index = tasks.begin + static_cast<int>(next - first);
-      job.kernel(job.params, {index, job.tasks, previous, scratch, job.inputs, job.outputs});
+      job.kernel(job.params,
+                 {index, job.tasks, previous, scratch, job.inputs, job.outputs, &stray_index_});
       previous = index;
       ++finished;
       next = claimed.load(std::memory_order_relaxed);
@@ -193,6 +197,7 @@ class ThreadPool {
   std::mutex mutex_;
   std::condition_variable wake_;
   bool stopping_ = false;
+  int stray_index_ = 0;
   std::vector<std::thread> workers_;
 };
 

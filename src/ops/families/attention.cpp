@@ -3,6 +3,7 @@
 #include "ops/builder.h"
 #include "ops/families.h"
 #include "ops/shape_rules.h"
+#include "ops/trace.h"
 
 namespace quantc {
 namespace {
@@ -54,6 +55,27 @@ Value* attention_bias(Builder& build, const Node& node, Value* scores) {
                    {seen, bias != nullptr ? bias : build.scalar(0), build.scalar(-INFINITY)});
 }
 
+/// From opset 24, a mask may end before the keys do, and hides the rest. One of length 1 does not
+/// then broadcast.
+void upgrade_attention(Graph& graph, Node& node, int opset) {
+  Value* mask = node.input(3);
+  Value* key = node.input(1);
+  if (opset < 24 || mask == nullptr || key == nullptr || mask->rank() == 0 || key->rank() < 2)
+    return;
+  const size_t last = mask->shape().size() - 1;
+  const size_t keys = key->shape().size() - 2;
+  if (dims_of(mask)[last].same_as(dims_of(key)[keys])) return;
+  if (key->shape()[keys] != kUnknown && mask->shape()[last] > key->shape()[keys])
+    fail_input("its mask is longer than its keys");
+  Builder build(graph, node);
+  if (mask->dtype() == DType::kBool)
+    mask = build.add("Where", {mask, build.scalar(0), build.scalar(-INFINITY)});
+  Value* missing = build.add(
+      "Sub", {build.dimensions(key, keys, keys + 1), build.dimensions(mask, last, last + 1)});
+  Value* amounts = build.join({build.ints(Ints(2 * last + 1)), missing});
+  Graph::set_input(node, 3, build.add("Pad", {mask, amounts, build.scalar(-INFINITY)}));
+}
+
 Values rewrite_attention(Builder& build, const Node& node) {
   if (node.inputs().size() > 4) fail_input("a key-value cache is not supported");
   for (const char* side : {"left_window_size", "right_window_size"}) {
@@ -86,6 +108,7 @@ Operators attention_operators() {
        .attributes = {"is_causal", "kv_num_heads", "left_window_size", "q_num_heads",
                       "qk_matmul_output_mode", "right_window_size", "scale", "softcap",
                       "softmax_precision"},
+       .upgrade = upgrade_attention,
        .rewrite = rewrite_attention,
        .limits = "No key-value cache or sliding window, and only the first output"},
   };

@@ -50,6 +50,11 @@ KernelCall range_kernel(const Node& node) {
   });
 }
 
+/// Opset 27's stash_type is for float16, whose sequences we always make in float32.
+void upgrade_range(Graph& /*graph*/, Node& node, int /*opset*/) {
+  node.attributes.erase("stash_type");
+}
+
 Values rewrite_one_hot(Builder& build, const Node& node) {
   const int rank = node.input(0)->rank() + 1;
   const size_t axis = normalize_axis(node.attributes.integer("axis", -1), rank);
@@ -104,6 +109,7 @@ Operators generator_operators() {
        .max_inputs = 3,
        .infer = infer_from_dims<range_dims>,
        .kernel = range_kernel,
+       .upgrade = upgrade_range,
        .dims = range_dims},
       {.name = "Size", .rewrite = rewrite_size},
       {.name = "Trilu", .max_inputs = 2, .attributes = {"upper"}, .rewrite = rewrite_trilu},

@@ -8,9 +8,6 @@
 namespace quantc {
 namespace {
 
-constexpr std::string_view kStrayIndices =
-    "A run-time index that is out of range means the nearest end";
-
 kernels::Indices indices_of(const Node& node) {
   return {node.input(1)->dtype() == DType::kS64 ? 1 : 0};
 }
@@ -183,8 +180,7 @@ Operators index_operators() {
        .kernel = gather_kernel,
        .moves_elements = true,
        .strided = gathered_read,
-       .dims = gather_dims,
-       .limits = kStrayIndices},
+       .dims = gather_dims},
       {.name = "GatherElements",
        .min_inputs = 2,
        .max_inputs = 2,
@@ -192,8 +188,7 @@ Operators index_operators() {
        .infer = infer_from_dims<indexed_elements_dims>,
        .kernel = gather_slices_kernel<indexed_elements>,
        .moves_elements = true,
-       .dims = indexed_elements_dims,
-       .limits = kStrayIndices},
+       .dims = indexed_elements_dims},
       {.name = "GatherND",
        .min_inputs = 2,
        .max_inputs = 2,
@@ -202,8 +197,7 @@ Operators index_operators() {
        .kernel = gather_slices_kernel<indexed_slices>,
        .upgrade = upgrade_nd_indices,
        .moves_elements = true,
-       .dims = indexed_slices_dims,
-       .limits = kStrayIndices},
+       .dims = indexed_slices_dims},
       {.name = "Scatter",
        .min_inputs = 3,
        .max_inputs = 3,
@@ -216,7 +210,7 @@ Operators index_operators() {
        .infer = infer_scatter<indexed_elements_dims>,
        .kernel = scatter_kernel<indexed_elements>,
        .dims = dims_as_input,
-       .limits = "No reduction max or min; indices as for Gather"},
+       .limits = "No reduction max or min"},
       {.name = "ScatterND",
        .min_inputs = 3,
        .max_inputs = 3,
@@ -225,7 +219,7 @@ Operators index_operators() {
        .kernel = scatter_kernel<indexed_slices>,
        .upgrade = upgrade_nd_indices,
        .dims = dims_as_input,
-       .limits = "No reduction max or min; indices as for Gather"},
+       .limits = "No reduction max or min"},
   };
 }
 

@@ -58,11 +58,15 @@ void upgrade_quantize(Graph& graph, Node& node, int /*opset*/) {
     }
     node.attributes.erase("output_dtype");
   }
-  for (const char* name : {"output_dtype", "precision"}) {
-    if (!node.attributes.flag(name) ||
-        computed_dtype(node.attributes.integer(name, 0)) == DType::kF32)
-      node.attributes.erase(name);
+  if (!node.attributes.flag("output_dtype") || computed_dtype(code) == DType::kF32)
+    node.attributes.erase("output_dtype");
+  const int64_t precision = node.attributes.integer("precision", 0);
+  if (precision != 0 && precision != info(DType::kF32).onnx_code) {
+    fail_input(
+        "its precision asks for a division in another type than float32, which can give other "
+        "codes; export the model without it");
   }
+  node.attributes.erase("precision");
   if (!node.attributes.flag("block_size")) node.attributes.erase("block_size");
 }
 
@@ -114,7 +118,7 @@ Operators quantize_operators() {
        .kernel = quantize_kernel,
        .upgrade = upgrade_quantize,
        .dims = dims_as_input,
-       .limits = "8 bits, per tensor or per axis; no blocks"},
+       .limits = "8 bits, per tensor or per axis; no blocks; divides in float32"},
   };
 }
 

@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <numeric>
+#include <unordered_set>
 
+#include "execute/float_runner.h"
 #include "ops/operator.h"
 #include "quantize/channels.h"
 
@@ -23,34 +25,95 @@ std::vector<float> judged_values(const Tensor& output) {
   return values;
 }
 
-}  // namespace
-
-void end_at_scores(Graph& graph, bool keep_outputs) {
-  const size_t count = graph.outputs().size();
-  for (size_t i = 0; i < count; ++i) {
-    if (keep_outputs) graph.add_output(graph.outputs()[i].name, graph.outputs()[i].value);
-    for (const Node* node = graph.outputs()[i].value->producer(); node != nullptr;
-         node = node->input(0)->producer()) {
-      const bool normalizes = node->op == "Softmax" || node->op == "LogSoftmax";
-      const bool of_classes = node->output()->rank() == 2;
-      if (node->op == "ArgMax" || (normalizes && of_classes)) {
-        graph.set_output(i, node->input(0));
-      } else if (!operator_of(*node).is_view && node->op != "Cast" &&
-                 !node->op.ends_with("uantizeLinear")) {
-        break;
-      }
+/// Goes back through what only presents a result.
+Value* scores_behind(Value* result) {
+  for (const Node* node = result->producer(); node != nullptr; node = node->input(0)->producer()) {
+    const bool normalizes = node->op == "Softmax" || node->op == "LogSoftmax";
+    const bool compares = (node->op.starts_with("Greater") || node->op.starts_with("Less")) &&
+                          node->input(1)->constant() != nullptr;
+    if (compares || (normalizes && node->output()->rank() == 2)) {
+      result = node->input(0);
+    } else if (!operator_of(*node).is_view && node->op != "Cast" &&
+               !node->op.ends_with("uantizeLinear")) {
+      break;
     }
   }
+  return result;
+}
+
+/// What follows from the model's choices among its own scores, and the floats that go into that.
+struct Decisions {
+  std::unordered_set<const Node*> nodes;
+  Values grounds;
+
+  explicit Decisions(const Graph& graph) {
+    std::unordered_set<const Node*> after_a_layer;
+    const auto is_score = [&](const Value* value) {
+      return value != nullptr && value->dtype() == DType::kF32 &&
+             after_a_layer.contains(value->producer()) && !nodes.contains(value->producer());
+    };
+    for (const Node& node : graph.nodes()) {
+      if (node.output()->trace.from_shapes) continue;
+      const auto reads = [&](const std::unordered_set<const Node*>& sources) {
+        return std::ranges::any_of(node.inputs(), [&](const Value* input) {
+          return input != nullptr && sources.contains(input->producer());
+        });
+      };
+      if (operator_of(node).depth != nullptr || reads(after_a_layer)) after_a_layer.insert(&node);
+      const bool chooses = node.op == "ArgMax" || node.op == "ArgMin" || node.op == "TopK";
+      if (!reads(nodes) && !(chooses && is_score(node.input(0)))) continue;
+      std::ranges::copy_if(node.inputs(), std::back_inserter(grounds), is_score);
+      nodes.insert(&node);
+    }
+  }
+};
+
+std::vector<Tensors> scores_on(Graph graph, const std::vector<Tensors>& feeds) {
+  end_at_scores(graph);
+  FloatRunner runner(graph);
+  std::vector<Tensors> results;
+  for (const Tensors& feed : feeds) results.push_back(runner.run(feed));
+  return results;
+}
+
+}  // namespace
+
+size_t end_at_scores(Graph& graph, bool keep_outputs) {
+  const Decisions decisions(graph);
+  const std::vector<Port> outputs = graph.outputs();
+  graph.clear_outputs();
+  for (const Port& port : outputs) {
+    if (!decisions.nodes.contains(port.value->producer()))
+      graph.add_output(port.name, scores_behind(port.value));
+  }
+  for (Value* ground : decisions.grounds) graph.add_output(ground->name(), scores_behind(ground));
+  const size_t count = graph.outputs().size();
+  for (size_t i = 0; keep_outputs && i < outputs.size(); ++i)
+    graph.add_output(outputs[i].name, outputs[i].value);
   graph.remove_unused();
+  return count;
+}
+
+Judge judge_for(const Graph& exact, JudgedFeeds& judged) {
+  if (judged.answers.empty()) judged.answers = scores_on(exact.clone(), judged.feeds);
+  return Judge(judged.answers);
+}
+
+Score score_of(Graph quantized, const Judge& judge, const JudgedFeeds& judged) {
+  return judge.score(scores_on(std::move(quantized), judged.feeds));
 }
 
 Judge::Judge(std::vector<Tensors> expected) : expected_(std::move(expected)) {
   for (size_t output = 0; output < expected_.at(0).size(); ++output) {
     SlicedNoise profile;
+    bool has_sense = expected_[0][output].count() == 0;
     for (const Tensors& feed : expected_) {
       const std::vector<float> values = judged_values(feed[output]);
       profile.add(feed[output].shape(), values, values);
+      has_sense =
+          has_sense || !std::ranges::all_of(values, [](float value) { return std::isnan(value); });
     }
+    if (!has_sense) senseless_output_ = output;
     const auto add = [&](std::optional<Slice> slice, const SignalToNoise& sums) {
       if (sums.signal() > 0)
         parts_.push_back({output, slice, sums.signal() / static_cast<double>(expected_.size())});
@@ -61,28 +124,39 @@ Judge::Judge(std::vector<Tensors> expected) : expected_(std::move(expected)) {
   }
 }
 
-double Judge::score(const std::vector<Tensors>& results) const {
+Score Judge::score(const std::vector<Tensors>& results) const {
+  if (senseless_output_)
+    return {-SignalToNoise::kLimitDb, -SignalToNoise::kLimitDb, *senseless_output_};
+  std::vector<SignalToNoise> totals(parts_.size());
   double sum = 0;
   for (size_t feed = 0; feed < expected_.size(); ++feed) {
     std::vector<SlicedNoise> outputs(expected_[feed].size());
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Tensor& expected = expected_[feed][i];
-      outputs[i].add(expected.shape(), judged_values(expected), judged_values(results[feed][i]));
+      outputs[i].add(expected.shape(), judged_values(expected), judged_values(results[feed].at(i)));
     }
     double error = 0;
-    for (const auto& [output, slice, signal] : parts_) {
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      const auto& [output, slice, signal] = parts_[i];
       const SignalToNoise sums = slice ? outputs[output].of(*slice) : outputs[output].whole();
       error += sums.noise() / signal / static_cast<double>(parts_.size());
+      totals[i] += sums;
     }
     sum += std::sqrt(error);
   }
   const double mean = sum / static_cast<double>(expected_.size());
-  return SignalToNoise::decibels_of(1, mean * mean);
+  Score score{SignalToNoise::decibels_of(1, mean * mean)};
+  for (size_t i = 0; i < parts_.size(); ++i) {
+    const DType dtype = expected_[0][parts_[i].output].dtype();
+    if ((dtype == DType::kF32 || dtype == DType::kF16) && totals[i].decibels() < score.worst)
+      score = {score.overall, totals[i].decibels(), parts_[i].output};
+  }
+  return score;
 }
 
-std::vector<float> Judge::weights(size_t output) const {
+std::vector<double> Judge::weights(size_t output) const {
   const Tensor& tensor = expected_[0].at(output);
-  std::vector<float> weights(tensor.count());
+  std::vector<double> weights(tensor.count());
   for (const Part& part : parts_) {
     if (part.output != output) continue;
     const ChannelAxis positions =
@@ -91,7 +165,7 @@ std::vector<float> Judge::weights(size_t output) const {
             : ChannelAxis();
     for_each_channel_run(positions, tensor.shape(), [&](size_t at, size_t first, size_t length) {
       if (!part.slice || (at >= part.slice->begin && at < part.slice->end))
-        std::fill_n(&weights[first], length, static_cast<float>(1 / part.signal));
+        std::fill_n(&weights[first], length, 1 / part.signal);
     });
   }
   return weights;

@@ -2,13 +2,22 @@
 
 #include "execute/sliced_noise.h"
 #include "ir/graph.h"
+#include "quantize/recipe.h"
 
 namespace quantc {
 
-/// Makes a graph end ahead of a final Softmax or ArgMax. Scores show every change, where
-/// probabilities show only those among the likeliest classes. `keep_outputs` lists the
-/// old outputs after the new ones.
-void end_at_scores(Graph& graph, bool keep_outputs = false);
+/// Makes a graph end ahead of its decisions: a final Softmax or threshold, and any ArgMax or TopK.
+/// Scores show every change, where a choice shows none or all. Returns how many outputs that gives.
+/// `keep_outputs` lists the old outputs after them.
+size_t end_at_scores(Graph& graph, bool keep_outputs = false);
+
+/// In dB.
+struct Score {
+  /// It averages the feeds' errors, not their squares, as changed answers go with that.
+  double overall = 0;
+  double worst = SignalToNoise::kLimitDb;  ///< Of any float output, or slice of one.
+  size_t worst_output = 0;
+};
 
 /// Says how close a model's outputs come to the float model's on a few feeds. Each slice of each
 /// output counts alike, whatever its size.
@@ -17,10 +26,10 @@ class Judge {
   /// The float model's outputs for each feed, from a graph that ends at its scores.
   explicit Judge(std::vector<Tensors> expected);
 
-  /// In dB. It averages the feeds' errors, not their squares, as changed answers go with that.
-  double score(const std::vector<Tensors>& results) const;
+  Score score(const std::vector<Tensors>& results) const;
+
   /// What a unit of squared error costs at each element of an output, as the first feed shapes it.
-  std::vector<float> weights(size_t output) const;
+  std::vector<double> weights(size_t output) const;
 
  private:
   struct Part {
@@ -31,6 +40,12 @@ class Judge {
 
   std::vector<Tensors> expected_;
   std::vector<Part> parts_;
+  std::optional<size_t> senseless_output_;  ///< It is all NaN, so nothing can be judged.
 };
+
+/// Works out the float model's answers, unless `judged` has them.
+Judge judge_for(const Graph& exact, JudgedFeeds& judged);
+
+Score score_of(Graph quantized, const Judge& judge, const JudgedFeeds& judged);
 
 }  // namespace quantc

@@ -51,7 +51,8 @@ PerChannel measure_noise_gain(const NodeRun& run, size_t operand, const ChannelA
   PerChannel gains(channels.count);
   for (size_t feed = 0; feed < run.inputs.size(); ++feed) {
     Tensors inputs = run.inputs[feed];
-    const float size = std::max(probe_size(inputs[operand]), 1e-12F);
+    const float own_size = probe_size(inputs[operand]);
+    const float size = std::isnormal(own_size) ? own_size : 1e-12F;
     inputs[operand] = with_noise(inputs[operand], size, random);
     const Tensor noisy = run.engine.run(inputs).at(0);
     const auto before = run.outputs[feed][0].values<float>();
@@ -89,7 +90,7 @@ class BackwardWalk {
     }
   }
 
-  void seed(const Value* output, const std::vector<float>& weights) {
+  void seed(const Value* output, const std::vector<double>& weights) {
     const ChannelAxis axis = channels_.of(output);
     add(output, axis, channel_sums(axis, output->shape(), [&](size_t i) { return weights[i]; }));
   }

@@ -10,8 +10,8 @@
 namespace quantc {
 namespace {
 
-/// Whether sum + bias fits int32 for every input there can be.
-bool sums_fit(const IntLayer& layer) {
+/// The filters whose sum + bias does not fit int32 for every input there can be.
+std::vector<size_t> overflowing_filters(const IntLayer& layer) {
   const IntegerRange codes = range_of_8bit(layer.data->dtype());
   const int64_t above = codes.high - layer.input_zero_point;
   const int64_t below =
@@ -19,12 +19,14 @@ bool sums_fit(const IntLayer& layer) {
   const std::vector<int16_t> weights = layer.centred_weights();
   const auto bias = layer.bias->constant()->values<int32_t>();
   const auto depth = static_cast<size_t>(layer.depth());
+  std::vector<size_t> filters;
   for (size_t filter = 0; filter < bias.size(); ++filter) {
     const FilterSums sums = FilterSums::of(std::span(weights).subspan(filter * depth, depth));
-    if (bias[filter] + above * sums.positive + below * sums.negative > INT32_MAX) return false;
-    if (bias[filter] - below * sums.positive - above * sums.negative < INT32_MIN) return false;
+    if (bias[filter] + above * sums.positive + below * sums.negative > INT32_MAX ||
+        bias[filter] - below * sums.positive - above * sums.negative < INT32_MIN)
+      filters.push_back(filter);
   }
-  return true;
+  return filters;
 }
 
 /// With the output channel as the first axis.
@@ -82,6 +84,24 @@ std::vector<float> absorb_gains(Ending& ending, const Node& sum, size_t axis, Af
 
 Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& last,
                    LayerTerms terms, IntLayer layer) {
+  Builder build(graph, &last, node.name);
+  const auto unless_zero = [&](const auto& values, const char* role) {
+    return std::ranges::count(values, 0) == std::ssize(values)
+               ? nullptr
+               : build.constant(Tensor::list(values), role);
+  };
+  layer.weights = build.constant(
+      filters_first(terms.weights, axes, node.attributes.integer("group", 1)), "weights");
+  layer.weight_zero_points = unless_zero(terms.weight_zero_points, "weight_zero_points");
+  layer.bias = build.constant(Tensor::list(terms.bias), "bias");
+  // Other tools give a nearly dead filter a bias that leaves its sums no room. That joins in float.
+  if (const auto filters = overflowing_filters(layer); !filters.empty()) {
+    for (const size_t i : filters)
+      terms.real_bias[i] += std::exchange(terms.bias[i], 0) * terms.sum_scales[i];
+    layer.bias = build.constant(Tensor::list(terms.bias), "bias");
+    if (!overflowing_filters(layer).empty()) return kSumsOverflow;
+  }
+
   Affine affine{&last, std::move(terms.sum_scales), std::move(terms.real_bias)};
   affine.follow(axes.output_channels);
   const Value* result = affine.last->output();
@@ -99,17 +119,7 @@ Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& 
   const auto residual_multiplier = ending.in_steps({residual ? residual->grid.scale : 0.0});
   if (!multipliers || !float_bias || !residual_multiplier) return kFarScales;
 
-  Builder build(graph, ending.last, node.name);
-  const auto unless_zero = [&](const auto& values, const char* role) {
-    return std::ranges::count(values, 0) == std::ssize(values)
-               ? nullptr
-               : build.constant(Tensor::list(values), role);
-  };
-  layer.weights = build.constant(
-      filters_first(terms.weights, axes, node.attributes.integer("group", 1)), "weights");
-  layer.bias = build.constant(Tensor::list(terms.bias), "bias");
   layer.multipliers = build.constant(Tensor::list(*multipliers), "multipliers");
-  layer.weight_zero_points = unless_zero(terms.weight_zero_points, "weight_zero_points");
   layer.float_bias = unless_zero(*float_bias, "float_bias");
   if (!tops.empty()) layer.channel_tops = build.constant(Tensor::list(tops), "tops");
   if (residual) {
@@ -118,7 +128,6 @@ Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& 
     layer.residual_multiplier = residual_multiplier->at(0);
   }
   layer.output = ending.format;
-  if (!sums_fit(layer)) return kSumsOverflow;
   auto [op, attributes] = integer_form(node);
   layer.store_in(attributes);
   replace_with_integer(graph, node, ending, op, layer.inputs(), std::move(attributes));

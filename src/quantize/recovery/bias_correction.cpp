@@ -126,7 +126,7 @@ void correct_biases(const Prepared& model, const Graph& quantized, const Survey&
                     const Scheme& scheme, FittedLayers& layers) {
   Graph bound = bind_shapes(quantized, shapes_of(survey.kept[0]));
   fold_constant(bound, Dequantize::kFold);
-  const std::vector<Tensors> feeds = feeds_abreast(bound, survey.kept, Survey::kMostFeeds);
+  const std::vector<Tensors> feeds = feeds_abreast(bound, survey.kept, JudgedFeeds::kMost);
   if (feeds.size() < 2) return;
   const auto targets = find_targets(model, bound, feeds);
   run_node_by_node(bound, feeds, [&](const NodeRun& run) {

@@ -41,8 +41,13 @@ struct ChannelStatistics {
   double nonzero(size_t channel) const {
     return halves[0][channel].nonzero() + halves[1][channel].nonzero();
   }
-  /// False if it held NaN, infinities or what may be a mask; `whole` alone describes it then.
-  bool is_ordinary() const { return whole.non_finite == 0 && whole.deep.low > whole.deep.high; }
+  /// False if it held NaN, infinities or a mask; `whole` alone describes it then. Once that is
+  /// settled.
+  bool is_ordinary() const {
+    constexpr float kLowestBinned = -1e30F;
+    return whole.non_finite == 0 && whole.histogram.floor == -INFINITY &&
+           whole.deep.low > kLowestBinned;
+  }
 };
 
 using TensorSurvey = std::map<std::string, ChannelStatistics>;

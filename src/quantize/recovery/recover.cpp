@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "execute/float_runner.h"
+#include "quantize/insert_qdq.h"
 #include "quantize/joins.h"
 #include "quantize/recovery/steps.h"
 #include "support/log.h"
@@ -13,6 +13,7 @@ namespace {
 
 /// Float layers cost time and exactness, so they must buy more than other steps.
 constexpr double kLeastGainForFloatDb = 3;
+constexpr double kLeastGainForFactorsDb = 1;
 constexpr size_t kLeastFeedsForFloat = 8;
 
 /// Safe weights buy speed, so they may add this much error, as a share of the outputs' size. In a
@@ -20,16 +21,6 @@ constexpr size_t kLeastFeedsForFloat = 8;
 constexpr double kMostErrorForSpeed = 0.0025;
 
 double error_at(double score) { return std::pow(10, -score / 20); }
-
-/// Takes out the rounding of activations, so that only the weights' is left.
-void keep_activations_float(Graph& qdq) {
-  for (const Node* node : qdq.node_list()) {
-    if (node->op != "DequantizeLinear") continue;
-    if (const Node* rounding = produced_by(node->input(0), "QuantizeLinear"))
-      qdq.replace_uses(node->output(), rounding->input(0));
-  }
-  qdq.remove_unused();
-}
 
 /// The cautious one first; see search_ranges().
 constexpr std::array kClippingCosts{16.0, 2.0, 0.5, 0.125, 0.03};
@@ -49,25 +40,30 @@ class Recovery {
         annotation_(annotation),
         scheme_(scheme),
         survey_(std::move(survey)),
-        shapes_(shapes_of(survey_.kept.at(0))) {}
+        shapes_(shapes_of(survey_.kept.at(0))),
+        judge_(judge_for(graph, survey_.judged)) {}
 
   Calibration run() && {
     set_ranges(best_, survey_.tensors_of_all);
     best_.recipe.kept_float = Joins(graph_).unlike_ranges(best_.recipe.ranges);
-    if (!survey_.held_back.empty() && !annotation_.layers.empty()) {
+    // With no feed to spare, the steps can only be judged on what they were fitted to. That is
+    // worth it for a model that is otherwise lost.
+    if (!annotation_.layers.empty() &&
+        (survey_.judged.are_held_back ||
+         score_of(quantized(best_.recipe), judge_, survey_.judged).worst < scheme_.least_sqnr_db)) {
       try_steps();
       cover_held_back_samples();
     }
-    return {std::move(best_.recipe), survey_.samples, shapes_, std::move(steps_), survey_.doubts};
+    return {std::move(best_.recipe), survey_.samples, shapes_,
+            std::move(steps_),       survey_.doubts,  std::move(survey_.judged)};
   }
 
  private:
   void try_steps() {
-    judge_.emplace(std::move(survey_.answers));
     Graph scores = graph_.clone();
     end_at_scores(scores);
     const GainLinks links(graph_, shapes_);
-    sensitivities_ = estimate_sensitivities(scores, links.channels(), *judge_, survey_.held_back);
+    sensitivities_ = estimate_sensitivities(scores, links.channels(), judge_, survey_.judged.feeds);
     set_ranges(best_, survey_.tensors);
     best_.score = score(best_.recipe);
     record("minmax", best_.score, true);
@@ -78,6 +74,14 @@ class Recovery {
     });
     attempt(Step::kPixelGrid,
             [&](Candidate& next) { return add_pixel_grids(next) && refit(next); });
+    attempt(
+        Step::kEqualization,
+        [&](Candidate& next) {
+          return equalize_inputs(annotation_, survey_, next.exact_ranges, scheme_,
+                                 next.recipe.rescaling) &&
+                 refit(next);
+        },
+        kLeastGainForFactorsDb);
     for (const auto& [step, choose] : {std::pair{Step::kEqualization, &equalize_channels},
                                        {Step::kSmoothing, &smooth_normalized_channels}}) {
       attempt(step, [&, choose = choose](Candidate& next) {
@@ -90,7 +94,9 @@ class Recovery {
     clip_while_it_helps();
     make_weights_safe();
     survey_.moments.clear();
-    attempt(Step::kMixedPrecision, [&](Candidate& next) { return add_float_layers(next); });
+    attempt(
+        Step::kMixedPrecision, [&](Candidate& next) { return add_float_layers(next); },
+        kLeastGainForFloatDb);
     attempt(Step::kBiasCorrection, [&](Candidate& next) {
       correct_biases(prepare(next.recipe), quantized(next.recipe), survey_, scheme_,
                      next.recipe.layers);
@@ -175,13 +181,12 @@ class Recovery {
   }
 
   /// `change` returns false if the step has nothing to work on.
-  void attempt(Step step, const std::function<bool(Candidate&)>& change) {
+  void attempt(Step step, const std::function<bool(Candidate&)>& change, double least_gain = 0) {
     if (!scheme_.allows(step)) return;
     Candidate next = best_;
-    if (!change(next)) return;
+    if (!change(next) || prepare(next.recipe).missing_range(next.recipe.ranges)) return;
     next.score = score(next.recipe);
-    const bool helps =
-        next.score > best_.score + (step == Step::kMixedPrecision ? kLeastGainForFloatDb : 0);
+    const bool helps = next.score > best_.score + least_gain;
     record(name_of(step), next.score, helps);
     if (helps) best_ = std::move(next);
   }
@@ -191,7 +196,7 @@ class Recovery {
     log_debug("{}: {:.2f} dB on the held-back samples, {} (at {:.1f} s)", name, score,
               kept ? "kept" : "dropped", clock_.seconds());
     if (!steps_.empty() && steps_.back().name == name) {
-      if (score <= steps_.back().sqnr_db) return;
+      if (score <= steps_.back().sqnr_db && (!kept || steps_.back().kept)) return;
       steps_.pop_back();
     }
     steps_.push_back({std::string(name), score, kept});
@@ -212,11 +217,12 @@ class Recovery {
   }
 
   bool add_float_layers(Candidate& next) const {
-    if (!scheme_.runtime.is_quantc || survey_.held_back.size() < kLeastFeedsForFloat) return false;
+    if (!scheme_.runtime.is_quantc || survey_.judged.feeds.size() < kLeastFeedsForFloat)
+      return false;
     auto layers = layers_worth_float(prepare(next.recipe).graph, quantized(next.recipe), survey_);
     const bool any = !layers.empty();
     next.recipe.kept_float.merge(layers);
-    return any && !prepare(next.recipe).missing_range(next.recipe.ranges);
+    return any;
   }
 
   /// After a change to the rescaling, which ranges and rounded weights depend on.
@@ -238,11 +244,7 @@ class Recovery {
   double score(const Recipe& recipe) const { return score(quantized(recipe)); }
 
   double score(Graph graph) const {
-    end_at_scores(graph);
-    FloatRunner runner(graph);
-    std::vector<Tensors> results;
-    for (const Tensors& feed : survey_.held_back) results.push_back(runner.run(feed));
-    return judge_.value().score(results);
+    return score_of(std::move(graph), judge_, survey_.judged).overall;
   }
 
   Prepared prepare(const Recipe& recipe) const { return {graph_, shapes_, recipe, scheme_}; }
@@ -253,7 +255,7 @@ class Recovery {
   const Scheme& scheme_;
   Survey survey_;
   std::vector<Shape> shapes_;
-  std::optional<Judge> judge_;
+  Judge judge_;
   Sensitivities sensitivities_;
   Candidate best_;
   std::vector<RecoveryStep> steps_;

@@ -22,6 +22,11 @@ struct GainProblem {
 /// too. Returns whether it added any gain.
 bool equalize_channels(const GainProblem& problem, Rescaling& rescaling);
 
+/// The same for tensors that no layer comes before, such as columns in unlike units: a Mul gives
+/// the gains. It passes over those that have an `exact` range.
+bool equalize_inputs(const Annotation& annotation, const Survey& survey, const Ranges& exact,
+                     const Scheme& scheme, Rescaling& rescaling);
+
 /// Moves part of the spread between a LayerNormalization's channels into the weights that read it,
 /// as SmoothQuant does (arXiv 2211.10438). Returns whether it added any gain.
 bool smooth_normalized_channels(const GainProblem& problem, Rescaling& rescaling);

@@ -9,13 +9,6 @@
 namespace quantc {
 namespace {
 
-/// For each of the two sets of feeds that stay in memory.
-constexpr size_t kMostFeedBytes = size_t{128} << 20;
-
-size_t feeds_to_hold(const Tensors& feed) {
-  return std::clamp<size_t>(kMostFeedBytes / (bytes_of(feed) + 1), 1, Survey::kMostFeeds);
-}
-
 /// The rounded tensors that no layer comes before.
 std::vector<const Value*> first_points(const Graph& graph, const Annotation& annotation) {
   std::unordered_set<const Node*> after_a_layer;
@@ -71,15 +64,16 @@ Survey survey_data(const Graph& graph, const Annotation& annotation,
   for (const std::string& name : tensors) survey.tensors.try_emplace(name, channels.of(name));
   // Scores are extra outputs, since tensors beyond them may need ranges too.
   Graph watched = graph.clone();
-  end_at_scores(watched, /*keep_outputs=*/true);
+  const size_t scores = end_at_scores(watched, /*keep_outputs=*/true);
 
   Feeder feeder(data.data, data.format, thread_count(), data.most_samples);
   ProgressBar progress("calibrating", feeder.expected_samples());
   DataCheck check(data);
   std::optional<Feed> feed = feeder.next();
   const size_t feeds = feeder.expected_samples() / feed.value().samples.size();
-  const size_t most_held = feeds_to_hold(feed->inputs);
-  const size_t to_hold = std::min(most_held, feeds / 4);
+  const size_t most_held = JudgedFeeds::most_like(feed->inputs);
+  const size_t to_hold = std::min(most_held, feeds / JudgedFeeds::kOneIn);
+  std::vector<Tensors>& held_back = survey.judged.feeds;
   {
     FloatRunner runner(watched);
     watch_for_fitting(runner, graph, annotation, scheme, feeds - to_hold, survey);
@@ -91,24 +85,26 @@ Survey survey_data(const Graph& graph, const Annotation& annotation,
       check.add(*feed);
       survey.samples += feed->samples.size();
       progress.advance(feed->samples.size());
-      if (survey.held_back.size() < to_hold) {
-        survey.held_back.push_back(std::move(feed->inputs));
+      if (held_back.size() < to_hold) {
+        held_back.push_back(std::move(feed->inputs));
       } else {
         fit(feed->inputs);
       }
     }
     // Unreadable images may have left too few to fit to.
-    for (; survey.kept.size() < survey.held_back.size(); survey.held_back.pop_back())
-      fit(survey.held_back.back());
+    for (; survey.kept.size() < held_back.size(); held_back.pop_back()) fit(held_back.back());
   }
+  feeder.require_most_readable();
   survey.doubts = check.warn();
   for (const auto& [name, moments] : survey.moments) moments->finish();
 
   survey.tensors_of_all = survey.tensors;
   FloatRunner runner(watched);
   for (auto& [name, statistics] : survey.tensors_of_all) feed_to(runner, name, statistics);
-  for (const Tensors& inputs : survey.held_back)
-    survey.answers.emplace_back(runner.run(inputs)).resize(graph.outputs().size());
+  for (const Tensors& inputs : held_back)
+    survey.judged.answers.emplace_back(runner.run(inputs)).resize(scores);
+  survey.judged.are_held_back = !held_back.empty();
+  if (held_back.empty()) survey.judged.feeds = survey.kept;
   for (auto& [name, statistics] : survey.tensors) statistics.whole.settle();
   for (auto& [name, statistics] : survey.tensors_of_all) settle_and_warn(name, statistics.whole);
   return survey;

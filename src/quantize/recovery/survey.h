@@ -11,18 +11,13 @@ namespace quantc {
 
 /// What the recovery steps know of the data, from one run of the float model over it.
 struct Survey {
-  /// A quarter of the feeds are held back from fitting, and as many others are kept, up to this.
-  static constexpr size_t kMostFeeds = 32;
-
   // From the feeds that are fitted to.
   TensorSurvey tensors;
   std::map<std::string, std::unique_ptr<PatchMoments>> moments;  ///< By layer.
   std::map<std::string, PixelLevels> pixels;                     ///< Of the first rounded tensors.
-  std::vector<Tensors> kept;
+  std::vector<Tensors> kept;                                     ///< The first of them.
 
-  std::vector<Tensors> held_back;  ///< Empty if there are too few feeds to spare one.
-  std::vector<Tensors> answers;    ///< The float model's scores for those.
-
+  JudgedFeeds judged;           ///< Those that are kept, if there are too few feeds to spare one.
   TensorSurvey tensors_of_all;  ///< From both kinds of feed.
   size_t samples = 0;
   std::vector<std::string> doubts;

@@ -2,7 +2,6 @@
 
 #include "codegen/companions.h"
 #include "codegen/cuda/nvcc.h"
-#include "codegen/cuda/targets.h"
 #include "codegen/emit.h"
 #include "support/text.h"
 
@@ -68,14 +67,14 @@ include_directories(SYSTEM ${{CUDAToolkit_INCLUDE_DIRS}})
 add_link_options(-Wl,-z,nodelete)
 )text";
 
+/// CMake gives each architecture PTX too, unless it is marked as real.
 std::string cuda_text(const Target& target) {
   if (!target.needs_nvcc()) return "";
   const std::vector<int>& named = target.gpu->architectures;
-  const std::vector<int>& architectures = named.empty() ? kCommonArchitectures : named;
-  std::string words;
-  for (const int architecture : architectures) words += machine_code_name(architecture) + "-real ";
-  return fmt::format(fmt::runtime(kCudaText),
-                     fmt::format("{}{}-virtual", words, architectures.back()));
+  std::vector<std::string> words;
+  for (const int architecture : named.empty() ? kCommonArchitectures : named)
+    words.push_back(std::to_string(architecture));
+  return fmt::format(fmt::runtime(kCudaText), join(words, "-real "));
 }
 
 std::string cuda_libraries(const LibrarySources& sources) {

@@ -116,7 +116,7 @@ class CudaToolkit : public CudaCommands {
     for (const std::string& line : split(output_of({"cuobjdump", "--dump-sass", binary}), '\n')) {
       const auto has = [&](const char* word) { return line.find(word) != std::string::npos; };
       if (has("Function :")) awaits_imma = has("MmaConv") || has("IntMatMul");
-      if ((has("IMMA") || has("IGMMA")) && std::exchange(awaits_imma, false)) ++with_imma;
+      if (has("IMMA") && std::exchange(awaits_imma, false)) ++with_imma;
     }
     EXPECT_GE(on_tensor_cores, architectures);
     EXPECT_EQ(with_imma, on_tensor_cores);

@@ -19,16 +19,11 @@ TEST(CudaSweep, EqualsTheReference) {
   expect_native_equals_reference(kernel_sweep(1, kQuickGpuCases, true), cuda_twin_for(87));
 }
 
-TEST(CudaSweep, HoppersTilesEqualTheReference) {
+/// From sm_90 on, kernels overlap, and one instruction rounds and clamps.
+TEST(CudaSweep, EveryMethodEqualsTheReferenceOnHopper) {
   const Graph graph = kernel_sweep(2, kHopperCases, true);
   const Target target = cuda_twin_for(90);
-  const Choices choices = dealt_gpu_methods(graph, target, 0);
-  const std::string source = emit_layers(lower(graph, target, choices), target);
-  for (const char* tile : {"64, 64, 64, 16", "128, 32, 64, 16", "128, 64, 64, 16",
-                           "128, 128, 64, 16", "256, 64, 64, 16", "64, 64, 128,", "128, 64, 128,",
-                           "128, 128, 128,", "128, 256, 128,", "256, 128, 128,"})
-    EXPECT_NE(source.find(fmt::format("<mma_conv<{}", tile)), std::string::npos) << tile;
-  expect_native_equals_reference(graph, target, "", choices);
+  expect_native_equals_reference(graph, target, "", dealt_gpu_methods(graph, target, 0));
 }
 
 TEST(CudaSweep, ReachesEveryKernel) {
@@ -36,9 +31,9 @@ TEST(CudaSweep, ReachesEveryKernel) {
   const Plan plan = lower(kernel_sweep(1, kQuickGpuCases, true), target);
   EXPECT_FALSE(needs_cudnn(plan));
   const std::string source = emit_layers(plan, target);
-  for (const char* kernel : {"<mma_conv<128, 128, 64, 16",
+  for (const char* kernel : {"<mma_conv<128, 128, 16",
                              "<mma_conv<128, 64,",
-                             "<mma_conv<64, 64, 64, 16",
+                             "<mma_conv<64, 64, 16",
                              "<mma_conv<128, 32,",
                              ", 8, Output<",
                              ", 4, Output<",

@@ -2,8 +2,7 @@
 # A case's `units` has a line for each source file, with its flags.
 
 NVCC = nvcc --forward-unknown-to-host-compiler -Wno-deprecated-gpu-targets -I$(CURDIR) $(CUDNN_INCLUDE)
-MACHINE = $(ARCHITECTURE:90=90a)
-CODE = -gencode=arch=compute_$(MACHINE),code=sm_$(MACHINE)
+CODE = -gencode=arch=compute_$(ARCHITECTURE),code=sm_$(ARCHITECTURE)
 COMPILE = cd $(@D) && $(NVCC) -I. -c $$(grep '^$(<F) ' units) -o $(@F)
 LINK = $(NVCC) $^ $(if $(wildcard $(@D)/needs-cudnn),$(CUDNN_LINK)) -o $@
 

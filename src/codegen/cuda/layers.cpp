@@ -16,7 +16,6 @@ struct GpuPacking {
   int tap_length;
   int step_bytes;
   int filter_multiple;
-  int counted_bytes = step_bytes;  ///< Of the steps that the kernel counts.
   int slack_bytes = 0;
 };
 
@@ -36,7 +35,7 @@ class GpuLayer {
                cuda::Divisor(),
                cuda::Divisor(),
                ceil_div(copies_needed(conv) * conv.window.taps() * packing.tap_length,
-                        packing.counted_bytes)},
+                        packing.step_bytes)},
         conv_(conv),
         packing_(packing) {}
 
@@ -61,8 +60,7 @@ class GpuLayer {
     const size_t depth = stored.size() / conv_.filters();
     const size_t step_bytes = packing_.step_bytes;
     const size_t whole_step = params.padded_filters * step_bytes;
-    const size_t whole_group =
-        whole_step * ceil_div(params.steps * packing_.counted_bytes, packing_.step_bytes);
+    const size_t whole_group = whole_step * params.steps;
     std::vector<int8_t> bytes(whole_group * params.groups.value() + packing_.slack_bytes);
     for (int group = 0; group < params.groups.value(); ++group) {
       for (int filter = 0; filter < params.group_filters; ++filter) {
@@ -172,40 +170,27 @@ std::shared_ptr<const Convolution> with_folded_pixels(const Convolution& conv) {
 struct GpuTile {
   int rows;
   int columns;
-  int step = cuda::kStepBytes;
 
   int sums() const { return rows * columns; }
-  std::string name() const {
-    return fmt::format("mma {}x{}{}", rows, columns,
-                       step == cuda::kStepBytes ? "" : fmt::format(" step {}", step));
-  }
+  std::string name() const { return fmt::format("mma {}x{}", rows, columns); }
 };
 
-std::vector<GpuTile> tiles_for(int width, bool is_hopper) {
+std::vector<GpuTile> tiles_for(int width) {
   std::vector<GpuTile> tiles{{128, 64}, {64, 64}, {128, 32}};
   // Narrow copies need more addresses than the registers hold beside a larger tile.
-  if (width < 16) return tiles;
-  tiles.push_back({128, 128});
-  if (!is_hopper) return tiles;
-  constexpr int kDeep = cuda::kDeepStepBytes;
-  tiles.insert(tiles.end(), {{256, 64},
-                             {64, 64, kDeep},
-                             {128, 64, kDeep},
-                             {128, 128, kDeep},
-                             {128, 256, kDeep},
-                             {256, 128, kDeep}});
+  if (width == 16) tiles.push_back({128, 128});
   return tiles;
 }
 
 double mma_cycles(GpuTile tile, int width, int blocks, int steps, int splits, int cores) {
-  constexpr double kMacsPerCycle = 4096;
+  constexpr double kMacsPerCycle = 2048;
   constexpr double kBytesPerCycle = 32;  // from the second-level cache
   const double step =
-      100 + std::max({tile.sums() * tile.step / kMacsPerCycle,
-                      (tile.rows + tile.columns) * tile.step / kBytesPerCycle,
-                      12.0 * tile.rows * tile.step / width / kInstructionsPerCycle});
+      std::max({tile.sums() * cuda::kStepBytes / kMacsPerCycle,
+                (tile.rows + tile.columns) * cuda::kStepBytes / kBytesPerCycle,
+                12.0 * tile.rows * cuda::kStepBytes / width / kInstructionsPerCycle});
   const double moving_sums = splits > 1 ? 4 * tile.sums() / kBytesPerCycle : 0;
-  const double block = ceil_div(steps, splits) * step + moving_sums + kMemoryLatency +
+  const double block = ceil_div(steps, splits) * step + moving_sums + 2 * kMemoryLatency +
                        14 * tile.sums() / kInstructionsPerCycle;
   const double gathering = splits > 1 ? 3 * kMemoryLatency + (splits - 1) * moving_sums : 0;
   return kLaunchCycles + ceil_div(blocks, cores) * block + gathering;
@@ -216,15 +201,15 @@ void add_mma_methods(const Convolution& given, const GpuChoice& gpu, Methods& me
   const Convolution& conv = folded ? *folded : given;
   const int width = copy_width(conv);
   GpuLayer layer(conv, conv.groups,
-                 {round_up(conv.group_channels(), width), cuda::kDeepStepBytes, 2 * cuda::kRun,
-                  cuda::kStepBytes, cuda::kMostTileColumns * cuda::kDeepStepBytes});
-  for (const GpuTile tile : tiles_for(width, is_for_hopper(gpu))) {
-    const int steps = ceil_div(layer.params.steps * cuda::kStepBytes, tile.step);
+                 {round_up(conv.group_channels(), width), cuda::kStepBytes, 2 * cuda::kRun,
+                  cuda::kMostTileColumns * cuda::kStepBytes});
+  const int steps = layer.params.steps;
+  for (const GpuTile tile : tiles_for(width)) {
     const int across = ceil_div(layer.params.padded_filters, tile.columns);
     const int tiles = ceil_div(layer.pixels(), tile.rows) * conv.groups * across;
     layer.params.filter_blocks = cuda::Divisor(across);
-    const std::string name = fmt::format("mma_conv<{}, {}, {}, {}, {}>", tile.rows, tile.columns,
-                                         tile.step, width, conv.output_type);
+    const std::string name =
+        fmt::format("mma_conv<{}, {}, {}, {}>", tile.rows, tile.columns, width, conv.output_type);
     for (const int splits : {1, 2, 3, 4, 6, 8, 12}) {
       if (splits > 1 && (2 * splits > steps || tiles * splits > cuda::kMostSplitTiles)) break;
       layer.params.splits = cuda::Divisor(splits);

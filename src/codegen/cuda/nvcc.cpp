@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "codegen/cuda/targets.h"
 #include "support/error.h"
 #include "support/subprocess.h"
 #include "support/text.h"
@@ -69,8 +68,7 @@ Nvcc::Nvcc(const std::vector<int>& architectures, const std::vector<std::string>
   const std::vector<int>& wanted = architectures.empty() ? kCommonArchitectures : architectures;
   check_architectures(command_[0], wanted);
   for (const int architecture : wanted)
-    command_.push_back(
-        fmt::format("-gencode=arch=compute_{0},code=sm_{0}", machine_code_name(architecture)));
+    command_.push_back(fmt::format("-gencode=arch=compute_{0},code=sm_{0}", architecture));
   command_.push_back(fmt::format("-gencode=arch=compute_{0},code=compute_{0}", wanted.back()));
 
   // nvcc takes one program, so a launcher such as ccache is left out.

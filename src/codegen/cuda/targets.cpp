@@ -8,11 +8,6 @@
 #include "support/text.h"
 
 namespace quantc {
-namespace {
-
-constexpr int kHopper = 90;
-
-}  // namespace
 
 Target cuda_target() {
   return {.name = "cuda",
@@ -48,12 +43,6 @@ int typical_cores(const GpuChoice& gpu) {
                                  {87, 16}, {89, 58}, {90, 132}, {110, 20}};
   const auto found = gpu.architectures.empty() ? known.end() : known.find(gpu.architectures.back());
   return found != known.end() ? found->second : kOfA100;
-}
-
-bool is_for_hopper(const GpuChoice& gpu) { return gpu.architectures == std::vector{kHopper}; }
-
-std::string machine_code_name(int architecture) {
-  return fmt::format("{}{}", architecture, architecture == kHopper ? "a" : "");
 }
 
 Target cuda_twin(const Target& cuda) {

@@ -10,12 +10,6 @@ std::vector<int> parse_architectures(const std::string& text);
 /// Roughly how many multiprocessors a layer's blocks should fill.
 int typical_cores(const GpuChoice& gpu);
 
-/// And for nothing else, so that layers may have the tiles that only its own instructions suit.
-bool is_for_hopper(const GpuChoice& gpu);
-
-/// As nvcc and CMake call it. Hopper's own instructions need 90a, which no later GPU runs.
-std::string machine_code_name(int architecture);
-
 /// The same kernels and runtime as plain C++, with the instructions of the first architecture.
 Target cuda_twin(const Target& cuda);
 

@@ -121,7 +121,6 @@ Graph capture(cudaStream_t stream, Enqueue enqueue) {
 
 struct DeviceTraits {
   int cores = 0;
-  int block_shared_bytes = 0;
   bool graphs_overlap_kernels = false;
 
   explicit DeviceTraits(int device) {
@@ -130,8 +129,6 @@ struct DeviceTraits {
     check(cudaDriverGetVersion(&driver));
     graphs_overlap_kernels = std::min(driver, CUDART_VERSION) >= kFirstThatCapturesOverlap;
     check(cudaDeviceGetAttribute(&cores, cudaDevAttrMultiProcessorCount, device));
-    check(cudaDeviceGetAttribute(&block_shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
-                                 device));
   }
 };
 

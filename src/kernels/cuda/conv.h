@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/cuda/epilogue.h"
 #include "kernels/cuda/stages.h"
 
@@ -45,36 +47,28 @@ struct MmaConvParams {
   bool backwards;
 };
 
-template <int Rows, int Columns, int Step, int Width, class Out>
+template <int Rows, int Columns, int Width, class Out>
 struct MmaConv : Kernel<kBlockThreads> {
-  using Stages = Ring<Rows, Columns, Step, Width>;
-  using Sums = std::conditional_t<kHasWarpgroups, WarpgroupTile<Rows, Columns, Stages::kDepth>,
-                                  WarpTile<Rows, Columns>>;
-  using Finish = Epilogue<Out, Sums::kThreadRows, Sums::kSpan / 4 / kRun>;
+  using Stages = Ring<Rows, Columns, Width>;
+  using Sums = WarpTile<Rows, Columns>;
 
-  static constexpr int kBlocksOnCore = blocks_on_core(Rows, Columns);
+  /// Before sm_80, the shared memory holds only one ring.
+  static constexpr int kBlocksOnCore = kArchitecture < 80 ? 1 : 2;
   static constexpr bool kOrdersItself = true;
-  /// A block that has the tensor cores to itself leaves a step's products running during the next.
-  static constexpr int kRunning = kHasWarpgroups && kBlocksOnCore == 1 ? 1 : 0;
-  static constexpr int kAhead = Stages::kStages - 1 - kRunning;
+  static constexpr bool kTakesSeveral = takes_several_tiles(Rows, Columns);
+  static constexpr int kAhead = Stages::kStages - 1;
 
   static constexpr int shared_bytes(int architecture) {
-    return RingShape<Rows, Columns, Step>(architecture, architecture == 90).bytes();
+    return ring_stages(architecture, Rows + Columns) * (Rows + Columns) * kStepBytes;
   }
 
   static QUANTC_GPU void multiply(Sums& sums, Stages& ring, int& stage, int steps) {
     for (int turn = 0; turn < steps; ++turn, stage = Stages::after(stage)) {
       if constexpr (kArchitecture >= 80) await_copies<kAhead - 1>();
-      if constexpr (kHasWarpgroups) publish_to_products();
       synchronize_block();  // the oldest stage is whole, and all have left the one to fill next
-      if constexpr (!kHasWarpgroups) ring.fill_next();
+      ring.fill_next();
       sums.multiply(Stages::codes(stage), ring.weights(stage, turn));
-      if constexpr (kHasWarpgroups) {
-        ring.fill_next();
-        await_products<kRunning>();
-      }
     }
-    if constexpr (kHasWarpgroups) sums.await();
   }
 
   static QUANTC_GPU void run(const MmaConvParams& params, const Buffers& buffers, int block) {
@@ -82,7 +76,7 @@ struct MmaConv : Kernel<kBlockThreads> {
     const auto [down, across] = params.blocks_across.divide(block);
     const auto [filters, split] = p.splits.divide(across);
     const auto [group, filter_block] = p.filter_blocks.divide(filters);
-    const int steps = ceil_div(p.steps, Stages::kDepth / kStepBytes);
+    const int steps = p.steps;
     const int stride = params.blocks_down.value();
     const TileColumn column{
         group,
@@ -90,45 +84,38 @@ struct MmaConv : Kernel<kBlockThreads> {
         {p.splits.divide(steps * split).quotient, p.splits.divide(steps * (split + 1)).quotient},
         (params.backwards ? params.tiles_down - 1 - down : down) * Rows,
         (params.backwards ? -stride : stride) * Rows,
-        params.blocks_down.divide(params.tiles_down - 1 - down).quotient + 1};
+        kTakesSeveral ? params.blocks_down.divide(params.tiles_down - 1 - down).quotient + 1 : 1};
     Stages ring(p, buffers, column);
     await_earlier_kernel();
-    QUANTC_ROLLED for (int i = 0; i < kAhead; ++i) ring.fill_next();
+    ring.fill_first(kAhead);
 
-    const int warp = warp_index();
     int stage = 0;
     for (int tile = 0; tile < column.tiles; ++tile) {
-      const int first_pixel = column.first_pixel + tile * column.stride;
-      Sums sums(warp);
-      const auto pixel = [&](int row) { return first_pixel + sums.row(row); };
-      const auto filter = [&](int span) { return column.first_filter + sums.filter(span); };
-      Finish finish[Sums::kSpans];
-      const auto prepare = [&] {
-        QUANTC_UNROLL for (int span = 0; span < Sums::kSpans; ++span) finish[span].prepare(
-            p, buffers, column.group, filter(span), pixel);
-      };
-      if constexpr (kHasWarpgroups) prepare();  // elsewhere the factors need those registers
+      Sums sums;
       multiply(sums, ring, stage, column.steps.size());
-      if constexpr (!kHasWarpgroups) prepare();
       const int splits = p.splits.value();
       if (splits > 1 &&
           !gather_splits(sums.fragments, buffers, p.splits.divide(block).quotient, split, splits))
         return;
-      QUANTC_UNROLL for (int span = 0; span < Sums::kSpans; ++span) finish[span].finish(
-          p, buffers, column.group, filter(span), pixel,
-          [&](int row, int i) { return sums.sum(row, span, i); });
+      const int first_pixel = column.first_pixel + tile * column.stride;
+      const int thread = anew(thread_index());
+      Epilogue<Out, Sums::kThreadRows, Sums::kSpan / 4 / kRun>::apply(
+          p, buffers, column.group, column.first_filter + Sums::filter(thread),
+          [&](int row) { return first_pixel + Sums::row(row, thread); },
+          [&](int row, int i) { return sums.sum(row, i); });
     }
   }
 };
 
 /// It starts no more blocks than the device holds at once, unless each is to have only one tile.
-template <int Rows, int Columns, int Step, int Width, class Out>
+template <int Rows, int Columns, int Width, class Out>
 void mma_conv(const LayerParams& p, const Launch& launch) {
   const int tiles_down = ceil_div(p.patches.pixels, Rows);
   const int across = p.groups.value() * p.filter_blocks.value() * p.splits.value();
   if (tiles_down * across == 0) return;
-  const Loaded<MmaConv<Rows, Columns, Step, Width, Out>, MmaConvParams> kernel(launch);
-  const int room = kernel.blocks_at_once() / across;
+  using Body = MmaConv<Rows, Columns, Width, Out>;
+  const Loaded<Body, MmaConvParams> kernel(launch);
+  const int room = Body::kTakesSeveral ? kernel.blocks_at_once() / across : 0;
   const int down = p.splits.value() > 1 || room == 0 ? tiles_down : std::min(room, tiles_down);
   kernel.start({p, Divisor(across), Divisor(down), tiles_down, launch.backwards}, across * down);
 }

@@ -11,21 +11,11 @@ namespace QUANTC_KERNELS::cuda {
 template <class Out, int Rows, int Runs = 1>
 class Epilogue {
  public:
-  /// Starts to load the residual. `filter` counts within the group; it and `pixel(row)` may lie
-  /// past the last.
-  template <class Pixel>
-  QUANTC_GPU void prepare(const LayerParams& p, const Buffers& buffers, int group, int filter,
-                          Pixel pixel) {
-    if (buffers.inputs[kResidual] == nullptr || filter >= p.group_filters) return;
-    const uint8_t* first = buffers.input<uint8_t>(kResidual) + group * p.group_filters + filter;
-    QUANTC_UNROLL for (int row = 0; row < Rows; ++row) residual_[row] = WideCodes<Runs>::load(
-        first + ptrdiff_t{lesser(pixel(row), p.patches.pixels - 1)} * p.epilogue.residual_step);
-  }
-
-  /// `sum(row, i)` is that of the i-th filter.
+  /// `sum(row, i)` is that of the i-th filter. `filter` counts within the group; it and
+  /// `pixel(row)` may lie past the last.
   template <class Pixel, class Sum>
-  QUANTC_GPU void finish(const LayerParams& p, const Buffers& buffers, int group, int filter,
-                         Pixel pixel, Sum sum) const {
+  static QUANTC_GPU void apply(const LayerParams& p, const Buffers& buffers, int group, int filter,
+                               Pixel pixel, Sum sum) {
     const int valid = p.group_filters - filter;
     if (valid <= 0) return;
     auto* const first = buffers.output<typename Out::Stored>() + group * p.group_filters + filter;
@@ -37,8 +27,9 @@ class Epilogue {
     QUANTC_UNROLL for (int run = 0; run < Runs; ++run) {
       const Terms terms{buffers, group * p.padded_filters + filter + run * kRun};
       Run<float> values[Rows];
-      scale(p.epilogue, terms, run, values,
-            [&](int row, int i) { return sum(row, run * kRun + i); });
+      scale(terms, values, [&](int row, int i) { return sum(row, run * kRun + i); });
+      if (terms.has(kResidual))
+        add_residual(p, buffers, group * p.group_filters + filter + run * kRun, pixel, values);
       if constexpr (Out::kCanSaturate) {
         if (Out::only_saturates(format) && !terms.has(kChannelTops)) {
           QUANTC_UNROLL for (int row = 0; row < Rows; ++row) codes[row].at[run] =
@@ -67,14 +58,6 @@ class Epilogue {
     }
   }
 
-  template <class Pixel, class Sum>
-  static QUANTC_GPU void apply(const LayerParams& p, const Buffers& buffers, int group, int filter,
-                               Pixel pixel, Sum sum) {
-    Epilogue epilogue;
-    epilogue.prepare(p, buffers, group, filter, pixel);
-    epilogue.finish(p, buffers, group, filter, pixel, sum);
-  }
-
  private:
   /// Those of one run of filters.
   struct Terms {
@@ -90,8 +73,7 @@ class Epilogue {
   };
 
   template <class Sum>
-  QUANTC_GPU void scale(const EpilogueParams& p, const Terms& terms, int run,
-                        Run<float> (&values)[Rows], Sum sum) const {
+  static QUANTC_GPU void scale(const Terms& terms, Run<float> (&values)[Rows], Sum sum) {
     const auto each = [&](auto body) {
       QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
         QUANTC_UNROLL for (int i = 0; i < kRun; ++i) body(values[row].at[i], row, i);
@@ -107,14 +89,20 @@ class Epilogue {
       const auto addends = terms.template of<float>(kFloatBias);
       each([&](float& value, int /*row*/, int i) { value += addends.at[i]; });
     }
-    if (terms.has(kResidual)) {
-      each([&](float& value, int row, int i) {
-        value += residual_[row].at[run].centred(i, p.residual_zero_point) * p.residual_multiplier;
-      });
-    }
   }
 
-  WideCodes<Runs> residual_[Rows] = {};
+  template <class Pixel>
+  static QUANTC_GPU void add_residual(const LayerParams& p, const Buffers& buffers, int channel,
+                                      Pixel pixel, Run<float> (&values)[Rows]) {
+    const EpilogueParams& e = p.epilogue;
+    QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
+      const Codes codes =
+          Codes::load(buffers.input<uint8_t>(kResidual) + channel +
+                      ptrdiff_t{lesser(pixel(row), p.patches.pixels - 1)} * e.residual_step);
+      QUANTC_UNROLL for (int i = 0; i < kRun; ++i) values[row].at[i] +=
+          codes.centred(i, e.residual_zero_point) * e.residual_multiplier;
+    }
+  }
 };
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -31,15 +31,13 @@ namespace QUANTC_KERNELS::cuda {
 
 inline constexpr int kArchitecture = QUANTC_ARCHITECTURE;
 inline constexpr int kPeakRounds = 256;
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-inline constexpr bool kHasWarpgroups = true;
-#else
-inline constexpr bool kHasWarpgroups = false;
-#endif
 
 QUANTC_GPU int thread_index() { return static_cast<int>(threadIdx.x); }
-/// The shuffle tells the compiler that all lanes have the same.
-QUANTC_GPU int warp_index() { return __shfl_sync(0xFFFFFFFF, thread_index() / kWarpThreads, 0); }
+/// The compiler cannot then keep what follows from it in registers, all through a loop.
+QUANTC_GPU int anew(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
 QUANTC_GPU int block_index() { return static_cast<int>(blockIdx.x); }
 QUANTC_GPU void synchronize_block() { __syncthreads(); }
 QUANTC_GPU void publish_writes() { __threadfence(); }
@@ -56,7 +54,7 @@ QUANTC_GPU void prefetch(const void* from) {
 }
 
 QUANTC_GPU uint8_t* shared_memory() {
-  extern __shared__ __align__(1024) uint8_t bytes[];
+  extern __shared__ __align__(16) uint8_t bytes[];
   return bytes;
 }
 
@@ -148,54 +146,6 @@ QUANTC_GPU void commit_copies() { asm volatile("cp.async.commit_group;" ::: "mem
 template <int Pending>
 QUANTC_GPU void await_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-}
-
-QUANTC_GPU void publish_to_products() {
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-}
-
-QUANTC_GPU void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-QUANTC_GPU void commit_products() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
-
-template <int Pending>
-QUANTC_GPU void await_products() {
-  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
-}
-
-/// Keeps the compiler from moving a use of `sums` across this point.
-QUANTC_GPU void pin(Words<4>& sums) {
-  QUANTC_UNROLL for (uint32_t& sum : sums.at) asm volatile("" : "+r"(sum)::"memory");
-}
-
-#define QUANTC_FRAGMENT(i) "+r"(c[i].at[0]), "+r"(c[i].at[1]), "+r"(c[i].at[2]), "+r"(c[i].at[3])
-#define QUANTC_SUMS(i) \
-  QUANTC_FRAGMENT(i), QUANTC_FRAGMENT(i + 1), QUANTC_FRAGMENT(i + 2), QUANTC_FRAGMENT(i + 3)
-#define QUANTC_SUMS_32 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
-#define QUANTC_SUMS_64                                                                \
-  QUANTC_SUMS_32                                                                      \
-      ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, " \
-      "%31"
-#define QUANTC_SUMS_128                                                                \
-  QUANTC_SUMS_64                                                                       \
-  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
-  "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define QUANTC_WGMMA(columns, matrices, ...)                                 \
-  asm volatile("wgmma.mma_async.sync.aligned.m64n" #columns                  \
-               "k32.s32.u8.s8 {" QUANTC_SUMS_##columns "}, " matrices ", 1;" \
-               : __VA_ARGS__                                                 \
-               : "l"(left), "l"(right)                                       \
-               : "memory")
-
-template <int Columns>
-QUANTC_GPU void wgmma(Words<4>* c, uint64_t left, uint64_t right) {
-  if constexpr (Columns == 32) {
-    QUANTC_WGMMA(32, "%16, %17", QUANTC_SUMS(0));
-  } else if constexpr (Columns == 64) {
-    QUANTC_WGMMA(64, "%32, %33", QUANTC_SUMS(0), QUANTC_SUMS(4));
-  } else {
-    static_assert(Columns == 128);
-    QUANTC_WGMMA(128, "%64, %65", QUANTC_SUMS(0), QUANTC_SUMS(4), QUANTC_SUMS(8), QUANTC_SUMS(12));
-  }
 }
 
 }  // namespace QUANTC_KERNELS::cuda

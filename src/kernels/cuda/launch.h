@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "kernels/cuda/instructions.h"
 #include "kernels/cuda/program.h"
 
@@ -49,8 +47,7 @@ class Loaded {
     cudaFuncAttributes code{};
     check(cudaFuncGetAttributes(&code, entry<Body, Params>));
     architecture_ = code.ptxVersion;
-    // Portable code for sm_90 uses less than Hopper's own, and may run where there is less.
-    shared_bytes_ = std::min(Body::shared_bytes(architecture_), launch.device.block_shared_bytes);
+    shared_bytes_ = Body::shared_bytes(architecture_);
     if (shared_bytes_ > kBytesWithoutAsking) {
       check(cudaFuncSetAttribute(entry<Body, Params>, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                  shared_bytes_));

@@ -7,7 +7,6 @@
 namespace QUANTC_KERNELS::cuda {
 
 inline constexpr int kWarpThreads = 32;
-inline constexpr int kWarpgroupThreads = 128;
 inline constexpr int kBlockThreads = 256;  ///< Of every kernel.
 
 /// Of a kernel.
@@ -17,20 +16,15 @@ inline constexpr int kMostOutputs = 3;
 /// A thread takes this many adjacent channels at a time.
 inline constexpr int kRun = 8;
 
-/// The bytes along the depth that a tile takes in one step. Hopper can take twice as many, and so
-/// the weights of every tile are [group][deep step][filter][kDeepStepBytes].
+/// The bytes along the depth that a tile takes in one step. Its weights are
+/// [group][step][filter][kStepBytes].
 inline constexpr int kStepBytes = 64;
-inline constexpr int kDeepStepBytes = 128;
 /// A tile reads all its columns of weights, even those past the last filter.
-inline constexpr int kMostTileColumns = 256;
+inline constexpr int kMostTileColumns = 128;
 
 /// The tensor cores give a thread two columns of each eight. Within a span of a tile's columns,
 /// filter_in_column() makes those one run of channels, or two.
 constexpr int filter_span(int rows, int columns) { return rows * columns < 128 * 128 ? 32 : 64; }
-
-/// How many blocks with such a tile share a multiprocessor, so that one multiplies while another
-/// stores.
-constexpr int blocks_on_core(int rows, int columns) { return rows * columns > 128 * 128 ? 1 : 2; }
 
 /// A layer may split its depth among blocks only if it has at most this many tiles.
 inline constexpr int kMostSplitTiles = 1024;

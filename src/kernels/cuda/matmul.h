@@ -52,7 +52,7 @@ struct IntMatMul : Kernel<kBlockThreads, 128 * kStepBytes> {
         lesser(first_column + filter_in_column(thread % kSide, Sums::kSpan), p.columns - 1) *
             p.right_column_step;
     uint8_t* stage = shared_memory();
-    Sums sums(warp_index());
+    Sums sums;
     uint32_t own_sum = 0;
     for (int first = 0; first < p.depth; first += kStepBytes) {
       const int k = first + thread % 4 * 16;
@@ -76,17 +76,16 @@ struct IntMatMul : Kernel<kBlockThreads, 128 * kStepBytes> {
           (own_sum + p.depth * right_offset) * -p.left_zero_point;
     }
     synchronize_block();
-    const int column = first_column + sums.filter(0);
+    const int column = first_column + Sums::filter();
     auto* output = buffers.output<typename Out::Stored>() + p.output_batch.offset(matrix) + column;
     QUANTC_UNROLL for (int own = 0; own < Sums::kThreadRows; ++own) {
-      const int row = sums.row(own);
+      const int row = Sums::row(own);
       if (first_row + row >= p.rows) continue;
-      Out::write(p.output, output + (first_row + row) * p.output_step, p.columns - column,
-                 [&](int i) {
-                   const uint32_t sum =
-                       sums.sum(own, 0, i) + terms[row] + terms[kSide + sums.filter(0) + i];
-                   return static_cast<float>(static_cast<int32_t>(sum)) * p.multiplier;
-                 });
+      Out::write(
+          p.output, output + (first_row + row) * p.output_step, p.columns - column, [&](int i) {
+            const uint32_t sum = sums.sum(own, i) + terms[row] + terms[kSide + Sums::filter() + i];
+            return static_cast<float>(static_cast<int32_t>(sum)) * p.multiplier;
+          });
     }
   }
 };

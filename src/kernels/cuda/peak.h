@@ -5,34 +5,16 @@
 namespace QUANTC_KERNELS::cuda {
 
 /// The fastest multiply with nothing around it, to measure layers against.
-struct Peak : Kernel<kBlockThreads, 256 * kStepBytes> {
+struct Peak : Kernel<kBlockThreads> {
   static constexpr int kSide = 128;
 
   static QUANTC_GPU void run(const int& rounds, const Buffers& buffers, int block) {
     const auto seed = static_cast<uint32_t>(thread_index()) * 0x9E3779B1;
-    const Words<4> noise{{seed, ~seed, seed >> 3, seed << 5}};
-    std::conditional_t<kHasWarpgroups, WarpgroupTile<kSide, kSide, kStepBytes>,
-                       WarpTile<kSide, kSide>>
-        sums(warp_index());
-    if constexpr (kHasWarpgroups) {
-      for (int byte = 0; byte < kStepBytes; byte += 16)
-        store_aligned(shared_memory() + swizzled(thread_index(), byte), noise);
-      publish_to_products();
-      synchronize_block();
-    }
-    multiply(sums, rounds, noise);
+    WarpTile<kSide, kSide> sums;
+    multiply(sums, rounds, {{seed, ~seed, seed >> 3, seed << 5}});
     if (block != 0 || thread_index() != 0) return;
     QUANTC_UNROLL for (int i = 0; i < 16; ++i)
         store_aligned(reinterpret_cast<Words<4>*>(buffers.scratch) + i, sums.fragments[i]);
-  }
-
-  template <int Depth>
-  static QUANTC_GPU void multiply(WarpgroupTile<kSide, kSide, Depth>& sums, int rounds,
-                                  const Words<4>& /*noise*/) {
-    for (int round = 0; round < rounds; ++round) {
-      sums.multiply(shared_memory(), shared_memory() + kSide * Depth);
-      sums.await();
-    }
   }
 
   static QUANTC_GPU void multiply(WarpTile<kSide, kSide>& sums, int rounds, const Words<4>& noise) {

@@ -7,33 +7,21 @@
 
 namespace QUANTC_KERNELS::cuda {
 
-/// The shared memory for each of `blocks` on a multiprocessor. Code that is not Hopper's own may
-/// run on later devices, of which some give a block only 99 KB.
-constexpr int shared_budget(int architecture, bool has_warpgroups, int blocks) {
-  if (architecture < 80) return 48 << 10;
-  if (has_warpgroups) return (228 / blocks - 1) << 10;
-  return lesser(99, (architecture == 80 || architecture == 87 ? 164 : 100) / blocks - 1) << 10;
+/// As many as let two blocks share a multiprocessor, so that one multiplies while the other stores.
+/// Code for sm_90 may run on later devices, which have no more shared memory than an sm_86.
+constexpr int ring_stages(int architecture, int rows_and_columns) {
+  const int kilobytes = architecture < 80 ? 48 : architecture == 80 || architecture == 87 ? 81 : 49;
+  return (kilobytes << 10) / (rows_and_columns * kStepBytes);
 }
 
-/// `Step` is the depth of a stage on Hopper.
-template <int Rows, int Columns, int Step>
-struct RingShape {
-  int depth;  ///< Of a stage.
-  int stages;
-
-  constexpr RingShape(int architecture, bool has_warpgroups)
-      : depth(has_warpgroups ? Step : kStepBytes),
-        stages(
-            lesser(12, shared_budget(architecture, has_warpgroups, blocks_on_core(Rows, Columns)) /
-                           ((Rows + Columns) * depth))) {}
-  constexpr int bytes() const { return stages * (Rows + Columns) * depth; }
-};
+/// The largest tile leaves no registers for the next one's copies beside its epilogue.
+constexpr bool takes_several_tiles(int rows, int columns) { return rows * columns < 128 * 128; }
 
 /// The tiles that one block takes: every `stride`-th of a column of them.
 struct TileColumn {
   int group;
   int first_filter;
-  Range steps;  ///< In a stage's depths.
+  Range steps;
   int first_pixel;
   int stride;  ///< In pixels; negative to go backwards.
   int tiles;
@@ -41,12 +29,10 @@ struct TileColumn {
 
 /// A thread's share of the copies into the ring. They run ahead of the products, from one tile on
 /// into the next. The input is aligned to `Width` bytes.
-template <int Rows, int Columns, int Step, int Width>
+template <int Rows, int Columns, int Width>
 class Ring {
  public:
-  static constexpr int kDepth = RingShape<Rows, Columns, Step>(kArchitecture, kHasWarpgroups).depth;
-  static constexpr int kStages =
-      RingShape<Rows, Columns, Step>(kArchitecture, kHasWarpgroups).stages;
+  static constexpr int kStages = ring_stages(kArchitecture, Rows + Columns);
 
   /// Reads only weights, which no kernel writes.
   QUANTC_GPU Ring(const LayerParams& p, const Buffers& buffers, const TileColumn& column)
@@ -57,51 +43,61 @@ class Ring {
 
   static QUANTC_GPU int after(int stage) { return stage == kStages - 1 ? 0 : stage + 1; }
 
-  static QUANTC_GPU uint8_t* codes(int stage) { return shared_memory() + stage * Rows * kDepth; }
+  static QUANTC_GPU uint8_t* codes(int stage) {
+    return shared_memory() + stage * Rows * kStepBytes;
+  }
 
   /// For a tile's `turn`-th step, whose codes are in `stage`.
   QUANTC_GPU const uint8_t* weights(int stage, int turn) const {
     return weights_in(keeps_weights() ? turn : stage);
   }
 
+  /// Once the kernel before this one has ended.
+  QUANTC_GPU void fill_first(int stages) {
+    start_tile();
+    QUANTC_ROLLED for (int i = 0; i < stages; ++i) fill_next();
+  }
+
   QUANTC_GPU void fill_next() {
     if (tile_ < column_.tiles) {
-      if (step_ == column_.steps.begin) start_tile();
       if (--steps_in_tap_ <= 0) start_tap();
       copy_codes();
-      tap_offset_ += kDepth;
+      tap_offset_ += kStepBytes;
       if (!keeps_weights()) copy_weights(stage_, step_);
       stage_ = after(stage_);
       if (++step_ == column_.steps.end) {
         step_ = column_.steps.begin;
-        ++tile_;
+        if (++tile_ < column_.tiles && takes_several_tiles(Rows, Columns)) start_tile();
       }
     }
     if constexpr (kArchitecture >= 80) commit_copies();  // an empty group keeps the count
   }
 
  private:
-  static constexpr int kCopiesInRow = kDepth / Width;
+  static constexpr int kCopiesInRow = kStepBytes / Width;
   static constexpr int kRowsAtOnce = kBlockThreads / kCopiesInRow;
   static constexpr int kPasses = Rows / kRowsAtOnce;
 
   static QUANTC_GPU uint8_t* weights_in(int stage) {
-    return codes(kStages) + stage * Columns * kDepth;
+    return codes(kStages) + stage * Columns * kStepBytes;
   }
 
   /// Weights that fit the ring stay there for all of the block's tiles.
-  QUANTC_GPU bool keeps_weights() const { return column_.steps.size() <= kStages; }
+  QUANTC_GPU bool keeps_weights() const {
+    return takes_several_tiles(Rows, Columns) && column_.steps.size() <= kStages;
+  }
 
   QUANTC_GPU void start_tile() {
     steps_in_tap_ = 0;
     const int first_pixel = column_.first_pixel + tile_ * column_.stride;
+    const int thread = anew(thread_index());
     QUANTC_UNROLL for (int i = 0; i < kPasses; ++i) corners_[i] =
-        p_.patches.corner(first_pixel + i * kRowsAtOnce + thread_index() / kCopiesInRow);
+        p_.patches.corner(first_pixel + i * kRowsAtOnce + thread / kCopiesInRow);
     if (buffers_.inputs[kResidual] == nullptr) return;
     constexpr int kPieceBytes = 64;
     constexpr int kPieces = ceil_div(Columns, kPieceBytes);
     QUANTC_UNROLL for (int first = 0; first < Rows * kPieces; first += kBlockThreads) {
-      const int piece = first + thread_index();
+      const int piece = first + thread;
       const int pixel = first_pixel + piece / kPieces;
       const int filter = column_.first_filter + piece % kPieces * kPieceBytes;
       if (piece < Rows * kPieces && pixel < p_.patches.pixels && filter < p_.group_filters)
@@ -114,8 +110,8 @@ class Ring {
 
   QUANTC_GPU void start_tap() {
     const int length = p_.tap_length.value();
-    steps_in_tap_ = (length - p_.tap_length.divide(step_ * kDepth).remainder) / kDepth;
-    const auto [index, channel] = p_.tap_length.divide(step_ * kDepth + own_byte());
+    steps_in_tap_ = (length - p_.tap_length.divide(step_ * kStepBytes).remainder) / kStepBytes;
+    const auto [index, channel] = p_.tap_length.divide(step_ * kStepBytes + own_byte());
     const Position tap = p_.patches.tap(index);
     tap_offset_ = tap.offset + column_.group * p_.group_channels + channel;
     inside_ = 0;
@@ -124,31 +120,28 @@ class Ring {
   }
 
   QUANTC_GPU void copy_codes() const {
-    uint8_t* to = codes(stage_) + swizzled<kDepth>(thread_index() / kCopiesInRow, own_byte());
+    uint8_t* to = codes(stage_) + swizzled(thread_index() / kCopiesInRow, own_byte());
     const auto* data = buffers_.input<uint8_t>(kData);
     const auto* padding = buffers_.input<uint8_t>(kPadding);
     QUANTC_UNROLL for (int i = 0; i < kPasses; ++i)
-        copy<Width>(to + i * kRowsAtOnce * kDepth,
+        copy<Width>(to + i * kRowsAtOnce * kStepBytes,
                     (inside_ & 1U << i) != 0 ? data + (corners_[i].offset + tap_offset_) : padding);
   }
 
   QUANTC_GPU void copy_weights(int stage, int step) const {
-    constexpr int kPieces = kDepth / 16;
-    constexpr int kParts = kDeepStepBytes / kDepth;
+    constexpr int kPieces = kStepBytes / 16;
     constexpr int kSpan = filter_span(Rows, Columns);
     const unsigned column = static_cast<unsigned>(thread_index()) / kPieces;
     const unsigned byte = static_cast<unsigned>(thread_index()) % kPieces * 16;
     if (Columns * kPieces < kBlockThreads && column >= Columns) return;
-    const unsigned deep_step =
-        column_.group * ((p_.steps + 1) >> 1) + static_cast<unsigned>(step) / kParts;
-    const uint32_t offset =
-        (deep_step * p_.padded_filters + column_.first_filter + filter_in_column(column, kSpan)) *
-            kDeepStepBytes +
-        static_cast<unsigned>(step) % kParts * kDepth + byte;
+    const uint32_t offset = ((column_.group * p_.steps + step) * p_.padded_filters +
+                             column_.first_filter + filter_in_column(column, kSpan)) *
+                                kStepBytes +
+                            byte;
     const uint8_t* from = buffers_.input<uint8_t>(kWeights) + offset;
-    uint8_t* to = weights_in(stage) + swizzled<kDepth>(column, byte);
+    uint8_t* to = weights_in(stage) + swizzled(column, byte);
     QUANTC_UNROLL for (int first = 0; first < Columns; first += kBlockThreads / kPieces)
-        copy<16>(to + first * kDepth, from + filter_in_column(first, kSpan) * kDeepStepBytes);
+        copy<16>(to + first * kStepBytes, from + filter_in_column(first, kSpan) * kStepBytes);
   }
 
   template <int Bytes>

@@ -15,12 +15,11 @@
 namespace QUANTC_KERNELS::cuda {
 
 inline constexpr int kArchitecture = QUANTC_CUDA_TWIN;
-inline constexpr bool kHasWarpgroups = kArchitecture == 90;
 /// How long the peak is measured. On a GPU it must outlast a launch; here each round is slow.
 inline constexpr int kPeakRounds = 1;
 
 inline int thread_index() { return twin::Grid::instance().thread_index(); }
-inline int warp_index() { return thread_index() / kWarpThreads; }
+inline int anew(int value) { return value; }
 inline int block_index() { return twin::Grid::instance().block_index(); }
 inline uint8_t* shared_memory() { return twin::Grid::instance().shared_memory(); }
 inline void synchronize_block() { twin::Grid::instance().wait(twin::Thread::State::kAtBarrier); }
@@ -223,72 +222,6 @@ void await_copies() {
     const bool lands = copy.group < thread.committed_groups - Pending;
     if (lands) std::memcpy(copy.to, copy.from, copy.bytes);
     return lands;
-  });
-}
-
-inline uint32_t shared_address(const void* pointer) {
-  return static_cast<uint32_t>(static_cast<const uint8_t*>(pointer) - shared_memory());
-}
-
-/// Lets wgmma see what the thread has put in shared memory.
-inline void publish_to_products() {}
-/// Lets wgmma see the sums as the thread has left them.
-inline void begin_products() {}
-inline void pin(Words<4>& /*sums*/) {}
-
-/// Thirty-two bytes of a row of the matrix in shared memory that `descriptor` names.
-inline std::array<uint8_t, 32> matrix_row(uint64_t descriptor, int row) {
-  twin::require(descriptor >> 62 == 1 || descriptor >> 62 == 2, "the twin lacks this swizzle");
-  const uint64_t width = descriptor >> 62 == 1 ? 128 : 64;
-  const uint64_t first =
-      16 * ((descriptor & 0x3FFF) + row / 8 * (descriptor >> 32 & 0x3FFF)) + row % 8 * width;
-  std::array<uint8_t, 32> bytes{};
-  for (int byte = 0; byte < 32; byte += 16) {
-    const uint64_t address = first + byte;
-    const uint8_t* from = shared_memory() + (address ^ (address >> 7 << 4 & (width - 1)));
-    twin::require(twin::Grid::instance().is_shared(from, 16), "wgmma leaves shared memory");
-    std::memcpy(&bytes[byte], from, 16);
-  }
-  return bytes;
-}
-
-/// Adds 64 rows by `Columns` over a depth of 32. Each warp of a warpgroup has 16 of the rows, in
-/// fragments like those of mma. The factors may be read at any time until it is awaited, so the
-/// twin reads them at once, and again at the last moment.
-template <int Columns>
-void wgmma(Words<4>* c, uint64_t left, uint64_t right) {
-  twin::require(kHasWarpgroups, "wgmma needs sm_90a");
-  const int first_row = thread_index() % kWarpgroupThreads / kWarpThreads * 16;
-  const int lane = thread_index() % kWarpThreads;
-  const auto factors = [=] {
-    std::array<std::array<uint8_t, 32>, 2 + Columns / 4> rows{};
-    for (int i = 0; i < 2; ++i) rows[i] = matrix_row(left, first_row + lane / 4 + 8 * i);
-    for (int i = 0; i < Columns / 4; ++i)
-      rows[2 + i] = matrix_row(right, i / 2 * 8 + lane % 4 * 2 + i % 2);
-    return rows;
-  };
-  twin::Thread& thread = twin::Grid::instance().thread();
-  const auto add = [c, factors, rows = factors()] {
-    twin::require(rows == factors(), "a factor changes while wgmma may be reading it");
-    for (int i = 0; i < Columns / 2; ++i) {
-      int sum = 0;
-      for (int k = 0; k < 32; ++k)
-        sum += rows[i / 2 % 2][k] * static_cast<int8_t>(rows[2 + i / 4 * 2 + i % 2][k]);
-      c[i / 4].at[i % 4] += sum;
-    }
-  };
-  thread.products.push_back({add, thread.committed_products});
-}
-
-inline void commit_products() { ++twin::Grid::instance().thread().committed_products; }
-
-template <int Pending>
-void await_products() {
-  twin::Thread& thread = twin::Grid::instance().thread();
-  std::erase_if(thread.products, [&](const twin::Product& product) {
-    const bool ends = product.group < thread.committed_products - Pending;
-    if (ends) product.add();
-    return ends;
   });
 }
 

@@ -26,7 +26,7 @@ enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemory
 enum cudaMemcpyKind { cudaMemcpyDefault };
 enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal };
 enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone, cudaStreamCaptureStatusActive };
-enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount, cudaDevAttrMaxSharedMemoryPerBlockOptin };
+enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount };
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 enum cudaLaunchAttributeID { cudaLaunchAttributeProgrammaticStreamSerialization };
 inline constexpr int CUDART_VERSION = 13'000;
@@ -75,13 +75,8 @@ inline cudaError_t cudaSetDevice(int device) {
   return twin::call<cudaError_t>(__func__, [&] { twin::Device::instance().current = device; });
 }
 
-inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
-  constexpr int kSharedBytes = (QUANTC_CUDA_TWIN == 90   ? 227
-                                : QUANTC_CUDA_TWIN >= 80 ? 99
-                                                         : 48)
-                               << 10;
-  return twin::call<cudaError_t>(
-      __func__, [&] { *value = which == cudaDevAttrMultiProcessorCount ? 1 : kSharedBytes; });
+inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*which*/, int /*device*/) {
+  return twin::call<cudaError_t>(__func__, [&] { *value = 1; });
 }
 
 inline cudaError_t cudaDriverGetVersion(int* version) {

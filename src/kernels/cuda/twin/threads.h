@@ -69,11 +69,6 @@ struct Copy {
   int group;
 };
 
-struct Product {
-  std::function<void()> add;
-  int group;
-};
-
 struct Thread {
   enum class State { kReady, kInCollective, kAtBarrier, kDone };
 
@@ -84,8 +79,6 @@ struct Thread {
   void* operands = nullptr;
   std::vector<Copy> copies;  ///< Those that have not landed.
   int committed_groups = 0;
-  std::vector<Product> products;  ///< Those that have not been awaited.
-  int committed_products = 0;
   bool has_awaited_kernel = false;
   bool has_fenced = false;
   bool is_published = false;  ///< It has passed a barrier since its fence.
@@ -160,10 +153,8 @@ class Grid {
       for (const Thread& one : threads_)
         require(one.state == threads_[0].state, "only some of a block's threads reach a barrier");
     } while (threads_[0].state == State::kAtBarrier);
-    for (const Thread& one : threads_) {
+    for (const Thread& one : threads_)
       require(one.copies.empty(), "a thread ends before its copies have landed");
-      require(one.products.empty(), "a thread ends before its products");
-    }
   }
 
   void run_warp(int first, const std::array<int, kWarpThreads>& lanes) {

@@ -19,7 +19,7 @@ TEST(CudaSweep, EqualsTheReference) {
   expect_native_equals_reference(kernel_sweep(1, kQuickGpuCases, true), cuda_twin_for(87));
 }
 
-/// From sm_90 on, kernels overlap, and one instruction rounds and clamps.
+/// From sm_90 on, kernels overlap.
 TEST(CudaSweep, EveryMethodEqualsTheReferenceOnHopper) {
   const Graph graph = kernel_sweep(2, kHopperCases, true);
   const Target target = cuda_twin_for(90);

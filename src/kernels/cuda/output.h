@@ -29,7 +29,7 @@ struct Output {
   }
 
   /// One instruction can round and clamp two values, if their codes start at 0 and take all 256.
-  static constexpr bool kCanSaturate = kArchitecture >= 90 && !kIsFloat && !kActivates;
+  static constexpr bool kCanSaturate = kArchitecture >= 80 && !kIsFloat && !kActivates;
   static QUANTC_GPU bool only_saturates(const OutputParams& p) {
     return p.zero_point == 0 && p.low == 0 && p.high == 255;
   }

@@ -127,10 +127,17 @@ class Columns {
     }
   }
 
+  /// A title may have as many words by chance.
+  bool is_heading() const {
+    return names_.size() >= 3 && std::ranges::any_of(names_, [](const std::string& name) {
+             return names_a_path(name) || names_a_label(unquoted(name));
+           });
+  }
+
   /// None unless the line has these columns, and a file in one of them.
   std::optional<Sample> parse(const fs::path& folder, std::string_view line) const {
     const std::vector<std::string> cells = cells_of(line, separator_);
-    if (names_.size() < 3 || cells.size() != names_.size()) return std::nullopt;
+    if (!is_heading() || cells.size() != names_.size()) return std::nullopt;
     Sample sample;
     std::vector<std::string> labels;
     for (size_t i = 0; i < cells.size(); ++i) {
@@ -141,9 +148,7 @@ class Columns {
         labels.push_back(cells[i]);
       }
     }
-    // A title may have as many words by chance.
-    const bool is_heading = !labels.empty() || std::ranges::any_of(names_, names_a_path);
-    if (sample.path.empty() || !is_heading) return std::nullopt;
+    if (sample.path.empty()) return std::nullopt;
     const auto is_number = [](const std::string& cell) { return class_number(cell).has_value(); };
     if (std::ranges::count_if(labels, is_number) > 1)
       fail_input("several of its columns may hold the label; keep one");
@@ -190,7 +195,7 @@ std::vector<Sample> read_list_file(const fs::path& list) {
       auto sample = columns.parse(list.parent_path(), line);
       if (!sample) sample = parse_line(list.parent_path(), line);
       if (!sample && samples.empty() && !mentions_a_sample(line)) {  // a title or a heading
-        columns = Columns(line);
+        if (const Columns named(line); named.is_heading()) columns = named;
         return;
       }
       if (!sample) fail_input("{} is not `path label`", quote(line));

@@ -97,7 +97,7 @@ TEST_F(SampleForms, ListsMayHaveFurtherColumns) {
   put("c.png", "");
   for (const char* text :
        {"a b.png 3 0.98 train\nc.png 4 0.5 val\n", "a b.png,3,cat\nc.png,4,dog\n",
-        "My set\nid;File;width;Label\n7;a b.png;640;3\n8;c.png;480;4\n",
+        "My set\nid;File;width;Label\n;;px;\n7;a b.png;640;3\n8;c.png;480;4\n",
         "path,class_name,class_id\n\"a b.png\",\"cat, tabby\",3\nc.png,dog,4\n",
         "a b.png\tc.png\t3\nc.png\ta b.png\t4\n"}) {
     const std::vector<Sample> samples = Dataset::open(put("list.txt", text)).samples;

@@ -78,6 +78,21 @@ TEST_F(Neighbours, AKilledQuantcTakesItsCompilerAlong) {
   EXPECT_FALSE(fs::exists(facts, ignored));
 }
 
+TEST_F(Neighbours, TheWrapperNarrowsNoIntegerInSilence) {
+  const auto python = [&](const std::string& program) {
+    return run_process({"env", "/usr/bin/python3", "-Bc", program}, at(""));
+  };
+  if (python("import numpy").status != 0) GTEST_SKIP() << "it needs python3-numpy";
+  save({net_.add("Gather", {net_.floats({2}, {5, 7}), net_.input({1}, DType::kS32)})});
+  json({"compile", "m.onnx", "-o", "libm.so"});
+  const auto looked_up = [&](const char* id) {
+    return python(fmt::format("import model; print(model.Model().run([{}])[0][0])", id));
+  };
+  EXPECT_EQ(looked_up("1").output, "7.0\n");
+  EXPECT_THAT(looked_up("2**32 + 1").errors, HasSubstr("do not fit int32"));
+  EXPECT_THAT(looked_up("2").errors, HasSubstr("out of range"));
+}
+
 TEST_F(Neighbours, AnIndexOutOfRangeIsAnErrorInEveryEngine) {
   const Graph graph =
       net_.finish({net_.add("Gather", {net_.random({5, 2}), net_.input({2}, DType::kS64)})});

@@ -105,6 +105,11 @@ def race(model: Path, work: Path, args: argparse.Namespace) -> list[Race]:
     }
     medians = time_interleaved(runtimes, images, args.rounds)
     return [
-        Race(marked_name(model), n, medians["quantc", n], {peer: medians[peer, n] for peer in args.peers})
+        Race(
+            marked_name(model),
+            n,
+            medians["quantc", n],
+            {peer: medians[peer, n] for peer in args.peers},
+        )
         for n in args.threads
     ]

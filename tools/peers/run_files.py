@@ -43,7 +43,9 @@ def main() -> None:
     args = parser.parse_args()
     for model in sorted(args.folder.glob("*.onnx")):
         # A process of its own, since a peer may crash.
-        child = multiprocessing.get_context("fork").Process(target=run_file, args=(model, args.peer))
+        child = multiprocessing.get_context("fork").Process(
+            target=run_file, args=(model, args.peer)
+        )
         child.start()
         child.join()
         if child.exitcode != 0:

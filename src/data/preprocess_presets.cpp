@@ -103,10 +103,23 @@ int shorter_side(ImageSize size) { return std::min(size.height, size.width); }
       preset_names());
 }
 
+void check_uint8_input(const Preprocess& steps) {
+  const auto differs_from = [](double expected) {
+    return [=](double value) { return value != expected; };
+  };
+  if (steps.scale != 1 || std::ranges::any_of(steps.mean, differs_from(0)) ||
+      std::ranges::any_of(steps.std, differs_from(1))) {
+    fail_usage("the model takes uint8 pixels, which cannot be normalized; give --preprocess raw");
+  }
+  if (steps.keeps_levels())
+    fail_usage("the model takes uint8 pixels, which cannot hold deeper ones; give --depth scaled");
+}
+
 }  // namespace
 
 std::string preset_names() {
   std::vector<std::string> names;
+  names.reserve(kPresets.size());
   for (const Preset& preset : kPresets) names.emplace_back(preset.name);
   return join(names, ", ");
 }
@@ -146,16 +159,7 @@ Preprocess resolve_preprocess(const PreprocessOptions& options, const std::strin
                                       shorter_side(*stored_crop));
     }
   }
-  const auto differs_from = [](double expected) {
-    return [=](double value) { return value != expected; };
-  };
-  if (input.dtype == DType::kU8 &&
-      (steps.scale != 1 || std::ranges::any_of(steps.mean, differs_from(0)) ||
-       std::ranges::any_of(steps.std, differs_from(1)))) {
-    fail_usage("the model takes uint8 pixels, which cannot be normalized; give --preprocess raw");
-  }
-  if (input.dtype == DType::kU8 && steps.keeps_levels())
-    fail_usage("the model takes uint8 pixels, which cannot hold deeper ones; give --depth scaled");
+  if (input.dtype == DType::kU8) check_uint8_input(steps);
   const bool mixes_units = !options.scale && (!options.mean.empty() || !options.std.empty());
   if (const auto doubt = mixes_units ? steps.implausibility() : std::nullopt)
     fail_usage("{}; give --scale too", *doubt);

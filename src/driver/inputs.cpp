@@ -29,7 +29,7 @@ bool is_imagenet_classifier(const DeclaredInputs& model) {
 
 }  // namespace
 
-ModelInputs::ModelInputs(DeclaredInputs declared, InputOptions options)
+ModelInputs::ModelInputs(const DeclaredInputs& declared, InputOptions options)
     : signature_(declared.inputs),
       metadata_(declared.preprocess),
       options_(std::move(options)),

@@ -21,7 +21,7 @@ struct DeclaredInputs {
 class ModelInputs {
  public:
   /// Applies --batch and --shape.
-  ModelInputs(DeclaredInputs declared, InputOptions options);
+  ModelInputs(const DeclaredInputs& declared, InputOptions options);
 
   /// Dimensions that nothing has fixed are still open.
   const Signature& signature() const { return signature_; }

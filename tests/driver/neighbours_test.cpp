@@ -17,7 +17,7 @@ namespace {
 
 class Neighbours : public SmallModels {
  protected:
-  std::unique_ptr<Engine> native(const Graph& graph) const {
+  static std::unique_ptr<Engine> native(const Graph& graph) {
     return NativeEngine::load(build_library(graph, {find_target("host"), Toolchain::find("")}), 2);
   }
 };

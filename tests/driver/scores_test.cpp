@@ -66,8 +66,8 @@ TEST_F(Scores, AFragileHeadGoesBackToFloatAndTheCacheKeepsThat) {
   Value* features = net_.relu(product(net_.input({1, 8}), 16));
   Value* raised = net_.add("Add", {net_.add("Softplus", {features}), net_.scalar(3000)});
   const std::vector<float> signs{1, -1, -1, 1};
-  std::vector<float> differences;
-  for (int i = 0; i < 16 * 2; ++i) differences.push_back(signs[i % 4]);
+  std::vector<float> differences(32);
+  for (size_t i = 0; i < differences.size(); ++i) differences[i] = signs[i % 4];
   save({net_.add("MatMul", {raised, net_.floats({16, 2}, differences)})});
   draw_samples({1, 8});
   EXPECT_LT(json(quantizing({"--calib-method", "minmax"}))["sample_sqnr_db"], 10);

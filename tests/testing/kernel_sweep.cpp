@@ -325,8 +325,8 @@ Choices dealt_gpu_methods(const Graph& graph, const Target& target, size_t round
     if (names.size() < 2 || choices.winners.contains(step.work.shape)) continue;
     const auto uses = [&](const std::string& name) { return dealt[name]; };
     std::vector<std::string> rotated = names;
-    std::ranges::rotate(rotated,
-                        rotated.begin() + static_cast<ptrdiff_t>(7 * round % names.size()));
+    std::rotate(rotated.begin(), rotated.begin() + static_cast<ptrdiff_t>(7 * round % names.size()),
+                rotated.end());
     const std::string name = *std::ranges::min_element(rotated, {}, uses);
     ++dealt[name];
     choices.winners[step.work.shape] = name;

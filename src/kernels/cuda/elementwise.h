@@ -9,7 +9,7 @@
 namespace QUANTC_KERNELS::cuda {
 
 struct LookUp {
-  static QUANTC_GPU void run(const Walk& walk, const Buffers& buffers, const WalkRun& run) {
+  static QUANTC_GPU void run(const Walk& /*walk*/, const Buffers& buffers, const WalkRun& run) {
     const Codes codes = Codes::load(buffers.input<uint8_t>(0) + run.at[1]);
     Run<uint32_t> results;
     QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =

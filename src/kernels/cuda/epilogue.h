@@ -37,9 +37,7 @@ class Epilogue {
           continue;
         }
       }
-      Run<float> tops;
-      QUANTC_UNROLL for (float& top : tops.at) top = Out::shared_top(format);
-      if (terms.has(kChannelTops)) tops = terms.template of<float>(kChannelTops);
+      const Run<float> tops = tops_of(terms, format);
       QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
         Run<typename Out::Result> results;
         QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =
@@ -71,6 +69,13 @@ class Epilogue {
       return load_aligned<Run<T>>(buffers.input<T>(input) + first);
     }
   };
+
+  static QUANTC_GPU Run<float> tops_of(const Terms& terms, const OutputParams& format) {
+    Run<float> tops;
+    QUANTC_UNROLL for (float& top : tops.at) top = Out::shared_top(format);
+    if (terms.has(kChannelTops)) tops = terms.template of<float>(kChannelTops);
+    return tops;
+  }
 
   template <class Sum>
   static QUANTC_GPU void scale(const Terms& terms, Run<float> (&values)[Rows], Sum sum) {

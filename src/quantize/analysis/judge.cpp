@@ -72,6 +72,7 @@ std::vector<Tensors> scores_on(Graph graph, const std::vector<Tensors>& feeds) {
   end_at_scores(graph);
   FloatRunner runner(graph);
   std::vector<Tensors> results;
+  results.reserve(feeds.size());
   for (const Tensors& feed : feeds) results.push_back(runner.run(feed));
   return results;
 }

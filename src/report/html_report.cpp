@@ -34,8 +34,11 @@ Verdict judge_closeness(const EvalResult& measured) {
   return {"bad", "It does not answer like the float model", detail};
 }
 
-/// A gate that met NaN names the sample, perhaps by an absolute path.
-std::string without_sample(const std::string& text) { return text.substr(0, text.find(" for /")); }
+/// A gate that met NaN ends with the sample's name, which may be an absolute path.
+std::string without_samples(std::vector<std::string> gates) {
+  for (std::string& gate : gates) gate = gate.substr(0, gate.find(" for /"));
+  return join(gates, "; ");
+}
 
 Verdict verdict_of(const Report& report) {
   const auto& measured = report.result.evaluation;
@@ -43,9 +46,8 @@ Verdict verdict_of(const Report& report) {
     return {"", "Accuracy was not measured",
             "Give --data or --calib to compare it with the float model."};
   if (!report.result.passed())
-    return {
-        "bad", "The accuracy gate failed, so no model was written",
-        without_sample(join(measured->failed_gates, "; ")) + ". Layers in float did not mend it."};
+    return {"bad", "The accuracy gate failed, so no model was written",
+            without_samples(measured->failed_gates) + ". Layers in float did not mend it."};
   Verdict verdict = judge_closeness(*measured);
   if (report.options.max_drop || report.options.min_sqnr)
     verdict.detail += " The accuracy gate holds.";

@@ -5,6 +5,7 @@
 #include "data/image.h"
 #include "onnx/export.h"
 #include "onnx/import.h"
+#include "report/html_report.h"
 #include "support/encoding.h"
 #include "testing/fashion_commands.h"
 
@@ -74,6 +75,13 @@ TEST_F(ReportPage, ItsCommandRepeatsTheRun) {
   const std::string path = program_path("quantc").parent_path().string();
   ASSERT_EQ(run_process({"bash", "-c", "PATH=$0:$PATH; " + command, path}, at("")).status, 0);
   EXPECT_TRUE(read_file(at("q.onnx")) == bytes);
+}
+
+TEST(ReportVerdict, NamesEveryFailedGateAndNoFolder) {
+  const QuantizeOptions options;
+  QuantizeResult result;
+  result.evaluation.emplace().failed_gates = {"a has NaN for /home/ann/0.npy", "b has 3 dB"};
+  EXPECT_THAT(to_html({options, result}), HasSubstr("a has NaN; b has 3 dB"));
 }
 
 TEST_F(ReportPage, WithNoDataItSaysThatNothingWasMeasured) {

@@ -9,17 +9,23 @@ if(QUANTC_WERROR)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 raises these inside the standard library's own strings, vectors and variants.
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overflow
+                      -Wno-stringop-overread)
 endif()
 if(QUANTC_SANITIZE)
   add_compile_options(-fsanitize=${QUANTC_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${QUANTC_SANITIZE})
 endif()
 
-# Each folder is one translation unit, as most of the time would otherwise go into the same headers.
-# File-local names must therefore be unique within a folder. -DCMAKE_UNITY_BUILD=OFF suits work on
-# a single file.
-option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
+# Most of a file's time would otherwise go into these.
+function(quantc_precompile target)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory> <optional> <set> <span>
+    <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h> <nlohmann/json.hpp>)
+endfunction()
+
+# The tests, and all that the linter's quick pass reads, are built a folder at a time. File-local
+# names must therefore be unique within a folder.
 function(quantc_group_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)

@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(JPEG REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -32,6 +33,7 @@ quantc_import_library(webp webp/decode.h)
 quantc_import_library(webpdemux webp/demux.h)
 quantc_import_library(stb stb/stb_image.h)
 quantc_import_library(xxhash xxhash.h)
+quantc_import_library(yaml-cpp yaml-cpp/binary.h)
 quantc_import_library(zip zip.h)
 
 # ONNX's package file and target names differ from release to release; its libraries do not.

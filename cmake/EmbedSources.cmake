@@ -5,14 +5,14 @@ foreach(path IN LISTS paths)
   file(READ ${ROOT}/${path} text)
   string(APPEND entries "      {\"${path}\", R\"embedded(${text})embedded\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"codegen/source_files.h\"
+file(WRITE ${OUTPUT} "#include \"library/source_files.h\"
 
-namespace quantc {
+namespace quantc::library {
 
 SourceFiles kernel_sources() {
   return {
 ${entries}  };
 }
 
-}  // namespace quantc
+}  // namespace quantc::library
 ")

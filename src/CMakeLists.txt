@@ -12,6 +12,7 @@ add_custom_command(
 
 add_library(quantc_core STATIC ${sources} ${embedded})
 quantc_group_by_folder(quantc_core ${sources})
+quantc_precompile(quantc_core)
 set_target_properties(quantc_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(quantc_core PRIVATE -fno-semantic-interposition)
 target_compile_features(quantc_core PUBLIC cxx_std_20)
@@ -22,7 +23,8 @@ set_source_files_properties(support/version.cpp PROPERTIES
   COMPILE_DEFINITIONS QUANTC_VERSION="${PROJECT_VERSION}")
 set(dependencies
   imported::onnx ${CMAKE_DL_LIBS} Eigen3::Eigen fmt::fmt imported::dnnl imported::exif
-  imported::xxhash imported::zip JPEG::JPEG nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PNG::PNG
+  ICU::uc imported::xxhash imported::yaml-cpp imported::zip
+  JPEG::JPEG nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PNG::PNG
   spdlog::spdlog Threads::Threads ZLIB::ZLIB
   imported::stb TIFF::TIFF imported::webpdemux imported::webp)
 target_link_libraries(quantc_core PRIVATE ${dependencies})

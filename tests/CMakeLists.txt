@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
+set(CMAKE_UNITY_BUILD ON)
 
 file(GLOB helpers CONFIGURE_DEPENDS testing/*.cpp)
 add_library(quantc_testing STATIC ${helpers})

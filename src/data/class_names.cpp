@@ -7,7 +7,7 @@
 #include "support/json.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::data {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -173,4 +173,4 @@ std::vector<std::string> ClassNames::for_classes(size_t classes) const {
              names.size() > classes ? extra : "; give one name for each");
 }
 
-}  // namespace quantc
+}  // namespace quantc::data

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace quantc {
+namespace quantc::data {
 
 /// What --labels names: a name to a line, a synset.txt, JSON, or a Python dict or list.
 class ClassNames {
@@ -21,4 +21,4 @@ class ClassNames {
   std::vector<std::string> names_without_hashes_;  ///< "#" or "#word" may be a name, or a comment.
 };
 
-}  // namespace quantc
+}  // namespace quantc::data

@@ -7,13 +7,13 @@
 #include <set>
 
 #include "data/list_file.h"
-#include "data/npy.h"
 #include "data/recordio.h"
+#include "data/tensors/npy.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::data {
 namespace {
 
 struct Listing {
@@ -166,4 +166,4 @@ void Dataset::shuffle(uint64_t seed) {
   for (size_t i = samples.size(); i > 1; --i) std::swap(samples[i - 1], samples[random() % i]);
 }
 
-}  // namespace quantc
+}  // namespace quantc::data

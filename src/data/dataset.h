@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "data/image.h"
+#include "data/image/image.h"
 
-namespace quantc {
+namespace quantc::data {
 
 struct Sample {
   std::filesystem::path path;
@@ -49,4 +49,4 @@ struct Dataset {
 /// By its extension. It includes formats that we cannot decode, so that they get a warning.
 bool is_image_file(const std::filesystem::path& path);
 
-}  // namespace quantc
+}  // namespace quantc::data

@@ -1,11 +1,11 @@
 #include "data/feeder.h"
 
-#include "data/npy.h"
-#include "data/npz.h"
+#include "data/tensors/npy.h"
+#include "data/tensors/npz.h"
 #include "support/log.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::data {
 namespace {
 
 /// How many rows like `tensor` make the input's batch.
@@ -141,4 +141,4 @@ void Feeder::require_most_readable() const {
   limit_skipped(50, skipped_ + delivered_, "so the rest may not stand for the data");
 }
 
-}  // namespace quantc
+}  // namespace quantc::data

@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "data/dataset.h"
-#include "data/preprocess.h"
-#include "data/stacks.h"
+#include "data/preprocess/preprocess.h"
+#include "data/tensors/stacks.h"
 
-namespace quantc {
+namespace quantc::data {
 
 /// How samples become a model's inputs.
 struct FeedFormat {
@@ -68,4 +68,4 @@ class Feeder {
   std::deque<std::future<Loaded>> loading_;  ///< Last, so that it is waited for first.
 };
 
-}  // namespace quantc
+}  // namespace quantc::data

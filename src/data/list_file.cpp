@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/npy.h"
+#include "data/tensors/npy.h"
 #include "data/text_file.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::data {
 namespace {
 
 constexpr std::string_view kSeparators = " \t,;|";
@@ -211,4 +211,4 @@ std::vector<Sample> read_list_file(const fs::path& list) {
   return samples;
 }
 
-}  // namespace quantc
+}  // namespace quantc::data

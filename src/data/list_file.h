@@ -2,9 +2,9 @@
 
 #include "data/dataset.h"
 
-namespace quantc {
+namespace quantc::data {
 
 /// Reads lines of `path label`, or of paths alone. Paths are relative to the list.
 std::vector<Sample> read_list_file(const std::filesystem::path& list);
 
-}  // namespace quantc
+}  // namespace quantc::data

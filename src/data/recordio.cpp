@@ -8,7 +8,7 @@
 #include "support/files.h"
 #include "support/log.h"
 
-namespace quantc {
+namespace quantc::data {
 namespace {
 
 constexpr std::string_view kRecordMagic = "\x0a\x23\xd7\xce";
@@ -106,4 +106,4 @@ std::string read_record(const fs::path& path, uint64_t offset) {
   return record.erase(0, before_image);
 }
 
-}  // namespace quantc
+}  // namespace quantc::data

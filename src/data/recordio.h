@@ -6,7 +6,7 @@
 
 // MXNet's RecordIO files of images, as im2rec writes them.
 
-namespace quantc {
+namespace quantc::data {
 
 bool is_record_file(const std::filesystem::path& path);
 
@@ -17,4 +17,4 @@ std::vector<Sample> list_records(const std::filesystem::path& path);
 /// The encoded image of the record that starts at `offset`.
 std::string read_record(const std::filesystem::path& path, uint64_t offset);
 
-}  // namespace quantc
+}  // namespace quantc::data

@@ -4,13 +4,13 @@
 #include "driver/class_order.h"
 #include "execute/metrics.h"
 #include "onnx/export.h"
-#include "quantize/missing_ranges.h"
+#include "quantize/calibrate/missing_ranges.h"
 #include "quantize/recovery/rescue.h"
 #include "support/files.h"
 #include "support/log.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 constexpr size_t kCalibrationSamplesToCheck = 128;
@@ -21,7 +21,7 @@ AccuracyCheck::AccuracyCheck(const QuantizeOptions& options, const Model& model)
       model_(model),
       baseline_(model),
       data_(model.samples_in(
-          Dataset::open(options.data.empty() ? options.quantization.calib : options.data))) {
+          data::Dataset::open(options.data.empty() ? options.quantization.calib : options.data))) {
   if (options.data.empty()) data_.shuffle(options.quantization.seed);
   // Without --calib, the preprocessing may yet come from the cache.
   if (options.quantization.calib.empty() && !options.quantization.calib_cache.empty()) return;
@@ -30,10 +30,10 @@ AccuracyCheck::AccuracyCheck(const QuantizeOptions& options, const Model& model)
 
 void AccuracyCheck::start(const std::string& preprocess) {
   if (!preprocess.empty()) baseline_.inputs().set_metadata(preprocess);
-  const FeedFormat format = baseline_.inputs().format_for(data_);
+  const data::FeedFormat format = baseline_.inputs().format_for(data_);
   if (!settle_class_order(data_, format, baseline_)) {
     if (!options_.data.empty()) refuse_class_order(data_);
-    for (Sample& sample : data_.samples) sample.label.reset();  // calibration needs none
+    for (data::Sample& sample : data_.samples) sample.label.reset();  // calibration needs none
   }
   const Evaluation& evaluation = evaluation_.emplace(
       data_, format, &baseline_,
@@ -41,12 +41,12 @@ void AccuracyCheck::start(const std::string& preprocess) {
       options_.data.empty() ? kCalibrationSamplesToCheck : SIZE_MAX);
   const Tensor output = baseline_.run(evaluation.some_feeds(1).at(0))[0];
   evaluation.check_output(output);
-  if (const size_t classes = class_count(output.type()); classes > 0)
-    class_names_ = ClassNames(options_.labels).for_classes(classes);
+  if (const size_t classes = execute::class_count(output.type()); classes > 0)
+    class_names_ = data::ClassNames(options_.labels).for_classes(classes);
 }
 
 CheckedFile AccuracyCheck::measure(const QuantizationPlan& plan) {
-  CheckedFile file{export_onnx(quantized_graph(model_, plan)), {}};
+  CheckedFile file{onnx_io::export_onnx(quantized_graph(model_, plan)), {}};
   // From its bytes and in the default engine, so that `eval` on the file gives the same figures.
   const TemporaryDirectory folder;
   write_file(folder.path() / "candidate.onnx", file.bytes);
@@ -62,19 +62,21 @@ CheckedFile AccuracyCheck::enforce(QuantizationPlan& plan) {
   const std::vector<std::string> failures = best.evaluation.value().failed_gates;
   if (failures.empty()) return best;
   log_info("{}; trying the costliest layers in float", failures[0]);
-  const std::vector<MeasuredLayer> layers = float_candidates(measure_layers(
-      plan.prepare(model_).graph, quantized_graph(model_, plan), some_feeds(kFeedsForLayerErrors)));
+  const std::vector<quantization::MeasuredLayer> layers = quantization::float_candidates(
+      quantization::measure_layers(plan.prepare(model_).graph, quantized_graph(model_, plan),
+                                   some_feeds(quantization::kFeedsForLayerErrors)));
 
   const QuantizationPlan original = plan;
   const auto holds_with = [&](size_t count) {
     QuantizationPlan trial = original;
-    Recipe& recipe = trial.calibration.recipe;
-    for (const MeasuredLayer& layer : std::span(layers).first(count))
+    quantization::Recipe& recipe = trial.calibration.recipe;
+    for (const quantization::MeasuredLayer& layer : std::span(layers).first(count))
       recipe.kept_float[layer.result] =
           fmt::format("the accuracy gate needed it; in int8 it caused about {:.0f}% of the error",
                       layer.error.share_percent);
     if (trial.scheme.needs_data())
-      settle_missing_ranges(model_.graph, trial.calibration, trial.scheme, trial.data);
+      quantization::settle_missing_ranges(model_.graph, trial.calibration, trial.scheme,
+                                          trial.data);
     trial.score.reset();
     CheckedFile file = measure(trial);
     const std::vector<std::string>& failed = file.evaluation.value().failed_gates;
@@ -85,8 +87,8 @@ CheckedFile AccuracyCheck::enforce(QuantizationPlan& plan) {
     plan = std::move(trial);
     return true;
   };
-  fewest(layers.size(), holds_with);
+  quantization::fewest(layers.size(), holds_with);
   return best;
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

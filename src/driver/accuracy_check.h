@@ -4,7 +4,7 @@
 #include "driver/quantization.h"
 #include "quantc/quantize.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 /// A QDQ file and how it did.
 struct CheckedFile {
@@ -36,9 +36,9 @@ class AccuracyCheck {
   const QuantizeOptions& options_;
   const Model& model_;
   Runner baseline_;
-  Dataset data_;
+  data::Dataset data_;
   std::vector<std::string> class_names_;
   std::optional<Evaluation> evaluation_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::driver

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "data/random_tensor.h"
+#include "data/tensors/random_tensor.h"
 #include "driver/runner.h"
 #include "kernels/common/quantile.h"
 #include "support/progress.h"
@@ -16,7 +16,7 @@ constexpr int kMostRounds = 10;
 constexpr std::chrono::milliseconds kPauseBetweenModels{50};
 
 struct Contestant {
-  Runner runner;
+  driver::Runner runner;
   Tensors inputs;
   std::vector<double> milliseconds;
 
@@ -35,15 +35,15 @@ BenchResult bench(const BenchOptions& options) {
     fail_usage("--runs must be at least 1, and --warmup at least 0");
   std::vector<Contestant> contestants;
   for (const std::filesystem::path& path : options.models) {
-    Contestant& contestant =
-        contestants.emplace_back(Contestant{Runner(path, options.input, options.engine), {}, {}});
-    const ModelInputs& inputs = contestant.runner.inputs();
+    Contestant& contestant = contestants.emplace_back(
+        Contestant{driver::Runner(path, options.input, options.engine), {}, {}});
+    const driver::ModelInputs& inputs = contestant.runner.inputs();
     for (const Shape& shape : inputs.fixed_shapes()) {
       const size_t index = contestant.inputs.size();
       contestant.inputs.push_back(
-          random_tensor({inputs.signature()[index].type.dtype, shape}, index));
+          data::random_tensor({inputs.signature()[index].type.dtype, shape}, index));
     }
-    contestant.inputs = with_valid_indices(
+    contestant.inputs = data::with_valid_indices(
         contestant.inputs, [&](const Tensors& tried) { contestant.runner.run(tried); });
     for (int i = 0; i <= options.warmup; ++i)
       contestant.time_one_run();  // the first builds the engine

@@ -6,7 +6,7 @@
 #include "support/log.h"
 #include "support/threads.h"
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 struct ClassOrder {
@@ -31,47 +31,48 @@ std::vector<ClassOrder> class_orders(const Ints& numbers) {
 
 }  // namespace
 
-bool settle_class_order(Dataset& data, const FeedFormat& format, Runner& model) {
+bool settle_class_order(data::Dataset& data, const data::FeedFormat& format, Runner& model) {
   constexpr size_t kMostSamples = 256;
   if (std::ranges::is_sorted(data.folder_numbers)) return true;
   std::vector<ClassOrder> orders = class_orders(data.folder_numbers);
-  Dataset telling = data;
-  std::erase_if(telling.samples, [&](const Sample& sample) {
+  data::Dataset telling = data;
+  std::erase_if(telling.samples, [&](const data::Sample& sample) {
     return std::ranges::all_of(orders, [&](const ClassOrder& order) {
       return order.labels[sample.label.value()] == sample.label;
     });
   });
   if (telling.samples.empty()) return true;
   telling.shuffle(0);
-  Feeder feeder(std::move(telling), format, thread_count(), kMostSamples);
+  data::Feeder feeder(std::move(telling), format, thread_count(), kMostSamples);
   size_t answers = 0;
   size_t classes = 0;
   while (const auto feed = feeder.next()) {
     const Tensor output = model.run(feed->inputs).at(0);
-    classes = class_count(output.type());
+    classes = execute::class_count(output.type());
     if (classes == 0) return true;  // the labels go unused
     const std::vector<float> scores = output.as_vector<float>();
     for (size_t row = 0; row < std::min(feed->samples.size(), scores.size() / classes);
          ++row, ++answers) {
-      const size_t best = top_classes(std::span(scores).subspan(row * classes, classes), 1)[0];
+      const size_t best =
+          execute::top_classes(std::span(scores).subspan(row * classes, classes), 1)[0];
       for (ClassOrder& order : orders)
         order.hits += std::cmp_equal(order.labels[feed->samples[row].label.value()], best) ? 1 : 0;
     }
   }
   std::ranges::stable_sort(orders, std::greater(), &ClassOrder::hits);
   // Two orders may agree on most folders, so the lead is counted among the other's misses.
-  if (!beats_chance(orders[0].hits, answers, 1.0 / static_cast<double>(classes)) ||
+  if (!execute::beats_chance(orders[0].hits, answers, 1.0 / static_cast<double>(classes)) ||
       orders[0].hits == orders[1].hits ||
-      !beats_chance(orders[0].hits - orders[1].hits, answers - orders[1].hits,
-                    1.0 / static_cast<double>(classes)))
+      !execute::beats_chance(orders[0].hits - orders[1].hits, answers - orders[1].hits,
+                             1.0 / static_cast<double>(classes)))
     return false;
   log_info("{}: its sub-folders are classes {}, which fits {} of {} answers", data.source.string(),
            orders[0].name, orders[0].hits, answers);
-  for (Sample& sample : data.samples) sample.label = orders[0].labels[sample.label.value()];
+  for (data::Sample& sample : data.samples) sample.label = orders[0].labels[sample.label.value()];
   return true;
 }
 
-void refuse_class_order(const Dataset& data) {
+void refuse_class_order(const data::Dataset& data) {
   fail_input(
       "{}: its sub-folders' numbers sort otherwise as text, and the float model's answers fit "
       "neither "
@@ -79,4 +80,4 @@ void refuse_class_order(const Dataset& data) {
       data.source.string());
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

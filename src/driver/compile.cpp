@@ -1,7 +1,7 @@
 #include "quantc/compile.h"
 
 #include "driver/library_job.h"
-#include "quantize/weights_only.h"
+#include "quantize/write/weights_only.h"
 #include "support/log.h"
 #include "support/stopwatch.h"
 
@@ -9,19 +9,19 @@ namespace quantc {
 
 CompileResult compile(const CompileOptions& options) {
   const Stopwatch clock;
-  ImportedModel imported = import_onnx(options.model);
+  onnx_io::ImportedModel imported = onnx_io::import_onnx(options.model);
   TakenFiles inputs{options.model, options.input.config};
   inputs.add_all(imported.external_files);
-  const LibraryJob job(options, inputs);
-  Model model = Model::from(std::move(imported), options.model, options.input);
+  const driver::LibraryJob job(options, inputs);
+  driver::Model model = driver::Model::from(std::move(imported), options.model, options.input);
   model.run_passes();
-  if (has_only_int8_weights(model.graph))
+  if (quantization::has_float_activations(model.graph))
     log_warning("{} is a float model; `quantc quantize` would make it faster",
                 options.model.string());
   const std::string preprocess = model.inputs.stated_preprocess_json();
   OutputFiles files(inputs);
-  CompileResult result =
-      job.build(realize_for(model, model.inputs.fixed_shapes()), preprocess, model.inputs, files);
+  CompileResult result = job.build(driver::realize_for(model, model.inputs.fixed_shapes()),
+                                   preprocess, model.inputs, files);
   files.commit();
   result.seconds = clock.seconds();
   return result;

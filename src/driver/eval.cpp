@@ -4,7 +4,7 @@
 #include "driver/evaluation.h"
 #include "quantize/analysis/layer_errors.h"
 #include "quantize/recipe_json.h"
-#include "quantize/rescale.h"
+#include "quantize/rescale/rescale.h"
 #include "report/record.h"
 #include "support/log.h"
 #include "support/stopwatch.h"
@@ -12,30 +12,31 @@
 namespace quantc {
 namespace {
 
-void check_options(const EvalOptions& options, const Gates& gates) {
+void check_options(const EvalOptions& options, const driver::Gates& gates) {
   if (gates.any() && options.baseline.empty())
     fail_usage("--max-drop and --min-sqnr need a --baseline to compare with");
   gates.check_numbers();
-  if (options.per_layer &&
-      (options.baseline.empty() || is_library(options.model) || is_library(options.baseline)))
+  if (options.per_layer && (options.baseline.empty() || driver::is_library(options.model) ||
+                            driver::is_library(options.baseline)))
     fail_usage("--per-layer needs a quantized .onnx file, and the float one as --baseline");
 }
 
 /// An ONNX baseline stays on the processor, so that judging a GPU's model needs no cuDNN.
 EngineOptions baseline_engine(const EvalOptions& options) {
   const ToolchainOptions& own = options.engine.toolchain;
-  const bool leaves_gpu = !is_library(options.baseline) && (own.target == "cuda" || own.device);
+  const bool leaves_gpu =
+      !driver::is_library(options.baseline) && (own.target == "cuda" || own.device);
   return {"", leaves_gpu ? ToolchainOptions{.cxx = own.cxx} : own};
 }
 
 /// Both get the same tensors, which can suit only one of two models that store different steps.
-void share_preprocessing(const EvalOptions& options, const Dataset& data, ModelInputs& own,
-                         const std::string& baselines) {
+void share_preprocessing(const EvalOptions& options, const data::Dataset& data,
+                         driver::ModelInputs& own, const std::string& baselines) {
   if (own.metadata().empty()) own.set_metadata(baselines);
   if (baselines.empty() || baselines == own.metadata() || !options.input.preprocess.preset.empty())
     return;
   const auto steps_under = [&](const std::string& metadata) {
-    Preprocess steps = own.preprocess_under(metadata);
+    data::Preprocess steps = own.preprocess_under(metadata);
     steps.depth.clear();  // only deep images would differ, and an older file has no such key
     return steps.to_json();
   };
@@ -48,26 +49,29 @@ void share_preprocessing(const EvalOptions& options, const Dataset& data, ModelI
   log_warning("{}; these tensors can suit only one", problem);
 }
 
-/// The baseline with the gains that `quantize` gave the model, so that their tensors compare.
-Graph rescaled_like(const Model& baseline, const Model& model, const std::vector<Shape>& shapes) {
+/// The baseline with the channel scales that `quantize` gave the model, so that their tensors
+/// compare.
+Graph rescaled_like(const driver::Model& baseline, const driver::Model& model,
+                    const std::vector<Shape>& shapes) {
   Graph graph = baseline.graph.clone();
-  const auto stored = model.graph.metadata.find(kRescalingKey);
+  const auto stored = model.graph.metadata.find(quantization::kRescalingKey);
   if (stored == model.graph.metadata.end()) return graph;
   concerning(fmt::format("{} against {}", model.path.string(), baseline.path.string()), [&] {
     try {
-      rescale(graph, shapes, rescaling_from(parse_json(stored->second)));
+      quantization::rescale(graph, shapes,
+                            quantization::rescaling_from(parse_json(stored->second)));
     } catch (const Json::exception&) {
-      fail_input("its {} metadata is damaged", kRescalingKey);
+      fail_input("its {} metadata is damaged", quantization::kRescalingKey);
     }
   });
   return graph;
 }
 
-std::vector<LayerError> compare_layers(const Model& model, const Model& baseline,
+std::vector<LayerError> compare_layers(const driver::Model& model, const driver::Model& baseline,
                                        const std::vector<Tensors>& feeds) {
   std::vector<LayerError> errors;
-  for (MeasuredLayer& layer :
-       measure_layers(rescaled_like(baseline, model, shapes_of(feeds[0])), model.graph, feeds))
+  for (quantization::MeasuredLayer& layer : quantization::measure_layers(
+           rescaled_like(baseline, model, shapes_of(feeds[0])), model.graph, feeds))
     errors.push_back(std::move(layer.error));
   if (errors.empty())
     fail_usage(
@@ -81,17 +85,17 @@ std::vector<LayerError> compare_layers(const Model& model, const Model& baseline
 
 EvalResult eval(const EvalOptions& options) {
   const Stopwatch clock;
-  const Gates gates{options.max_drop, options.min_sqnr};
+  const driver::Gates gates{options.max_drop, options.min_sqnr};
   check_options(options, gates);
-  Dataset data = Dataset::open(options.data);
+  data::Dataset data = data::Dataset::open(options.data);
   if (!data.is_labelled() && options.baseline.empty()) {
     fail_usage(
         "{} has no labels, so there is nothing to measure; give class sub-folders, a list of `path "
         "label`, or --baseline",
         options.data.string());
   }
-  Runner model(options.model, options.input, options.engine);
-  std::optional<Runner> baseline;
+  driver::Runner model(options.model, options.input, options.engine);
+  std::optional<driver::Runner> baseline;
   if (!options.baseline.empty()) {
     baseline.emplace(options.baseline, options.input, baseline_engine(options));
     share_preprocessing(options, data, model.inputs(), baseline->inputs().metadata());
@@ -100,15 +104,16 @@ EvalResult eval(const EvalOptions& options) {
   taken.add_all(data.files());
   taken.add_all(model.files());
   if (baseline) taken.add_all(baseline->files());
-  const Record record(options.record, taken);
+  const report::Record record(options.record, taken);
   data = model.samples_in(std::move(data));
-  const FeedFormat format = model.inputs().format_for(data);
-  if (!settle_class_order(data, format, baseline ? *baseline : model)) refuse_class_order(data);
-  Evaluation evaluation(data, format, baseline ? &*baseline : nullptr, gates);
+  const data::FeedFormat format = model.inputs().format_for(data);
+  if (!driver::settle_class_order(data, format, baseline ? *baseline : model))
+    driver::refuse_class_order(data);
+  driver::Evaluation evaluation(data, format, baseline ? &*baseline : nullptr, gates);
   EvalResult result = evaluation.of(model);
   if (options.per_layer)
     result.layers = compare_layers(model.model(), baseline.value().model(),
-                                   evaluation.some_feeds(kFeedsForLayerErrors));
+                                   evaluation.some_feeds(quantization::kFeedsForLayerErrors));
   record.add(options.model, model.settings(), result, gates.any());
   result.seconds = clock.seconds();
   return result;

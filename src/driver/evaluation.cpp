@@ -9,7 +9,7 @@
 #include "support/text.h"
 #include "support/threads.h"
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 constexpr size_t kMostHeldBytes = size_t{128} << 20;
@@ -34,7 +34,7 @@ void apply_gates(const Gates& gates, EvalResult& result) {
 }
 
 /// Two models that both seem always wrong would pass any gate.
-void report_shifted_labels(const Dataset& data, const Gates& gates, int shift) {
+void report_shifted_labels(const data::Dataset& data, const Gates& gates, int shift) {
   const std::string problem = fmt::format(
       "{}: the labels seem off by one, as the model's answers fit them far better with 1 {}; {}",
       data.source.string(), shift > 0 ? "added" : "subtracted",
@@ -74,7 +74,7 @@ void Gates::check_numbers() const {
 }
 
 EvalResult Evaluation::of(Runner& model) {
-  Feeder feeder(data_, format_, thread_count(), limit_);
+  data::Feeder feeder(data_, format_, thread_count(), limit_);
   ProgressBar progress("evaluating", feeder.expected_samples());
   RunningLog running(feeder.expected_samples());
   Scoreboard scores;
@@ -113,7 +113,7 @@ EvalResult Evaluation::of(Runner& model) {
 }
 
 void Evaluation::check_output(const Tensor& first_output) const {
-  if (class_count(first_output.type()) > 0) return;
+  if (execute::class_count(first_output.type()) > 0) return;
   const std::string problem = fmt::format("the model's first output is {}, not class scores",
                                           to_string(first_output.type()));
   if (baseline_ == nullptr)
@@ -123,9 +123,9 @@ void Evaluation::check_output(const Tensor& first_output) const {
 }
 
 std::vector<Tensors> Evaluation::some_feeds(size_t most) const {
-  Dataset drawn = data_;
+  data::Dataset drawn = data_;
   drawn.shuffle(0);  // a folder's first samples may all be of one class
-  Feeder feeder(std::move(drawn), format_, thread_count());
+  data::Feeder feeder(std::move(drawn), format_, thread_count());
   std::vector<Tensors> feeds;
   for (size_t bytes = 0; feeds.size() < most && bytes < kMostHeldBytes;) {
     auto feed = feeder.next();
@@ -144,4 +144,4 @@ Tensors Evaluation::baseline_outputs(size_t position, const Tensors& inputs) {
   return outputs;
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

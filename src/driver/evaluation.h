@@ -3,7 +3,7 @@
 #include "driver/runner.h"
 #include "quantc/eval.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 /// --max-drop and --min-sqnr.
 struct Gates {
@@ -19,7 +19,7 @@ class Evaluation {
  public:
   /// `baseline` may be null, and must outlive this. Its answers are kept for the next model while
   /// they are small.
-  Evaluation(Dataset data, FeedFormat format, Runner* baseline, Gates gates,
+  Evaluation(data::Dataset data, data::FeedFormat format, Runner* baseline, Gates gates,
              size_t limit = SIZE_MAX)
       : data_(std::move(data)),
         format_(std::move(format)),
@@ -36,8 +36,8 @@ class Evaluation {
  private:
   Tensors baseline_outputs(size_t position, const Tensors& inputs);
 
-  Dataset data_;
-  FeedFormat format_;
+  data::Dataset data_;
+  data::FeedFormat format_;
   Runner* baseline_;
   Gates gates_;
   size_t limit_;
@@ -45,4 +45,4 @@ class Evaluation {
   size_t remembered_bytes_ = 0;
 };
 
-}  // namespace quantc
+}  // namespace quantc::driver

@@ -4,16 +4,16 @@
 #include "ops/integer.h"
 #include "ops/operator.h"
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 constexpr int kLevels = 256;
 
 /// What each level of each of the model's channels becomes, as [channel][level].
-Tensor normalized_levels(Preprocess steps, DType dtype) {
+Tensor normalized_levels(data::Preprocess steps, DType dtype) {
   steps.crop.reset();
   steps.layout = "nchw";
-  Image ramp(1, kLevels, 1);
+  data::Image ramp(1, kLevels, 1);
   for (int level = 0; level < kLevels; ++level) ramp.pixels[level] = static_cast<uint8_t>(level);
   return steps.apply(ramp, dtype).reshaped({std::ssize(steps.mean), kLevels});
 }
@@ -41,7 +41,8 @@ Tensor quantized_levels(const Node& quantizer, const Tensor& levels) {
 
 }  // namespace
 
-Preprocess take_pixels(Graph& graph, const Preprocess& steps, const std::string& order) {
+data::Preprocess take_pixels(Graph& graph, const data::Preprocess& steps,
+                             const std::string& order) {
   Value* input = graph.inputs().at(0).value;
   const int64_t axis = steps.layout == "nhwc" ? 3 : 1;
   Shape pixels = input->shape();
@@ -66,7 +67,7 @@ Preprocess take_pixels(Graph& graph, const Preprocess& steps, const std::string&
   assign_types(node);
   graph.remove_unused();
 
-  Preprocess left = steps;
+  data::Preprocess left = steps;
   left.channel_order = order;
   left.scale = 1;
   left.mean.assign(steps.mean.size(), 0);
@@ -76,4 +77,4 @@ Preprocess take_pixels(Graph& graph, const Preprocess& steps, const std::string&
   return left;
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

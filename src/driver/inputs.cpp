@@ -4,7 +4,7 @@
 #include "support/log.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 /// Those whose first dimension is open; if there are none, all that have a first dimension.
@@ -24,7 +24,7 @@ bool is_imagenet_classifier(const DeclaredInputs& model) {
   const Shape& image = model.inputs[0].type.shape;
   TensorType scores = model.outputs[0].type;
   if (scores.rank() > 0) scores.shape[0] = 1;
-  return image.size() == 4 && image[1] == 3 && class_count(scores) == kClasses;
+  return image.size() == 4 && image[1] == 3 && execute::class_count(scores) == kClasses;
 }
 
 }  // namespace
@@ -117,12 +117,12 @@ bool ModelInputs::assumes_imagenet() const {
          signature_[0].type.dtype != DType::kU8;
 }
 
-Preprocess ModelInputs::preprocess_under(const std::string& metadata) const {
-  return resolve_preprocess(options_.preprocess, metadata, signature_.at(0).type,
-                            looks_like_imagenet_ ? "imagenet" : "");
+data::Preprocess ModelInputs::preprocess_under(const std::string& metadata) const {
+  return data::resolve_preprocess(options_.preprocess, metadata, signature_.at(0).type,
+                                  looks_like_imagenet_ ? "imagenet" : "");
 }
 
-std::optional<Preprocess> ModelInputs::stated_preprocess() const {
+std::optional<data::Preprocess> ModelInputs::stated_preprocess() const {
   if (!may_take_images()) {
     if (has_preprocess_flags())
       fail_usage(
@@ -140,20 +140,20 @@ std::string ModelInputs::stated_preprocess_json() const {
   return steps ? steps->to_json() : "";
 }
 
-std::optional<Preprocess> ModelInputs::expected_preprocess() const {
+std::optional<data::Preprocess> ModelInputs::expected_preprocess() const {
   if (!may_take_images() || metadata_.empty()) return stated_preprocess();
   try {
-    return resolve_preprocess({}, metadata_, signature_[0].type);
+    return data::resolve_preprocess({}, metadata_, signature_[0].type);
   } catch (const Error&) {
     return stated_preprocess();  // the flags may be there to replace faulty metadata
   }
 }
 
-FeedFormat ModelInputs::format_for(const Dataset& data) const {
+data::FeedFormat ModelInputs::format_for(const data::Dataset& data) const {
   if (data.holds_tensors() || !may_take_images() ||
       signature_.size() > 1 + data.samples[0].more_paths.size())
     return {signature_, std::nullopt};
-  Preprocess steps = preprocess_under(metadata_);
+  data::Preprocess steps = preprocess_under(metadata_);
   if (*logged_ != steps.to_json()) {
     *logged_ = steps.to_json();
     log_info("preprocessing: {}", *logged_);
@@ -200,4 +200,4 @@ std::vector<TensorInfo> tensor_infos(const Signature& signature) {
   return infos;
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

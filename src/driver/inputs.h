@@ -7,7 +7,7 @@
 #include "quantc/options.h"
 #include "quantc/summary.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 /// What a model says of its inputs.
 struct DeclaredInputs {
@@ -31,19 +31,19 @@ class ModelInputs {
   /// Whether the user gave any preprocessing flag.
   bool has_preprocess_flags() const;
   /// The preprocessing that the model or the user states; none if neither does.
-  std::optional<Preprocess> stated_preprocess() const;
+  std::optional<data::Preprocess> stated_preprocess() const;
   /// The same as JSON, or empty.
   std::string stated_preprocess_json() const;
 
   /// What the model's own metadata states; if it has none, what the user does.
-  std::optional<Preprocess> expected_preprocess() const;
+  std::optional<data::Preprocess> expected_preprocess() const;
 
   /// Whether images would be prepared as for ImageNet only because the model looks like one for it.
   bool assumes_imagenet() const;
   /// What images get under this `metadata`.
-  Preprocess preprocess_under(const std::string& metadata) const;
+  data::Preprocess preprocess_under(const std::string& metadata) const;
   /// For feeding `data`.
-  FeedFormat format_for(const Dataset& data) const;
+  data::FeedFormat format_for(const data::Dataset& data) const;
 
   /// Known shapes with no data to go by: an open batch is 1, and an open size is the stated crop.
   /// Any other open dimension is wrong usage.
@@ -70,4 +70,4 @@ class ModelInputs {
 
 std::vector<TensorInfo> tensor_infos(const Signature& signature);
 
-}  // namespace quantc
+}  // namespace quantc::driver

@@ -1,12 +1,12 @@
 #include "quantc/inspect.h"
 
-#include "codegen/emit.h"
-#include "codegen/lower.h"
+#include "codegen/lower/lower.h"
+#include "codegen/plan/plan.h"
 #include "driver/quantization.h"
 #include "passes/pipeline.h"
-#include "quantize/annotate.h"
-#include "quantize/realize.h"
-#include "quantize/weights_only.h"
+#include "quantize/annotate/annotate.h"
+#include "quantize/write/weights_only.h"
+#include "realize/realize.h"
 #include "support/choice.h"
 #include "support/log.h"
 
@@ -19,27 +19,28 @@ struct Stage {
 
 std::vector<Stage> all_stages() {
   std::vector<Stage> stages{{"import"}};
-  for (const Pass& pass : float_passes()) stages.push_back({pass.name});
-  stages.insert(stages.end(), {{"annotate"}, {"calibrate"}, {"realize"}, {"codegen"}});
+  for (const passes::Pass& pass : passes::float_passes()) stages.push_back({pass.name});
+  stages.insert(stages.end(),
+                {{"annotate"}, {"calibrate"}, {"realize"}, {"schedule"}, {"codegen"}});
   return stages;
 }
 
 /// Takes the model through annotate and calibrate if the stage lies beyond them.
-void quantize_if_float(Model& model, const InspectOptions& options) {
+void quantize_if_float(driver::Model& model, const InspectOptions& options) {
   const std::string& stage = options.after;
-  if (!has_only_int8_weights(model.graph) ||
-      (stage != "calibrate" && stage != "realize" && stage != "codegen"))
+  if (!quantization::has_float_activations(model.graph) ||
+      (stage != "calibrate" && stage != "realize" && stage != "schedule" && stage != "codegen"))
     return;
   const QuantizationOptions& quantization = options.quantization;
-  const Scheme scheme = Scheme::from(quantization);
+  const quantization::Scheme scheme = driver::scheme_from(quantization);
   if (stage != "calibrate" && scheme.needs_data() && quantization.calib.empty() &&
       quantization.calib_cache.empty()) {
     log_warning("this is a float model; give --calib to see it quantized");
     return;
   }
-  check_calibration_source(quantization, scheme);
-  const QuantizationPlan plan = plan_quantization(model, quantization);
-  model.graph = quantized_graph(model, plan);
+  driver::check_calibration_source(quantization, scheme);
+  const driver::QuantizationPlan plan = driver::plan_quantization(model, quantization);
+  model.graph = driver::quantized_graph(model, plan);
 }
 
 }  // namespace
@@ -47,37 +48,43 @@ void quantize_if_float(Model& model, const InspectOptions& options) {
 InspectResult inspect(const InspectOptions& options) {
   const std::string& stage = options.after;
   if (!stage.empty()) choose(all_stages(), "--after", stage);
-  const Scheme scheme = Scheme::from(options.quantization);
-  const Target& target = find_target(options.target);
-  Model model = Model::from(import_onnx(options.model), options.model, options.input);
+  const quantization::Scheme scheme = driver::scheme_from(options.quantization);
+  const target::Target& target = target::find_target(options.target);
+  driver::Model model =
+      driver::Model::from(onnx_io::import_onnx(options.model), options.model, options.input);
   Graph& graph = model.graph;
 
   InspectResult result;
   for (const Node& node : graph.nodes()) ++result.operators[node.op];
   for (const Value& value : graph.values())
     result.weight_bytes += value.constant() != nullptr ? value.type.bytes() : 0;
-  result.quantized = is_quantized(graph);
+  result.quantized = qdq::is_quantized(graph);
   result.preprocess = model.inputs.stated_preprocess_json();
 
   if (stage == "import") result.ir = to_text(graph);
-  for (const Pass& pass : float_passes()) {
+  for (const passes::Pass& pass : passes::float_passes()) {
     model.run_pass(pass);
     if (stage == pass.name) result.ir = to_text(graph);
   }
-  result.inputs = tensor_infos(signature_of(graph.inputs()));
-  result.outputs = tensor_infos(signature_of(graph.outputs()));
-  if (stage == "annotate") result.ir = to_text(graph, annotate(graph, scheme).notes());
+  result.inputs = driver::tensor_infos(signature_of(graph.inputs()));
+  result.outputs = driver::tensor_infos(signature_of(graph.outputs()));
+  if (stage == "annotate")
+    result.ir = to_text(graph, quantization::annotate(graph, scheme).notes());
   quantize_if_float(model, options);
   if (stage == "calibrate") result.ir = to_text(graph);
 
-  const RealizedGraph realized = realize_for(model, model.counted_shapes());
-  result.counted_inputs = tensor_infos(signature_of(realized.graph.inputs()));
+  const driver::RealizedGraph realized = driver::realize_for(model, model.counted_shapes());
+  result.counted_inputs = driver::tensor_infos(signature_of(realized.graph.inputs()));
   result.coverage = realized.coverage;
   if (stage == "realize") result.ir = to_text(realized.graph);
-  if (stage != "codegen") return result;
-  std::string& source = result.ir.emplace();
-  for (const Target& variant : target.compiled())
-    source += emit_layers(lower(realized.graph, variant), variant);
+  if (stage != "schedule" && stage != "codegen") return result;
+  std::string& text = result.ir.emplace();
+  for (const target::Target& variant : target.compiled()) {
+    const auto backend = codegen::backend_for(variant);
+    const codegen::Schedule schedule = codegen::plan(realized.graph, *backend);
+    text += stage == "schedule" ? fmt::format("target {}\n{}", variant.name, schedule.text())
+                                : backend->emit_layers(codegen::lower(schedule, *backend), "model");
+  }
   return result;
 }
 

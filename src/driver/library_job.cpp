@@ -1,16 +1,16 @@
 #include "driver/library_job.h"
 
-#include "codegen/companions.h"
-#include "codegen/elf.h"
-#include "codegen/emit.h"
-#include "codegen/source_project.h"
+#include "codegen/emit/emit.h"
 #include "driver/image_input.h"
 #include "driver/runner_checks.h"
+#include "library/companions.h"
+#include "library/elf.h"
+#include "library/source_project.h"
 #include "support/choice.h"
 #include "support/log.h"
 #include "support/stopwatch.h"
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 bool is_someone_elses(const fs::path& path, std::string_view mark) {
@@ -20,7 +20,8 @@ bool is_someone_elses(const fs::path& path, std::string_view mark) {
 /// We write only into an empty folder, or over sources of our own.
 void check_source_folder(const fs::path& folder) {
   if (!fs::exists(folder) || fs::is_empty(folder)) return;
-  if (!fs::exists(folder / kProjectFile) || is_someone_elses(folder / kProjectFile, kScriptMark)) {
+  if (!fs::exists(folder / library::kProjectFile) ||
+      is_someone_elses(folder / library::kProjectFile, library::kScriptMark)) {
     fail_usage("{}: it holds files that quantc did not write; give a new or empty folder",
                folder.string());
   }
@@ -59,22 +60,23 @@ LibraryJob::Form LibraryJob::form_of(const CompileOptions& options) {
 
 LibraryJob::LibraryJob(const CompileOptions& options, TakenFiles other_files)
     : options_(options), form_(form_of(options)) {
-  check_prefix(options.name);
+  library::check_prefix(options.name);
   if (!options.image_input.empty()) one_of({"rgb", "bgr"}, "--image-input", options.image_input);
   if (form_ != Form::kNone)
     header_ = (form_ == Form::kSources ? options.output : options.output.parent_path()) /
               (options.name + ".h");
   if (!options.runner_data.empty()) {
     if (!has_runner()) fail_usage("--runner-data has no runner to go into; add --runner");
-    runner_data_ = Dataset::open(options.runner_data);
+    runner_data_ = data::Dataset::open(options.runner_data);
     other_files.add_all(runner_data_->files());
   }
   check_outputs(std::move(other_files));
   const ToolchainOptions& toolchain = options.toolchain;
-  settings_ = {target_for(toolchain), {}, options.name};
-  tuner_ = Tuner(toolchain, settings_.target);
+  settings_ = {target_of(toolchain), {}, options.name};
+  tuner_ = library::Tuner(settings_.target, toolchain.tune, toolchain.tuning_log);
   if (form_ != Form::kSources || !options.runner.empty() || toolchain.tune)
-    settings_.toolchain = Toolchain::for_target(settings_.target, toolchain);
+    settings_.toolchain =
+        library::Toolchain::for_target(settings_.target, toolchain.cxx, toolchain.sysroot);
 }
 
 void LibraryJob::check_outputs(TakenFiles taken) const {
@@ -82,14 +84,14 @@ void LibraryJob::check_outputs(TakenFiles taken) const {
   const ToolchainOptions& toolchain = options_.toolchain;
   if (!toolchain.tune) taken.add(toolchain.tuning_log);
   for (const fs::path& path :
-       {is_folder ? options_.output / kProjectFile : options_.output, header_, options_.runner,
-        toolchain.tune ? toolchain.tuning_log : fs::path()}) {
+       {is_folder ? options_.output / library::kProjectFile : options_.output, header_,
+        options_.runner, toolchain.tune ? toolchain.tuning_log : fs::path()}) {
     if (path.empty()) continue;
     check_output_path(path, taken);
     taken.add(path);
   }
   if (is_folder) check_source_folder(options_.output);
-  if (is_someone_elses(header_, kGeneratedMark)) {
+  if (is_someone_elses(header_, codegen::kGeneratedMark)) {
     fail_usage(
         "{}: the library's header would replace this file, which quantc did not write; choose "
         "another --name or folder",
@@ -112,11 +114,11 @@ void LibraryJob::check_neighbours(const std::string& header) const {
   }
 }
 
-void LibraryJob::add_companions(const SourceFiles& companions, OutputFiles& files) const {
+void LibraryJob::add_companions(const library::SourceFiles& companions, OutputFiles& files) const {
   for (const auto& [name, contents] : companions) {
     const fs::path path = header_.parent_path() / name;
     // Many a project has a model.py of its own.
-    if (is_someone_elses(path, kScriptMark) || path == options_.runner) {
+    if (is_someone_elses(path, library::kScriptMark) || path == options_.runner) {
       log_warning("{} is not quantc's, and stays as it is; another --name would get its own",
                   path.string());
     } else {
@@ -133,21 +135,22 @@ CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, 
     if (graph.inputs().size() != 1)
       fail_usage("--image-input needs a model with one input, but this one has {}",
                  graph.inputs().size());
-    const Preprocess steps =
+    const data::Preprocess steps =
         ModelInputs({signature_of(graph.inputs()), preprocess, signature_of(graph.outputs())}, {})
             .preprocess_under(preprocess);
     preprocess = take_pixels(graph, steps, options_.image_input).to_json();
     inputs = ModelInputs({signature_of(graph.inputs()), preprocess}, {});
   }
-  const std::vector<Check> checks =
-      has_runner() ? runner_checks(realized.graph, inputs, runner_data_) : std::vector<Check>();
-  LibrarySettings settings = tuner_.tuned(realized.graph, settings_);
+  const std::vector<library::Check> checks =
+      has_runner() ? runner_checks(realized.graph, inputs, runner_data_)
+                   : std::vector<library::Check>();
+  library::LibrarySettings settings = tuner_.tuned(realized.graph, settings_);
   settings.exact = realized.coverage.exact();
   settings.preprocess = preprocess;
   settings.quantization = stored_settings(realized.graph);
-  const LibrarySources sources(realized.graph, settings);
+  const library::LibrarySources sources(realized.graph, settings);
   if (form_ != Form::kNone) check_neighbours(sources.header());
-  LibraryBuilder builder(sources, settings);
+  library::LibraryBuilder builder(sources, settings);
   CompileResult result{.library = options_.output,
                        .header = header_,
                        .target = settings.target.name,
@@ -156,7 +159,7 @@ CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, 
                        .coverage = realized.coverage,
                        .runner = options_.runner};
   if (form_ == Form::kSources) {
-    for (const auto& [name, contents] : source_project(sources, checks)) {
+    for (const auto& [name, contents] : library::source_project(sources, checks)) {
       if (fs::weakly_canonical(options_.output / name) == fs::weakly_canonical(options_.runner))
         fail_usage("--runner {} is one of the sources; choose another name",
                    options_.runner.string());
@@ -165,17 +168,18 @@ CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, 
     }
     remove_stale_layers(options_.output / "src", files);
     const std::string& prefix = options_.name;
-    add_companions({{prefix + ".py", python_module(prefix, "build/lib" + prefix + ".so")}}, files);
+    add_companions({{prefix + ".py", library::python_module(prefix, "build/lib" + prefix + ".so")}},
+                   files);
   } else if (form_ != Form::kNone) {
     const bool is_shared = form_ == Form::kShared;
     // An archive's symbols have no versions yet, so the same objects are linked to find them.
     std::string binary = builder.shared_library();
-    result.glibc = needed_version(binary, "GLIBC");
-    result.glibcxx = needed_version(binary, "GLIBCXX");
+    result.glibc = library::needed_version(binary, "GLIBC");
+    result.glibcxx = library::needed_version(binary, "GLIBCXX");
     if (!is_shared) binary = builder.static_library();
     files.add(options_.output, binary, /*executable=*/is_shared);
     files.add(header_, sources.header());
-    add_companions(companion_files(sources, options_.output.filename(), is_shared), files);
+    add_companions(library::companion_files(sources, options_.output.filename(), is_shared), files);
     result.library_bytes = binary.size();
   }
   if (!options_.runner.empty())
@@ -184,4 +188,4 @@ CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, 
   return result;
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

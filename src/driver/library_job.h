@@ -1,11 +1,12 @@
 #pragma once
 
-#include "codegen/tuning/tuner.h"
 #include "driver/model.h"
+#include "driver/settings.h"
+#include "library/tuner.h"
 #include "quantc/compile.h"
 #include "support/files.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 /// A library to write, for `compile` and for `quantize --lib`.
 class LibraryJob {
@@ -24,15 +25,15 @@ class LibraryJob {
   static Form form_of(const CompileOptions& options);
   void check_outputs(TakenFiles taken) const;
   void check_neighbours(const std::string& header) const;
-  void add_companions(const SourceFiles& companions, OutputFiles& files) const;
+  void add_companions(const library::SourceFiles& companions, OutputFiles& files) const;
   bool has_runner() const { return !options_.runner.empty() || form_ == Form::kSources; }
 
   CompileOptions options_;
   Form form_;
   fs::path header_;
-  std::optional<Dataset> runner_data_;
-  LibrarySettings settings_;
-  Tuner tuner_;
+  std::optional<data::Dataset> runner_data_;
+  library::LibrarySettings settings_;
+  library::Tuner tuner_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::driver

@@ -4,16 +4,16 @@
 #include "ops/trace.h"
 #include "passes/bind_shapes.h"
 #include "passes/simplify.h"
-#include "quantize/realize.h"
+#include "realize/realize.h"
 #include "support/files.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 namespace {
 
 DeclaredInputs declared_by(const Graph& graph) {
-  const auto metadata = graph.metadata.find(kPreprocessKey);
+  const auto metadata = graph.metadata.find(data::kPreprocessKey);
   DeclaredInputs declared{signature_of(graph.inputs()),
                           metadata != graph.metadata.end() ? metadata->second : "",
                           signature_of(graph.outputs())};
@@ -76,7 +76,7 @@ void check_output_batches(const Signature& inputs, const Signature& outputs, con
 
 }  // namespace
 
-Model Model::from(ImportedModel imported, fs::path path, const InputOptions& options) {
+Model Model::from(onnx_io::ImportedModel imported, fs::path path, const InputOptions& options) {
   Graph& graph = imported.graph;
   const DeclaredInputs declared = declared_by(graph);
   ModelInputs inputs(declared, options);
@@ -94,10 +94,10 @@ Model Model::from(ImportedModel imported, fs::path path, const InputOptions& opt
   if (options.batch || !options.shapes.empty()) {
     concerning(path.string(), [&] {
       Graph trial = graph.clone();  // what is too large shows here, ahead of any work
-      set_input_shapes(trial, wanted);
+      passes::set_input_shapes(trial, wanted);
       if (changed) check_output_batches(declared.inputs, declared.outputs, trial);
       check_batch(graph, inputs, options.batch.has_value());
-      if (changed) set_input_shapes(graph, shapes);
+      if (changed) passes::set_input_shapes(graph, shapes);
     });
   }
   imported.external_files.push_back(path);
@@ -106,21 +106,21 @@ Model Model::from(ImportedModel imported, fs::path path, const InputOptions& opt
 }
 
 Model Model::load(const fs::path& path, const InputOptions& options) {
-  Model model = from(import_onnx(path), path, options);
+  Model model = from(onnx_io::import_onnx(path), path, options);
   model.run_passes();
   return model;
 }
 
-void Model::run_pass(const Pass& pass) {
-  concerning(path.string(), [&] { run_and_verify(pass, graph); });
+void Model::run_pass(const passes::Pass& pass) {
+  concerning(path.string(), [&] { passes::run_and_verify(pass, graph); });
 }
 
 void Model::run_passes() {
-  for (const Pass& pass : float_passes()) run_pass(pass);
+  for (const passes::Pass& pass : passes::float_passes()) run_pass(pass);
 }
 
 Graph Model::bind(const std::vector<Shape>& shapes) const {
-  return concerning(path.string(), [&] { return bind_shapes(graph, shapes); });
+  return concerning(path.string(), [&] { return passes::bind_shapes(graph, shapes); });
 }
 
 std::vector<Shape> Model::counted_shapes() const {
@@ -128,8 +128,8 @@ std::vector<Shape> Model::counted_shapes() const {
   return accepted ? *accepted : inputs.fixed_shapes();
 }
 
-Dataset Model::samples_in(Dataset data) const {
-  return unstacked(std::move(data), inputs.signature(), [&](const std::vector<Shape>& one) {
+data::Dataset Model::samples_in(data::Dataset data) const {
+  return data::unstacked(std::move(data), inputs.signature(), [&](const std::vector<Shape>& one) {
     std::vector<Shape> two = one;
     for (size_t i = 0; i < two.size(); ++i) {
       if (!two[i].empty() && two[i][0] == 1 && inputs.signature()[i].type.shape[0] == kUnknown)
@@ -147,8 +147,8 @@ Dataset Model::samples_in(Dataset data) const {
 RealizedGraph realize_for(const Model& model, const std::vector<Shape>& shapes) {
   RealizedGraph realized{model.bind(shapes), {}};
   // Known shapes turn more operands into constants, which simplify's rules need.
-  concerning(model.path.string(), [&] { simplify(realized.graph); });
-  realized.coverage = realize(realized.graph);
+  concerning(model.path.string(), [&] { passes::simplify(realized.graph); });
+  realized.coverage = realize::realize(realized.graph);
   return realized;
 }
 
@@ -163,4 +163,4 @@ bool is_library(const fs::path& path) {
           path.filename().string().find(".so.") != std::string::npos);
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

@@ -6,7 +6,7 @@
 #include "onnx/import.h"
 #include "passes/pipeline.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 /// An ONNX model on its way through the compiler.
 struct Model {
@@ -17,18 +17,18 @@ struct Model {
   std::vector<std::filesystem::path> files = {};  ///< With those of its external data.
 
   /// Ahead of any pass, since passes build on the dimensions that they see.
-  static Model from(ImportedModel imported, std::filesystem::path path,
+  static Model from(onnx_io::ImportedModel imported, std::filesystem::path path,
                     const InputOptions& options);
   /// Imports the file and runs the float passes.
   static Model load(const std::filesystem::path& path, const InputOptions& options);
 
-  void run_pass(const Pass& pass);
+  void run_pass(const passes::Pass& pass);
   void run_passes();
   Graph bind(const std::vector<Shape>& shapes) const;
   /// For counting its work: what is still open gets an extent that the model accepts.
   std::vector<Shape> counted_shapes() const;
   /// With each stack of tensors taken apart.
-  Dataset samples_in(Dataset data) const;
+  data::Dataset samples_in(data::Dataset data) const;
 };
 
 struct RealizedGraph {
@@ -46,4 +46,4 @@ std::string stored_settings(const Graph& graph);
 /// Whether MODEL names a compiled library rather than an ONNX file.
 bool is_library(const std::filesystem::path& path);
 
-}  // namespace quantc
+}  // namespace quantc::driver

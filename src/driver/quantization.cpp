@@ -4,43 +4,46 @@
 
 #include "driver/assumed_imagenet.h"
 #include "ops/operator.h"
-#include "quantize/calibration_cache.h"
-#include "quantize/dynamic.h"
-#include "quantize/filters.h"
-#include "quantize/joins.h"
-#include "quantize/missing_ranges.h"
-#include "quantize/realize.h"
+#include "quantize/calibrate/cache.h"
+#include "quantize/calibrate/joins.h"
+#include "quantize/calibrate/missing_ranges.h"
 #include "quantize/recipe_json.h"
 #include "quantize/recovery/recover.h"
 #include "quantize/recovery/rescue.h"
-#include "quantize/weights_only.h"
+#include "quantize/write/dynamic.h"
+#include "quantize/write/filters.h"
+#include "quantize/write/weights_only.h"
+#include "realize/realize.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/log.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 /// A cache holds more than this run needs, so that it also serves other --keep-float choices.
-std::vector<std::string> tensors_to_observe(Graph& graph, const Annotation& annotation,
-                                            const Scheme& scheme, bool for_cache) {
-  const std::vector<std::string> parts = Joins(graph).observed_names();
-  Scheme widest = scheme;
+std::vector<std::string> tensors_to_observe(Graph& graph,
+                                            const quantization::Annotation& annotation,
+                                            const quantization::Scheme& scheme, bool for_cache) {
+  const std::vector<std::string> parts = quantization::Joins(graph).observed_names();
+  quantization::Scheme widest = scheme;
   widest.keep_float.clear();
   widest.float_outputs = false;
   std::set<std::string> names(parts.begin(), parts.end());
-  for (const Annotation& variant :
-       {annotation, for_cache ? annotate(graph, widest) : Annotation()}) {
-    for (const Point& point : variant.points) names.insert(point.value->name());
+  for (const quantization::Annotation& variant :
+       {annotation,
+        for_cache ? quantization::annotate(graph, widest) : quantization::Annotation()}) {
+    for (const quantization::Point& point : variant.points) names.insert(point.value->name());
   }
   return {names.begin(), names.end()};
 }
 
-/// The flags besides the grid that what `auto` finds depends on.
-std::string recovery_flags(const Scheme& scheme) {
+/// The flags besides the activation type that what `auto` finds depends on.
+std::string recovery_flags(const quantization::Scheme& scheme) {
   std::set<std::string> skipped;
-  for (const Step step : scheme.skipped_steps) skipped.emplace(name_of(step));
+  for (const quantization::Step step : scheme.skipped_steps)
+    skipped.emplace(quantization::name_of(step));
   return fmt::format("--for {}{}{}", scheme.runtime.name,
                      skipped.empty() ? "" : " --skip-recovery ",
                      join({skipped.begin(), skipped.end()}, ","));
@@ -48,19 +51,20 @@ std::string recovery_flags(const Scheme& scheme) {
 
 /// Refuses a cached recipe that does not suit the model, and warns if part of it goes unused.
 void check_cached_recipe(const Model& model, const QuantizationPlan& plan, const fs::path& cache) {
-  const Recipe& recipe = plan.calibration.recipe;
-  const Prepared prepared = concerning(cache.string(), [&] { return plan.prepare(model); });
+  const quantization::Recipe& recipe = plan.calibration.recipe;
+  const quantization::Prepared prepared =
+      concerning(cache.string(), [&] { return plan.prepare(model); });
   if (const auto tensor = prepared.missing_range(recipe.ranges))
     fail_input(
         "{}: the calibration cache is stale: it has no range for the tensor {}; delete it and "
         "calibrate again with --calib",
         cache.string(), quote(*tensor));
-  const auto unfitted =
-      std::ranges::count_if(prepared.annotation.layers, [&](const AnnotatedLayer& layer) {
+  const auto unfitted = std::ranges::count_if(
+      prepared.annotation.layers, [&](const quantization::AnnotatedLayer& layer) {
         const auto fit = recipe.layers.find(layer.node->output()->name());
         return fit != recipe.layers.end() &&
                fit->second.fingerprint !=
-                   Filters::of(*layer.node, plan.scheme, recipe.layers).fingerprint();
+                   quantization::Filters::of(*layer.node, plan.scheme, recipe.layers).fingerprint();
       });
   if (unfitted > 0)
     log_warning(
@@ -69,8 +73,9 @@ void check_cached_recipe(const Model& model, const QuantizationPlan& plan, const
         cache.string(), counted(unfitted, "layer") + (unfitted == 1 ? " is" : " are"));
 }
 
-CalibrationData open_calibration_data(const Model& model, const QuantizationOptions& options) {
-  Dataset dataset = model.samples_in(Dataset::open(options.calib));
+quantization::CalibrationData open_calibration_data(const Model& model,
+                                                    const QuantizationOptions& options) {
+  data::Dataset dataset = model.samples_in(data::Dataset::open(options.calib));
   dataset.shuffle(options.seed);
   const ModelInputs& inputs = model.inputs;
   return {dataset, inputs.format_for(dataset), static_cast<size_t>(options.calib_samples),
@@ -78,83 +83,90 @@ CalibrationData open_calibration_data(const Model& model, const QuantizationOpti
 }
 
 /// What a cache must have been made with.
-CalibrationCache wanted_cache(const Model& model, const QuantizationPlan& plan,
-                              const QuantizationOptions& options) {
-  const Scheme& scheme = plan.scheme;
-  CalibrationCache wanted;
+quantization::CalibrationCache wanted_cache(const Model& model, const QuantizationPlan& plan,
+                                            const QuantizationOptions& options) {
+  const quantization::Scheme& scheme = plan.scheme;
+  quantization::CalibrationCache wanted;
   wanted.model = model.fingerprint.hex();
   wanted.method = options.calib_method;
-  wanted.grid =
+  wanted.activations =
       fmt::format("{}{}", scheme.activations_word(), scheme.power_of_2 ? " power-of-2" : "");
-  if (scheme.method == kAutoMethod) wanted.recovery = recovery_flags(scheme);
+  if (scheme.method == quantization::kAutoMethod) wanted.recovery = recovery_flags(scheme);
   if (!plan.data) return wanted;
   if (const auto& steps = plan.data->format.preprocess) wanted.preprocess = steps->to_json();
-  if (!options.calib_cache.empty()) wanted.data = fingerprint_of(*plan.data);
+  if (!options.calib_cache.empty()) wanted.data = quantization::fingerprint_of(*plan.data);
   return wanted;
 }
 
 /// A cache may have no `depth` among its steps, and may have counted each stack as one sample.
-void allow_for_older_cache(const CalibrationCache& stored, const QuantizationPlan& plan,
-                           const QuantizationOptions& options, CalibrationCache& wanted) {
+void allow_for_older_cache(const quantization::CalibrationCache& stored,
+                           const QuantizationPlan& plan, const QuantizationOptions& options,
+                           quantization::CalibrationCache& wanted) {
   if (!stored.preprocess.empty() && !wanted.preprocess.empty() &&
-      Preprocess::from_json(stored.preprocess).depth.empty()) {
-    Preprocess steps = Preprocess::from_json(wanted.preprocess);
+      data::Preprocess::from_json(stored.preprocess).depth.empty()) {
+    data::Preprocess steps = data::Preprocess::from_json(wanted.preprocess);
     steps.depth.clear();
     wanted.preprocess = steps.to_json();
   }
   if (!plan.data || !plan.data->data.holds_tensors() || stored.data == wanted.data) return;
-  CalibrationData whole_files = *plan.data;
-  whole_files.data = Dataset::open(options.calib);
+  quantization::CalibrationData whole_files = *plan.data;
+  whole_files.data = data::Dataset::open(options.calib);
   whole_files.data.shuffle(options.seed);
-  wanted.data = fingerprint_of(whole_files);
+  wanted.data = quantization::fingerprint_of(whole_files);
 }
 
-CalibrationCache read_cache(const Model& model, const QuantizationPlan& plan,
-                            const QuantizationOptions& options) {
-  CalibrationCache wanted = wanted_cache(model, plan, options);
-  CalibrationCache stored = CalibrationCache::read(options.calib_cache);
+quantization::CalibrationCache read_cache(const Model& model, const QuantizationPlan& plan,
+                                          const QuantizationOptions& options) {
+  quantization::CalibrationCache wanted = wanted_cache(model, plan, options);
+  quantization::CalibrationCache stored = quantization::CalibrationCache::read(options.calib_cache);
   if (!plan.data && !stored.preprocess.empty() && model.inputs.has_preprocess_flags())
     wanted.preprocess = model.inputs.stated_preprocess_json();
   allow_for_older_cache(stored, plan, options, wanted);
   stored.check_fresh(options.calib_cache, wanted);
-  if (plan.data) stored.calibration.judged = judged_feeds_of(*plan.data, !stored.recovery.empty());
+  if (plan.data)
+    stored.calibration.judged = quantization::judged_feeds_of(*plan.data, !stored.recovery.empty());
   return stored;
 }
 
-CalibrationCache calibrate_anew(Model& model, const Annotation& annotation,
-                                const QuantizationPlan& plan, const QuantizationOptions& options) {
-  const Scheme& scheme = plan.scheme;
-  const CalibrationData& data = plan.data.value();
+quantization::CalibrationCache calibrate_anew(Model& model,
+                                              const quantization::Annotation& annotation,
+                                              const QuantizationPlan& plan,
+                                              const QuantizationOptions& options) {
+  const quantization::Scheme& scheme = plan.scheme;
+  const quantization::CalibrationData& data = plan.data.value();
   if (data.format.preprocess && model.inputs.assumes_imagenet())
     check_assumed_imagenet(model, data);
-  CalibrationCache cache = wanted_cache(model, plan, options);
+  quantization::CalibrationCache cache = wanted_cache(model, plan, options);
   cache.method = scheme.method;
   const std::vector<std::string> tensors =
       tensors_to_observe(model.graph, annotation, scheme, !options.calib_cache.empty());
-  cache.calibration = scheme.method == kAutoMethod
-                          ? calibrate_and_recover(model.graph, annotation, tensors, data, scheme)
-                          : calibrate(model.graph, tensors, data, scheme);
+  cache.calibration =
+      scheme.method == quantization::kAutoMethod
+          ? quantization::calibrate_and_recover(model.graph, annotation, tensors, data, scheme)
+          : quantization::calibrate(model.graph, tensors, data, scheme);
   return cache;
 }
 
-void find_ranges(Model& model, const Annotation& annotation, const QuantizationOptions& options,
-                 QuantizationPlan& plan) {
+void find_ranges(Model& model, const quantization::Annotation& annotation,
+                 const QuantizationOptions& options, QuantizationPlan& plan) {
   if (!options.calib.empty()) plan.data = open_calibration_data(model, options);
   plan.from_cache = !plan.data || fs::exists(options.calib_cache);
-  CalibrationCache cache = plan.from_cache ? read_cache(model, plan, options)
-                                           : calibrate_anew(model, annotation, plan, options);
+  quantization::CalibrationCache cache = plan.from_cache
+                                             ? read_cache(model, plan, options)
+                                             : calibrate_anew(model, annotation, plan, options);
   plan.scheme.method = cache.method;
   plan.preprocess = cache.preprocess;
-  Calibration& calibration = plan.calibration = cache.calibration;
+  quantization::Calibration& calibration = plan.calibration = cache.calibration;
   if (cache.recovery.empty())
-    calibration.recipe.kept_float = Joins(model.graph).unlike_ranges(calibration.recipe.ranges);
+    calibration.recipe.kept_float =
+        quantization::Joins(model.graph).unlike_ranges(calibration.recipe.ranges);
   concerning((plan.from_cache ? options.calib_cache : model.path).string(), [&] {
-    if (plan.from_cache) forget_unobserved_ranges(model.graph, calibration);
-    settle_missing_ranges(model.graph, calibration, plan.scheme, plan.data);
+    if (plan.from_cache) quantization::forget_unobserved_ranges(model.graph, calibration);
+    quantization::settle_missing_ranges(model.graph, calibration, plan.scheme, plan.data);
   });
   if (plan.from_cache) check_cached_recipe(model, plan, options.calib_cache);
-  if (cache.method == kAutoMethod && plan.data) {
-    plan.score = rescue_if_ruined(model.graph, calibration, plan.scheme, *plan.data);
+  if (cache.method == quantization::kAutoMethod && plan.data) {
+    plan.score = quantization::rescue_if_ruined(model.graph, calibration, plan.scheme, *plan.data);
     // Without data, nothing would stop a later run from making the ruined model.
     if (plan.score->worst < plan.scheme.least_sqnr_db) return;
     cache.calibration = calibration;
@@ -165,7 +177,8 @@ void find_ranges(Model& model, const Annotation& annotation, const QuantizationO
 
 }  // namespace
 
-void check_calibration_source(const QuantizationOptions& options, const Scheme& scheme) {
+void check_calibration_source(const QuantizationOptions& options,
+                              const quantization::Scheme& scheme) {
   if (!scheme.needs_data()) {
     if (!options.calib_cache.empty())
       fail_usage(
@@ -183,39 +196,40 @@ void check_calibration_source(const QuantizationOptions& options, const Scheme& 
 
 QuantizationPlan plan_quantization(Model& model, const QuantizationOptions& options,
                                    std::optional<double> floor) {
-  if (!has_only_int8_weights(model.graph))
+  if (!quantization::has_float_activations(model.graph))
     fail_input("{}: it is already quantized; give the float model, or compile this one",
                model.path.string());
-  QuantizationPlan plan{Scheme::from(options)};
+  QuantizationPlan plan{scheme_from(options)};
   plan.scheme.least_sqnr_db = floor.value_or(plan.scheme.least_sqnr_db);
-  if (is_quantized(model.graph)) take_stored_weights(model.graph, plan.scheme);
-  const Annotation annotation =
-      concerning(model.path.string(), [&] { return annotate(model.graph, plan.scheme); });
+  if (qdq::is_quantized(model.graph)) quantization::take_stored_weights(model.graph, plan.scheme);
+  const quantization::Annotation annotation = concerning(
+      model.path.string(), [&] { return quantization::annotate(model.graph, plan.scheme); });
   if (plan.scheme.needs_data()) find_ranges(model, annotation, options, plan);
   if (plan.preprocess.empty()) plan.preprocess = model.inputs.stated_preprocess_json();
-  if (!plan.scheme.dynamic) Joins(model.graph).log_tail();
+  if (!plan.scheme.dynamic) quantization::Joins(model.graph).log_tail();
   return plan;
 }
 
 Graph quantized_graph(const Model& model, const QuantizationPlan& plan) {
-  const Scheme& scheme = plan.scheme;
-  const Recipe& recipe = plan.calibration.recipe;
-  Prepared prepared = plan.prepare(model);
-  Annotation& annotation = prepared.annotation;
-  if (scheme.dynamic) quantize_dynamically(prepared.graph, annotation, scheme);
+  const quantization::Scheme& scheme = plan.scheme;
+  const quantization::Recipe& recipe = plan.calibration.recipe;
+  quantization::Prepared prepared = plan.prepare(model);
+  quantization::Annotation& annotation = prepared.annotation;
+  if (scheme.dynamic) quantization::quantize_dynamically(prepared.graph, annotation, scheme);
   if (annotation.layers.empty())
     log_warning("no {}layer with constant weights is left to quantize; the model stays float",
                 scheme.dynamic ? "dense " : "");
   auto& metadata = prepared.graph.metadata;
   metadata[kSettingsKey] = scheme.to_json();
-  if (!plan.preprocess.empty()) metadata[kPreprocessKey] = plan.preprocess;
+  if (!plan.preprocess.empty()) metadata[data::kPreprocessKey] = plan.preprocess;
   if (!annotation.kept_float.empty())
-    metadata[kKeptFloatKey] = to_text(Json(annotation.kept_float));
-  if (!recipe.rescaling.empty()) metadata[kRescalingKey] = to_text(json_of(recipe.rescaling));
+    metadata[qdq::kKeptFloatKey] = to_text(Json(annotation.kept_float));
+  if (!recipe.rescaling.empty())
+    metadata[quantization::kRescalingKey] = to_text(quantization::json_of(recipe.rescaling));
   Graph graph =
       scheme.dynamic ? std::move(prepared.graph) : std::move(prepared).quantized(recipe, scheme);
   verify_types(graph);
   return graph;
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

@@ -12,11 +12,12 @@ namespace quantc {
 namespace {
 
 void check_gates(const QuantizeOptions& options) {
-  const Gates gates{options.max_drop, options.min_sqnr};
+  const driver::Gates gates{options.max_drop, options.min_sqnr};
   gates.check_numbers();
   if (options.max_drop && options.data.empty()) fail_usage("--max-drop needs --data to measure on");
   if (options.min_sqnr && options.data.empty() &&
-      (options.quantization.calib.empty() || !Scheme::from(options.quantization).needs_data()))
+      (options.quantization.calib.empty() ||
+       !driver::scheme_from(options.quantization).needs_data()))
     fail_usage("--min-sqnr needs --data, or calibration samples, to measure on");
   if (options.report_images && options.report.empty())
     fail_usage("--report-images needs a --report");
@@ -24,16 +25,17 @@ void check_gates(const QuantizeOptions& options) {
     fail_usage("--record needs --data to measure on");
   if (options.labels.empty()) return;
   if (options.report.empty()) fail_usage("--labels names the classes in a --report; give one");
-  const ClassNames readable(options.labels);
+  const data::ClassNames readable(options.labels);
 }
 
 /// All that is read, bar the model's external data.
 TakenFiles inputs_of(const QuantizeOptions& options) {
   const QuantizationOptions& quantization = options.quantization;
   TakenFiles inputs{options.model, options.labels, options.input.config, quantization.calib};
-  const bool reads_calib = Scheme::from(quantization).needs_data() || !options.report.empty();
+  const bool reads_calib =
+      driver::scheme_from(quantization).needs_data() || !options.report.empty();
   for (const fs::path& source : {reads_calib ? quantization.calib : "", options.data}) {
-    if (!source.empty()) inputs.add_all(Dataset::open(source).files());
+    if (!source.empty()) inputs.add_all(data::Dataset::open(source).files());
   }
   return inputs;
 }
@@ -54,7 +56,7 @@ TakenFiles check_paths(const QuantizeOptions& options, TakenFiles taken) {
 }
 
 /// What --batch, --shape and the crop leave open is as calibration saw it, bar the batch.
-std::vector<Shape> with_sample_shapes(const Model& model, const std::vector<Shape>& seen) {
+std::vector<Shape> with_sample_shapes(const driver::Model& model, const std::vector<Shape>& seen) {
   std::vector<Shape> shapes = model.inputs.usual_shapes();
   for (size_t i = 0; i < shapes.size() && seen.size() == shapes.size(); ++i) {
     const Shape& declared = model.inputs.signature()[i].type.shape;
@@ -65,39 +67,43 @@ std::vector<Shape> with_sample_shapes(const Model& model, const std::vector<Shap
 }
 
 /// Reads the file's own bytes, so that `quantize` reports and builds just what `compile` would.
-RealizedGraph realize_file(const std::string& bytes, const QuantizeOptions& options,
-                           const std::vector<Shape>& sample_shapes) {
-  Model model = Model::from(import_onnx(bytes, options.output), options.output,
-                            {options.input.batch, options.input.shapes, {}});
+driver::RealizedGraph realize_file(const std::string& bytes, const QuantizeOptions& options,
+                                   const std::vector<Shape>& sample_shapes) {
+  driver::Model model =
+      driver::Model::from(onnx_io::import_onnx(bytes, options.output), options.output,
+                          {options.input.batch, options.input.shapes, {}});
   model.run_passes();
   std::vector<Shape> shapes = with_sample_shapes(model, sample_shapes);
   if (!std::ranges::all_of(shapes, [](const Shape& shape) { return is_static(shape); }))
     shapes = options.lib.empty() ? model.counted_shapes() : model.inputs.fixed_shapes();
-  return realize_for(model, shapes);
+  return driver::realize_for(model, shapes);
 }
 
 /// --min-sqnr moves it; with --data, only down.
 std::optional<double> floor_of(const QuantizeOptions& options) {
   if (options.data.empty() || !options.min_sqnr) return options.min_sqnr;
-  return std::min(*options.min_sqnr, Scheme().least_sqnr_db);
+  return std::min(*options.min_sqnr, quantization::Scheme().least_sqnr_db);
 }
 
 /// On calibration's samples or, if it read none, on those of `check`.
-void add_score(const QuantizeOptions& options, const Model& model, QuantizationPlan& plan,
-               const std::optional<AccuracyCheck>& check, QuantizeResult& result) {
-  JudgedFeeds& judged = plan.calibration.judged;
+void add_score(const QuantizeOptions& options, const driver::Model& model,
+               driver::QuantizationPlan& plan, const std::optional<driver::AccuracyCheck>& check,
+               QuantizeResult& result) {
+  quantization::JudgedFeeds& judged = plan.calibration.judged;
   result.is_scored_on_fitted_samples = !judged.feeds.empty() && !judged.are_held_back;
-  if (judged.feeds.empty() && check) judged.feeds = check->some_feeds(JudgedFeeds::kMost);
+  if (judged.feeds.empty() && check)
+    judged.feeds = check->some_feeds(quantization::JudgedFeeds::kMost);
   if (judged.feeds.empty()) return;
   if (!plan.score)
-    plan.score = score_of(quantized_graph(model, plan), judge_for(model.graph, judged), judged);
-  const Score& score = *plan.score;
+    plan.score = quantization::score_of(driver::quantized_graph(model, plan),
+                                        quantization::judge_for(model.graph, judged), judged);
+  const quantization::Score& score = *plan.score;
   result.sample_sqnr_db = score.overall;
   const bool has_floor =
-      plan.scheme.method == kAutoMethod || (options.min_sqnr && options.data.empty());
+      plan.scheme.method == quantization::kAutoMethod || (options.min_sqnr && options.data.empty());
   if (!has_floor || score.worst >= plan.scheme.least_sqnr_db) return;
   Graph scores = model.graph.clone();
-  end_at_scores(scores);
+  quantization::end_at_scores(scores);
   result.failed_floor = fmt::format(
       "{} has {:.1f} dB on the samples, less than {} dB; check the data and its preprocessing, try "
       "--keep-float or --dynamic, or lower --min-sqnr",
@@ -110,15 +116,15 @@ void add_score(const QuantizeOptions& options, const Model& model, QuantizationP
 QuantizeResult quantize(const QuantizeOptions& options) {
   const Stopwatch clock;
   const QuantizationOptions& quantization = options.quantization;
-  check_calibration_source(quantization, Scheme::from(quantization));
+  driver::check_calibration_source(quantization, driver::scheme_from(quantization));
   check_gates(options);
-  target_for(options.toolchain);
-  ImportedModel imported = import_onnx(options.model);
+  driver::target_of(options.toolchain);
+  onnx_io::ImportedModel imported = onnx_io::import_onnx(options.model);
   TakenFiles inputs = inputs_of(options);
   inputs.add_all(imported.external_files);
   const TakenFiles taken = check_paths(options, inputs);
-  const Record record(options.record, taken);
-  std::optional<LibraryJob> library;
+  const report::Record record(options.record, taken);
+  std::optional<driver::LibraryJob> library;
   if (!options.lib.empty()) {
     library.emplace(
         CompileOptions{
@@ -130,15 +136,16 @@ QuantizeResult quantize(const QuantizeOptions& options) {
     fail_usage("--tune has nothing to time; add --lib");
   }
 
-  Model model = Model::from(std::move(imported), options.model, options.input);
+  driver::Model model = driver::Model::from(std::move(imported), options.model, options.input);
   model.run_passes();
-  std::optional<AccuracyCheck> check;
+  std::optional<driver::AccuracyCheck> check;
   if (!options.data.empty() || (!options.report.empty() && !quantization.calib.empty()))
     check.emplace(options, model);
-  QuantizationPlan plan = plan_quantization(model, quantization, floor_of(options));
-  const CheckedFile file =
-      check ? check->enforce(plan) : CheckedFile{export_onnx(quantized_graph(model, plan)), {}};
-  RealizedGraph realized = realize_file(file.bytes, options, plan.calibration.input_shapes);
+  driver::QuantizationPlan plan = driver::plan_quantization(model, quantization, floor_of(options));
+  const driver::CheckedFile file =
+      check ? check->enforce(plan)
+            : driver::CheckedFile{onnx_io::export_onnx(driver::quantized_graph(model, plan)), {}};
+  driver::RealizedGraph realized = realize_file(file.bytes, options, plan.calibration.input_shapes);
 
   QuantizeResult result{.output = options.output,
                         .model_bytes = model.fingerprint.bytes_added(),
@@ -161,8 +168,8 @@ QuantizeResult quantize(const QuantizeOptions& options) {
     files.add(options.output, file.bytes);
   }
   if (!options.report.empty())
-    files.add(options.report,
-              to_html(gather_report(options, result, model, plan, check ? &*check : nullptr)));
+    files.add(options.report, report::to_html(driver::gather_report(options, result, model, plan,
+                                                                    check ? &*check : nullptr)));
   files.commit();
   if (result.evaluation)
     record.add(options.output, plan.scheme.to_json(), *result.evaluation,

@@ -1,60 +1,65 @@
 #include "driver/report_data.h"
 
-#include "data/npy.h"
-#include "data/thumbnail.h"
+#include "data/image/thumbnail.h"
+#include "data/tensors/npy.h"
 #include "quantize/analysis/layer_errors.h"
 #include "quantize/analysis/rounded_tensors.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 constexpr size_t kMostPictures = 48;
 constexpr int kPictureSide = 128;
 
-std::vector<ChangedSample> changed_samples(const std::vector<std::string>& names,
-                                           const EvalResult& evaluation, bool shows_images) {
+std::vector<report::ChangedSample> changed_samples(const std::vector<std::string>& names,
+                                                   const EvalResult& evaluation,
+                                                   bool shows_images) {
   const auto name_of_class = [&](size_t index) {
     return index < names.size() ? names[index] : fmt::format("class {}", index);
   };
-  std::vector<ChangedSample> samples;
+  std::vector<report::ChangedSample> samples;
   for (const ChangedAnswer& answer : evaluation.changed) {
-    const Sample sample{answer.sample, {}, answer.record};
+    const data::Sample sample{answer.sample, {}, answer.record};
     const bool has_picture =
-        shows_images && samples.size() < kMostPictures && !is_tensor_file(sample.path);
+        shows_images && samples.size() < kMostPictures && !data::is_tensor_file(sample.path);
     samples.push_back(
-        {Sample{shown_path(sample.path, answer.label.has_value()), {}, sample.record}.name(),
+        {data::Sample{report::shown_path(sample.path, answer.label.has_value()), {}, sample.record}
+             .name(),
          name_of_class(answer.baseline_class), name_of_class(answer.own_class),
          answer.label ? name_of_class(*answer.label) : "",
-         has_picture ? thumbnail_png(sample.image(), kPictureSide) : ""});
+         has_picture ? data::thumbnail_png(sample.image(), kPictureSide) : ""});
   }
   return samples;
 }
 
 /// Those that the costliest layers read come first.
-void order_as_layers(std::vector<RoundedTensor>& tensors,
-                     const std::vector<MeasuredLayer>& layers) {
-  std::ranges::stable_sort(tensors, {}, [&](const RoundedTensor& tensor) {
-    return std::ranges::find(layers, tensor.name, &MeasuredLayer::data) - layers.begin();
+void order_as_layers(std::vector<quantization::RoundedTensor>& tensors,
+                     const std::vector<quantization::MeasuredLayer>& layers) {
+  std::ranges::stable_sort(tensors, {}, [&](const quantization::RoundedTensor& tensor) {
+    return std::ranges::find(layers, tensor.name, &quantization::MeasuredLayer::data) -
+           layers.begin();
   });
 }
 
 }  // namespace
 
-Report gather_report(const QuantizeOptions& options, const QuantizeResult& result,
-                     const Model& model, const QuantizationPlan& plan, const AccuracyCheck* check) {
-  Report report{options, result};
+report::Report gather_report(const QuantizeOptions& options, const QuantizeResult& result,
+                             const Model& model, const QuantizationPlan& plan,
+                             const AccuracyCheck* check) {
+  report::Report report{options, result};
   const fs::path& calib = options.quantization.calib;
   for (const std::string& doubt : plan.calibration.doubts)
     report.doubts.push_back(
-        replaced(doubt, printable(calib.string()), printable(shown_path(calib).string())));
+        replaced(doubt, printable(calib.string()), printable(report::shown_path(calib).string())));
   if (check == nullptr) return report;
-  const std::vector<Tensors> feeds = check->some_feeds(kFeedsForLayerErrors);
+  const std::vector<Tensors> feeds = check->some_feeds(quantization::kFeedsForLayerErrors);
   const Graph rescaled = plan.prepare(model).graph;
   const Graph quantized = quantized_graph(model, plan);
-  const std::vector<MeasuredLayer> layers = measure_layers(rescaled, quantized, feeds);
-  for (const MeasuredLayer& layer : layers) report.layers.push_back(layer.error);
-  report.tensors = describe_rounded_tensors(rescaled, quantized, feeds);
+  const std::vector<quantization::MeasuredLayer> layers =
+      quantization::measure_layers(rescaled, quantized, feeds);
+  for (const quantization::MeasuredLayer& layer : layers) report.layers.push_back(layer.error);
+  report.tensors = quantization::describe_rounded_tensors(rescaled, quantized, feeds);
   order_as_layers(report.tensors, layers);
   report.changed =
       changed_samples(check->class_names(), result.evaluation.value(), options.report_images);
@@ -62,4 +67,4 @@ Report gather_report(const QuantizeOptions& options, const QuantizeResult& resul
   return report;
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

@@ -3,10 +3,11 @@
 #include "driver/accuracy_check.h"
 #include "report/html_report.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 /// Measures what --report shows beyond `result`. `check` is null if there is no data.
-Report gather_report(const QuantizeOptions& options, const QuantizeResult& result,
-                     const Model& model, const QuantizationPlan& plan, const AccuracyCheck* check);
+report::Report gather_report(const QuantizeOptions& options, const QuantizeResult& result,
+                             const Model& model, const QuantizationPlan& plan,
+                             const AccuracyCheck* check);
 
-}  // namespace quantc
+}  // namespace quantc::driver

@@ -1,7 +1,7 @@
 #include "quantc/run.h"
 
 #include "data/class_names.h"
-#include "data/npy.h"
+#include "data/tensors/npy.h"
 #include "driver/runner.h"
 #include "driver/tensor_arguments.h"
 #include "execute/metrics.h"
@@ -34,7 +34,8 @@ void remove_earlier_outputs(const fs::path& folder, OutputFiles& files) {
     for (const fs::directory_entry& entry : fs::directory_iterator(folders[i])) {
       if (i == 0 && entry.is_directory() && !entry.is_symlink() && is_numbered(entry, "image_", ""))
         folders.push_back(entry);
-      if (entry.is_regular_file() && is_numbered(entry, "output_", ".npy") && is_own_npy(entry))
+      if (entry.is_regular_file() && is_numbered(entry, "output_", ".npy") &&
+          data::is_own_npy(entry))
         files.remove_stale(entry);
     }
   }
@@ -46,7 +47,7 @@ class Answers {
       : options_(options),
         output_names_(std::move(output_names)),
         class_names_(options.labels),
-        expected_(read_expected_outputs(options.expect, output_names_)),
+        expected_(driver::read_expected_outputs(options.expect, output_names_)),
         files_(with_expected(std::move(inputs))) {}
 
   /// Writes into `folder`, unless that is empty.
@@ -54,7 +55,7 @@ class Answers {
     RunAnswer& answer = answers_.emplace_back(RunAnswer{image, predictions(outputs[0]), {}});
     for (size_t i = 0; i < outputs.size(); ++i) {
       RunOutput& output = answer.outputs.emplace_back();
-      output.tensor = tensor_infos({{output_names_[i], outputs[i].type()}})[0];
+      output.tensor = driver::tensor_infos({{output_names_[i], outputs[i].type()}})[0];
       if (outputs[i].count() > 0) {
         const auto extremes = std::ranges::minmax(outputs[i].as_vector<double>());
         output.min = extremes.min;
@@ -63,7 +64,7 @@ class Answers {
       if (expected_[i]) output.comparison = against(*expected_[i], outputs[i], output_names_[i]);
       if (folder.empty()) continue;
       output.file = folder / fmt::format("output_{}.npy", i);
-      files_.add(output.file, to_npy(outputs[i]));
+      files_.add(output.file, data::to_npy(outputs[i]));
     }
   }
 
@@ -79,7 +80,7 @@ class Answers {
     return inputs;
   }
 
-  Comparison against(const ExpectedOutput& expected, const Tensor& output,
+  Comparison against(const driver::ExpectedOutput& expected, const Tensor& output,
                      const std::string& name) {
     constexpr double kDefaultRtol = 1e-3;
     constexpr double kDefaultAtol = 1e-5;
@@ -88,19 +89,20 @@ class Answers {
                  expected.file, to_string(expected.tensor.type()), quote(name),
                  to_string(output.type()));
     }
-    const Comparison result = compare(output, expected.tensor, options_.rtol.value_or(kDefaultRtol),
-                                      options_.atol.value_or(kDefaultAtol));
+    const Comparison result =
+        execute::compare(output, expected.tensor, options_.rtol.value_or(kDefaultRtol),
+                         options_.atol.value_or(kDefaultAtol));
     passed_ = passed_ && result.outside_tolerance == 0;
     return result;
   }
   std::vector<Prediction> predictions(const Tensor& output) const {
-    const size_t classes = class_count(output.type());
+    const size_t classes = execute::class_count(output.type());
     if (classes == 0 || classes != output.count()) return {};
     const std::vector<std::string> names = class_names_.for_classes(classes);
     const std::vector<float> scores = output.as_vector<float>();
-    const std::vector<float> shares = probabilities(scores);
+    const std::vector<float> shares = execute::probabilities(scores);
     std::vector<Prediction> top;
-    for (const size_t index : top_classes(scores, static_cast<size_t>(options_.top))) {
+    for (const size_t index : execute::top_classes(scores, static_cast<size_t>(options_.top))) {
       top.push_back({index, names.empty() ? "" : names[index], scores[index], shares[index]});
     }
     return top;
@@ -108,19 +110,20 @@ class Answers {
 
   const RunOptions& options_;
   std::vector<std::string> output_names_;
-  ClassNames class_names_;
-  std::vector<std::optional<ExpectedOutput>> expected_;
+  data::ClassNames class_names_;
+  std::vector<std::optional<driver::ExpectedOutput>> expected_;
   bool passed_ = true;
   std::vector<RunAnswer> answers_;
   OutputFiles files_;
 };
 
-Dataset gather_images(const std::vector<fs::path>& arguments) {
-  Dataset data{"the command line", {}};
+data::Dataset gather_images(const std::vector<fs::path>& arguments) {
+  data::Dataset data{"the command line", {}};
   for (const fs::path& path : arguments) {
-    const std::vector<Sample> found =
-        fs::is_directory(path) ? Dataset::open(path).samples : std::vector<Sample>{{path, {}}};
-    if (is_tensor_file(found[0].path))
+    const std::vector<data::Sample> found = fs::is_directory(path)
+                                                ? data::Dataset::open(path).samples
+                                                : std::vector<data::Sample>{{path, {}}};
+    if (data::is_tensor_file(found[0].path))
       fail_usage("{} is a tensor, not an image; give it after --input", found[0].path.string());
     data.samples.insert(data.samples.end(), found.begin(), found.end());
   }
@@ -129,14 +132,15 @@ Dataset gather_images(const std::vector<fs::path>& arguments) {
   return data;
 }
 
-void run_images(const RunOptions& options, const Dataset& data, Runner& runner, Answers& answers) {
+void run_images(const RunOptions& options, const data::Dataset& data, driver::Runner& runner,
+                Answers& answers) {
   if (!options.expect.empty() && data.samples.size() > 1)
     fail_usage("--expect checks one run; give one image");
-  Feeder feeder(data, runner.inputs().format_for(data), thread_count());
+  data::Feeder feeder(data, runner.inputs().format_for(data), thread_count());
   while (const auto feed = feeder.next()) {
     const Tensors outputs = runner.run(feed->inputs);
     for (size_t row = 0; row < feed->samples.size(); ++row) {
-      const Sample& sample = feed->samples[row];
+      const data::Sample& sample = feed->samples[row];
       Tensors own;
       for (const Tensor& output : outputs)
         own.push_back(row_of(output, row, feed->inputs[0].shape()[0]));
@@ -159,17 +163,18 @@ RunResult run(const RunOptions& options) {
   }
   if (options.top < 1) fail_usage("--top must be at least 1");
   if (!options.output_folder.empty()) check_output_path(options.output_folder / "output_0.npy");
-  Runner runner(options.model, options.input, options.engine);
-  const Dataset images = gather_images(options.images);
+  driver::Runner runner(options.model, options.input, options.engine);
+  const data::Dataset images = gather_images(options.images);
   TakenFiles inputs{options.labels, options.input.config, options.engine.toolchain.tuning_log};
   inputs.add_all(runner.files());
   inputs.add_all(images.files());
-  inputs.add_all(input_files(options.tensors, runner.inputs()));
+  inputs.add_all(driver::input_files(options.tensors, runner.inputs()));
   Answers answers(options, runner.output_names(), std::move(inputs));
   if (options.images.empty()) {
-    answers.add({},
-                runner.run(read_tensor_arguments(options.tensors, runner.inputs(), options.seed)),
-                options.output_folder);
+    answers.add(
+        {},
+        runner.run(driver::read_tensor_arguments(options.tensors, runner.inputs(), options.seed)),
+        options.output_folder);
   } else {
     run_images(options, images, runner, answers);
   }

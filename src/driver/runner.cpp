@@ -1,20 +1,20 @@
 #include "driver/runner.h"
 
-#include "codegen/cuda/targets.h"
 #include "execute/float_engine.h"
 #include "execute/reference_engine.h"
-#include "quantize/realize.h"
+#include "realize/realize.h"
 #include "support/choice.h"
 #include "support/log.h"
 #include "support/threads.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 Runner::Runner(const std::filesystem::path& path, const InputOptions& input,
                const EngineOptions& options)
     : path_(path) {
   if (!options.engine.empty()) one_of({"native", "reference", "float"}, "--engine", options.engine);
-  find_target(options.toolchain.target);  // a misspelt one is wrong usage, whatever the engine
+  target::find_target(
+      options.toolchain.target);  // a misspelt one is wrong usage, whatever the engine
   if (is_library(path)) {
     open_library(input, options);
   } else {
@@ -33,9 +33,9 @@ void Runner::open_library(const InputOptions& input, const EngineOptions& option
     fail_usage("{}: a compiled library cannot run with --engine {}; give its ONNX file",
                path_.string(), options.engine);
   }
-  auto library =
-      std::make_unique<NativeEngine>(path_, thread_count(), options.toolchain.device.value_or(0));
-  const Description& description = library->description();
+  auto library = std::make_unique<library::NativeEngine>(path_, thread_count(),
+                                                         options.toolchain.device.value_or(0));
+  const codegen::Description& description = library->description();
   library_inputs_.emplace(
       DeclaredInputs{description.inputs, description.preprocess, description.outputs}, input);
   for (size_t i = 0; i < description.inputs.size(); ++i) {
@@ -56,35 +56,38 @@ void Runner::open_onnx(const InputOptions& input, const EngineOptions& options) 
   for (const Port& port : model.graph.outputs()) output_names_.push_back(port.name);
   stored_settings_ = stored_settings(model.graph);
   info_.name = options.engine;
-  // Float models run on the GPU too, so that the two compare there.
-  const bool on_gpu = target_for(options.toolchain).gpu.has_value();
-  if (info_.name.empty()) info_.name = on_gpu || is_quantized(model.graph) ? "native" : "float";
-  if (options.engine.empty() && info_.name == "native" && !on_gpu &&
-      !Toolchain::is_available(options.toolchain.cxx)) {
+  const ToolchainOptions& toolchain = options.toolchain;
+  target::Target target = target_of(toolchain);
+  if (info_.name.empty())
+    info_.name = !target.has_stand_ins() || qdq::is_quantized(model.graph) ? "native" : "float";
+  if (options.engine.empty() && info_.name == "native" && target.has_stand_ins() &&
+      !library::Toolchain::is_available(toolchain.cxx)) {
     log_warning(
         "no C++ compiler was found, so the slow reference engine runs the model; install g++ for "
         "the native one");
     info_.name = "reference";
   }
   if (info_.name != "native") return;
-  const Target target = fitted_to_this_machine(target_for(options.toolchain));
-  settings_ = LibrarySettings{target, Toolchain::for_target(target, options.toolchain)};
-  tuner_ = Tuner(options.toolchain, target);
+  target = target.fitted_here();
+  settings_ = library::LibrarySettings{
+      target, library::Toolchain::for_target(target, toolchain.cxx, toolchain.sysroot)};
+  tuner_ = library::Tuner(target, toolchain.tune, toolchain.tuning_log);
   info_.target = target.name;
 }
 
-std::unique_ptr<Engine> Runner::build_engine(const Model& model,
-                                             const std::vector<Shape>& shapes) const {
-  if (info_.name == "float") return make_float_engine(model.bind(shapes));
+std::unique_ptr<execute::Engine> Runner::build_engine(const Model& model,
+                                                      const std::vector<Shape>& shapes) const {
+  if (info_.name == "float") return execute::make_float_engine(model.bind(shapes));
   RealizedGraph realized = realize_for(model, shapes);
-  if (!settings_) return make_reference_engine(std::move(realized.graph));
-  return NativeEngine::load(build_library(realized.graph, tuner_.tuned(realized.graph, *settings_)),
-                            thread_count(), settings_->target.device());
+  if (!settings_) return execute::make_reference_engine(std::move(realized.graph));
+  return library::NativeEngine::load(
+      library::build_library(realized.graph, tuner_.tuned(realized.graph, *settings_)),
+      thread_count(), settings_->target.device());
 }
 
-Dataset Runner::samples_in(Dataset data) const {
+data::Dataset Runner::samples_in(data::Dataset data) const {
   return model_ ? model_->samples_in(std::move(data))
-                : unstacked(std::move(data), library_inputs_.value().signature());
+                : data::unstacked(std::move(data), library_inputs_.value().signature());
 }
 
 Tensors Runner::run(const Tensors& tensors) {
@@ -108,9 +111,9 @@ Tensors Runner::run(const Tensors& tensors) {
 }
 
 std::optional<Profile> Runner::profile(const Tensors& tensors, int runs) {
-  auto* native = dynamic_cast<NativeEngine*>(engine_.get());
+  auto* native = dynamic_cast<library::NativeEngine*>(engine_.get());
   if (native == nullptr) return std::nullopt;
   return concerning(path_.string(), [&] { return native->profile(tensors, runs); });
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

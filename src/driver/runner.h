@@ -2,11 +2,12 @@
 
 #include <memory>
 
-#include "codegen/native_engine.h"
-#include "codegen/tuning/tuner.h"
 #include "driver/model.h"
+#include "driver/settings.h"
+#include "library/native_engine.h"
+#include "library/tuner.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 /// A MODEL argument, ONNX or compiled, ready to run in the engine that the options choose. The
 /// engine is built for the shapes that it is given, and again if they change.
@@ -30,7 +31,7 @@ class Runner {
     return model_ ? model_->files : std::vector{path_};
   }
   /// As Model has it.
-  Dataset samples_in(Dataset data) const;
+  data::Dataset samples_in(data::Dataset data) const;
 
   Tensors run(const Tensors& tensors);
   /// After a run with the same shapes. None unless the engine is native.
@@ -39,18 +40,19 @@ class Runner {
  private:
   void open_library(const InputOptions& input, const EngineOptions& options);
   void open_onnx(const InputOptions& input, const EngineOptions& options);
-  std::unique_ptr<Engine> build_engine(const Model& model, const std::vector<Shape>& shapes) const;
+  std::unique_ptr<execute::Engine> build_engine(const Model& model,
+                                                const std::vector<Shape>& shapes) const;
 
   std::filesystem::path path_;
   std::optional<Model> model_;
   std::optional<ModelInputs> library_inputs_;
-  std::optional<LibrarySettings> settings_;  ///< For the native engine.
-  Tuner tuner_;
+  std::optional<library::LibrarySettings> settings_;  ///< For the native engine.
+  library::Tuner tuner_;
   std::vector<std::string> output_names_;
   std::string stored_settings_;
   EngineInfo info_;
-  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<execute::Engine> engine_;
   std::vector<Shape> shapes_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::driver

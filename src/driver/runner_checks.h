@@ -1,12 +1,12 @@
 #pragma once
 
-#include "codegen/library_sources.h"
 #include "driver/inputs.h"
+#include "library/sources.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 /// The first few feeds of `data`, or else one of random values, with the reference's outputs.
-std::vector<Check> runner_checks(const Graph& realized, const ModelInputs& inputs,
-                                 const std::optional<Dataset>& data);
+std::vector<library::Check> runner_checks(const Graph& realized, const ModelInputs& inputs,
+                                          const std::optional<data::Dataset>& data);
 
-}  // namespace quantc
+}  // namespace quantc::driver

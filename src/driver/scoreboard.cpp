@@ -2,14 +2,14 @@
 
 #include <cmath>
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 double percent(size_t part, size_t whole) {
   return 100.0 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::string numpy_text(const Slice& slice) {
+std::string numpy_text(const execute::Slice& slice) {
   std::string text = "[";
   for (size_t axis = 0; axis < slice.axis; ++axis) text += ":, ";
   return text + fmt::format("{}:{}]", slice.begin, slice.end);
@@ -32,7 +32,7 @@ void Scoreboard::Accuracy::add(const std::vector<size_t>& best, size_t label) {
   top5 += static_cast<size_t>(std::ranges::count(best, label));
 }
 
-void Scoreboard::add(const Feed& feed, const Tensors& outputs, const Tensors& baseline) {
+void Scoreboard::add(const data::Feed& feed, const Tensors& outputs, const Tensors& baseline) {
   samples_ += feed.samples.size();
   if (!baseline.empty() && shapes_of(baseline) != shapes_of(outputs)) {
     fail_input(
@@ -54,23 +54,23 @@ void Scoreboard::add(const Feed& feed, const Tensors& outputs, const Tensors& ba
     if (const char* fault = unsoundness(expected, got))
       unsound_.try_emplace(i, fmt::format("{} for {}", fault, feed.samples[0].name()));
   }
-  if (class_count(outputs[0].type()) == 0) return;
+  if (execute::class_count(outputs[0].type()) == 0) return;
   add_class_scores(feed, own_part(outputs[0], static_cast<size_t>(outputs[0].shape()[0])),
                    outputs[0], baseline.empty() ? nullptr : baseline.data());
 }
 
-void Scoreboard::add_class_scores(const Feed& feed, size_t rows, const Tensor& output,
+void Scoreboard::add_class_scores(const data::Feed& feed, size_t rows, const Tensor& output,
                                   const Tensor* baseline) {
   constexpr size_t kTop = 5;
-  const size_t classes = class_count(output.type());
+  const size_t classes = execute::class_count(output.type());
   const std::vector<float> scores = output.as_vector<float>();
   const std::vector<float> baseline_scores =
       baseline != nullptr ? baseline->as_vector<float>() : scores;
   for (size_t row = 0; row < rows; ++row) {
-    const auto best = top_classes(std::span(scores).subspan(row * classes, classes), kTop);
+    const auto best = execute::top_classes(std::span(scores).subspan(row * classes, classes), kTop);
     const auto baseline_best =
-        top_classes(std::span(baseline_scores).subspan(row * classes, classes), kTop);
-    const Sample& sample = feed.samples[row * feed.samples.size() / rows];
+        execute::top_classes(std::span(baseline_scores).subspan(row * classes, classes), kTop);
+    const data::Sample& sample = feed.samples[row * feed.samples.size() / rows];
     if (baseline != nullptr) {
       ++compared_rows_;
       agreeing_rows_ += best[0] == baseline_best[0] ? 1 : 0;
@@ -102,8 +102,8 @@ bool Scoreboard::baseline_beats_guessing() const {
   for (size_t c = 0; c < label_counts_.size() && label_counts_[c] < labelled_rows_; ++c)
     chance += percent(label_counts_[c], labelled_rows_) *
               percent(baseline_answer_counts_[c], labelled_rows_) / 1e4;
-  return beats_chance(baseline_.top1, labelled_rows_,
-                      std::max(chance, 1 / static_cast<double>(label_counts_.size())));
+  return execute::beats_chance(baseline_.top1, labelled_rows_,
+                               std::max(chance, 1 / static_cast<double>(label_counts_.size())));
 }
 
 std::string Scoreboard::running_text() const {
@@ -131,10 +131,10 @@ EvalResult Scoreboard::result(const std::vector<std::string>& output_names) cons
   if (compared_rows_ > 0) result.agreement = percent(agreeing_rows_, compared_rows_);
   for (size_t i = 0; i < noise_.size(); ++i) {
     const double whole =
-        unsound_.contains(i) ? -SignalToNoise::kLimitDb : noise_[i].whole().decibels();
+        unsound_.contains(i) ? -execute::SignalToNoise::kLimitDb : noise_[i].whole().decibels();
     result.sqnr_db = std::min(result.sqnr_db.value_or(whole), whole);
     result.outputs.push_back({output_names.at(i), "", whole});
-    for (const Slice& slice : noise_[i].slices())
+    for (const execute::Slice& slice : noise_[i].slices())
       result.outputs.push_back(
           {output_names[i], numpy_text(slice), noise_[i].of(slice).decibels()});
   }
@@ -147,4 +147,4 @@ EvalResult Scoreboard::result(const std::vector<std::string>& output_names) cons
   return result;
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

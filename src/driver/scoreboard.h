@@ -4,13 +4,13 @@
 #include "execute/sliced_noise.h"
 #include "quantc/eval.h"
 
-namespace quantc {
+namespace quantc::driver {
 
 /// Gathers eval's figures, feed by feed.
 class Scoreboard {
  public:
   /// `baseline` is empty if there is none.
-  void add(const Feed& feed, const Tensors& outputs, const Tensors& baseline);
+  void add(const data::Feed& feed, const Tensors& outputs, const Tensors& baseline);
   EvalResult result(const std::vector<std::string>& output_names) const;
   size_t samples() const { return samples_; }
   /// Whether the baseline does better on the labels than answers drawn at random would.
@@ -28,7 +28,7 @@ class Scoreboard {
     void add(const std::vector<size_t>& best, size_t label);
   };
 
-  void add_class_scores(const Feed& feed, size_t rows, const Tensor& output,
+  void add_class_scores(const data::Feed& feed, size_t rows, const Tensor& output,
                         const Tensor* baseline);
 
   size_t samples_ = 0;
@@ -42,8 +42,8 @@ class Scoreboard {
   std::map<size_t, std::string> unsound_;
   Accuracy own_;
   Accuracy baseline_;
-  std::vector<SlicedNoise> noise_;  ///< One per output.
+  std::vector<execute::SlicedNoise> noise_;  ///< One per output.
   std::vector<ChangedAnswer> changed_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::driver

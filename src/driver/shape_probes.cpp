@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "data/random_tensor.h"
+#include "data/tensors/random_tensor.h"
 #include "execute/float_engine.h"
 #include "execute/metrics.h"
 #include "ops/fold.h"
@@ -10,27 +10,27 @@
 #include "passes/fold_constant.h"
 #include "passes/simplify.h"
 #include "quantize/analysis/judge.h"
-#include "quantize/insert_qdq.h"
+#include "quantize/write/insert_qdq.h"
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 /// Its first outputs are scores. It rounds no activation, so that small differences stay small.
 struct Probe {
   size_t scores = 0;
   bool shares_scales = false;  ///< A scale that is found at run time is the whole batch's.
-  std::unique_ptr<Engine> engine;
+  std::unique_ptr<execute::Engine> engine;
 
   Probe(const Graph& source, const std::vector<Shape>& shapes) {
     Graph graph = source.clone();
-    set_input_shapes(graph, shapes);
-    simplify(graph);
-    fold_constant(graph);
-    simplify(graph);
-    keep_activations_float(graph);
+    passes::set_input_shapes(graph, shapes);
+    passes::simplify(graph);
+    passes::fold_constant(graph);
+    passes::simplify(graph);
+    quantization::keep_activations_float(graph);
     shares_scales = std::ranges::count(graph.nodes(), "DynamicQuantizeLinear", &Node::op) > 0;
-    scores = end_at_scores(graph, /*keep_outputs=*/true);
-    engine = make_float_engine(bind_shapes(graph, shapes));
+    scores = quantization::end_at_scores(graph, /*keep_outputs=*/true);
+    engine = execute::make_float_engine(passes::bind_shapes(graph, shapes));
   }
 };
 
@@ -62,15 +62,15 @@ Tensors with_other_rows(const Tensors& inputs, const Tensors& ends, bool is_last
     const std::string_view kept = ends[i].bytes();
     const bool is_zero =
         own.find_first_not_of('\0') == std::string_view::npos;  // see with_valid_indices()
-    std::string bytes(is_zero ? own : random_tensor(inputs[i].type(), ~i).bytes());
+    std::string bytes(is_zero ? own : data::random_tensor(inputs[i].type(), ~i).bytes());
     bytes.replace(is_last ? own.size() - kept.size() : 0, kept.size(), kept);
     changed.emplace_back(inputs[i].type(), bytes);
   }
   return changed;
 }
 
-SignalToNoise difference(const Tensor& a, const Tensor& b) {
-  SignalToNoise sums;
+execute::SignalToNoise difference(const Tensor& a, const Tensor& b) {
+  execute::SignalToNoise sums;
   sums.add(a.as_vector<float>(), b.as_vector<float>());
   return sums;
 }
@@ -86,7 +86,7 @@ std::optional<std::vector<Shape>> with_accepted_extent(const Graph& graph,
     std::vector<Shape> tried = shapes;
     for (Shape& shape : tried) std::ranges::replace(shape, kUnknown, extent);
     try {
-      bind_shapes(graph, tried);
+      passes::bind_shapes(graph, tried);
       return tried;
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kInput) throw;
@@ -103,8 +103,8 @@ bool keeps_rows_apart(const Graph& graph, const std::vector<Shape>& few,
   const Probe large(graph, many);
   Signature signature = signature_of(graph.inputs());
   for (size_t i = 0; i < many.size(); ++i) signature[i].type.shape = many[i];
-  const Tensors inputs = with_valid_indices(
-      random_tensors(signature), [&](const Tensors& tried) { large.engine->run(tried); });
+  const Tensors inputs = data::with_valid_indices(
+      data::random_tensors(signature), [&](const Tensors& tried) { large.engine->run(tried); });
   const Tensors together = large.engine->run(inputs);
   for (const bool is_last : {false, true}) {
     Tensors ends;
@@ -120,7 +120,7 @@ bool keeps_rows_apart(const Graph& graph, const std::vector<Shape>& few,
       if (!large.shares_scales && own.bytes() != end_of(among_others[i], shape, is_last).bytes())
         return false;
       // Sums in another order differ a little, but far less than two samples' results do.
-      const SignalToNoise error = difference(alone[i], own);
+      const execute::SignalToNoise error = difference(alone[i], own);
       const double allowed = 0.1 * difference(own, end_of(together[i], shape, !is_last)).noise() +
                              (large.shares_scales ? 1e-2 : 1e-6) * error.signal();
       if (i < small.scores && error.noise() > allowed) return false;
@@ -129,4 +129,4 @@ bool keeps_rows_apart(const Graph& graph, const std::vector<Shape>& few,
   return true;
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

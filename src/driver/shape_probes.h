@@ -4,7 +4,7 @@
 
 // What a model does at other shapes, found by trying them.
 
-namespace quantc {
+namespace quantc::driver {
 
 /// Gives all open dimensions one extent that the graph accepts. None if no usual one will do.
 std::optional<std::vector<Shape>> with_accepted_extent(const Graph& graph,
@@ -15,4 +15,4 @@ std::optional<std::vector<Shape>> with_accepted_extent(const Graph& graph,
 bool keeps_rows_apart(const Graph& graph, const std::vector<Shape>& few,
                       const std::vector<Shape>& many);
 
-}  // namespace quantc
+}  // namespace quantc::driver

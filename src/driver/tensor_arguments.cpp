@@ -1,12 +1,12 @@
 #include "driver/tensor_arguments.h"
 
-#include "data/npy.h"
-#include "data/npz.h"
-#include "data/random_tensor.h"
+#include "data/tensors/npy.h"
+#include "data/tensors/npz.h"
+#include "data/tensors/random_tensor.h"
 #include "support/files.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::driver {
 namespace {
 
 constexpr std::string_view kRandom = "random";
@@ -16,8 +16,8 @@ struct Source {
   std::string key = {};  ///< Within a .npz file.
 
   Tensor read(const std::string& port) const {
-    if (!is_npz_file(file)) return read_tensor_file(file);
-    const NpzFile archive(file);
+    if (!data::is_npz_file(file)) return data::read_tensor_file(file);
+    const data::NpzFile archive(file);
     return archive.read(key.empty() ? archive.keys_for({port})[0] : key);
   }
 };
@@ -42,8 +42,8 @@ std::vector<Source> assign_sources(const std::vector<std::string>& arguments,
       unnamed.push_back(argument);
     }
   }
-  if (arguments.size() == 1 && unnamed.size() == 1 && is_npz_file(unnamed[0])) {
-    std::ranges::transform(NpzFile(unnamed[0]).keys_for(ports), sources.begin(),
+  if (arguments.size() == 1 && unnamed.size() == 1 && data::is_npz_file(unnamed[0])) {
+    std::ranges::transform(data::NpzFile(unnamed[0]).keys_for(ports), sources.begin(),
                            [&](const std::string& key) {
                              return Source{unnamed[0], key};
                            });
@@ -72,10 +72,10 @@ Tensors read_tensor_arguments(const std::vector<std::string>& arguments, const M
     if (source.file.empty())
       fail_usage("--input gives nothing for {}, which takes {}", quote(name), to_string(type));
     if (source.file == kRandom) {
-      tensors.push_back(random_tensor({type.dtype, inputs.fixed_shape(index)}, seed + index));
+      tensors.push_back(data::random_tensor({type.dtype, inputs.fixed_shape(index)}, seed + index));
     } else {
       tensors.push_back(source.read(name));
-      concerning(source.file, [&] { check_feed(tensors.back(), signature[index]); });
+      concerning(source.file, [&] { data::check_feed(tensors.back(), signature[index]); });
     }
   }
   return tensors;
@@ -103,4 +103,4 @@ std::vector<std::optional<ExpectedOutput>> read_expected_outputs(
   return expected;
 }
 
-}  // namespace quantc
+}  // namespace quantc::driver

@@ -5,7 +5,7 @@
 // An argument is `[NAME=]FILE`. One without a name goes to the next port that has none, and a lone
 // .npz file holds all of them.
 
-namespace quantc {
+namespace quantc::driver {
 
 /// The tensors that `run --input` asks for, in the model's order. A last bare `random` fills all
 /// inputs that are left.
@@ -25,4 +25,4 @@ struct ExpectedOutput {
 std::vector<std::optional<ExpectedOutput>> read_expected_outputs(
     const std::vector<std::string>& arguments, const std::vector<std::string>& outputs);
 
-}  // namespace quantc
+}  // namespace quantc::driver

@@ -5,7 +5,7 @@
 #include "ops/shape_rules.h"
 #include "ops/window.h"
 
-namespace quantc {
+namespace quantc::execute {
 namespace {
 
 using DnnlDims = dnnl::memory::dims;
@@ -63,7 +63,7 @@ const dnnl::engine& cpu_engine() {
   return engine;
 }
 
-Layout plain_layout(const Shape& shape) { return {shape, kFloat, dense_steps(shape)}; }
+Layout plain_layout(const Shape& shape) { return {shape, kFloat, dense_strides(shape)}; }
 
 Layout conv_weights_layout(const Node& conv) { return plain_layout(grouped_weights_shape(conv)); }
 
@@ -116,4 +116,4 @@ std::optional<dnnl::pooling_forward::primitive_desc> describe_pool(const Node& p
 #endif
 }
 
-}  // namespace quantc
+}  // namespace quantc::execute

@@ -9,7 +9,7 @@
 
 // Builds oneDNN primitives. The differences between oneDNN 2 and 3 end here.
 
-namespace quantc {
+namespace quantc::execute {
 
 using Layout = dnnl::memory::desc;
 
@@ -29,4 +29,4 @@ dnnl::convolution_forward::primitive_desc describe_conv(const Node& conv, bool a
 std::optional<dnnl::pooling_forward::primitive_desc> describe_pool(const Node& pool,
                                                                    const Layout& source);
 
-}  // namespace quantc
+}  // namespace quantc::execute

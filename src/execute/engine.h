@@ -2,7 +2,7 @@
 
 #include "ir/tensor.h"
 
-namespace quantc {
+namespace quantc::execute {
 
 /// Runs one model on inputs of fixed shapes.
 class Engine {
@@ -16,4 +16,4 @@ class Engine {
   virtual Tensors run(const Tensors& inputs) = 0;
 };
 
-}  // namespace quantc
+}  // namespace quantc::execute

@@ -6,7 +6,7 @@
 
 #include "support/error.h"
 
-namespace quantc {
+namespace quantc::execute {
 namespace {
 
 /// result += alpha * a x b.
@@ -29,10 +29,10 @@ void accumulate_product(const kernels::MatMulParams& p, const float* a, const fl
 }  // namespace
 
 void add_product(int64_t rows, int64_t columns, int64_t depth, float alpha, MatrixView a,
-                 MatrixView b, float* result, int64_t result_step) {
+                 MatrixView b, float* result, int64_t result_stride) {
   const dnnl_status_t status =
       dnnl_sgemm(a.transposed ? 'T' : 'N', b.transposed ? 'T' : 'N', rows, columns, depth, alpha,
-                 a.data, a.row_step, b.data, b.row_step, 1, result, result_step);
+                 a.data, a.row_stride, b.data, b.row_stride, 1, result, result_stride);
   if (status != dnnl_success)
     fail_system("oneDNN failed to multiply matrices, with status {}", static_cast<int>(status));
 }
@@ -49,4 +49,4 @@ void fast_matmul(const kernels::MatMulParams& params, const float* a, const floa
   }
 }
 
-}  // namespace quantc
+}  // namespace quantc::execute

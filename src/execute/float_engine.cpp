@@ -5,16 +5,16 @@
 
 #include "execute/dnnl_primitives.h"
 #include "execute/fast_matmul.h"
-#include "execute/schedule.h"
+#include "execute/memory_plan.h"
 #include "ops/layer.h"
 #include "ops/matmul.h"
 #include "ops/operator.h"
 #include "passes/fold_constant.h"
 
-namespace quantc {
+namespace quantc::execute {
 namespace {
 
-using Buffer = Schedule::Buffer;
+using Buffer = MemoryPlan::Buffer;
 
 struct Placed {
   Buffer buffer;
@@ -27,7 +27,7 @@ class FloatEngine final : public Engine {
  public:
   FloatEngine(Graph graph, Observers observers)
       : graph_(std::move(graph)), observers_(std::move(observers)) {
-    fold_constant(graph_, Dequantize::kFold);
+    passes::fold_constant(graph_, passes::Dequantize::kFold);
     for (const Port& port : graph_.inputs()) inputs_.push_back(new_plain(port.value));
     for (const Port& port : graph_.inputs()) observe(port.value);
     for (const Node& node : graph_.nodes()) {
@@ -35,20 +35,20 @@ class FloatEngine final : public Engine {
       for (const Value* output : node.outputs()) observe(output);
     }
     for (const Port& port : graph_.outputs())
-      schedule_.keep_to_end(outputs_.emplace_back(plain(port.value)));
-    schedule_.allocate();
+      plan_.keep_to_end(outputs_.emplace_back(plain(port.value)));
+    plan_.allocate();
   }
 
   Tensors run(const Tensors& inputs) override {
     for (size_t i = 0; i < inputs_.size(); ++i)
-      std::memcpy(schedule_.address(inputs_[i]), inputs.at(i).data(), inputs[i].bytes().size());
-    schedule_.run();
+      std::memcpy(plan_.address(inputs_[i]), inputs.at(i).data(), inputs[i].bytes().size());
+    plan_.run();
     Tensors outputs;
     for (size_t i = 0; i < outputs_.size(); ++i) {
       const TensorType& type = graph_.outputs()[i].value->type;
       outputs.emplace_back(
           type,
-          std::string_view(static_cast<const char*>(schedule_.address(outputs_[i])), type.bytes()));
+          std::string_view(static_cast<const char*>(plan_.address(outputs_[i])), type.bytes()));
     }
     return outputs;
   }
@@ -78,7 +78,7 @@ class FloatEngine final : public Engine {
     const size_t input_count = kernel_input_count(node);
     for (size_t i = 0; i < input_count; ++i) buffers.push_back(plain(node.input(i)));
     for (const Value* output : node.outputs()) buffers.push_back(new_plain(output));
-    schedule_.add_step(
+    plan_.add_step(
         buffers, [call = operator_of(node).kernel(node), subject = describe(node),
                   inputs = static_cast<ptrdiff_t>(input_count)](const std::vector<void*>& at) {
           concerning(subject, [&] {
@@ -88,12 +88,12 @@ class FloatEngine final : public Engine {
   }
 
   void add_matmul(const Node& node) {
-    schedule_.add_step({plain(node.input(0)), plain(node.input(1)), plain(node.input(2)),
-                        new_plain(node.output())},
-                       [params = matmul_params(node)](const std::vector<void*>& at) {
-                         const auto floats = [&](size_t i) { return static_cast<float*>(at[i]); };
-                         fast_matmul(params, floats(0), floats(1), floats(2), floats(3));
-                       });
+    plan_.add_step({plain(node.input(0)), plain(node.input(1)), plain(node.input(2)),
+                    new_plain(node.output())},
+                   [params = matmul_params(node)](const std::vector<void*>& at) {
+                     const auto floats = [&](size_t i) { return static_cast<float*>(at[i]); };
+                     fast_matmul(params, floats(0), floats(1), floats(2), floats(3));
+                   });
   }
 
   bool try_add_pool(const Node& node) {
@@ -145,20 +145,20 @@ class FloatEngine final : public Engine {
 
   Placed pack_weights(const Node& conv, const Layout& layout) {
     dnnl::memory source(conv_weights_layout(conv), cpu_engine(),
-                        schedule_.address(plain(conv.input(1))));
+                        plan_.address(plain(conv.input(1))));
     dnnl::memory& packed = packed_weights_.emplace_back(layout, cpu_engine());
     dnnl::reorder(source, packed).execute(stream_, source, packed);
     stream_.wait();
-    return {schedule_.add_fixed(packed.get_data_handle()), layout};
+    return {plan_.add_fixed(packed.get_data_handle()), layout};
   }
 
   void add_primitive(const dnnl::primitive& primitive, const std::vector<Argument>& arguments) {
     std::vector<Buffer> buffers(arguments.size());
     std::ranges::transform(arguments, buffers.begin(),
                            [](const Argument& argument) { return argument.placed.buffer; });
-    schedule_.add_step(buffers, [this, primitive, arguments,
-                                 bound = std::unordered_map<int, dnnl::memory>()](
-                                    const std::vector<void*>& at) mutable {
+    plan_.add_step(buffers, [this, primitive, arguments,
+                             bound = std::unordered_map<int, dnnl::memory>()](
+                                const std::vector<void*>& at) mutable {
       for (size_t i = bound.size(); i < arguments.size(); ++i) {  // on the first run
         bound[arguments[i].role] = dnnl::memory(arguments[i].placed.layout, cpu_engine(), at[i]);
       }
@@ -167,9 +167,7 @@ class FloatEngine final : public Engine {
     });
   }
 
-  Placed allocate(const Layout& layout) {
-    return {schedule_.add_buffer(layout.get_size()), layout};
-  }
+  Placed allocate(const Layout& layout) { return {plan_.add_buffer(layout.get_size()), layout}; }
 
   Placed reorder(const Placed& source, const Layout& layout) {
     Placed copy = allocate(layout);
@@ -191,12 +189,12 @@ class FloatEngine final : public Engine {
   }
 
   Buffer new_plain(const Value* value) {
-    return plain_[value] = schedule_.add_buffer(value->type.bytes());
+    return plain_[value] = plan_.add_buffer(value->type.bytes());
   }
 
   Buffer plain(const Value* value) {
-    if (value == nullptr) return schedule_.add_fixed(nullptr);
-    if (value->constant() != nullptr) return schedule_.add_fixed(value->constant()->data());
+    if (value == nullptr) return plan_.add_fixed(nullptr);
+    if (value->constant() != nullptr) return plan_.add_fixed(value->constant()->data());
     if (!plain_.contains(value)) {
       const Placed& stored = blocked_.at(value);
       const Layout layout = plain_layout(value->shape());
@@ -208,17 +206,17 @@ class FloatEngine final : public Engine {
   void observe(const Value* value) {
     const auto found = observers_.find(value->name());
     if (found == observers_.end()) return;
-    schedule_.add_step({plain(value)}, [&observer = found->second,
-                                        count = static_cast<size_t>(value->type.count())](
-                                           const std::vector<void*>& at) {
-      observer({static_cast<const float*>(at[0]), count});
-    });
+    plan_.add_step({plain(value)},
+                   [&observer = found->second, count = static_cast<size_t>(value->type.count())](
+                       const std::vector<void*>& at) {
+                     observer({static_cast<const float*>(at[0]), count});
+                   });
   }
 
   Graph graph_;
   Observers observers_;
   dnnl::stream stream_{cpu_engine()};
-  Schedule schedule_;
+  MemoryPlan plan_;
   std::vector<Buffer> inputs_;
   std::vector<Buffer> outputs_;
   std::vector<dnnl::memory> packed_weights_;
@@ -233,4 +231,4 @@ std::unique_ptr<Engine> make_float_engine(Graph graph, Observers observers) {
   return std::make_unique<FloatEngine>(std::move(graph), std::move(observers));
 }
 
-}  // namespace quantc
+}  // namespace quantc::execute

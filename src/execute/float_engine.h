@@ -9,7 +9,7 @@
 #include "execute/engine.h"
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::execute {
 
 /// Sees a float tensor, in ONNX's order, right after it is computed.
 using Observer = std::function<void(std::span<const float>)>;
@@ -20,4 +20,4 @@ using Observers = std::map<std::string, Observer, std::less<>>;
 /// the portable kernels elsewhere. On a QDQ graph it simulates the quantization.
 std::unique_ptr<Engine> make_float_engine(Graph graph, Observers observers = {});
 
-}  // namespace quantc
+}  // namespace quantc::execute

@@ -2,7 +2,7 @@
 
 #include "passes/bind_shapes.h"
 
-namespace quantc {
+namespace quantc::execute {
 
 void FloatRunner::watch(const std::string& tensor, Watcher watcher) {
   watchers_[tensor].push_back(std::move(watcher));
@@ -22,7 +22,7 @@ Tensors FloatRunner::run(const Tensors& inputs) {
         whole.add_output(value->name(), value);
       }
     }
-    Graph bound = bind_shapes(whole, shapes_);
+    Graph bound = passes::bind_shapes(whole, shapes_);
     Observers observers;
     for (const Value& value : bound.values()) {
       const auto found = watchers_.find(value.name());
@@ -44,4 +44,4 @@ Tensors FloatRunner::run(const Tensors& inputs) {
   return outputs;
 }
 
-}  // namespace quantc
+}  // namespace quantc::execute

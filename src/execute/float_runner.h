@@ -4,7 +4,7 @@
 
 #include "execute/float_engine.h"
 
-namespace quantc {
+namespace quantc::execute {
 
 /// Runs a graph whose shapes may be open on the float engine, which is built anew when they change.
 class FloatRunner {
@@ -26,4 +26,4 @@ class FloatRunner {
   std::vector<Shape> shapes_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::execute

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace quantc {
+namespace quantc::execute {
 
 std::vector<size_t> top_classes(std::span<const float> scores, size_t count) {
   std::vector<size_t> order(scores.size());
@@ -84,4 +84,4 @@ double SignalToNoise::decibels_of(double signal, double noise) {
   return noise == 0 ? kLimitDb : std::clamp(10 * std::log10(signal / noise), -kLimitDb, kLimitDb);
 }
 
-}  // namespace quantc
+}  // namespace quantc::execute

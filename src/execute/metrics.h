@@ -6,7 +6,7 @@
 #include "ir/tensor.h"
 #include "quantc/run.h"
 
-namespace quantc {
+namespace quantc::execute {
 
 /// The positions of the `count` highest scores, best first. Ties go to the lower position, and
 /// NaN comes last.
@@ -46,4 +46,4 @@ class SignalToNoise {
   double noise_ = 0;
 };
 
-}  // namespace quantc
+}  // namespace quantc::execute

@@ -4,7 +4,7 @@
 
 #include "execute/float_engine.h"
 
-namespace quantc {
+namespace quantc::execute {
 namespace {
 
 /// Also lists the inputs that the engine takes.
@@ -77,4 +77,4 @@ std::vector<Tensors> feeds_abreast(const Graph& graph, std::span<const Tensors> 
   return chosen;
 }
 
-}  // namespace quantc
+}  // namespace quantc::execute

@@ -6,7 +6,7 @@
 #include "execute/engine.h"
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::execute {
 
 /// One node, just after it has run on every feed.
 struct NodeRun {
@@ -26,4 +26,4 @@ void run_node_by_node(const Graph& graph, std::span<const Tensors> feeds,
 /// to that shape, run abreast in about half a gigabyte.
 std::vector<Tensors> feeds_abreast(const Graph& graph, std::span<const Tensors> feeds, size_t most);
 
-}  // namespace quantc
+}  // namespace quantc::execute

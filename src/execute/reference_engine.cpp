@@ -4,7 +4,7 @@
 #include "ops/integer.h"
 #include "ops/operator.h"
 
-namespace quantc {
+namespace quantc::execute {
 namespace {
 
 class ReferenceEngine final : public Engine {
@@ -51,4 +51,4 @@ std::unique_ptr<Engine> make_reference_engine(Graph graph) {
   return std::make_unique<ReferenceEngine>(std::move(graph));
 }
 
-}  // namespace quantc
+}  // namespace quantc::execute

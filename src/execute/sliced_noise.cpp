@@ -5,7 +5,7 @@
 
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::execute {
 namespace {
 
 constexpr int64_t kLongestSlicedAxis = 4096;
@@ -112,4 +112,4 @@ SignalToNoise SlicedNoise::of(const Slice& slice) const {
   return sum;
 }
 
-}  // namespace quantc
+}  // namespace quantc::execute

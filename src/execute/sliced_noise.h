@@ -5,7 +5,7 @@
 
 #include "execute/metrics.h"
 
-namespace quantc {
+namespace quantc::execute {
 
 /// The positions [begin, end) along an axis of an output.
 struct Slice {
@@ -39,4 +39,4 @@ class SlicedNoise {
   bool holds_probabilities_ = true;
 };
 
-}  // namespace quantc
+}  // namespace quantc::execute

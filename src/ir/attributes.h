@@ -8,7 +8,7 @@
 #include "ir/tensor.h"
 #include "support/error.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 
 using Ints = std::vector<int64_t>;
 using Attribute = std::variant<int64_t, float, std::string, Ints, std::vector<float>, Tensor>;
@@ -46,4 +46,4 @@ class Attributes {
   Map map_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

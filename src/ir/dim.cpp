@@ -5,7 +5,7 @@
 
 #include "support/error.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 
 Dim Dim::symbol(uint64_t id, bool is_size) {
   Dim dim(1);
@@ -84,4 +84,4 @@ Shape shape_of(const Dims& dims) {
   return shape;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

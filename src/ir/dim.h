@@ -6,7 +6,7 @@
 
 #include "ir/type.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 
 /// A dimension, or a number computed from dimensions, as far as it is known while some are open:
 /// a factor times a product of symbols. That is enough to see that a reshape of [batch, 197, 768]
@@ -58,4 +58,4 @@ Dim product_of(std::span<const Dim> dims);
 /// Refuses a negative dimension.
 Shape shape_of(const Dims& dims);
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

@@ -5,7 +5,7 @@
 
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 namespace {
 
 /// Inputs' dimensions of one name are equal, unless it is a filler: "?", "None", or any
@@ -23,26 +23,26 @@ Graph Graph::clone() const {
   Graph copy;
   copy.name = name;
   copy.metadata = metadata;
-  std::unordered_map<const Value*, Value*> twin{{nullptr, nullptr}};
+  std::unordered_map<const Value*, Value*> emulator{{nullptr, nullptr}};
   for (const Port& port : inputs_)
-    twin[port.value] = copy.add_input(port.name, port.value->type, port.dimension_names);
+    emulator[port.value] = copy.add_input(port.name, port.value->type, port.dimension_names);
   for (const Value& value : values_) {
-    if (value.constant_) twin[&value] = copy.add_constant(value.name_, *value.constant_);
+    if (value.constant_) emulator[&value] = copy.add_constant(value.name_, *value.constant_);
   }
   for (const Node& node : nodes_) {
     Values inputs;
-    for (const Value* input : node.inputs_) inputs.push_back(twin.at(input));
+    for (const Value* input : node.inputs_) inputs.push_back(emulator.at(input));
     std::vector<std::string> names;
     for (const Value* output : node.outputs_) names.push_back(output->name_);
     const Node& added = copy.add_node(node.op, node.name, inputs, names, node.attributes);
     for (size_t i = 0; i < names.size(); ++i) {
       added.output(i)->type = node.output(i)->type;
-      twin[node.output(i)] = added.output(i);
+      emulator[node.output(i)] = added.output(i);
     }
   }
   for (const Port& port : outputs_)
-    copy.add_output(port.name, twin.at(port.value), port.dimension_names);
-  for (const auto& [original, value] : twin) {
+    copy.add_output(port.name, emulator.at(port.value), port.dimension_names);
+  for (const auto& [original, value] : emulator) {
     if (original == nullptr) continue;
     value->id_ = original->id_;
     value->trace = original->trace;
@@ -178,4 +178,4 @@ std::string describe(const Node& node) {
   return fmt::format("node {} ({})", quote(node.name), printable(node.op));
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

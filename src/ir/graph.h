@@ -11,7 +11,7 @@
 #include "ir/dim.h"
 #include "ir/tensor.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 
 class Node;
 
@@ -157,4 +157,4 @@ inline Node* produced_by(const Value* value, std::string_view op) {
   return node != nullptr && node->op == op ? node : nullptr;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

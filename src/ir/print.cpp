@@ -4,7 +4,7 @@
 
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 namespace {
 
 constexpr size_t kMostElementsShown = 6;
@@ -75,4 +75,4 @@ std::string to_text(const Graph& graph, const ValueNotes& notes) {
   return text;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

@@ -5,7 +5,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 
 /// Remarks to print beside the values that they concern.
 using ValueNotes = std::unordered_map<const Value*, std::string>;
@@ -13,4 +13,4 @@ using ValueNotes = std::unordered_map<const Value*, std::string>;
 /// The graph as text, a line per node. It is for reading, and may change between releases.
 std::string to_text(const Graph& graph, const ValueNotes& notes = {});
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

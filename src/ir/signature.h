@@ -5,7 +5,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 
 struct NamedType {
   std::string name;
@@ -27,4 +27,4 @@ inline Signature signature_of(const std::vector<Port>& ports) {
   return signature;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

@@ -4,7 +4,7 @@
 
 #include "support/error.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 namespace {
 
 /// Checked before anything is allocated: a damaged file may claim any shape.
@@ -59,4 +59,4 @@ void Tensor::expect_dtype(DType expected) const {
   if (dtype() != expected) fail_internal("{} read as {}", to_string(type_), info(expected).name);
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

@@ -9,7 +9,7 @@
 
 #include "ir/type.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 
 /// A dense row-major array. Copies share their elements: fill a tensor, then leave it alone.
 class Tensor {
@@ -97,4 +97,4 @@ inline std::vector<Shape> shapes_of(const Tensors& tensors) {
   return shapes;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 
 std::span<const DTypeInfo> all_dtypes() {
   static constexpr std::array<DTypeInfo, 7> kInEnumOrder{{
@@ -97,4 +97,4 @@ std::string to_string(const TensorType& type) {
   return fmt::format("{}[{}]", info(type.dtype).name, to_string(type.shape));
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

@@ -9,7 +9,7 @@
 
 #include "kernels/generic/half.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 
 using kernels::Half;
 
@@ -101,4 +101,4 @@ struct TensorType {
 /// "float32[1x3x224x224]".
 std::string to_string(const TensorType& type);
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

@@ -4,7 +4,7 @@
 
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ir {
 
 void verify_structure(const Graph& graph) {
   std::unordered_map<const Value*, std::vector<const Node*>> readers;  // of each defined value
@@ -45,4 +45,4 @@ void verify_structure(const Graph& graph) {
   }
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ir

@@ -9,7 +9,7 @@
 #include "ops/operator.h"
 #include "quantc/version.h"
 
-namespace quantc {
+namespace quantc::onnx_io {
 namespace {
 
 constexpr int kIrVersion = 8;  // the one that goes with kGraphOpset
@@ -185,4 +185,4 @@ std::string export_onnx(const Graph& graph) {
   return model.SerializeAsString();
 }
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

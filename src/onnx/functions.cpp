@@ -11,7 +11,7 @@
 
 // NOLINTBEGIN(misc-no-recursion): calls and subgraphs nest, up to kDeepestCall
 
-namespace quantc {
+namespace quantc::onnx_io {
 namespace {
 
 constexpr int kDeepestCall = 64;
@@ -166,6 +166,6 @@ void inline_functions(onnx::ModelProto& model) {
   FunctionInliner(model).inline_within(*model.mutable_graph(), 0);
 }
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io
 
 // NOLINTEND(misc-no-recursion)

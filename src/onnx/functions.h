@@ -2,7 +2,7 @@
 
 #include <onnx/onnx_pb.h>
 
-namespace quantc {
+namespace quantc::onnx_io {
 
 /// In a model's graph, and again from its functions.
 inline constexpr int kMostNodes = 200'000;
@@ -11,4 +11,4 @@ inline constexpr int kMostNodes = 200'000;
 /// Also names every node: ONNX needs no names, but messages and --keep-float do.
 void inline_functions(onnx::ModelProto& model);
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

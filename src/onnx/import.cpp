@@ -15,7 +15,7 @@
 #include "support/log.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::onnx_io {
 namespace {
 
 onnx::ModelProto parse_model(const std::string& bytes) {
@@ -343,4 +343,4 @@ ImportedModel import_onnx(std::string bytes, const fs::path& path) {
   });
 }
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

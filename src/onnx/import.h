@@ -6,7 +6,7 @@
 #include "ir/graph.h"
 #include "support/hash.h"
 
-namespace quantc {
+namespace quantc::onnx_io {
 
 inline constexpr int kOldestOpset = 7;
 /// The newest whose changes the operators know of. Newer files load with a warning.
@@ -25,4 +25,4 @@ ImportedModel import_onnx(const std::filesystem::path& path);
 /// The same for the `bytes` that are, or will be, at `path`.
 ImportedModel import_onnx(std::string bytes, const std::filesystem::path& path);
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

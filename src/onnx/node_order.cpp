@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::onnx_io {
 namespace {
 
 constexpr int kNoNode = -1;
@@ -109,4 +109,4 @@ std::vector<const onnx::NodeProto*> needed_nodes_in_order(const onnx::GraphProto
   return order;
 }
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

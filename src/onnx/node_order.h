@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace quantc {
+namespace quantc::onnx_io {
 
 /// The node's inputs, and what its subgraphs read from outside themselves.
 std::vector<std::string_view> names_read(const onnx::NodeProto& node);
@@ -16,4 +16,4 @@ std::vector<std::string_view> names_read(const onnx::NodeProto& node);
 std::vector<const onnx::NodeProto*> needed_nodes_in_order(const onnx::GraphProto& graph,
                                                           bool is_subgraph);
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

@@ -7,7 +7,7 @@
 #include "ops/operator.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::onnx_io {
 
 std::string qualified_name(const std::string& domain, const std::string& name) {
   return is_standard_domain(domain) ? name : domain + "." + name;
@@ -51,4 +51,4 @@ void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes,
       list);
 }
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace quantc {
+namespace quantc::onnx_io {
 
 inline bool is_standard_domain(const std::string& domain) {
   return domain.empty() || domain == "ai.onnx";
@@ -20,4 +20,4 @@ bool is_supported(const onnx::NodeProto& node);
 void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes,
                               const std::vector<const onnx::NodeProto*>& whole_model);
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

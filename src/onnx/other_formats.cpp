@@ -3,7 +3,7 @@
 #include "support/error.h"
 #include "support/files.h"
 
-namespace quantc {
+namespace quantc::onnx_io {
 
 void refuse_other_format(std::string_view bytes) {
   const std::string_view head = bytes.substr(0, 4096);
@@ -30,4 +30,4 @@ void refuse_other_format(std::string_view bytes) {
   fail_input("it is not an ONNX model, or it is cut short; export or download it again");
 }
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

@@ -4,9 +4,9 @@
 
 #include "ir/tensor.h"
 
-namespace quantc {
+namespace quantc::onnx_io {
 
 /// Reads a serialized TensorProto (.pb), as in ONNX's test data.
 Tensor read_tensor_proto(const std::filesystem::path& path);
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

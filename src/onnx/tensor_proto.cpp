@@ -11,7 +11,7 @@
 #include "support/files.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::onnx_io {
 namespace {
 
 /// The file, at the start of the tensor's `bytes`, all of which it is known to hold.
@@ -127,4 +127,4 @@ Tensor read_tensor_proto(const fs::path& path) {
   });
 }
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

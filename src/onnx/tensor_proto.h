@@ -7,7 +7,7 @@
 #include "ir/tensor.h"
 #include "support/hash.h"
 
-namespace quantc {
+namespace quantc::onnx_io {
 
 /// Reads the tensor, from a file below `folder` if its data is external. That data is added to
 /// `fingerprint`, which otherwise covers only the model file. float64 and bfloat16 become float32.
@@ -19,4 +19,4 @@ Tensor widened(Tensor tensor);
 
 void to_proto(const Tensor& tensor, onnx::TensorProto& proto);
 
-}  // namespace quantc
+}  // namespace quantc::onnx_io

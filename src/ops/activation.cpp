@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 using kernels::Activation;
@@ -45,4 +45,4 @@ std::optional<ActivationFunction> activation_of(const Node& node) {
   return usable ? std::optional(function) : std::nullopt;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

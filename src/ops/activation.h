@@ -5,7 +5,7 @@
 #include "ir/graph.h"
 #include "kernels/common/activation.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// A nonlinear function that integer operators can apply ahead of their rounding.
 struct ActivationFunction {
@@ -21,4 +21,4 @@ struct ActivationFunction {
 
 std::optional<ActivationFunction> activation_of(const Node& node);
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -1,6 +1,6 @@
 #include "ops/binary.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 Shape broadcast_of_inputs(const Node& node) {
   Shape shape;
@@ -14,4 +14,4 @@ kernels::BinaryParams binary_params(const Node& node) {
   return {strides[0], strides[1]};
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

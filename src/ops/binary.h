@@ -3,7 +3,7 @@
 #include "kernels/generic/elementwise.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// The shape that all of the node's inputs broadcast to.
 Shape broadcast_of_inputs(const Node& node);
@@ -15,8 +15,8 @@ template <class Function, class T>
 KernelCall binary_call(const Node& node, const std::string& header) {
   const int count = extent_of(node.output()->shape());
   return portable_kernel<kernels::binary<Function, T>>(
-      header, fmt::format("binary<{}, {}>", Function::kName, cpp_name<T>()), binary_params(node),
+      header, CppName("binary", Function::kName, cpp_name<T>()), binary_params(node),
       task_count(count, count));
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

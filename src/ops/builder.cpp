@@ -2,7 +2,7 @@
 
 #include "ops/operator.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 Value* Builder::add(const std::string& op, const Values& inputs, Attributes attributes) {
   return add_with_results(1, op, inputs, std::move(attributes))[0];
@@ -33,4 +33,4 @@ Value* Builder::positions(Value* value, size_t axis) {
   return add("Range", {number(0, DType::kS64), extent, number(1, DType::kS64)});
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

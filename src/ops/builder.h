@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// Adds typed nodes to a graph.
 class Builder {
@@ -51,4 +51,4 @@ class Builder {
   std::string name_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

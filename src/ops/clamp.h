@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 struct ClampBounds {
   float low;
@@ -14,4 +14,4 @@ struct ClampBounds {
 /// The bounds of a Relu, or of a Clip whose bounds are constants; they may be infinite.
 std::optional<ClampBounds> clamp_bounds(const Node& node);
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

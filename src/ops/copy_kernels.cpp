@@ -5,7 +5,7 @@
 #include "kernels/generic/movement.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 /// The first run of positions whose sources follow each other, as all inside a padded row do.
@@ -19,27 +19,26 @@ kernels::Range adjoining_run(const Ints& sources) {
 
 }  // namespace
 
-KernelCall strided_copy_call(const Node& node, const Ints& steps, int64_t first) {
+KernelCall strided_copy_call(const Node& node, const Ints& strides, int64_t first) {
   const Shape& shape = node.output()->shape();
   const int count = extent_of(shape);
-  const kernels::StridedCopyParams params{joined_strides(shape, {steps})[0],
+  const kernels::StridedCopyParams params{joined_strides(shape, {strides})[0],
                                           static_cast<int>(first)};
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::strided_copy<T>>("movement.h",
-                                                     fmt::format("strided_copy<{}>", cpp_name<T>()),
-                                                     params, task_count(count, count));
+    return portable_kernel<kernels::strided_copy<T>>(
+        "movement.h", CppName("strided_copy", cpp_name<T>()), params, task_count(count, count));
   });
 }
 
 KernelCall remap_call(const Node& node, const std::vector<Ints>& sources,
                       const std::optional<Tensor>& filler) {
-  const Ints steps = dense_steps(node.input(0)->shape());
+  const Ints strides = dense_strides(node.input(0)->shape());
   std::vector<int32_t> table;
   Ints starts;
   for (size_t axis = 0; axis < sources.size(); ++axis) {
     starts.push_back(std::ssize(table));
     for (const int64_t source : sources[axis])
-      table.push_back(static_cast<int32_t>(source < 0 ? -1 : source * steps[axis]));
+      table.push_back(static_cast<int32_t>(source < 0 ? -1 : source * strides[axis]));
   }
   if (sources.empty()) table.push_back(0);  // a scalar is a row of one
   const auto first_table = static_cast<int>(kernel_input_count(node));
@@ -48,8 +47,8 @@ KernelCall remap_call(const Node& node, const std::vector<Ints>& sources,
                                     adjoining_run(sources.empty() ? Ints() : sources.back())};
   const int count = params.output.count();
   KernelCall call = with_storage_type(node.output()->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::remap<T>>("movement.h", fmt::format("remap<{}>", cpp_name<T>()),
-                                              params, task_count(count, count));
+    return portable_kernel<kernels::remap<T>>("movement.h", CppName("remap", cpp_name<T>()), params,
+                                              task_count(count, count));
   });
   call.tables = {Tensor::list(table)};
   if (filler) call.tables.push_back(*filler);
@@ -61,4 +60,4 @@ kernels::Lines lines_along(const Shape& shape, size_t axis) {
           extent_of(shape, axis + 1, shape.size())};
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -3,11 +3,11 @@
 #include "kernels/generic/lines.h"
 #include "ops/operator.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// The kernel that fills the node's result from its first input, from element `first` on and
-/// with a step for each of the result's axes.
-KernelCall strided_copy_call(const Node& node, const Ints& steps, int64_t first = 0);
+/// with a stride for each of the result's axes.
+KernelCall strided_copy_call(const Node& node, const Ints& strides, int64_t first = 0);
 
 /// The kernel that fills the node's result from its first input. `sources` holds, per axis and
 /// output position, an input position or -1 for `filler`; without one, the third input fills.
@@ -16,4 +16,4 @@ KernelCall remap_call(const Node& node, const std::vector<Ints>& sources,
 
 kernels::Lines lines_along(const Shape& shape, size_t axis);
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -2,7 +2,7 @@
 
 #include "ops/operator.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// One function per file in ops/families/; operator.cpp collects them.
 Operators attention_operators();
@@ -31,4 +31,4 @@ Operators slice_operators();
 Operators unary_operators();
 Operators view_operators();
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

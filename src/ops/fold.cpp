@@ -6,7 +6,7 @@
 #include "ops/operator.h"
 #include "ops/trace.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 /// A few bytes of a file can ask for any amount of memory and time.
@@ -82,4 +82,4 @@ Tensor evaluate_once(const std::string& op, const Tensors& inputs, Attributes at
   return *value;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -2,7 +2,7 @@
 
 #include "ops/window.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 OutputFormat OutputFormat::of(const Node& node) {
   const Attributes& attributes = node.attributes;
@@ -12,7 +12,7 @@ OutputFormat OutputFormat::of(const Node& node) {
           attributes.get<float>("high"),
           ActivationFunction::named(attributes.get_or<std::string>("activation", "None"),
                                     attributes.real("alpha", 0), attributes.real("beta", 0)),
-          attributes.real("gain", 1)};
+          attributes.real("inverse_scale", 1)};
 }
 
 void OutputFormat::store_in(Attributes& attributes) const {
@@ -24,7 +24,7 @@ void OutputFormat::store_in(Attributes& attributes) const {
   attributes.set("activation", std::string(activation.name()));
   attributes.set("alpha", activation.alpha);
   attributes.set("beta", activation.beta);
-  attributes.set("gain", gain);
+  attributes.set("inverse_scale", inverse_scale);
 }
 
 IntLayer IntLayer::of(const Node& node) {
@@ -37,7 +37,7 @@ IntLayer IntLayer::of(const Node& node) {
           node.input(kResidualInput),
           node.input(kScaleInput),
           node.input(kZeroPointInput),
-          node.input(kTopsInput),
+          node.input(kOutputTermsInput),
           static_cast<int>(node.attributes.get<int64_t>("input_zero_point")),
           static_cast<int>(node.attributes.integer("residual_zero_point", 0)),
           node.attributes.real("residual_multiplier", 0),
@@ -46,7 +46,7 @@ IntLayer IntLayer::of(const Node& node) {
 
 Values IntLayer::inputs() const {
   return {data,       weights,  bias,          multipliers,        weight_zero_points,
-          float_bias, residual, dynamic_scale, dynamic_zero_point, channel_tops};
+          float_bias, residual, dynamic_scale, dynamic_zero_point, output_terms};
 }
 
 void IntLayer::store_in(Attributes& attributes) const {
@@ -98,4 +98,4 @@ FilterSums FilterSums::of(std::span<const int16_t> filter) {
   return sums;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

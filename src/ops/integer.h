@@ -11,7 +11,7 @@
 // results; the reference engine and each back end implement that independently. All but the tables
 // carry an OutputFormat.
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// Conv over 8-bit data and weights, with Conv's window attributes.
 inline constexpr std::string_view kIntConv = "quantc.IntConv";
@@ -19,24 +19,25 @@ inline constexpr std::string_view kIntConv = "quantc.IntConv";
 inline constexpr std::string_view kIntConvTranspose = "quantc.IntConvTranspose";
 /// [..., depth] data by [channels, depth] weights.
 inline constexpr std::string_view kIntDense = "quantc.IntDense";
-/// Two stacks of matrices of codes, with `input_zero_points` and a `multiplier`.
+/// Two stacks of quantized matrices, with `input_zero_points` and a `multiplier`.
 inline constexpr std::string_view kIntMatMul = "quantc.IntMatMul";
 /// These two broadcast, and have `input_zero_points` and `multipliers`: two for a sum, one for a
 /// product.
 inline constexpr std::string_view kIntAdd = "quantc.IntAdd";
 inline constexpr std::string_view kIntMul = "quantc.IntMul";
-/// Codes, then a multiplier and an addend for each entry of `axis`.
+/// Quantized values, then a multiplier and an addend for each entry of `axis`.
 inline constexpr std::string_view kIntAffine = "quantc.IntAffine";
-/// Codes, then the result for each of the 256, from the least.
+/// Quantized values, then the result for each of the 256, from the least.
 inline constexpr std::string_view kIntTable = "quantc.IntTable";
 /// AveragePool's attributes, or none for a global pool; `input_scale` and `output_scale`.
 inline constexpr std::string_view kIntAveragePool = "quantc.IntAveragePool";
-/// Codes; the sources of each row and each column; then their weights. All four are
+/// Quantized values; the sources of each row and each column; then their weights. All four are
 /// [position, tap].
 inline constexpr std::string_view kIntResize = "quantc.IntResize";
-/// Along `axis`, of codes or of a layer's unrounded result; `input_scale` and `output_scale`.
+/// Along `axis`, of quantized values or of a layer's unrounded result; `input_scale` and
+/// `output_scale`.
 inline constexpr std::string_view kIntSoftmax = "quantc.IntSoftmax";
-/// Along the last axis: codes, multipliers and addends; `input_scale` and `epsilon`.
+/// Along the last axis: quantized values, multipliers and addends; `input_scale` and `epsilon`.
 inline constexpr std::string_view kIntLayerNorm = "quantc.IntLayerNorm";
 /// QuantizeLinear with one zero point: floats, then one scale or one for each entry of `axis`.
 /// Optional factors and addends, as many as the scales, apply first.
@@ -56,7 +57,8 @@ struct OutputFormat {
   float low = -INFINITY;  ///< For 8-bit types, whole numbers of steps from the zero point.
   float high = INFINITY;
   ActivationFunction activation = {};
-  float gain = 1;  ///< An activation works in real units; this turns its result into steps.
+  float inverse_scale =
+      1;  ///< An activation works in real units; this turns its result into steps.
 
   static OutputFormat of(const Node& node);
   void store_in(Attributes& attributes) const;
@@ -68,7 +70,7 @@ struct IntLayer {
   static constexpr size_t kResidualInput = 6;
   static constexpr size_t kScaleInput = 7;
   static constexpr size_t kZeroPointInput = 8;
-  static constexpr size_t kTopsInput = 9;
+  static constexpr size_t kOutputTermsInput = 9;
 
   Value* data = nullptr;
   Value* weights = nullptr;             ///< int8 or uint8
@@ -77,12 +79,13 @@ struct IntLayer {
   Value* weight_zero_points = nullptr;  ///< int32; absent if all are 0
   Value* float_bias = nullptr;          ///< float32, in output steps; optional
   Value* residual = nullptr;            ///< 8-bit, shaped as the output; optional
-  /// The grid of uint8 data that is quantized at run time; optional. The scale then joins the
-  /// multipliers, and the int32 bias is 0.
+  /// The scale and zero point of uint8 data that is quantized at run time; optional. The scale then
+  /// joins the multipliers, and the int32 bias is 0.
   Value* dynamic_scale = nullptr;
   Value* dynamic_zero_point = nullptr;
-  /// float32; optional. Each channel's own `output.gain` or, with no activation, `output.high`.
-  Value* channel_tops = nullptr;
+  /// float32; optional. Each channel's own `output.inverse_scale` or, with no activation,
+  /// `output.high`.
+  Value* output_terms = nullptr;
   int input_zero_point = 0;
   int residual_zero_point = 0;
   float residual_multiplier = 0;
@@ -98,6 +101,14 @@ struct IntLayer {
   std::vector<int16_t> centred_weights() const;
 };
 
+inline size_t axis_of(const Node& node) {
+  return static_cast<size_t>(node.attributes.get<int64_t>("axis"));
+}
+/// Of an integer layer's data and result.
+inline size_t channel_axis_of(const Node& layer) {
+  return layer.op == kIntDense ? layer.output()->shape().size() - 1 : 1;
+}
+
 /// The geometry of any integer layer. A dense one is a 1x1 convolution over a batch of single
 /// pixels; a transposed one is as transposed_conv_window() says.
 kernels::Window layer_window(const Node& node);
@@ -112,4 +123,4 @@ struct FilterSums {
   static FilterSums of(std::span<const int16_t> filter);
 };
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -4,12 +4,17 @@
 
 #include "kernels/runtime/arguments.h"
 #include "support/error.h"
+#include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ops {
+
+std::string CppName::text() const {
+  return arguments.empty() ? name : fmt::format("{}<{}>", name, join(arguments, ", "));
+}
 
 int task_count(int64_t work, int64_t pieces) {
-  constexpr int64_t kWorkPerTask = 1
-                                   << 15;  // some microseconds: well above the cost of claiming it
+  // Some microseconds: well above the cost of claiming it.
+  constexpr int64_t kWorkPerTask = 1 << 15;
   constexpr int64_t kMostTasks = 64;
   return static_cast<int>(
       std::max<int64_t>(1, std::min({work / kWorkPerTask, pieces, kMostTasks})));
@@ -31,4 +36,4 @@ void run_kernel(const KernelCall& call, std::vector<const void*> inputs,
   if (stray_index != 0) fail_input("{}", kernels::status_text(kernels::kStrayIndex));
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -1,6 +1,6 @@
 #include "ops/layer.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 std::optional<LayerAxes> layer_axes(const Node& node) {
   if (node.op == "Conv") return LayerAxes{1, 1, 1, 0};
@@ -28,4 +28,4 @@ bool varies_only_along(const Shape& shape, int rank, size_t axis) {
   return true;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// A Conv, a ConvTranspose, a Gemm, or a MatMul by a matrix, seen as data times weights. Inputs are
 /// data, weights and, except for MatMul, an optional bias.
@@ -35,4 +35,4 @@ inline Value* other_input(const Node& node, const Value* operand) {
   return node.input(node.input(0) == operand ? 1 : 0);
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

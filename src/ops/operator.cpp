@@ -8,7 +8,7 @@
 #include "ops/trace.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 void check_signature(const Operator& op, const Node& node) {
@@ -149,4 +149,4 @@ Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs) {
   return results;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -7,7 +7,7 @@
 #include "ir/graph.h"
 #include "ops/kernel_call.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 class Builder;
 
@@ -16,9 +16,9 @@ inline constexpr int kGraphOpset = 17;
 
 using Types = std::vector<TensorType>;
 
-/// Where a result's elements lie in its input: from `origin` on, with a step for each axis.
+/// Where a result's elements lie in its input: from `origin` on, with a stride for each axis.
 struct StridedRead {
-  Ints steps;
+  Ints strides;
   int64_t origin = 0;
 };
 
@@ -49,8 +49,8 @@ struct Operator {
   bool is_pointwise = false;
   /// Each result element is a copy of an element of the first input. Views do not count.
   bool moves_elements = false;
-  /// For a node of known shapes that only needs other steps through an input that has `steps`.
-  std::optional<StridedRead> (*strided)(const Node&, const Ints& steps) = nullptr;
+  /// For a node of known shapes that only needs other strides through an input that has `strides`.
+  std::optional<StridedRead> (*strided)(const Node&, const Ints& strides) = nullptr;
   /// Builds the result from kGraphOpset's operators, for one that is newer. Export applies it.
   Value* (*spell_out)(Builder&, const Node&) = nullptr;
   /// Builds all results from other operators as soon as the node is added, so that no graph holds
@@ -94,4 +94,4 @@ int64_t multiply_adds(const Node& node);
 /// Runs a view or a portable kernel. Absent inputs are null.
 Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs);
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -6,7 +6,7 @@
 #include "kernels/generic/resample.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 enum class ResizeMode { kNearest, kLinear, kCubic };
@@ -172,4 +172,4 @@ bool resize_extrapolates(const Node& node) {
 
 void check_resize_settings(const Node& node) { resize_settings(node); }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

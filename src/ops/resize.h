@@ -5,7 +5,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// How a Resize reads one axis. `sources` and `weights` go by output position, then by tap.
 struct ResizeAxis {
@@ -33,4 +33,4 @@ bool resize_extrapolates(const Node& node);
 /// Refuses settings that resize_axes() does not know.
 void check_resize_settings(const Node& node);
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

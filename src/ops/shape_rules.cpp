@@ -5,7 +5,7 @@
 #include "ops/builder.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 void expect_dtype(const Value* value, std::initializer_list<DType> allowed) {
   if (value == nullptr || std::ranges::count(allowed, value->dtype()) > 0) return;
@@ -92,50 +92,52 @@ Shape broadcast(const Shape& a, const Shape& b) {
   return result;
 }
 
-Ints dense_steps(const Shape& shape) {
-  Ints steps(shape.size(), 1);
-  for (size_t i = shape.size(); i > 1; --i) steps[i - 2] = steps[i - 1] * shape[i - 1];
-  return steps;
-}
-
-Ints broadcast_steps(const Shape& shape, size_t rank) {
-  Ints steps = dense_steps(shape);
-  for (size_t i = 0; i < shape.size(); ++i) {
-    if (shape[i] == 1) steps[i] = 0;
-  }
-  steps.insert(steps.begin(), rank - shape.size(), 0);
-  return steps;
-}
-
-kernels::Strides make_strides(const Shape& extents, const Ints& steps) {
-  kernels::Strides strides;
-  strides.rank = static_cast<int>(extents.size());
-  for (size_t i = 0; i < extents.size(); ++i) {
-    strides.extents[i] = static_cast<int>(extents[i]);
-    strides.steps[i] = static_cast<int>(steps[i]);
-  }
+Ints dense_strides(const Shape& shape) {
+  Ints strides(shape.size(), 1);
+  for (size_t i = shape.size(); i > 1; --i) strides[i - 2] = strides[i - 1] * shape[i - 1];
   return strides;
+}
+
+Ints broadcast_strides(const Shape& shape, size_t rank) {
+  Ints strides = dense_strides(shape);
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if (shape[i] == 1) strides[i] = 0;
+  }
+  strides.insert(strides.begin(), rank - shape.size(), 0);
+  return strides;
+}
+
+kernels::Strides make_strides(const Shape& extents, const Ints& strides) {
+  kernels::Strides result;
+  result.rank = static_cast<int>(extents.size());
+  for (size_t i = 0; i < extents.size(); ++i) {
+    result.extents[i] = static_cast<int>(extents[i]);
+    result.strides[i] = static_cast<int>(strides[i]);
+  }
+  return result;
 }
 
 std::vector<kernels::Strides> broadcast_strides(const Shape& result,
                                                 const std::vector<Shape>& shapes) {
-  std::vector<Ints> steps(shapes.size());
-  for (size_t i = 0; i < shapes.size(); ++i) steps[i] = broadcast_steps(shapes[i], result.size());
-  return joined_strides(result, steps);
+  std::vector<Ints> strides(shapes.size());
+  for (size_t i = 0; i < shapes.size(); ++i)
+    strides[i] = broadcast_strides(shapes[i], result.size());
+  return joined_strides(result, strides);
 }
 
-std::vector<kernels::Strides> joined_strides(const Shape& extents, const std::vector<Ints>& steps) {
-  std::vector<kernels::Strides> all(steps.size());
+std::vector<kernels::Strides> joined_strides(const Shape& extents,
+                                             const std::vector<Ints>& strides) {
+  std::vector<kernels::Strides> all(strides.size());
   for (size_t axis = 0; axis < extents.size(); ++axis) {
     if (extents[axis] == 1) continue;
     bool joins = all[0].rank > 0;
     for (size_t i = 0; i < all.size(); ++i)
-      joins = joins && all[i].row_step() == steps[i][axis] * extents[axis];
+      joins = joins && all[i].row_stride() == strides[i][axis] * extents[axis];
     for (size_t i = 0; i < all.size(); ++i) {
-      kernels::Strides& strides = all[i];
-      if (!joins) strides.extents[strides.rank++] = 1;
-      strides.extents[strides.rank - 1] *= static_cast<int>(extents[axis]);
-      strides.steps[strides.rank - 1] = static_cast<int>(steps[i][axis]);
+      kernels::Strides& own = all[i];
+      if (!joins) own.extents[own.rank++] = 1;
+      own.extents[own.rank - 1] *= static_cast<int>(extents[axis]);
+      own.strides[own.rank - 1] = static_cast<int>(strides[i][axis]);
     }
   }
   return all;
@@ -178,4 +180,4 @@ Value* spread_over_axes(Builder& build, Value* given, const Ints& axes, Value* d
   return build.add("Gather", {build.join({given, defaults}), build.ints(picks)});
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

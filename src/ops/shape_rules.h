@@ -6,7 +6,7 @@
 #include "ops/operator.h"
 #include "ops/trace.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// Refuses a value of any other element type. An absent one passes.
 void expect_dtype(const Value* value, std::initializer_list<DType> allowed);
@@ -43,14 +43,15 @@ Ints constant_integers(const Value* value, std::string_view role);
 /// NumPy's rule.
 Shape broadcast(const Shape& a, const Shape& b);
 /// Row-major element strides.
-Ints dense_steps(const Shape& shape);
+Ints dense_strides(const Shape& shape);
 /// The strides that read a dense tensor of `shape` as if it had been broadcast to `rank`.
-Ints broadcast_steps(const Shape& shape, size_t rank);
-kernels::Strides make_strides(const Shape& extents, const Ints& steps);
+Ints broadcast_strides(const Shape& shape, size_t rank);
+kernels::Strides make_strides(const Shape& extents, const Ints& strides);
 
-/// Strides over `extents` for each list of `steps`. Neighbouring axes that all of them step through
+/// Strides over `extents` for each list of `strides`. Neighbouring axes that all of them go through
 /// evenly are joined, so that rows get long.
-std::vector<kernels::Strides> joined_strides(const Shape& extents, const std::vector<Ints>& steps);
+std::vector<kernels::Strides> joined_strides(const Shape& extents,
+                                             const std::vector<Ints>& strides);
 
 /// For each of `shapes`, the joined strides that broadcast it to `result`.
 std::vector<kernels::Strides> broadcast_strides(const Shape& result,
@@ -96,4 +97,4 @@ std::string_view cpp_name() {
   return info(dtype_of<T>()).cpp;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

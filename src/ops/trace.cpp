@@ -5,7 +5,7 @@
 #include "ops/shape_rules.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 /// Shape arithmetic works on short lists; longer tensors wait for constant folding.
@@ -100,7 +100,7 @@ void trace_pointwise(const Node& node, Trace& trace) {
     const Dims elements = elements_of(input);
     // A Clip's bound is one number, whatever its rank.
     const Shape own = elements.size() == 1 ? Shape{} : input->shape();
-    const auto strides = make_strides(shape, broadcast_steps(own, shape.size()));
+    const auto strides = make_strides(shape, broadcast_strides(own, shape.size()));
     for (size_t i = 0; i < operands.size(); ++i)
       operands[i].push_back(elements[static_cast<size_t>(strides.offset(static_cast<int>(i)))]);
   }
@@ -234,4 +234,4 @@ Dims batch_as_input(const Node& node) {
   return dims;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -7,7 +7,7 @@
 // Follows open dimensions, and the arithmetic that models do on them, through the graph. Each node
 // is looked at once, when its types are assigned.
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// Fills in the Trace of the node's results, whose types are set.
 void trace_node(Node& node);
@@ -37,4 +37,4 @@ Dims broadcast_dims(const Dims& a, const Dims& b);
 Dims dims_as_input(const Node& node);
 Dims batch_as_input(const Node& node);
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

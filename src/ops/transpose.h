@@ -2,9 +2,9 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 /// For each axis of a Transpose's result, the input axis that it is.
 Ints transpose_order(const Node& node);
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -2,7 +2,7 @@
 
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 /// Keeps the window arithmetic within `int`.
@@ -204,4 +204,4 @@ Shape unbiased_conv_output_shape(const Node& node) {
   return window_output_shape(node, window, weights[0]);
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -3,7 +3,7 @@
 #include "ir/graph.h"
 #include "kernels/common/window.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 
 inline constexpr std::string_view kWindowLimits = "1-D and 2-D windows";
 
@@ -34,4 +34,4 @@ Shape conv_output_shape(const Node& node);
 /// The same, for an operator whose third input is not a bias.
 Shape unbiased_conv_output_shape(const Node& node);
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -3,7 +3,7 @@
 #include "passes/fold_constant.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::passes {
 
 void set_input_shapes(Graph& graph, const std::vector<Shape>& shapes) {
   std::vector<std::string> descriptions;
@@ -28,4 +28,4 @@ Graph bind_shapes(const Graph& graph, const std::vector<Shape>& shapes) {
   return bound;
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

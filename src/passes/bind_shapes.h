@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::passes {
 
 /// Gives the inputs these shapes, in order, and checks and folds the graph again.
 void set_input_shapes(Graph& graph, const std::vector<Shape>& shapes);
@@ -13,4 +13,4 @@ void set_input_shapes(Graph& graph, const std::vector<Shape>& shapes);
 /// generation take only such graphs.
 Graph bind_shapes(const Graph& graph, const std::vector<Shape>& shapes);
 
-}  // namespace quantc
+}  // namespace quantc::passes

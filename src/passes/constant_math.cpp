@@ -7,7 +7,7 @@
 #include "ops/fold.h"
 #include "ops/operator.h"
 
-namespace quantc {
+namespace quantc::passes {
 
 std::optional<float> single_number(const Value* value) {
   const Tensor* tensor = float_constant(value);
@@ -47,4 +47,4 @@ bool holds_mask(const Tensor& tensor) {
                              [](float value) { return value <= kHighestSentinel; });
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::passes {
 
 /// Null unless `value` is a float32 constant.
 inline const Tensor* float_constant(const Value* value) {
@@ -27,4 +27,4 @@ bool all_equal_to(const Tensor& tensor, float number);
 inline constexpr float kHighestSentinel = -9000;
 bool holds_mask(const Tensor& tensor);
 
-}  // namespace quantc
+}  // namespace quantc::passes

@@ -3,7 +3,7 @@
 #include "ops/fold.h"
 #include "ops/operator.h"
 
-namespace quantc {
+namespace quantc::passes {
 
 void fold_constant(Graph& graph, Dequantize dequantize) {
   for (Node* node : graph.node_list()) {
@@ -13,4 +13,4 @@ void fold_constant(Graph& graph, Dequantize dequantize) {
   graph.remove_unused();
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

@@ -2,7 +2,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::passes {
 
 /// Whether DequantizeLinear on stored integers is multiplied out. Only an engine that simulates a
 /// QDQ graph in float wants that: it would erase the quantized weights.
@@ -12,4 +12,4 @@ enum class Dequantize { kKeep, kFold };
 /// inferred again on the way, since a folded shape can settle dimensions further down.
 void fold_constant(Graph& graph, Dequantize dequantize = Dequantize::kKeep);
 
-}  // namespace quantc
+}  // namespace quantc::passes

@@ -5,7 +5,7 @@
 #include "ops/layer.h"
 #include "passes/constant_math.h"
 
-namespace quantc {
+namespace quantc::passes {
 namespace {
 
 /// A forward fold takes the factors out of a tensor that is later rounded with one scale for all
@@ -187,4 +187,4 @@ void fold_scale_axis(Graph& graph) {
   }
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

@@ -9,7 +9,7 @@
 #include "support/log.h"
 #include "support/stopwatch.h"
 
-namespace quantc {
+namespace quantc::passes {
 namespace {
 
 /// Some of simplify's rules need constants and shapes that only folding makes plain.
@@ -36,4 +36,4 @@ void run_and_verify(const Pass& pass, Graph& graph) {
   log_debug("{}: {} nodes, {:.2f} s", pass.name, graph.nodes().size(), clock.seconds());
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

@@ -5,7 +5,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::passes {
 
 struct Pass {
   std::string_view name;  ///< As `inspect --after` takes it.
@@ -17,4 +17,4 @@ std::span<const Pass> float_passes();
 
 void run_and_verify(const Pass& pass, Graph& graph);
 
-}  // namespace quantc
+}  // namespace quantc::passes

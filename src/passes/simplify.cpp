@@ -4,7 +4,7 @@
 #include "ops/operator.h"
 #include "passes/simplify_rules.h"
 
-namespace quantc {
+namespace quantc::passes {
 namespace {
 
 Value* simpler_form(Graph& graph, Node& node) {
@@ -39,4 +39,4 @@ void simplify(Graph& graph) {
   }
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

@@ -2,7 +2,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::passes {
 
 /// Leaves later passes fewer forms to know. BatchNorm becomes x * k + b, while a spelled-out
 /// activation, Softmax or LayerNorm becomes one node. Identities go, layout transposes cancel, a
@@ -10,4 +10,4 @@ namespace quantc {
 /// constant operand ends up on the right of an Add or a Mul.
 void simplify(Graph& graph);
 
-}  // namespace quantc
+}  // namespace quantc::passes

@@ -12,7 +12,7 @@
 #include "passes/constant_math.h"
 #include "passes/simplify_rules.h"
 
-namespace quantc {
+namespace quantc::passes {
 namespace {
 
 constexpr size_t kMostSpellingNodes = 12;
@@ -166,4 +166,4 @@ Value* simplify_activation(Builder& build, const Node& node) {
   return nullptr;
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

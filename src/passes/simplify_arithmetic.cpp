@@ -4,7 +4,7 @@
 #include "passes/constant_math.h"
 #include "passes/simplify_rules.h"
 
-namespace quantc {
+namespace quantc::passes {
 namespace {
 
 /// x - c is x + (-c), and x / c is x * (1 / c).
@@ -113,4 +113,4 @@ Value* simplify_arithmetic(Builder& build, const Node& node) {
   return nullptr;
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

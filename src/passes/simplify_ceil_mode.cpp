@@ -1,7 +1,7 @@
 #include "ops/window.h"
 #include "passes/simplify_rules.h"
 
-namespace quantc {
+namespace quantc::passes {
 namespace {
 
 int span_of(const kernels::WindowAxis& axis) { return axis.extent(1); }
@@ -53,4 +53,4 @@ Value* simplify_ceil_mode(Builder& build, const Node& node) {
   return build.add(node.op, {x}, std::move(attributes));
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

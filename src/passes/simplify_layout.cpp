@@ -3,7 +3,7 @@
 #include "ops/transpose.h"
 #include "passes/simplify_rules.h"
 
-namespace quantc {
+namespace quantc::passes {
 namespace {
 
 Value* simplify_view(Builder& build, const Node& node) {
@@ -66,4 +66,4 @@ Value* simplify_layout(Builder& build, const Node& node) {
   return nullptr;
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

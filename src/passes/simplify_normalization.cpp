@@ -5,7 +5,7 @@
 #include "passes/constant_math.h"
 #include "passes/simplify_rules.h"
 
-namespace quantc {
+namespace quantc::passes {
 namespace {
 
 struct Reduction {
@@ -115,4 +115,4 @@ Value* simplify_normalization(Builder& build, const Node& node) {
   return node.op == "Mul" || node.op == "Add" ? absorb_into_layer_norm(build, node) : nullptr;
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

@@ -4,7 +4,7 @@
 #include "passes/constant_math.h"
 #include "passes/simplify_rules.h"
 
-namespace quantc {
+namespace quantc::passes {
 namespace {
 
 /// Whether the pool gives the same with its own padding, which is no value at all, as with zeros.
@@ -61,4 +61,4 @@ Value* simplify_padding(Builder& build, const Node& node) {
   return build.add(node.op, inputs, std::move(attributes));
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

@@ -4,7 +4,7 @@
 
 // Each returns a simpler value that equals the node's result, or null.
 
-namespace quantc {
+namespace quantc::passes {
 
 Value* simplify_activation(Builder& build, const Node& node);
 Value* simplify_arithmetic(Builder& build, const Node& node);
@@ -17,4 +17,4 @@ Value* sink_transposes(Builder& build, const Node& node);
 /// The amounts of a Pad that only adds zeros around an image, as a window's `pads`.
 std::optional<Ints> zero_border(const Node& pad);
 
-}  // namespace quantc
+}  // namespace quantc::passes

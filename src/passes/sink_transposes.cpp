@@ -10,7 +10,7 @@
 #include "ops/transpose.h"
 #include "passes/simplify_rules.h"
 
-namespace quantc {
+namespace quantc::passes {
 namespace {
 
 constexpr std::array<int64_t, 4> kToChannelsLast{0, 2, 3, 1};
@@ -90,4 +90,4 @@ Value* sink_transposes(Builder& build, const Node& node) {
                            : nullptr;
 }
 
-}  // namespace quantc
+}  // namespace quantc::passes

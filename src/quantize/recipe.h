@@ -10,35 +10,37 @@
 
 // All that is learnt from the calibration data. Tensors go by name, and a layer by its result's.
 
-namespace quantc {
+namespace quantc::quantization {
 
 using Ranges = std::map<std::string, ValueRange, std::less<>>;
 
-/// Moves the channels that a tensor's readers sum over onto one grid: value * factor + addend.
+/// Moves the channels that a tensor's readers sum over onto one scale and zero point: value *
+/// factor + addend.
 struct InputShift {
   std::vector<float> factors;
   std::vector<float> addends;
   bool pads = false;  ///< The reader's padding is applied first, as zero moves too far otherwise.
 };
 
-/// A channel's gain is 2 to the power of its entry over this.
-inline constexpr int kGainStepsPerOctave = 8;
-inline constexpr int kMostGainSteps = 80;
+/// A channel's scale is 2 to the power of its entry over this.
+inline constexpr int kScaleStepsPerOctave = 8;
+inline constexpr int kMostScaleSteps = 80;
 
 /// Changes to the float graph that leave its outputs as they are, and make it easier to round.
 struct Rescaling {
   std::map<std::string, InputShift> shifts;
-  std::map<std::string, std::vector<int8_t>> gains;  ///< By the tensor at which they enter.
+  std::map<std::string, std::vector<int8_t>>
+      channel_scales;  ///< By the tensor at which they enter.
 
-  bool empty() const { return shifts.empty() && gains.empty(); }
+  bool empty() const { return shifts.empty() && channel_scales.empty(); }
 };
 
-/// Departures from plain rounding. They hold only for the weights and grids with this fingerprint.
+/// Departures from plain rounding. They hold only for the weights and scales with this fingerprint.
 struct FittedLayer {
   std::string fingerprint;
   std::vector<int8_t> nudges;      ///< See quantize_weights(); may be empty.
   std::vector<float> bias_shifts;  ///< For each filter; may be empty.
-  int safe_run = 0;                ///< See CodeLimits.
+  int int16_run = 0;               ///< See WeightLimits.
 };
 using FittedLayers = std::map<std::string, FittedLayer>;
 
@@ -76,4 +78,4 @@ struct Calibration {
   JudgedFeeds judged = {};          ///< Nor these.
 };
 
-}  // namespace quantc
+}  // namespace quantc::quantization

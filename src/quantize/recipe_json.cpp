@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 /// Long lists that nobody edits are deflated and in base64.
@@ -35,7 +35,8 @@ Json json_of(const Rescaling& rescaling) {
   for (const auto& [tensor, shift] : rescaling.shifts)
     json["shifts"][tensor] = {
         {"factors", shift.factors}, {"addends", shift.addends}, {"pads", shift.pads}};
-  for (const auto& [tensor, steps] : rescaling.gains) json["gains"][tensor] = packed(steps);
+  for (const auto& [tensor, steps] : rescaling.channel_scales)
+    json["gains"][tensor] = packed(steps);
   return json;
 }
 
@@ -52,8 +53,8 @@ Rescaling rescaling_from(const Json& json) {
       fail_input("the shift of {} is damaged", quote(entry.key()));
   }
   for (const auto& entry : json.at("gains").items()) {
-    const auto& steps = rescaling.gains[entry.key()] = unpacked<int8_t>(entry.value());
-    if (std::ranges::any_of(steps, [](int step) { return std::abs(step) > kMostGainSteps; }))
+    const auto& steps = rescaling.channel_scales[entry.key()] = unpacked<int8_t>(entry.value());
+    if (std::ranges::any_of(steps, [](int step) { return std::abs(step) > kMostScaleSteps; }))
       fail_input("the gains of {} are damaged", quote(entry.key()));
   }
   return rescaling;
@@ -63,17 +64,17 @@ Json json_of(const FittedLayer& layer) {
   Json json{{"weights", layer.fingerprint},
             {"nudges", packed(layer.nudges)},
             {"bias_shifts", packed(layer.bias_shifts)}};
-  if (layer.safe_run > 0) json["safe_run"] = layer.safe_run;
+  if (layer.int16_run > 0) json["safe_run"] = layer.int16_run;
   return json;
 }
 
 FittedLayer fitted_layer_from(const Json& json) {
   FittedLayer layer{json.at("weights").get<std::string>(), unpacked<int8_t>(json.at("nudges")),
                     unpacked<float>(json.at("bias_shifts")), json.value("safe_run", 0)};
-  if (layer.safe_run != 0 && layer.safe_run != 2 && layer.safe_run != 4)
+  if (layer.int16_run != 0 && layer.int16_run != 2 && layer.int16_run != 4)
     fail_input("a layer's safe_run must be 2 or 4");
   if (!are_finite(layer.bias_shifts)) fail_input("a layer's bias shifts are damaged");
   return layer;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

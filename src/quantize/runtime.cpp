@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "quantize/workarounds.h"
+#include "quantize/write/workarounds.h"
 #include "support/choice.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 const Runtime& find_runtime(std::string_view name) {
   static constexpr std::array<Runtime, 4> kRuntimes{{
@@ -14,7 +14,7 @@ const Runtime& find_runtime(std::string_view name) {
        .activations = DType::kU8,
        .fuses_residuals = false,
        .fuses_activations = false,
-       .fuses_gains = false,
+       .fuses_channel_scales = false,
        .needs_integer_gates = true,
        .rounds_every_convolution = true,
        .saturates_pairs = true,
@@ -26,10 +26,10 @@ const Runtime& find_runtime(std::string_view name) {
        .work_around = work_around_openvino},
       {.name = "tensorrt",
        .activations = DType::kS8,
-       .fuses_gains = false,
+       .fuses_channel_scales = false,
        .needs_float_bias = true},
   }};
   return choose(kRuntimes, "--for", name);
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

@@ -3,11 +3,9 @@
 #include <optional>
 #include <string_view>
 
-#include "ir/type.h"
+#include "ir/graph.h"
 
-namespace quantc {
-
-class Graph;
+namespace quantc::quantization {
 
 /// What the runtime that --for names can run as integers, and so where a file rounds.
 struct Runtime {
@@ -17,7 +15,7 @@ struct Runtime {
   // What a layer's epilogue can hold besides a bias and a clamp.
   bool fuses_residuals = true;
   bool fuses_activations = true;
-  bool fuses_gains = true;  ///< A factor for each channel after the activation.
+  bool fuses_channel_scales = true;  ///< A factor for each channel after the activation.
 
   /// Its kernels are ours. A Mul and an Add ahead of an input's rounding then cost nothing, the
   /// parts of a Concat may keep their own scales, and the time of a float layer is known.
@@ -34,4 +32,4 @@ struct Runtime {
 /// An unknown name is wrong usage.
 const Runtime& find_runtime(std::string_view name);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

@@ -3,11 +3,10 @@
 #include <array>
 #include <cmath>
 
-#include "quantize/methods.h"
 #include "support/choice.h"
 #include "support/json.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 /// It leaves room for a weight's scale, before their product is no longer a normal number.
@@ -25,100 +24,14 @@ constexpr std::array<NamedStep, 9> kSteps{{
     {"equalization", Step::kEqualization},
     {"smoothing", Step::kSmoothing},
     {"range-search", Step::kRangeSearch},
-    {"safe-weights", Step::kSafeWeights},
+    {"safe-weights", Step::kNonSaturating},
     {"mixed-precision", Step::kMixedPrecision},
     {"bias-correction", Step::kBiasCorrection},
 }};
 
-void read_skipped_steps(const QuantizationOptions& options, Scheme& scheme) {
-  if (!options.skip_recovery.empty() && scheme.method != kAutoMethod)
-    fail_usage("--skip-recovery goes with --calib-method auto; the others recover nothing");
-  for (const std::string& list : options.skip_recovery) {
-    for (const std::string& word : split(list, ','))
-      scheme.skipped_steps.push_back(choose(kSteps, "--skip-recovery", trim(word)).step);
-  }
-}
-
-void read_runtime(const QuantizationOptions& options, Scheme& scheme) {
-  if (options.for_runtime.empty()) return;
-  scheme.runtime = find_runtime(options.for_runtime);
-  const auto needed = scheme.runtime.activations;
-  if (!needed) return;
-  const bool stated = !options.activations.empty() || !options.scheme.empty();
-  const DType given = std::exchange(scheme.activations, *needed);
-  if (stated && given != *needed)
-    fail_usage("--for {} needs --activations {}", scheme.runtime.name, scheme.activations_word());
-}
-
-Scheme relay_preset() {
-  return {.method = std::string(kGlobalScaleMethod),
-          .activations = DType::kS8,
-          .per_channel = false,
-          .power2_weights = true,
-          .keep_float = {{"conv:0", false}, {"Gemm", false}, {"MatMul", false}}};
-}
-
-void check_dynamic(const QuantizationOptions& options) {
-  for (const auto& [flag, given] : {std::pair{"--calib", !options.calib.empty()},
-                                    {"--calib-cache", !options.calib_cache.empty()},
-                                    {"--calib-method", !options.calib_method.empty()},
-                                    {"--global-scale", options.global_scale.has_value()},
-                                    {"--scheme", !options.scheme.empty()},
-                                    {"--activations s8", options.activations == "s8"},
-                                    {"--power-of-2", options.power_of_2},
-                                    {"--for tensorrt", options.for_runtime == "tensorrt"},
-                                    {"--no-float-outputs", !options.float_outputs}}) {
-    if (given)
-      fail_usage(
-          "{} has no use with --dynamic, which finds u8 scales at run time; drop one of them",
-          flag);
-  }
-}
-
 }  // namespace
 
-Scheme Scheme::from(const QuantizationOptions& options) {
-  Scheme scheme;
-  if (options.dynamic) {
-    check_dynamic(options);
-    scheme.dynamic = true;
-    scheme.method = "dynamic";
-  }
-  if (!options.scheme.empty()) {
-    one_of({"relay"}, "--scheme", options.scheme);
-    scheme = relay_preset();
-  }
-  if (!options.calib_method.empty()) scheme.method = find_method(options.calib_method).name;
-  if (!options.activations.empty())
-    scheme.activations = one_of({"u8", "s8"}, "--activations", options.activations) == "u8"
-                             ? DType::kU8
-                             : DType::kS8;
-  if (!options.weights.empty())
-    scheme.per_channel =
-        one_of({"per-channel", "per-tensor"}, "--weights", options.weights) == "per-channel";
-  if (!options.weight_scale.empty())
-    scheme.power2_weights =
-        one_of({"max", "power2"}, "--weight-scale", options.weight_scale) == "power2";
-  scheme.weight_bits = options.weight_bits.value_or(scheme.weight_bits);
-  if (scheme.weight_bits != 7 && scheme.weight_bits != 8)
-    fail_usage("--weight-bits must be 8 or 7");
-  read_runtime(options, scheme);
-  read_skipped_steps(options, scheme);
-  scheme.power_of_2 = options.power_of_2;
-  scheme.float_outputs = options.float_outputs;
-  if (const auto limit = options.global_scale) {
-    if (scheme.needs_data()) fail_usage("--global-scale goes with --calib-method global-scale");
-    if (!(*limit >= 1e-9 && *limit <= 1e9))
-      fail_usage("--global-scale must be a positive number, from 1e-9 to 1e9");
-    scheme.global_scale = static_cast<float>(*limit);
-  }
-  if (options.calib_samples < 1) fail_usage("--calib-samples must be at least 1");
-  if (std::ranges::count(options.keep_float, "none") > 0) scheme.keep_float.clear();
-  for (const std::string& pattern : options.keep_float) {
-    if (pattern != "none") scheme.keep_float.push_back({pattern, true});
-  }
-  return scheme;
-}
+Step find_step(std::string_view name) { return choose(kSteps, "--skip-recovery", name).step; }
 
 std::string_view name_of(Step step) {
   return std::ranges::find(kSteps, step, &NamedStep::step)->name;
@@ -147,7 +60,7 @@ float power_of_two_above(float value) {
   return std::frexp(value, &exponent) == 0.5F ? value : std::ldexp(1.0F, exponent);
 }
 
-Quantization activation_quantization(ValueRange range, const Scheme& scheme) {
+qdq::Quantization activation_quantization(ValueRange range, const Scheme& scheme) {
   const bool symmetric = scheme.activations == DType::kS8;
   const auto finish = [&](double scale) {
     const float floored = std::max(static_cast<float>(scale), kLeastActivationScale);
@@ -163,4 +76,4 @@ Quantization activation_quantization(ValueRange range, const Scheme& scheme) {
   return {DType::kU8, scale, static_cast<int>(std::min(255L, std::lrint(-low / scale)))};
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

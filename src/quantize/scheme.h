@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "ir/tensor.h"
-#include "quantc/options.h"
+#include "qdq/operands.h"
 #include "quantize/runtime.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 inline constexpr std::string_view kGlobalScaleMethod = "global-scale";
 
@@ -23,13 +23,15 @@ enum class Step {
   kEqualization,
   kSmoothing,
   kRangeSearch,
-  kSafeWeights,
+  kNonSaturating,
   kMixedPrecision,
   kBiasCorrection,
 };
 
 /// As --skip-recovery spells it.
 std::string_view name_of(Step step);
+/// An unknown name is wrong usage.
+Step find_step(std::string_view name);
 
 struct KeepFloatRule {
   std::string pattern;
@@ -38,12 +40,12 @@ struct KeepFloatRule {
 
 /// A layer's weights as a file of int8 weights and float activations holds them.
 struct StoredWeights {
-  Tensor codes;
+  Tensor integers;
   std::vector<float> scales;  ///< One for each filter, or a single one.
   std::vector<int64_t> zero_points;
 };
 
-/// QuantizationOptions with the preset and the defaults filled in, and checked.
+/// How to quantize.
 struct Scheme {
   std::string method = "auto";
   float global_scale = 8;
@@ -62,7 +64,6 @@ struct Scheme {
   /// These are kept as they are. By the layer's result.
   std::map<std::string, StoredWeights> stored_weights = {};
 
-  static Scheme from(const QuantizationOptions& options);
   bool needs_data() const { return !dynamic && method != kGlobalScaleMethod; }
   bool allows(Step step) const;
   bool fuses_activations() const {
@@ -82,18 +83,10 @@ struct ValueRange {
   }
 };
 
-/// real = (code - zero_point) * scale
-struct Quantization {
-  DType dtype;
-  float scale;
-  int zero_point;
-  bool operator==(const Quantization&) const = default;
-};
-
-/// The grid for activations in `range`. Zero is always on it, and the scale is a normal number.
-Quantization activation_quantization(ValueRange range, const Scheme& scheme);
+/// For activations in `range`. Zero is always exact, and the scale is a normal number.
+qdq::Quantization activation_quantization(ValueRange range, const Scheme& scheme);
 
 /// The least power of two that is at least `value`.
 float power_of_two_above(float value);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

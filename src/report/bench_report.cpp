@@ -28,7 +28,7 @@ std::string profile_text(const Timing& timing, const Profile& profile) {
       sum->median_ms += layer.median_ms;
     }
   }
-  Table table;
+  report::Table table;
   table.add({"layer", "kernel", "ms", "of time", "GMAC/s", "of peak"});
   const auto add = [&](const LayerTime& layer) {
     table.add({printable(layer.name), printable(layer.kernel),
@@ -66,7 +66,7 @@ Json profile_json(const Profile& profile) {
 }  // namespace
 
 std::string to_text(const BenchResult& result) {
-  Table table;
+  report::Table table;
   table.add({"model", "engine", "median ms", "p90 ms", "min ms", "speed-up"});
   const auto milliseconds = [](double value) {
     return fmt::format("{:.{}f}", value, value < 1 ? 3 : 2);
@@ -74,7 +74,7 @@ std::string to_text(const BenchResult& result) {
   std::string profiles;
   for (const Timing& timing : result.models) {
     if (timing.profile) profiles += profile_text(timing, *timing.profile);
-    table.add({timing.path.string(), text_of(timing.engine), milliseconds(timing.median_ms),
+    table.add({timing.path.string(), report::text_of(timing.engine), milliseconds(timing.median_ms),
                milliseconds(timing.p90_ms), milliseconds(timing.min_ms),
                fmt::format("{:.2f}x", timing.speedup)});
   }
@@ -87,7 +87,7 @@ std::string to_json(const BenchResult& result) {
   Json json{{"threads", result.threads}, {"runs", result.runs}, {"models", Json::array()}};
   for (const Timing& timing : result.models) {
     Json entry{{"path", timing.path.string()}};
-    entry.update(json_of(timing.engine));
+    entry.update(report::json_of(timing.engine));
     entry.update({{"median_ms", timing.median_ms},
                   {"p90_ms", timing.p90_ms},
                   {"min_ms", timing.min_ms},

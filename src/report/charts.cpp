@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace quantc {
+namespace quantc::report {
 namespace {
 
 // The layer chart's geometry.
@@ -79,9 +79,9 @@ Html layer_chart(std::vector<LayerError> layers) {
       grid, marks, line, kPlotLeft, kPlotLeft + kPlotWidth);
 }
 
-Html tensor_chart(const RoundedTensor& tensor) {
+Html tensor_chart(const quantization::RoundedTensor& tensor) {
   constexpr double kBinWidth = 4;
-  constexpr double kWidth = kBinWidth * RoundedTensor::kBins;
+  constexpr double kWidth = kBinWidth * quantization::RoundedTensor::kBins;
   constexpr double kHeight = 70;
   const auto x = [&](double value) {
     return kWidth * (value - tensor.shown.low) / (double{tensor.shown.high} - tensor.shown.low);
@@ -100,4 +100,4 @@ Html tensor_chart(const RoundedTensor& tensor) {
       low, high - low, kHeight, outline, high, tensor.shown.low, kWidth, tensor.shown.high);
 }
 
-}  // namespace quantc
+}  // namespace quantc::report

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "quantize/keep_float.h"
+#include "quantize/annotate/keep_float.h"
 #include "report/format.h"
 #include "support/text.h"
 
@@ -10,19 +10,19 @@ namespace quantc {
 namespace {
 
 std::string layers_text(const std::vector<LayerError>& layers) {
-  Table table;
+  report::Table table;
   table.add({"share %", "own dB", "accumulated dB", "layer"});
   for (const LayerError& layer : layers)
     table.add({fmt::format("{:.1f}", layer.share_percent), fmt::format("{:.1f}", layer.own_db),
                fmt::format("{:.1f}", layer.accumulated_db),
                fmt::format("{} ({})", layer.name, layer.op)});
   return fmt::format("\n{}\nTo leave the costliest in float, quantize again with:\n{}\n",
-                     table.text(), keep_float_line(layers));
+                     table.text(), report::keep_float_line(layers));
 }
 
 }  // namespace
 
-std::string keep_float_line(const std::vector<LayerError>& layers) {
+std::string report::keep_float_line(const std::vector<LayerError>& layers) {
   constexpr size_t kMostNamed = 5;
   constexpr double kEnoughPercent = 50;
   std::vector<std::string> flags;
@@ -30,13 +30,14 @@ std::string keep_float_line(const std::vector<LayerError>& layers) {
   for (const LayerError& layer : layers) {
     if (share >= kEnoughPercent || flags.size() == kMostNamed) break;
     share += layer.share_percent;
-    flags.push_back("--keep-float " + shell_word(pattern_for_name(layer.name, layer.op)));
+    flags.push_back("--keep-float " +
+                    shell_word(quantization::pattern_for_name(layer.name, layer.op)));
   }
   return join(flags, " ");
 }
 
-void add_evaluation(Table& table, const EvalResult& result) {
-  table.add({"engine", text_of(result.engine)});
+void report::add_evaluation(report::Table& table, const EvalResult& result) {
+  table.add({"engine", report::text_of(result.engine)});
   table.add(
       {"samples", std::to_string(result.samples) +
                       (result.skipped > 0 ? fmt::format(" ({} skipped)", result.skipped) : "")});
@@ -58,7 +59,7 @@ void add_evaluation(Table& table, const EvalResult& result) {
   for (const std::string& gate : result.failed_gates) table.add({"FAILED", gate});
 }
 
-Json json_of(const EvalResult& result) {
+Json report::json_of(const EvalResult& result) {
   Json json = json_of(result.engine);
   json.update({{"samples", result.samples}, {"skipped", result.skipped}});
   for (const auto& [key, figure] : {std::pair{"top1", result.top1},
@@ -78,19 +79,19 @@ Json json_of(const EvalResult& result) {
                               {"own_db", layer.own_db},
                               {"accumulated_db", layer.accumulated_db},
                               {"share_percent", layer.share_percent}});
-  if (!result.layers.empty()) json["keep_float"] = keep_float_line(result.layers);
+  if (!result.layers.empty()) json["keep_float"] = report::keep_float_line(result.layers);
   json.update({{"passed", result.failed_gates.empty()}, {"failed_gates", result.failed_gates}});
   return json;
 }
 
 std::string to_text(const EvalResult& result) {
-  Table table;
-  add_evaluation(table, result);
+  report::Table table;
+  report::add_evaluation(table, result);
   return table.text() + (result.layers.empty() ? "" : layers_text(result.layers));
 }
 
 std::string to_json(const EvalResult& result) {
-  Json json = json_of(result);
+  Json json = report::json_of(result);
   json["seconds"] = result.seconds;
   return to_text(json, 2);
 }

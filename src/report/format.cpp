@@ -5,7 +5,7 @@
 #include "ir/type.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::report {
 
 std::string Table::text() const {
   std::vector<size_t> widths;
@@ -81,4 +81,4 @@ Json json_of(const Coverage& coverage) {
 
 Json parsed_or_null(const std::string& text) { return text.empty() ? Json() : Json::parse(text); }
 
-}  // namespace quantc
+}  // namespace quantc::report

@@ -8,7 +8,7 @@
 
 // Pieces that several commands' reports share.
 
-namespace quantc {
+namespace quantc::report {
 
 /// Rows of cells, printed in aligned columns.
 class Table {
@@ -41,4 +41,4 @@ Json json_of(const Coverage& coverage);
 /// Null for empty text.
 Json parsed_or_null(const std::string& text);
 
-}  // namespace quantc
+}  // namespace quantc::report

@@ -2,7 +2,7 @@
 
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::report {
 
 std::string Html::escaped(std::string_view text) {
   std::string result;
@@ -13,4 +13,4 @@ std::string Html::escaped(std::string_view text) {
   return result;
 }
 
-}  // namespace quantc
+}  // namespace quantc::report

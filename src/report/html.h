@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace quantc {
+namespace quantc::report {
 
 /// Text that is safe to put in a page. Only markup() makes it, so a name can never become a tag.
 class Html {
@@ -45,4 +45,4 @@ Html markup(const char (&format)[Size], const Args&... args) {
   return html;
 }
 
-}  // namespace quantc
+}  // namespace quantc::report

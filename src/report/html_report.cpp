@@ -10,7 +10,7 @@
 #include "support/files.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::report {
 namespace {
 
 struct Verdict {
@@ -141,7 +141,7 @@ Html layers_section(const Report& report) {
 
 Html tensors_section(const Report& report) {
   if (report.tensors.empty()) return {};
-  const auto draw = [](const RoundedTensor& tensor) {
+  const auto draw = [](const quantization::RoundedTensor& tensor) {
     const double clipped = 100.0 * static_cast<double>(tensor.clipped) /
                            static_cast<double>(std::max<int64_t>(1, tensor.values));
     return markup(
@@ -267,4 +267,4 @@ std::string to_html(const Report& report) {
       .text();
 }
 
-}  // namespace quantc
+}  // namespace quantc::report

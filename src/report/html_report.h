@@ -3,7 +3,7 @@
 #include "quantc/quantize.h"
 #include "quantize/analysis/rounded_tensors.h"
 
-namespace quantc {
+namespace quantc::report {
 
 /// A sample whose top class is not the float model's.
 struct ChangedSample {
@@ -20,7 +20,7 @@ struct Report {
   std::vector<std::string> doubts = {};  ///< About the calibration data.
   size_t feeds = 0;                      ///< That layers and tensors were measured on.
   std::vector<LayerError> layers = {};   ///< The costliest first, and likewise the tensors.
-  std::vector<RoundedTensor> tensors = {};
+  std::vector<quantization::RoundedTensor> tensors = {};
   std::vector<ChangedSample> changed = {};
 };
 
@@ -31,4 +31,4 @@ std::filesystem::path shown_path(const std::filesystem::path& path, bool with_fo
 /// One page that needs no other file and runs no script.
 std::string to_html(const Report& report);
 
-}  // namespace quantc
+}  // namespace quantc::report

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace quantc {
+namespace quantc::report {
 
 /// A format string, so its braces are doubled.
 inline constexpr char kReportStyle[] = R"(
@@ -40,4 +40,4 @@ svg text {{ font-size: 12px; fill: var(--soft); }}
 .range {{ fill: var(--blue); opacity: .14; }} .bound {{ stroke: var(--blue); stroke-width: 1.5; }}
 )";
 
-}  // namespace quantc
+}  // namespace quantc::report

@@ -14,10 +14,10 @@ namespace {
 
 constexpr size_t kFloatNodesInSummary = 8;
 
-void add_library(Table& table, const CompileResult& result) {
+void add_library(report::Table& table, const CompileResult& result) {
   if (!result.library.empty()) {
     table.add({"library", fmt::format("{} ({}, {})", result.library.string(),
-                                      size_text(result.library_bytes), result.target)});
+                                      report::size_text(result.library_bytes), result.target)});
     table.add({"header", result.header.string()});
   }
   if (!result.glibc.empty()) {
@@ -30,9 +30,10 @@ void add_library(Table& table, const CompileResult& result) {
 }
 
 Json library_json(const CompileResult& result) {
-  Json json{{"library", result.library.string()},    {"header", result.header.string()},
-            {"library_bytes", result.library_bytes}, {"target", result.target},
-            {"inputs", json_of(result.inputs)},      {"outputs", json_of(result.outputs)}};
+  Json json{
+      {"library", result.library.string()},       {"header", result.header.string()},
+      {"library_bytes", result.library_bytes},    {"target", result.target},
+      {"inputs", report::json_of(result.inputs)}, {"outputs", report::json_of(result.outputs)}};
   if (!result.runner.empty()) json["runner"] = result.runner.string();
   if (!result.glibc.empty()) json["glibc"] = result.glibc;
   if (!result.glibcxx.empty()) json["glibcxx"] = result.glibcxx;
@@ -62,27 +63,27 @@ std::string score_text(const QuantizeResult& result) {
 }  // namespace
 
 std::string to_text(const CompileResult& result) {
-  Table table;
+  report::Table table;
   add_library(table, result);
-  add_tensors(table, "input", result.inputs);
-  add_tensors(table, "output", result.outputs);
-  add_coverage(table, result.coverage, kFloatNodesInSummary);
+  report::add_tensors(table, "input", result.inputs);
+  report::add_tensors(table, "output", result.outputs);
+  report::add_coverage(table, result.coverage, kFloatNodesInSummary);
   table.add({"time", fmt::format("{:.1f} s", result.seconds)});
   return table.text();
 }
 
 std::string to_json(const CompileResult& result) {
   Json json = library_json(result);
-  json.update(json_of(result.coverage));
+  json.update(report::json_of(result.coverage));
   json["seconds"] = result.seconds;
   return to_text(json, 2);
 }
 
 std::string to_text(const QuantizeResult& result) {
-  Table table;
+  report::Table table;
   table.add({"model", result.passed() ? fmt::format("{} ({}, from {})", result.output.string(),
-                                                    size_text(result.output_bytes),
-                                                    size_text(result.model_bytes))
+                                                    report::size_text(result.output_bytes),
+                                                    report::size_text(result.model_bytes))
                                       : "not written, as the gate failed"});
   if (!result.report.empty()) table.add({"report", result.report.string()});
   if (result.library) add_library(table, *result.library);
@@ -92,8 +93,8 @@ std::string to_text(const QuantizeResult& result) {
              result.calib_method + samples + (result.from_cache ? ", from the cache" : "")});
   if (!result.recovery.empty()) table.add({"recovery", recovery_text(result.recovery)});
   table.add({"score", score_text(result)});
-  add_coverage(table, result.coverage, kFloatNodesInSummary);
-  if (result.evaluation) add_evaluation(table, *result.evaluation);
+  report::add_coverage(table, result.coverage, kFloatNodesInSummary);
+  if (result.evaluation) report::add_evaluation(table, *result.evaluation);
   if (!result.evaluation && !result.passed()) table.add({"FAILED", result.failed_floor});
   table.add({"time", fmt::format("{:.1f} s", result.seconds)});
   return table.text();
@@ -106,12 +107,12 @@ std::string to_json(const QuantizeResult& result) {
             {"calib_method", result.calib_method},
             {"calib_samples", result.calib_samples},
             {"from_cache", result.from_cache},
-            {"preprocess", parsed_or_null(result.preprocess)}};
-  json.update(json_of(result.coverage));
+            {"preprocess", report::parsed_or_null(result.preprocess)}};
+  json.update(report::json_of(result.coverage));
   json["recovery"] = Json::array();
   for (const auto& [name, sqnr_db, kept] : result.recovery)
     json["recovery"].push_back({{"name", name}, {"sqnr_db", sqnr_db}, {"kept", kept}});
-  if (result.evaluation) json.update(json_of(*result.evaluation));
+  if (result.evaluation) json.update(report::json_of(*result.evaluation));
   if (result.sample_sqnr_db) json["sample_sqnr_db"] = *result.sample_sqnr_db;
   if (!result.evaluation && !result.passed())
     json.update({{"passed", false}, {"failed_gates", Json::array({result.failed_floor})}});
@@ -124,29 +125,29 @@ std::string to_json(const QuantizeResult& result) {
 
 std::string to_text(const InspectResult& result) {
   if (result.ir) return *result.ir;
-  Table table;
-  add_tensors(table, "input", result.inputs);
-  add_tensors(table, "output", result.outputs);
+  report::Table table;
+  report::add_tensors(table, "input", result.inputs);
+  report::add_tensors(table, "output", result.outputs);
   std::vector<std::string> operators;
   for (const auto& [op, count] : result.operators)
     operators.push_back(fmt::format("{} {}", count, op));
   table.add({"nodes", join(operators, ", ")});
-  table.add({"weights", size_text(result.weight_bytes)});
+  table.add({"weights", report::size_text(result.weight_bytes)});
   table.add({"preprocess", result.preprocess.empty() ? "none stored" : result.preprocess});
-  add_tensors(table, "counted at", result.counted_inputs);
-  add_coverage(table, result.coverage, SIZE_MAX);
+  report::add_tensors(table, "counted at", result.counted_inputs);
+  report::add_coverage(table, result.coverage, SIZE_MAX);
   return table.text();
 }
 
 std::string to_json(const InspectResult& result) {
-  Json json{{"inputs", json_of(result.inputs)},
-            {"outputs", json_of(result.outputs)},
+  Json json{{"inputs", report::json_of(result.inputs)},
+            {"outputs", report::json_of(result.outputs)},
             {"operators", result.operators},
             {"weight_bytes", result.weight_bytes},
             {"quantized", result.quantized},
-            {"preprocess", parsed_or_null(result.preprocess)},
-            {"counted_inputs", json_of(result.counted_inputs)}};
-  json.update(json_of(result.coverage));
+            {"preprocess", report::parsed_or_null(result.preprocess)},
+            {"counted_inputs", report::json_of(result.counted_inputs)}};
+  json.update(report::json_of(result.coverage));
   if (result.ir) json["ir"] = *result.ir;
   return to_text(json, 2);
 }

@@ -8,7 +8,7 @@
 #include "support/json.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::report {
 namespace {
 
 using Cells = std::vector<std::string>;
@@ -44,7 +44,7 @@ std::optional<RecordLayout> layout_from(std::string line, std::string_view separ
 std::string settings_as_flags(const std::string& stored) {
   const Json settings = parse_json_or_null(stored);
   if (!settings.is_object()) return "";
-  const Json defaults = Json::parse(Scheme::from({}).to_json());
+  const Json defaults = Json::parse(quantization::Scheme().to_json());
   std::vector<std::string> words;
   for (const auto& [key, value] : settings.items()) {
     const bool is_method = key == "calib_method";
@@ -101,7 +101,7 @@ std::optional<RecordLayout> markdown_layout(const std::string& text) {
 
 /// None for an empty file.
 std::optional<RecordLayout> csv_layout(const fs::path& path) {
-  const Cells lines = read_lines(path);
+  const Cells lines = data::read_lines(path);
   if (std::ranges::all_of(lines, &std::string::empty)) return std::nullopt;
   for (const std::string& line : lines) {
     auto layout = layout_from(line, ",;\t|");
@@ -185,4 +185,4 @@ void Record::add(const fs::path& model, const std::string& settings, const EvalR
                  [&](const std::string& before) { return addition_to(path_, before, cells); });
 }
 
-}  // namespace quantc
+}  // namespace quantc::report

@@ -3,7 +3,7 @@
 #include "quantc/eval.h"
 #include "support/files.h"
 
-namespace quantc {
+namespace quantc::report {
 
 /// What --record names: a table with a row for each run, as CSV or Markdown.
 class Record {
@@ -20,4 +20,4 @@ class Record {
   std::filesystem::path path_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::report

@@ -19,19 +19,19 @@ std::string text_of(const Comparison& c) {
 }
 
 std::string text_of(const RunAnswer& answer) {
-  Table classes;
+  report::Table classes;
   for (const Prediction& p : answer.top) {
     classes.add(
         {"", fmt::format("{:5.1f}%", 100 * p.probability), fmt::format("class {}", p.index)});
     if (!p.label.empty()) classes.extend(p.label);
   }
-  Table outputs;
+  report::Table outputs;
   for (const RunOutput& output : answer.outputs) {
     if (!answer.top.empty() && output.file.empty() && !output.comparison &&
         answer.outputs.size() == 1)
       continue;
-    outputs.add(
-        {"", text_of(output.tensor), fmt::format("from {:g} to {:g}", output.min, output.max)});
+    outputs.add({"", report::text_of(output.tensor),
+                 fmt::format("from {:g} to {:g}", output.min, output.max)});
     if (!output.file.empty()) outputs.extend(output.file.string());
     if (output.comparison) outputs.extend(text_of(*output.comparison));
   }
@@ -50,7 +50,7 @@ Json json_of(const RunAnswer& answer) {
                            {"probability", p.probability}});
   }
   for (const RunOutput& output : answer.outputs) {
-    Json entry = json_of(output.tensor);
+    Json entry = report::json_of(output.tensor);
     entry.update({{"min", output.min},
                   {"max", output.max},
                   {"file", output.file.empty() ? Json() : Json(output.file.string())}});
@@ -74,7 +74,7 @@ std::string to_text(const RunResult& result) {
 }
 
 std::string to_json(const RunResult& result) {
-  Json json = json_of(result.engine);
+  Json json = report::json_of(result.engine);
   json["passed"] = result.passed;
   json["results"] = Json::array();
   for (const RunAnswer& answer : result.answers) json["results"].push_back(json_of(answer));

@@ -6,7 +6,7 @@
 
 #include "kernels/common/base.h"
 
-namespace quantc {
+namespace quantc::inline support {
 
 ArenaPlan plan_arena(const std::vector<Lifetime>& buffers) {
   std::vector<size_t> order(buffers.size());
@@ -37,4 +37,4 @@ ArenaPlan plan_arena(const std::vector<Lifetime>& buffers) {
   return plan;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

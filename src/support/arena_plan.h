@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-namespace quantc {
+namespace quantc::inline support {
 
 /// A buffer that is in use from step `first` to step `last`, both included.
 struct Lifetime {
@@ -25,4 +25,4 @@ struct ArenaPlan {
 /// may overwrite the other.
 ArenaPlan plan_arena(const std::vector<Lifetime>& buffers);
 
-}  // namespace quantc
+}  // namespace quantc::inline support

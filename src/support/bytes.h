@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace quantc {
+namespace quantc::inline support {
 
 /// A number or a record as this little-endian machine lays it out. Past the end it reads zeros.
 template <class Value>
@@ -12,4 +12,4 @@ Value value_at(std::string_view bytes, size_t offset) {
   return value;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

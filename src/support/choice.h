@@ -8,7 +8,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline support {
 
 /// The entry of `table` whose `name` is `word`. Anything else is wrong usage of `option`.
 template <class Table>
@@ -32,4 +32,4 @@ inline std::string one_of(std::initializer_list<std::string_view> words, std::st
   return std::string(choose(table, option, word).name);
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

@@ -1,6 +1,7 @@
 #include "support/encoding.h"
 
 #define ZLIB_CONST
+#include <yaml-cpp/binary.h>
 #include <zlib.h>
 
 #include <array>
@@ -8,11 +9,8 @@
 
 #include "support/error.h"
 
-namespace quantc {
+namespace quantc::inline support {
 namespace {
-
-constexpr std::string_view kBase64Digits =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 /// Calls `step` on the stream until it has given all that it will. Returns zlib's last status.
 template <class Step>
@@ -33,29 +31,12 @@ int drain(z_stream& stream, std::string_view input, std::string& output, size_t 
 }  // namespace
 
 std::string to_base64(std::string_view bytes) {
-  std::string text;
-  uint32_t bits = 0;
-  int count = 0;
-  for (const char byte : bytes) {
-    bits = bits << 8U | static_cast<uint8_t>(byte);
-    for (count += 8; count >= 6; count -= 6) text += kBase64Digits[bits >> (count - 6) & 63U];
-  }
-  if (count > 0) text += kBase64Digits[bits << (6 - count) & 63U];
-  text.append((4 - text.size() % 4) % 4, '=');
-  return text;
+  return YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
 
-std::string from_base64(std::string_view text) {
-  std::string bytes;
-  uint32_t bits = 0;
-  int count = 0;
-  for (const char digit : text.substr(0, text.find_last_not_of('=') + 1)) {
-    const size_t value = kBase64Digits.find(digit);
-    if (value == std::string_view::npos) fail_input("its base64 text is damaged");
-    bits = bits << 6U | static_cast<uint32_t>(value);
-    for (count += 6; count >= 8; count -= 8) bytes += static_cast<char>(bits >> (count - 8));
-  }
-  return bytes;
+std::string from_base64(const std::string& text) {
+  const std::vector<unsigned char> bytes = YAML::DecodeBase64(text);
+  return {bytes.begin(), bytes.end()};
 }
 
 std::string deflated(std::string_view bytes) {
@@ -82,4 +63,4 @@ std::string inflated(std::string_view bytes, size_t most_bytes) {
   return output;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

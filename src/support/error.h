@@ -7,7 +7,7 @@
 
 #include "quantc/error.h"
 
-namespace quantc {
+namespace quantc::inline support {
 
 template <class... Args>
 [[noreturn]] void fail_system(fmt::format_string<Args...> format, Args&&... args) {
@@ -43,4 +43,4 @@ auto concerning(std::string_view subject, Body&& body) {
   }
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

@@ -17,7 +17,7 @@
 #include "support/leftovers.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline support {
 namespace {
 
 std::string last_error() { return std::generic_category().message(errno); }
@@ -210,4 +210,4 @@ TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
 
 TemporaryDirectory::~TemporaryDirectory() { Leftovers().remove(path_); }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace quantc {
+namespace quantc::inline support {
 
 namespace fs = std::filesystem;
 
@@ -111,4 +111,4 @@ class TemporaryDirectory {
   fs::path path_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::inline support

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-namespace quantc {
+namespace quantc::inline support {
 namespace {
 
 std::string digest(std::string_view bytes) {
@@ -19,4 +19,4 @@ Fingerprint& Fingerprint::add(std::string_view bytes) {
   return *this;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace quantc {
+namespace quantc::inline support {
 
 /// A 128-bit fingerprint of a sequence of byte strings. Calibration caches store these, so the
 /// recipe is part of their format. It tells changed files apart; it does not resist forgery.
@@ -18,4 +18,4 @@ class Fingerprint {
   size_t bytes_added_ = 0;
 };
 
-}  // namespace quantc
+}  // namespace quantc::inline support

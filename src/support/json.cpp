@@ -1,6 +1,6 @@
 #include "support/json.h"
 
-namespace quantc {
+namespace quantc::inline support {
 namespace {
 
 /// Follows a text without building it. The library's own callback takes quadratic time.
@@ -49,4 +49,4 @@ Json parse_json_or_null(std::string_view text) {
   }
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

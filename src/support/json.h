@@ -7,7 +7,7 @@
 
 #include "support/error.h"
 
-namespace quantc {
+namespace quantc::inline support {
 
 using Json = nlohmann::ordered_json;
 
@@ -22,4 +22,4 @@ inline std::string to_text(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

@@ -8,7 +8,7 @@
 
 #include "quantc/signals.h"
 
-namespace quantc {
+namespace quantc::inline support {
 namespace {
 
 struct Registry {
@@ -49,7 +49,9 @@ void Leftovers::remove_all() {
   while (!paths_.empty()) remove(std::filesystem::path(*paths_.begin()));
 }
 
-void clean_up_on_signals() {
+}  // namespace quantc::inline support
+
+void quantc::clean_up_on_signals() {
   static std::once_flag once;
   std::call_once(once, [] {
     sem_init(&signal_arrived, 0, 0);
@@ -64,5 +66,3 @@ void clean_up_on_signals() {
     std::signal(SIGXFSZ, SIG_IGN);  // a write past the size limit then fails like any other
   });
 }
-
-}  // namespace quantc

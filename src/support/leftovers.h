@@ -4,7 +4,7 @@
 #include <mutex>
 #include <set>
 
-namespace quantc {
+namespace quantc::inline support {
 
 /// The temporary files and folders that an interrupt must remove. It waits while one of these
 /// lives.
@@ -22,4 +22,4 @@ class Leftovers {
   std::set<std::filesystem::path>& paths_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::inline support

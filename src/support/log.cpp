@@ -8,7 +8,7 @@
 
 #include "support/terminal.h"
 
-namespace quantc {
+namespace quantc::inline support {
 namespace {
 
 struct LevelStyle {
@@ -36,8 +36,6 @@ spdlog::logger& logger() {
 
 }  // namespace
 
-void set_log_level(LogLevel level) { logger().set_level(style_of(level).level); }
-
 bool log_enabled(LogLevel level) { return logger().should_log(style_of(level).level); }
 
 void log_line(LogLevel level, std::string_view text) {
@@ -48,6 +46,8 @@ void log_line(LogLevel level, std::string_view text) {
                            : fmt::format("{}{}", style.prefix, text));
 }
 
-void log_error(std::string_view message) { log_line(LogLevel::kError, message); }
+}  // namespace quantc::inline support
 
-}  // namespace quantc
+void quantc::set_log_level(LogLevel level) { logger().set_level(style_of(level).level); }
+
+void quantc::log_error(std::string_view message) { log_line(LogLevel::kError, message); }

@@ -7,7 +7,7 @@
 
 #include "quantc/log.h"
 
-namespace quantc {
+namespace quantc::inline support {
 
 bool log_enabled(LogLevel level);
 void log_line(LogLevel level, std::string_view text);
@@ -28,4 +28,4 @@ void log_warning(fmt::format_string<Args...> format, Args&&... args) {
   log_line(LogLevel::kWarning, fmt::format(format, std::forward<Args>(args)...));
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

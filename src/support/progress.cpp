@@ -6,7 +6,7 @@
 #include "support/log.h"
 #include "support/terminal.h"
 
-namespace quantc {
+namespace quantc::inline support {
 
 ProgressBar::ProgressBar(std::string label, size_t total)
     : label_(std::move(label)),
@@ -29,4 +29,4 @@ void ProgressBar::advance(size_t steps) {
              std::string(kWidth * done_ / total_, '='), kWidth, done_, total_, left);
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

@@ -5,7 +5,7 @@
 
 #include "support/stopwatch.h"
 
-namespace quantc {
+namespace quantc::inline support {
 
 /// A one-line bar on stderr, drawn only on a terminal and wiped when the work ends.
 class ProgressBar {
@@ -26,4 +26,4 @@ class ProgressBar {
   double next_draw_ = 0;
 };
 
-}  // namespace quantc
+}  // namespace quantc::inline support

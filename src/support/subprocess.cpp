@@ -14,7 +14,7 @@
 #include "support/files.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline support {
 namespace {
 
 bool is_executable(const fs::path& path) {
@@ -118,4 +118,4 @@ ProcessResult run_process(const std::vector<std::string>& arguments, const fs::p
           read_file(errors)};
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

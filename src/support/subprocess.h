@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace quantc {
+namespace quantc::inline support {
 
 struct ProcessResult {
   int status = 0;  ///< The exit status, or 128 plus the signal that ended it.
@@ -21,4 +21,4 @@ std::optional<std::filesystem::path> find_program(const std::string& name);
 ProcessResult run_process(const std::vector<std::string>& arguments,
                           const std::filesystem::path& directory = {});
 
-}  // namespace quantc
+}  // namespace quantc::inline support

@@ -8,7 +8,7 @@
 
 // What stderr can show.
 
-namespace quantc {
+namespace quantc::inline support {
 
 inline bool is_terminal() { return isatty(STDERR_FILENO) != 0; }
 
@@ -27,4 +27,4 @@ inline std::string line_wiper() {
   return takes_escapes() ? "\r\033[K" : '\r' + std::string(kWidestBar, ' ') + '\r';
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

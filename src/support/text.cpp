@@ -4,7 +4,7 @@
 
 #include <cctype>
 
-namespace quantc {
+namespace quantc::inline support {
 
 std::string lower_case(std::string text) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
@@ -96,4 +96,4 @@ std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace quantc {
+namespace quantc::inline support {
 
 std::string lower_case(std::string text);
 std::string_view trim(std::string_view text);
@@ -45,4 +45,4 @@ std::optional<Number> parse_number(std::string_view text) {
   return value;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support

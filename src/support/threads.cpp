@@ -7,19 +7,12 @@
 #include "kernels/common/cores.h"
 #include "support/error.h"
 
-namespace quantc {
+namespace quantc::inline support {
 namespace {
 
 thread_local int chosen_count = 0;
 
 }  // namespace
-
-void set_threads(int count) {
-  if (count < 0 || count > kernels::kMostThreads)
-    fail_usage("--threads must be from 0 to {}", kernels::kMostThreads);
-  chosen_count = count > 0 ? count : kernels::usable_cores();
-  omp_set_num_threads(chosen_count);
-}
 
 void parallel_for(size_t count, const std::function<void(size_t)>& body) {
   std::exception_ptr failure;
@@ -40,4 +33,11 @@ int thread_count() {
   return chosen_count;
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline support
+
+void quantc::set_threads(int count) {
+  if (count < 0 || count > kernels::kMostThreads)
+    fail_usage("--threads must be from 0 to {}", kernels::kMostThreads);
+  chosen_count = count > 0 ? count : kernels::usable_cores();
+  omp_set_num_threads(chosen_count);
+}

@@ -5,7 +5,7 @@
 
 #include "quantc/threads.h"
 
-namespace quantc {
+namespace quantc::inline support {
 
 /// What set_threads() asked for, as a number.
 int thread_count();
@@ -13,4 +13,4 @@ int thread_count();
 /// Calls `body` for each of `count` jobs, on all threads. Rethrows an exception from any.
 void parallel_for(size_t count, const std::function<void(size_t)>& body);
 
-}  // namespace quantc
+}  // namespace quantc::inline support

@@ -22,13 +22,13 @@ TEST_F(LabelFiles, EveryUsualFormGivesTheSameNames) {
           "{0: 'tench, Tinca',\n 1: \"potter's wheel\",\n 2: '\"A\" frame'}",
           "names = {1: 'tench, Tinca',  # fish\n 2: 'potter\\'s wheel', 3: '\\x22A\" frame',\n}\n",
       }) {
-    EXPECT_THAT(ClassNames(put("labels", text)).for_classes(3),
+    EXPECT_THAT(data::ClassNames(put("labels", text)).for_classes(3),
                 ElementsAre("tench, Tinca", "potter's wheel", "\"A\" frame"))
         << text;
   }
-  EXPECT_THAT(ClassNames(put("labels", "[blank]\n0\n1\n")).for_classes(3),
+  EXPECT_THAT(data::ClassNames(put("labels", "[blank]\n0\n1\n")).for_classes(3),
               ElementsAre("[blank]", "0", "1"));
-  EXPECT_THAT(ClassNames(put("labels", "0\n1\n")).for_classes(2), ElementsAre("0", "1"));
+  EXPECT_THAT(data::ClassNames(put("labels", "0\n1\n")).for_classes(2), ElementsAre("0", "1"));
 }
 
 TEST_F(LabelFiles, AMisfitIsRefusedWithItsCause) {
@@ -41,7 +41,7 @@ TEST_F(LabelFiles, AMisfitIsRefusedWithItsCause) {
         {std::string(100'000, '['), "nests deeper"},
         {"\n", "no class names"}}) {
     expect_error(ErrorKind::kInput, {"labels.txt", cause},
-                 [&, &file = text] { ClassNames(put("labels.txt", file)).for_classes(2); });
+                 [&, &file = text] { data::ClassNames(put("labels.txt", file)).for_classes(2); });
   }
 }
 

@@ -1,5 +1,5 @@
 #include "data/feeder.h"
-#include "data/npy.h"
+#include "data/tensors/npy.h"
 #include "testing/graphs.h"
 #include "testing/images.h"
 
@@ -11,7 +11,7 @@ class Datasets : public InFolder {
   /// Each sample as "relative path:label".
   std::vector<std::string> listed(const fs::path& source) const {
     std::vector<std::string> entries;
-    for (const Sample& sample : Dataset::open(source).samples) {
+    for (const data::Sample& sample : data::Dataset::open(source).samples) {
       entries.push_back(sample.path.lexically_relative(at("")).string() +
                         (sample.label ? fmt::format(":{}", *sample.label) : ""));
     }
@@ -62,7 +62,7 @@ TEST_F(Datasets, BadListsNameTheLine) {
                                    {"a.jpg\nb.npy\n", "mixes"},
                                    {"\n", "no images"}}) {
     expect_error(ErrorKind::kInput, {"l.txt", word},
-                 [&, list = text] { Dataset::open(put("l.txt", list)); });
+                 [&, list = text] { data::Dataset::open(put("l.txt", list)); });
   }
 }
 
@@ -73,20 +73,21 @@ TEST_F(Datasets, RecordsMayBeSplitAndHaveArraysOfLabels) {
       encode_record({3}, "plain") + encode_record({7, 0.5F}, awkward) + encode_record({1}, magic);
   EXPECT_THAT(listed(put("a.rec", whole)), ElementsAre("a.rec:3", "a.rec:7", "a.rec:1"));
   std::vector<std::string> images;
-  for (const Sample& sample : Dataset::open(at("a.rec")).samples) images.push_back(sample.bytes());
+  for (const data::Sample& sample : data::Dataset::open(at("a.rec")).samples)
+    images.push_back(sample.bytes());
   EXPECT_THAT(images, ElementsAre("plain", awkward, magic));
   EXPECT_THAT(listed(put("b.rec", whole + encode_record({0.25F}, "x")))[0], "b.rec");
   expect_error(ErrorKind::kInput, {"c.rec", "cut short at byte 40"},
-               [&] { Dataset::open(put("c.rec", whole.substr(0, 60))); });
+               [&] { data::Dataset::open(put("c.rec", whole.substr(0, 60))); });
 }
 
 TEST_F(Datasets, TheShuffleDependsOnTheSeedAlone) {
   const fs::path list = put("l.txt", "a.jpg 0\nb.jpg 1\nc.jpg 2\nd.jpg 3\ne.jpg 4\nf.jpg 5\n");
   const auto order = [&](uint64_t seed) {
-    Dataset data = Dataset::open(list);
+    data::Dataset data = data::Dataset::open(list);
     data.shuffle(seed);
     std::string text;
-    for (const Sample& sample : data.samples) text += sample.path.stem().string();
+    for (const data::Sample& sample : data.samples) text += sample.path.stem().string();
     return text;
   };
   EXPECT_EQ(order(0), "defbca");  // calibration caches depend on it
@@ -95,12 +96,13 @@ TEST_F(Datasets, TheShuffleDependsOnTheSeedAlone) {
 
 TEST_F(Datasets, FeederKeepsOrderSkipsTheUnreadableAndFillsTheLastBatch) {
   for (int i = 0; i < 7; ++i) {
-    Image image(1, 1, 1);
+    data::Image image(1, 1, 1);
     image.pixels = {static_cast<uint8_t>(i)};
     put(fmt::format("{}.png", i), i == 1 ? "junk" : encode_png(image));
   }
   const TensorType type{DType::kF32, {2, 1, 1, 1}};
-  Feeder feeder(Dataset::open(at("")), {{{"x", type}}, resolve_preprocess({}, "{}", type)}, 3, 5);
+  data::Feeder feeder(data::Dataset::open(at("")),
+                      {{{"x", type}}, data::resolve_preprocess({}, "{}", type)}, 3, 5);
   std::vector<float> seen;
   size_t samples = 0;
   while (const auto feed = feeder.next()) {
@@ -117,10 +119,10 @@ TEST(Npy, RoundTripsEveryTypeAndRefusesEveryTruncation) {
     for (const Shape& shape : {Shape{}, Shape{3}, Shape{2, 0}, Shape{2, 3}}) {
       const Tensor tensor =
           Tensor::from_integers({dtype.dtype, shape}, Ints(element_count(shape), 1));
-      const std::string bytes = to_npy(tensor);
-      EXPECT_TRUE(parse_npy(bytes) == tensor) << to_string(tensor.type());
+      const std::string bytes = data::to_npy(tensor);
+      EXPECT_TRUE(data::parse_npy(bytes) == tensor) << to_string(tensor.type());
       for (size_t size = 0; size < bytes.size(); ++size)
-        expect_error(ErrorKind::kInput, {}, [&] { parse_npy(bytes.substr(0, size)); });
+        expect_error(ErrorKind::kInput, {}, [&] { data::parse_npy(bytes.substr(0, size)); });
     }
   }
 }
@@ -131,7 +133,7 @@ TEST(Npy, ReadsDoublesInFortranOrder) {
   std::string bytes =
       std::string("\x93NUMPY\x01") + '\0' + static_cast<char>(header.size()) + '\0' + header;
   bytes.append(reinterpret_cast<const char*>(columns.data()), 48);
-  expect_identical({parse_npy(bytes)}, {Tensor::of<float>({2, 3}, {1, 2, 3, 4, 5, 6})});
+  expect_identical({data::parse_npy(bytes)}, {Tensor::of<float>({2, 3}, {1, 2, 3, 4, 5, 6})});
 }
 
 }  // namespace

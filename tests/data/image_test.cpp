@@ -1,6 +1,6 @@
 #include <png.h>
 
-#include "data/resize.h"
+#include "data/image/resize.h"
 #include "support/choice.h"
 #include "support/hash.h"
 #include "testing/environment.h"
@@ -12,21 +12,21 @@ namespace {
 using Images = InFolder;
 
 TEST_F(Images, PngIsExactWhateverItsNameAndLosesItsAlpha) {
-  const Image rgb = patterned_image(5, 7, 3);
+  const data::Image rgb = patterned_image(5, 7, 3);
   EXPECT_EQ(read_image(put("a.jpg", encode_png(rgb))).pixels, rgb.pixels);
-  Image rgba(1, 2, 4);
+  data::Image rgba(1, 2, 4);
   rgba.pixels = {1, 2, 3, 0, 4, 5, 6, 128};
   EXPECT_THAT(read_image(put("b.png", encode_png(rgba))).pixels, ElementsAre(1, 2, 3, 4, 5, 6));
 }
 
 TEST_F(Images, ExifOrientationsTurnThePicture) {
-  Image stored(2, 3, 1);
+  data::Image stored(2, 3, 1);
   stored.pixels = {0, 40, 80, 120, 160, 200};
   const std::vector<std::vector<int>> upright{
       {0, 1, 2, 3, 4, 5}, {2, 1, 0, 5, 4, 3}, {5, 4, 3, 2, 1, 0}, {3, 4, 5, 0, 1, 2},
       {0, 3, 1, 4, 2, 5}, {3, 0, 4, 1, 5, 2}, {5, 2, 4, 1, 3, 0}, {2, 5, 1, 4, 0, 3}};
   for (int orientation = 1; orientation <= 8; ++orientation) {
-    const Image image = read_image(put("a.jpg", encode_jpeg(stored, orientation)));
+    const data::Image image = read_image(put("a.jpg", encode_jpeg(stored, orientation)));
     EXPECT_EQ(image.width, orientation < 5 ? 3 : 2);
     std::vector<int> order;
     for (const int pixel : image.pixels) order.push_back((pixel + 20) / 40);
@@ -35,7 +35,7 @@ TEST_F(Images, ExifOrientationsTurnThePicture) {
 }
 
 TEST_F(Images, DamagedFilesAreRefusedByName) {
-  const Image image = patterned_image(64, 64, 3);
+  const data::Image image = patterned_image(64, 64, 3);
   for (const std::string& whole : {encode_png(image), encode_jpeg(image)}) {
     for (const size_t size : {size_t{0}, size_t{5}, size_t{40}, whole.size() / 2}) {
       expect_error(ErrorKind::kInput, {"cut.jpg"},
@@ -52,7 +52,7 @@ TEST(Resize, GivesPillowsBytes) {
     int width;
     const char* fingerprint;
   };
-  const Image image = patterned_image(37, 53, 3);
+  const data::Image image = patterned_image(37, 53, 3);
   for (const Case& c : std::vector<Case>{
            {"nearest", 11, 20, "e264037e04db"},
            {"nearest", 74, 61, "03ea776b6e6d"},
@@ -65,9 +65,9 @@ TEST(Resize, GivesPillowsBytes) {
            {"lanczos", 11, 20, "7b760e6a86fb"},
            {"lanczos", 74, 61, "6a3ef4750bae"},
        }) {
-    const auto filters = resize_filters();
-    const Image resized = resize(image, {c.height, 0, c.height}, {c.width, 0, c.width},
-                                 choose(filters, "", c.filter));
+    const auto filters = data::resize_filters();
+    const data::Image resized = data::resize(image, {c.height, 0, c.height}, {c.width, 0, c.width},
+                                             choose(filters, "", c.filter));
     EXPECT_EQ(Fingerprint()
                   .add(std::string(resized.pixels.begin(), resized.pixels.end()))
                   .hex()
@@ -78,10 +78,10 @@ TEST(Resize, GivesPillowsBytes) {
 }
 
 TEST(Resize, AWindowIsPartOfTheWhole) {
-  const Image image = patterned_image(37, 53, 1);
-  for (const Filter& filter : resize_filters()) {
-    const Image whole = resize(image, {20, 0, 20}, {70, 0, 70}, filter);
-    const Image part = resize(image, {20, 6, 5}, {70, 31, 9}, filter);
+  const data::Image image = patterned_image(37, 53, 1);
+  for (const data::Filter& filter : data::resize_filters()) {
+    const data::Image whole = data::resize(image, {20, 0, 20}, {70, 0, 70}, filter);
+    const data::Image part = data::resize(image, {20, 6, 5}, {70, 31, 9}, filter);
     for (int y = 0; y < 5; ++y)
       EXPECT_TRUE(std::equal(part.row(y), part.row(y) + 9, whole.row(6 + y) + 31)) << filter.name;
   }

@@ -1,4 +1,4 @@
-#include "data/preprocess.h"
+#include "data/preprocess/preprocess.h"
 
 #include "testing/environment.h"
 #include "testing/images.h"
@@ -8,14 +8,14 @@ namespace {
 
 using ::testing::FloatNear;
 
-Preprocess preset(const std::string& name, const Shape& shape) {
+data::Preprocess preset(const std::string& name, const Shape& shape) {
   PreprocessOptions options;
   options.preset = name;
-  return resolve_preprocess(options, "", {DType::kF32, shape}, "imagenet");
+  return data::resolve_preprocess(options, "", {DType::kF32, shape}, "imagenet");
 }
 
 std::vector<float> one_pixel(const std::string& name) {
-  Image image(1, 1, 3);
+  data::Image image(1, 1, 3);
   image.pixels = {255, 51, 0};
   return preset(name, {1, 3, 1, 1}).apply(image, DType::kF32).as_vector<float>();
 }
@@ -50,10 +50,10 @@ TEST(Preprocess, TheModelsInputGivesLayoutChannelsAndCrop) {
 }
 
 TEST(Preprocess, CropTakesTheCentreAndLetterboxPadsAroundIt) {
-  Image image(1, 4, 1);
+  data::Image image(1, 4, 1);
   image.pixels = {10, 20, 30, 40};
   const auto apply = [&](const std::string& json, const Shape& shape) {
-    return resolve_preprocess({}, json, {DType::kF32, shape})
+    return data::resolve_preprocess({}, json, {DType::kF32, shape})
         .apply(image, DType::kF32)
         .as_vector<float>();
   };
@@ -68,15 +68,15 @@ TEST(Preprocess, FlagsRefineTheMetadataAndAPresetReplacesIt) {
   const TensorType input{DType::kF32, {1, 3, 224, 224}};
   PreprocessOptions options;
   options.std = {2};
-  const Preprocess refined = resolve_preprocess(options, stored, input);
+  const data::Preprocess refined = data::resolve_preprocess(options, stored, input);
   EXPECT_EQ(
       refined.to_json(),
       R"({"version":1,"fit":"crop","resize":235,"interpolation":"bicubic","crop":[224,224],"channel_order":"rgb",)"
       R"("scale":1.0,"mean":[3.0,3.0,3.0],"std":[2.0,2.0,2.0],"layout":"nchw"})");
-  EXPECT_EQ(Preprocess::from_json(refined.to_json()).to_json(), refined.to_json());
-  EXPECT_EQ(resolve_preprocess({}, stored, {DType::kF32, {1, 3, 448, 448}}).resize, 470);
+  EXPECT_EQ(data::Preprocess::from_json(refined.to_json()).to_json(), refined.to_json());
+  EXPECT_EQ(data::resolve_preprocess({}, stored, {DType::kF32, {1, 3, 448, 448}}).resize, 470);
   options.preset = "raw";
-  EXPECT_EQ(resolve_preprocess(options, stored, input).mean[0], 0);
+  EXPECT_EQ(data::resolve_preprocess(options, stored, input).mean[0], 0);
 }
 
 TEST(Preprocess, MistakesAreNamed) {
@@ -88,12 +88,12 @@ TEST(Preprocess, MistakesAreNamed) {
                                    {R"({"crop": [1, 2, 3]})", "[height, width]"},
                                    {"[", "JSON"}}) {
     expect_error(ErrorKind::kInput, {"quantc.preprocess", word},
-                 [&, text = json] { resolve_preprocess({}, text, input); });
+                 [&, text = json] { data::resolve_preprocess({}, text, input); });
   }
   PreprocessOptions options;
   options.crop = {9};
   expect_error(ErrorKind::kUsage, {"--crop", "--shape"},
-               [&] { resolve_preprocess(options, "{}", input); });
+               [&] { data::resolve_preprocess(options, "{}", input); });
   expect_error(ErrorKind::kInput, {"not a batch of images"}, [] { preset("raw", {1, 10}); });
 }
 

@@ -4,7 +4,7 @@
 #include <tiffio.h>
 
 #include "data/class_names.h"
-#include "data/preprocess.h"
+#include "data/preprocess/preprocess.h"
 #include "testing/environment.h"
 #include "testing/images.h"
 
@@ -17,8 +17,8 @@ class SampleForms : public InFolder {
  protected:
   std::vector<float> fed(const std::string& file, const PreprocessOptions& options,
                          const Shape& shape) const {
-    return resolve_preprocess(options, "", {DType::kF32, shape})
-        .apply(Sample{at(file), {}}.picture(), DType::kF32)
+    return data::resolve_preprocess(options, "", {DType::kF32, shape})
+        .apply(data::Sample{at(file), {}}.picture(), DType::kF32)
         .as_vector<float>();
   }
 
@@ -84,7 +84,7 @@ TEST_F(SampleForms, RunLengthBmpHasRunsLiteralsAndMoves) {
     const std::array<uint32_t, 16> words{0, 0, 66, 40, 4, 2,        1 | bits << 16, compression,
                                          0, 0, 0,  3,  0, 0x050505, 0x101010,       0x202020};
     const std::string header(reinterpret_cast<const char*>(words.data()), sizeof words);
-    return with_channels(decode_image("BM" + header + runs), 1).pixels;
+    return data::with_channels(data::decode_image("BM" + header + runs), 1).pixels;
   };
   const auto expected = ElementsAre(5, 5, 32, 32, 16, 32, 16, 32);
   EXPECT_THAT(greys(1, "\0\3\1\2\1\0\1\2\0\0\0\2\2\0\2\2\0\1"s), expected);
@@ -100,7 +100,7 @@ TEST_F(SampleForms, ListsMayHaveFurtherColumns) {
         "My set\nid;File;width;Label\n;;px;\n7;a b.png;640;3\n8;c.png;480;4\n",
         "path,class_name,class_id\n\"a b.png\",\"cat, tabby\",3\nc.png,dog,4\n",
         "a b.png\tc.png\t3\nc.png\ta b.png\t4\n"}) {
-    const std::vector<Sample> samples = Dataset::open(put("list.txt", text)).samples;
+    const std::vector<data::Sample> samples = data::Dataset::open(put("list.txt", text)).samples;
     ASSERT_EQ(samples.size(), 2) << text;
     EXPECT_EQ(samples[0].path, at("a b.png")) << text;
     EXPECT_EQ(samples[0].label, 3) << text;
@@ -108,14 +108,14 @@ TEST_F(SampleForms, ListsMayHaveFurtherColumns) {
   }
   for (const char* text :
        {"path,width,height\nc.png,640,480\n", "c.png a b.png 721.5\nc.png c.png 700\n"})
-    EXPECT_FALSE(Dataset::open(put("list.txt", text)).is_labelled()) << text;
+    EXPECT_FALSE(data::Dataset::open(put("list.txt", text)).is_labelled()) << text;
   expect_error(ErrorKind::kInput, {"line 2", "several"},
-               [&] { Dataset::open(put("list.txt", "path,label,target\nc.png,1,2\n")); });
+               [&] { data::Dataset::open(put("list.txt", "path,label,target\nc.png,1,2\n")); });
 }
 
 TEST_F(SampleForms, ClassNamesMayHaveComments) {
   const auto names = [&](const std::string& text, size_t classes) {
-    return ClassNames(put("names.txt", text)).for_classes(classes);
+    return data::ClassNames(put("names.txt", text)).for_classes(classes);
   };
   for (const char* text :
        {"# my classes\ncat\ndog\n", "#classes\n0 cat\n#\n1 dog\n", "# a list\n['cat', 'dog']"})

@@ -1,7 +1,7 @@
 // auto, the gates, --per-layer and the warnings about data, from the command line.
 
 #include "data/dataset.h"
-#include "data/npy.h"
+#include "data/tensors/npy.h"
 #include "onnx/export.h"
 #include "support/text.h"
 #include "testing/demo_commands.h"
@@ -63,10 +63,10 @@ TEST_F(Fashion, AGateThatCannotHoldExitsWith4AndWritesOnlyTheReport) {
 class MadeUp : public CommandLine {
  protected:
   void save(const Graph& graph, int samples = 40) {
-    put("m.onnx", export_onnx(graph));
+    put("m.onnx", onnx_io::export_onnx(graph));
     int count = 0;
     for (const Tensors& feed : smooth_feeds(graph, samples))
-      put(fmt::format("data/{}.npy", count++), to_npy(feed[0]));
+      put(fmt::format("data/{}.npy", count++), data::to_npy(feed[0]));
   }
 
   Json quantize(Arguments more, int status = 0) const {
@@ -122,12 +122,12 @@ TEST_F(MadeUp, AStepThatHurtsTheHeldBackSamplesIsDropped) {
   save(graph);
   // The ten samples that are held back lie below zero and the others above, so that correcting the
   // mean error of those doubles that of these.
-  Dataset data = Dataset::open(at("data"));
+  data::Dataset data = data::Dataset::open(at("data"));
   data.shuffle(0);
   for (size_t i = 0; i < data.samples.size(); ++i) {
     const float mean = i < 10 ? -1 : 1;
     write_file(data.samples[i].path,
-               to_npy(*net.random({1, 64, 4, 16}, mean - 0.1F, mean + 0.1F)->constant()));
+               data::to_npy(*net.random({1, 64, 4, 16}, mean - 0.1F, mean + 0.1F)->constant()));
   }
   const std::string others = "rounding,range-search,mixed-precision";
   const Json steps = quantize({"--skip-recovery", others})["recovery"];
@@ -211,14 +211,14 @@ TEST_F(Fashion, DataThatLooksWrongGetsAWarning) {
               HasSubstr("its own preprocessing gives"));
 
   for (int i = 0; i < 32; ++i) {
-    Image image = patterned_image(28, 28, 1);
+    data::Image image = patterned_image(28, 28, 1);
     put(fmt::format("copies/{}.png", i), encode_png(image));
     image.pixels[i] ^= 4U;
     put(fmt::format("frames/{}.png", i), encode_png(image));
     image = patterned_image(28, 28, 1, i);
     put(fmt::format("raw/{}.npy", i),
-        to_npy(Tensor::of({1, 1, 28, 28},
-                          std::vector<float>(image.pixels.begin(), image.pixels.end()))));
+        data::to_npy(Tensor::of({1, 1, 28, 28},
+                                std::vector<float>(image.pixels.begin(), image.pixels.end()))));
     for (uint8_t& pixel : image.pixels) pixel /= 16;
     put(fmt::format("dark/{}.png", i), encode_png(image));
   }

@@ -1,7 +1,7 @@
 // Building for AArch64 on any machine, and running the result under qemu.
 
-#include "codegen/target.h"
 #include "support/text.h"
+#include "target/target.h"
 #include "testing/arm_emulator.h"
 #include "testing/demo_commands.h"
 

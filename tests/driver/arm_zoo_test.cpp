@@ -40,7 +40,7 @@ TEST_P(ArmZoo, EqualsTheReferenceAndStaysInVectorCode) {
   if (!quantize(GetParam())) GTEST_SKIP() << kNoZoo;
   const ProcessResult result =
       script("arm-instructions",
-             {"--runner-data", Dataset::open(photographs() / "calib").samples[0].path});
+             {"--runner-data", data::Dataset::open(photographs() / "calib").samples[0].path});
   EXPECT_EQ(result.status, 0) << result.errors;
   for (const ArmCore& core : kArmCores)
     EXPECT_THAT(result.output, HasSubstr(core.target + " | passed"));
@@ -58,7 +58,7 @@ using SlowArmScripts = ArmScripts;
 
 TEST_F(SlowArmScripts, AScalarLayerIsFound) {
   Net net;
-  put("q.onnx", export_onnx(net.finish({net.add("Transpose", {net.input({300, 300})})})));
+  put("q.onnx", onnx_io::export_onnx(net.finish({net.add("Transpose", {net.input({300, 300})})})));
   const ProcessResult result = script("arm-instructions");
   EXPECT_EQ(result.status, 4) << result.errors;
   EXPECT_THAT(result.output, HasSubstr("| convert |"));

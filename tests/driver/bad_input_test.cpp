@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "data/tensors/npy.h"
 #include "testing/demo_commands.h"
 
 // One clear message, the right exit status, and no damaged output.
@@ -46,7 +46,7 @@ TEST_F(BadInput, BadInputExitsThreeAndLeavesTheOutputAlone) {
   fs::create_directory(at("empty"));
   put("junk/a.png", "");
   put("junk/b.png", "");
-  put("wrong/a.npy", to_npy(Tensor({DType::kF32, {1, 3, 28, 28}})));
+  put("wrong/a.npy", data::to_npy(Tensor({DType::kF32, {1, 3, 28, 28}})));
   put("cut.onnx", read_file(at("m.onnx")).substr(0, 100'000));
   for (const char* model : {"absent.onnx", "cut.onnx", "photos/0/0.png", "photos"})
     expect_refusal(3, {"quantize", model, "--calib", "photos", "-o", "q.onnx"}, {model});

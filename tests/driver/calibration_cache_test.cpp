@@ -56,7 +56,7 @@ TEST_F(CachedCalibration, WhatAutoStoredIsCheckedBeforeUse) {
     put("c.json", cache.dump());
     expect_refusal(3, reuse, {word});
   };
-  damaged([](Json& cache) { cache["layers"].front()["nudges"] = "not base64"; }, "base64");
+  damaged([](Json& cache) { cache["layers"].front()["nudges"] = "not base64"; }, "damaged");
   damaged([](Json& cache) { cache["layers"].front()["nudges"] = "AAAA"; }, "compressed");
   damaged([](Json& cache) { cache["layers"].front()["nudges"] = cache["layers"].back()["nudges"]; },
           "damaged");

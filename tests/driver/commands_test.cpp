@@ -1,6 +1,6 @@
 #include <sys/resource.h>
 
-#include "data/npy.h"
+#include "data/tensors/npy.h"
 #include "onnx/export.h"
 #include "testing/demo_commands.h"
 #include "testing/graphs.h"
@@ -47,8 +47,8 @@ TEST_F(Commands, EveryWayToRunAQuantizedModelGivesTheSameBits) {
         << model;
   }
   json({"run", "q.onnx", "photos/0/0.png", "--engine", "float", "-o", "simulated"});
-  expect_close({read_tensor_file(at("simulated/output_0.npy"))},
-               {read_tensor_file(at("reference/output_0.npy"))}, 0.01F);
+  expect_close({data::read_tensor_file(at("simulated/output_0.npy"))},
+               {data::read_tensor_file(at("reference/output_0.npy"))}, 0.01F);
   const Json batched = json({"eval", "q.onnx", "--batch", "4", "--engine", "reference", "--data",
                              "photos", "--baseline", "m.onnx"});
   const Json single = json({"eval", "liba.so", "--data", "photos", "--baseline", "m.onnx"});
@@ -60,11 +60,12 @@ TEST_F(Commands, EveryWayToRunAQuantizedModelGivesTheSameBits) {
 TEST_F(Commands, RunTakesTensorsByNameOrPlaceAndRandomOnes) {
   Net net;
   Value* a = net.input({kUnknown, 2});
-  put("two.onnx", export_onnx(net.finish({net.add("Sub", {a, net.input({2})})})));
-  put("a.npy", to_npy(Tensor::of<float>({2, 2}, {5, 6, 7, 8})));
-  put("b.npy", to_npy(Tensor::list<float>({1, 3})));
+  put("two.onnx", onnx_io::export_onnx(net.finish({net.add("Sub", {a, net.input({2})})})));
+  put("a.npy", data::to_npy(Tensor::of<float>({2, 2}, {5, 6, 7, 8})));
+  put("b.npy", data::to_npy(Tensor::list<float>({1, 3})));
   json({"run", "two.onnx", "--input", "x1=b.npy", "a.npy", "-o", "out"});
-  EXPECT_THAT(read_tensor_file(at("out/output_0.npy")).as_vector<float>(), ElementsAre(4, 3, 6, 5));
+  EXPECT_THAT(data::read_tensor_file(at("out/output_0.npy")).as_vector<float>(),
+              ElementsAre(4, 3, 6, 5));
   const Json random = json({"run", "two.onnx", "--input", "random", "--batch", "4"});
   EXPECT_EQ(random["results"][0]["outputs"][0]["shape"], Json({4, 2}));
   EXPECT_EQ(random, json({"run", "two.onnx", "--input", "random", "--batch", "4"}));
@@ -124,10 +125,11 @@ TEST_F(Commands, PreprocessingFlagsTravelInTheFile) {
 
 TEST_F(Commands, CalibratesOnTensorsOfSeveralSizesAndKeepsDimensionsOpen) {
   Net net;
-  put("open.onnx",
-      export_onnx(net.finish({net.conv(net.input({kUnknown, 1, kUnknown, kUnknown}), 2)})));
+  put("open.onnx", onnx_io::export_onnx(
+                       net.finish({net.conv(net.input({kUnknown, 1, kUnknown, kUnknown}), 2)})));
   for (const int64_t side : {4, 9})
-    put(fmt::format("tensors/{}.npy", side), to_npy(*net.random({1, 1, side, side})->constant()));
+    put(fmt::format("tensors/{}.npy", side),
+        data::to_npy(*net.random({1, 1, side, side})->constant()));
   json({"quantize", "open.onnx", "--calib", "tensors", "-o", "q.onnx"});
   EXPECT_EQ(json({"inspect", "q.onnx"})["inputs"][0]["shape"], Json({-1, 1, -1, -1}));
   EXPECT_GT(json({"eval", "q.onnx", "--engine", "reference", "--data", "tensors", "--baseline",

@@ -2,12 +2,13 @@
 
 #include <regex>
 
-#include "codegen/cuda/devices.h"
-#include "codegen/lower.h"
-#include "codegen/tuning/tuner.h"
+#include "codegen/lower/lower.h"
+#include "codegen/plan/plan.h"
 #include "driver/model.h"
+#include "library/tuner.h"
 #include "onnx/export.h"
 #include "support/text.h"
+#include "target/devices.h"
 #include "testing/demo_commands.h"
 #include "testing/kernel_sweep.h"
 
@@ -35,8 +36,8 @@ class CudaCommands : public DemoCommands {
 
   void expect_runner_to_pass_or_say_why_not(const fs::path& runner) const {
     const ProcessResult result = run_process({at(runner)});
-    EXPECT_EQ(result.status, has_gpu() ? 0 : 1) << result.errors;
-    if (!has_gpu()) {
+    EXPECT_EQ(result.status, target::has_gpu() ? 0 : 1) << result.errors;
+    if (!target::has_gpu()) {
       EXPECT_THAT(result.errors, HasSubstr("there is no NVIDIA"));
     }
   }
@@ -52,9 +53,9 @@ TEST_F(CudaCommands, RefuseWhatCannotWork) {
 
   Net net;
   Value* scattered = net.add("ScatterElements", {net.input({4}), net.ints({1}), net.input({1})});
-  put("scatter.onnx", export_onnx(net.finish({scattered})));
+  put("scatter.onnx", onnx_io::export_onnx(net.finish({scattered})));
   expect_refusal(3, compiling("scatter.onnx", {"-o", "d/"}), {"ScatterElements0", "no GPU kernel"});
-  if (has_gpu()) return;
+  if (target::has_gpu()) return;
   expect_refusal(1, {"bench", "q.onnx", "--target", "cuda"}, {"NVIDIA driver"});
   expect_refusal(1, compiling("q.onnx", {"-o", "d/", "--tune"}), {"NVIDIA driver"});
 }
@@ -68,25 +69,28 @@ TEST_F(CudaCommands, TakeTheTuningLogOfTheNamedDevice) {
     int cuDeviceGetName(char* name, int size, int handle) { return snprintf(name, size, "Card %d", handle) < 0; }
     int cuDeviceGetAttribute(int* value, int which, int) { *value = which == 75 ? 8 : 7; return 0; }
     })");
-  Toolchain::find("").run({"-shared", "-fPIC", "driver.cpp", "-o", "libcuda.so.1"}, at(""));
+  library::Toolchain::find("").run({"-shared", "-fPIC", "driver.cpp", "-o", "libcuda.so.1"},
+                                   at(""));
   const Arguments with_driver{"LD_LIBRARY_PATH=" + at("").string()};
   expect_refusal(1, {"bench", "q.onnx", "--target", "cuda", "--device", "2"}, {"no GPU 2"},
                  with_driver);
 
-  const Model model = Model::load(at("q.onnx"), {});
-  const Plan plan =
-      lower(realize_for(model, model.inputs.fixed_shapes()).graph, find_target("cuda"));
-  const auto layer = std::ranges::find_if(
-      plan.steps(), [](const Plan::Step& step) { return step.work.method.starts_with("mma"); });
-  ASSERT_NE(layer, plan.steps().end());
-  TuningLog log;
-  log.processors["Card 1"]["cuda"][layer->work.shape] = "dp4a 8";
+  const driver::Model model = driver::Model::load(at("q.onnx"), {});
+  const Graph graph = driver::realize_for(model, model.inputs.fixed_shapes()).graph;
+  const std::vector<codegen::Step> steps =
+      codegen::plan(graph, *codegen::backend_for(target::find_target("cuda"))).steps;
+  const auto layer = std::ranges::find_if(steps, [](const codegen::Step& step) {
+    return step.choice && step.choice->kernel.family == target::LayerKernel::Family::kMma;
+  });
+  ASSERT_NE(layer, steps.end());
+  library::TuningLog log;
+  log.processors["Card 1"]["cuda"][layer->choice->shape] = "dp4a 8";
   put("log.json", log.to_json());
   const auto source_for = [&](const char* device) {
     const Arguments flags{"-o", "d/", "--tuning-log", "log.json", "--device", device};
     EXPECT_EQ(quantc(compiling("q.onnx", flags), with_driver).status, 0);
     const std::string source = read_file(at("d/src/layers-cuda.cu"));
-    const size_t facts = source.find(layer->work.shape);
+    const size_t facts = source.find(layer->choice->shape);
     return source.substr(source.rfind('\n', facts), 30);
   };
   EXPECT_THAT(source_for("0"), HasSubstr("mma_conv"));
@@ -132,7 +136,8 @@ TEST_F(CudaToolkit, BuildsAnInt8LibraryThatNeedsOnlyTheDriver) {
   EXPECT_THAT(symbols, HasSubstr("model_enqueue"));
   EXPECT_THAT(symbols, ::testing::Not(HasSubstr("libcud")));
   expect_runner_to_pass_or_say_why_not("runner");
-  if (!has_gpu()) expect_refusal(1, {"bench", "libmodel.so"}, {"cuda library", "no NVIDIA"});
+  if (!target::has_gpu())
+    expect_refusal(1, {"bench", "libmodel.so"}, {"cuda library", "no NVIDIA"});
   expect_refusal(2, compiling("q.onnx", {"-o", "x.so", "--cuda-arch", "79"}), {"79", "80, "});
 }
 
@@ -166,7 +171,7 @@ TEST_F(SlowCudaToolkit, SourcesBuildWithCMakeAndTheirHostCodeForAJetson) {
 TEST_F(SlowCudaToolkit, TheBundleBuildsWithNvccAlone) {
   output_of({"env", "QUANTC_IS_BUILT=1", source_path("tools/gpu-check"), "b.tar.gz", "q.onnx"});
   output_of({"tar", "xf", "b.tar.gz"});
-  const ProcessResult result = has_gpu()
+  const ProcessResult result = target::has_gpu()
                                    ? run_process({at("gpu-check/run"), "first", "sweeps"})
                                    : run_process({at("gpu-check/run"), "--arch", "90", "build"});
   EXPECT_EQ(result.status, 0) << result.output << result.errors;
@@ -182,14 +187,17 @@ TEST(SlowCudaTuning, TimesEachCandidateAndKeepsTheBits) {
   QdqNet net;
   const Graph graph = realized(quantized(net.finish({net.conv(net.input({1, 64, 4, 4}), 32)})));
   const TemporaryDirectory folder;
-  const Target twin = cuda_twin_for(80);
-  const ToolchainOptions options{.cxx = "", .tune = true, .tuning_log = folder.path() / "log.json"};
-  const LibrarySettings settings = Tuner(options, twin).tuned(graph, {twin, Toolchain::find("")});
-  const Choices& choices = settings.choices.at(twin.name);
+  const target::Target emulator = emulated_cuda(80);
+  const library::LibrarySettings settings =
+      library::Tuner(emulator, true, folder.path() / "log.json")
+          .tuned(graph, {emulator, library::Toolchain::find("")});
+  const codegen::Choices& choices = settings.choices.at(emulator.name);
   EXPECT_EQ(choices.winners.size(), 1);
-  EXPECT_EQ(TuningLog::read(options.tuning_log).processors.begin()->second.at(twin.name),
+  EXPECT_EQ(library::TuningLog::read(folder.path() / "log.json")
+                .processors.begin()
+                ->second.at(emulator.name),
             choices.winners);
-  expect_native_equals_reference(graph, twin, "", choices);
+  expect_native_equals_reference(graph, emulator, "", choices);
 }
 
 class CudaZoo : public CudaToolkit, public ::testing::WithParamInterface<std::string> {};

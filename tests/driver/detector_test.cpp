@@ -61,10 +61,10 @@ TEST_F(SlowDetector, YoloxKeepsItsConfidentBoxes) {
       json({"quantize", model, "--calib", photographs() / "calib", "--calib-samples", "128", "-o",
             "q.onnx", "--preprocess", "raw", "--fit", "letterbox", "--channel-order", "bgr"});
   EXPECT_GE(result["int8_macs_percent"], 95);
-  Runner exact(model, {}, {});
-  Runner rounded(at("q.onnx"), {}, {});
-  const Dataset photos = Dataset::open(photographs() / "val.txt");
-  Feeder feeder(photos, rounded.inputs().format_for(photos), 1);
+  driver::Runner exact(model, {}, {});
+  driver::Runner rounded(at("q.onnx"), {}, {});
+  const data::Dataset photos = data::Dataset::open(photographs() / "val.txt");
+  data::Feeder feeder(photos, rounded.inputs().format_for(photos), 1);
   int confident = 0;
   int kept = 0;
   int still_confident = 0;

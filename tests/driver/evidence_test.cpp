@@ -1,6 +1,6 @@
 // A gate passes only on evidence, and nothing about the samples is guessed.
 
-#include "data/preprocess.h"
+#include "data/preprocess/preprocess.h"
 #include "testing/small_models.h"
 
 namespace quantc::testing {
@@ -110,7 +110,7 @@ TEST_F(Evidence, OnlyAnImageNetClassifierGetsItsPreprocessingAssumed) {
 }
 
 TEST_F(Evidence, StoredPreprocessingIsHeldAgainstBaselinesAndTensors) {
-  net_.graph.metadata[kPreprocessKey] = R"({"fit": "stretch", "scale": 0.00392156862745098})";
+  net_.graph.metadata[data::kPreprocessKey] = R"({"fit": "stretch", "scale": 0.00392156862745098})";
   save_brightness_classifier();
   put_list(12, 0, [](int i) { return i; });
   json({"quantize", "m.onnx", "--calib", "val", "-o", "q.onnx", "--preprocess", "inception"});
@@ -128,12 +128,12 @@ using Samples = SmallModels;
 
 TEST_F(Samples, AStackIsAsGoodAsItsRowsInFiles) {
   const Tensor stack = drawn({10, 6}, 1);
-  put("all.npy", to_npy(stack));
-  put("deeper.npy", to_npy(stack.reshaped({10, 1, 6})));
+  put("all.npy", data::to_npy(stack));
+  put("deeper.npy", data::to_npy(stack.reshaped({10, 1, 6})));
   write_npz(at("all.npz"), {"x"}, {stack});
   for (int i = 0; i < 10; ++i)
     put(fmt::format("calib/{}.npy", i),
-        to_npy({{DType::kF32, {1, 6}}, stack.bytes().substr(24 * i, 24)}));
+        data::to_npy({{DType::kF32, {1, 6}}, stack.bytes().substr(24 * i, 24)}));
   for (const int64_t batch : {kUnknown, int64_t{1}}) {
     net_ = Net();
     save({net_.dense(net_.input({batch, 6}), 4)});

@@ -29,24 +29,26 @@ TEST(ImageInput, GivesTheBitsOfTheNormalizedTensor) {
     QuantizationOptions options;
     options.activations = c.activations;
     graph = realized(c.activations.empty() ? graph.clone() : quantized(graph, options));
-    const Preprocess steps{.crop = ImageSize{9, 20},
-                           .channel_order = c.model_order,
-                           .scale = 1 / 255.0,
-                           .mean = {0.4, 0.5, 0.6},
-                           .std = {0.7, 0.5, 0.9},
-                           .layout = c.layout};
-    const Image image = patterned_image(9, 20, 3);
+    const data::Preprocess steps{.crop = data::ImageSize{9, 20},
+                                 .channel_order = c.model_order,
+                                 .scale = 1 / 255.0,
+                                 .mean = {0.4, 0.5, 0.6},
+                                 .std = {0.7, 0.5, 0.9},
+                                 .layout = c.layout};
+    const data::Image image = patterned_image(9, 20, 3);
     const Tensors expected =
-        make_reference_engine(graph.clone())->run({steps.apply(image, DType::kF32)});
+        execute::make_reference_engine(graph.clone())->run({steps.apply(image, DType::kF32)});
 
-    const Tensor pixels = take_pixels(graph, steps, c.camera_order).apply(image, DType::kU8);
+    const Tensor pixels =
+        driver::take_pixels(graph, steps, c.camera_order).apply(image, DType::kU8);
     EXPECT_EQ(pixels.type(), (TensorType{DType::kU8, {1, 9, 20, 3}}));
     EXPECT_EQ(pixels.values<uint8_t>()[0], image.pixels[c.camera_order == "rgb" ? 0 : 2]);
-    expect_identical(make_reference_engine(graph.clone())->run({pixels}), expected);
+    expect_identical(execute::make_reference_engine(graph.clone())->run({pixels}), expected);
     if (!c.activations.empty()) {
       EXPECT_THAT(ops_of(graph), ::testing::Not(::testing::Contains("quantc.Quantize")));
     }
-    expect_native_equals_reference(graph, c.on_gpu ? cuda_twin_for(87) : find_target("host"));
+    expect_native_equals_reference(graph,
+                                   c.on_gpu ? emulated_cuda(87) : target::find_target("host"));
   }
 }
 

@@ -66,7 +66,7 @@ TEST_F(KeptFiles, OurOwnEarlierOutputsGo) {
   for (int i = 0; i < 3; ++i) put_image_of_class(fmt::format("photos/{}.png", i), i);
   json({"run", "m.onnx", "photos", "--preprocess", "unit", "-o", "out"});
   put("out/image_1/notes.txt", "mine");
-  put("out/output_7.npy", replaced(to_npy(drawn({1, 2}, 1)), ", ), }", "), }  "));
+  put("out/output_7.npy", replaced(data::to_npy(drawn({1, 2}, 1)), ", ), }", "), }  "));
   json({"run", "m.onnx", "photos/0.png", "--preprocess", "unit", "-o", "out"});
   std::set<std::string> left;
   for (const fs::path& path : fs::recursive_directory_iterator(at("out")))

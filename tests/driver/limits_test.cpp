@@ -26,7 +26,7 @@ class Limits : public DemoCommands {
   static onnx::ModelProto small_proto() {
     Net net;
     onnx::ModelProto model;
-    model.ParseFromString(export_onnx(net.finish({net.relu(net.input({2}))})));
+    model.ParseFromString(onnx_io::export_onnx(net.finish({net.relu(net.input({2}))})));
     return model;
   }
 };
@@ -35,7 +35,7 @@ TEST_F(Limits, FoldingStopsShortOfHugeConstantsAndProducts) {
   const auto expect_refused = [&](const std::function<Value*(Net&)>& constant) {
     Net net;
     Value* total = net.add("ReduceMax", {constant(net)});
-    put("big.onnx", export_onnx(net.finish({net.add("Add", {net.input({1, 1}), total})})));
+    put("big.onnx", onnx_io::export_onnx(net.finish({net.add("Add", {net.input({1, 1}), total})})));
     expect_quick_refusal({"inspect", "big.onnx"}, "limit of 1 GiB");
   };
   const auto ones = [](Net& net, int64_t side) {

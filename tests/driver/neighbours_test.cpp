@@ -7,8 +7,8 @@
 #include <csignal>
 #include <thread>
 
-#include "codegen/native_engine.h"
 #include "kernels/common/cores.h"
+#include "library/native_engine.h"
 #include "testing/kernel_sweep.h"
 #include "testing/small_models.h"
 
@@ -17,8 +17,10 @@ namespace {
 
 class Neighbours : public SmallModels {
  protected:
-  static std::unique_ptr<Engine> native(const Graph& graph) {
-    return NativeEngine::load(build_library(graph, {find_target("host"), Toolchain::find("")}), 2);
+  static std::unique_ptr<execute::Engine> native(const Graph& graph) {
+    return library::NativeEngine::load(
+        library::build_library(graph, {target::find_target("host"), library::Toolchain::find("")}),
+        2);
   }
 };
 
@@ -97,11 +99,12 @@ TEST_F(Neighbours, AnIndexOutOfRangeIsAnErrorInEveryEngine) {
   const Graph graph =
       net_.finish({net_.add("Gather", {net_.random({5, 2}), net_.input({2}, DType::kS64)})});
   const auto ids = [](int64_t id) { return Tensors{Tensor::list(Ints{0, id})}; };
-  const auto twin =
-      NativeEngine::load(build_library(graph, {cuda_twin_for(80), Toolchain::find("")}), 1);
+  const auto emulator = library::NativeEngine::load(
+      library::build_library(graph, {emulated_cuda(80), library::Toolchain::find("")}), 1);
   const auto library = native(graph);
   for (const int64_t id : {5, -6}) {
-    for (Engine* engine : std::initializer_list<Engine*>{library.get(), twin.get()}) {
+    for (execute::Engine* engine :
+         std::initializer_list<execute::Engine*>{library.get(), emulator.get()}) {
       expect_error(ErrorKind::kInput, {"out of range"}, [&] { engine->run(ids(id)); });
       expect_identical(engine->run(ids(-5)), run_plainly(graph, ids(0)));
     }

@@ -1,8 +1,8 @@
 // Files that PyTorch, ONNX Runtime and NNCF quantized, against their own answers.
 
-#include "codegen/native_engine.h"
 #include "driver/model.h"
 #include "execute/metrics.h"
+#include "library/native_engine.h"
 #include "ops/integer.h"
 #include "testing/kernel_sweep.h"
 #include "testing/peer_commands.h"
@@ -16,7 +16,9 @@ struct Outcome {
   Tensor actual;
   Tensor expected;
 
-  double largest_difference() const { return compare(actual, expected, 0, 0).max_difference; }
+  double largest_difference() const {
+    return execute::compare(actual, expected, 0, 0).max_difference;
+  }
 };
 
 class OtherTools : public ::testing::TestWithParam<std::string> {
@@ -30,13 +32,16 @@ class OtherTools : public ::testing::TestWithParam<std::string> {
     for (const fs::path& folder : fs::directory_iterator(cases)) {
       if (!folder.filename().string().starts_with(GetParam())) continue;
       SCOPED_TRACE(folder.filename());
-      const Tensors inputs{read_tensor_file(folder / "input_0.npy")};
+      const Tensors inputs{data::read_tensor_file(folder / "input_0.npy")};
       const auto [graph, coverage] =
-          realize_for(Model::load(folder / "model.onnx", {}), shapes_of(inputs));
-      const auto native =
-          NativeEngine::load(build_library(graph, {find_target("host"), Toolchain::find("")}), 1);
+          driver::realize_for(driver::Model::load(folder / "model.onnx", {}), shapes_of(inputs));
+      const auto native = library::NativeEngine::load(
+          library::build_library(graph,
+                                 {target::find_target("host"), library::Toolchain::find("")}),
+          1);
       const Outcome outcome{Json::parse(read_file(folder / "case.json")), coverage,
-                            native->run(inputs).at(0), read_tensor_file(folder / "output_0.npy")};
+                            native->run(inputs).at(0),
+                            data::read_tensor_file(folder / "output_0.npy")};
       ASSERT_EQ(outcome.actual.type(), outcome.expected.type());
       EXPECT_TRUE(std::ranges::any_of(
           graph.nodes(), [](const Node& node) { return is_integer_operator(node.op); }));
@@ -64,8 +69,8 @@ TEST_P(OtherTools, EachModuleIsWithinOneStepOfItsSource) {
 TEST_P(OtherTools, EachModelGivesItsSourcesTopThree) {
   for_each_case("models", [](const Outcome& outcome) {
     EXPECT_GE(outcome.coverage.int8_macs_percent(), 90);
-    EXPECT_EQ(top_classes(outcome.actual.values<float>(), 3),
-              top_classes(outcome.expected.values<float>(), 3));
+    EXPECT_EQ(execute::top_classes(outcome.actual.values<float>(), 3),
+              execute::top_classes(outcome.expected.values<float>(), 3));
     EXPECT_LT(outcome.largest_difference(), 1);  // the top classes are about 2 to 4 apart
   });
 }

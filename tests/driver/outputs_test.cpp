@@ -1,7 +1,7 @@
 // compile's --runner, -o OUT.a and -o DIR/.
 
-#include "codegen/target.h"
 #include "support/text.h"
+#include "target/target.h"
 #include "testing/demo_commands.h"
 
 namespace quantc::testing {
@@ -48,7 +48,7 @@ TEST_F(Outputs, TheRunnerIsStaticAndChecksTimesAndProfiles) {
   EXPECT_THAT(run_process({"readelf", "-d", at("check")}).output, HasSubstr("no dynamic section"));
   const Json report = runner_json({"--runs", "7", "--threads=1", "--profile"});
   EXPECT_EQ(report["passed"], true);
-  EXPECT_EQ(report["target"], find_target("host").name);
+  EXPECT_EQ(report["target"], target::find_target("host").name);
   EXPECT_EQ(report["runs"], 7);
   EXPECT_EQ(report["threads"], 1);
   EXPECT_GT(report["min_ms"], 0);
@@ -82,13 +82,13 @@ TEST_F(Outputs, TheRunnerOfAFloatModelHasATolerance) {
 }
 
 TEST_F(Outputs, TwoStaticLibrariesLinkIntoOneProgram) {
-  const std::string family = find_target("host").machine == "aarch64" ? "arm" : "x86";
+  const std::string family = target::find_target("host").machine == "aarch64" ? "arm" : "x86";
   json({"compile", "q.onnx", "-o", "libfirst.a", "--name", "first", "--target", family});
   json({"compile", "m.onnx", "-o", "libsecond.a", "--name", "second"});
   put("input", std::string(sizeof(float) * 28 * 28, '\0'));
   expect_success(
       fmt::format("gcc -I. {} libfirst.a libsecond.a -lstdc++ -lm -pthread && ./a.out input",
-                  shell_word(source_path("tests/codegen/client.c").string())));
+                  shell_word(source_path("tests/library/client.c").string())));
   // The linker could give the rest of a program any weak function that is not ours alone.
   for (const std::string& line :
        split(run_process({"nm", "-A", "--defined-only", at("libfirst.a")}).output, '\n')) {
@@ -104,7 +104,7 @@ TEST_F(Outputs, FoldersOfSourcesJoinAnotherProjectAndNeedNoCompilerHere) {
                               "--name",  name};
     EXPECT_EQ(quantc(compiling, {"PATH=/nowhere", "CXX="}).status, 0);
   }
-  fs::copy_file(source_path("tests/codegen/client.c"), at("my app/client.c"));
+  fs::copy_file(source_path("tests/library/client.c"), at("my app/client.c"));
   put("my app/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.16)
 project(app C CXX)
 add_subdirectory(first)

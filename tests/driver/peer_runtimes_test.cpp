@@ -17,15 +17,15 @@ class InPeer : public PeerCommands, public ::testing::WithParamInterface<std::st
 
   /// Returns the peer's kernels for q.onnx, and its output beside the reference engine's.
   std::pair<Json, double> run_there(const Tensor& input) const {
-    put("x.npy", to_npy(input));
+    put("x.npy", data::to_npy(input));
     const ProcessResult peer =
         run_process({"env", "CI=true", path_from_environment("QUANTC_PYTHON"),
                      source_path("tools/peers/fusion.py"), GetParam(), "q.onnx", "x.npy", "y.npy"},
                     at(""));
     EXPECT_EQ(peer.status, 0) << peer.errors;
     json({"run", "q.onnx", "--engine", "reference", "--input", "x.npy", "-o", "ours"});
-    return {Json::parse(peer.output),
-            sqnr_db(read_tensor_file(at("y.npy")), read_tensor_file(at("ours/output_0.npy")))};
+    return {Json::parse(peer.output), sqnr_db(data::read_tensor_file(at("y.npy")),
+                                              data::read_tensor_file(at("ours/output_0.npy")))};
   }
 };
 
@@ -37,10 +37,10 @@ TEST_P(InPeer, EveryLayerOfRealModelsFusesToInt8) {
     if (!fs::exists(model)) GTEST_SKIP() << model << " is missing";
     const Json result = json({"quantize", model, "--calib", photographs() / "calib",
                               "--calib-samples", "16", "--for", GetParam(), "-o", "q.onnx"});
-    const Dataset photos = Dataset::open(photographs() / "calib");
-    const Model source = Model::load(model, {});
-    const auto [kernels, db] =
-        run_there(Feeder(photos, source.inputs.format_for(photos), 1).next().value().inputs[0]);
+    const data::Dataset photos = data::Dataset::open(photographs() / "calib");
+    const driver::Model source = driver::Model::load(model, {});
+    const auto [kernels, db] = run_there(
+        data::Feeder(photos, source.inputs.format_for(photos), 1).next().value().inputs[0]);
     const Ops ops = ops_of(source.graph);
     EXPECT_EQ(kernels["float layers"], 0) << model << kernels;
     EXPECT_EQ(kernels["int8 layers"],
@@ -76,11 +76,11 @@ TEST_P(InPeer, TheBrightestInputOnTheLargestWeightsDoesNotSaturate) {
       if (channel % 4 == 0 || channel % 4 == 3) values.mutable_values<float>()[i] *= 0.02F;
     }
     const Values inputs{net.input(shape), net.constant(values)};
-    put("m.onnx",
-        export_onnx(net.finish({shape.size() == 4 ? net.add("Conv", inputs, {{"group", groups}})
-                                                  : net.add("Gemm", inputs, {{"transB", 1}})})));
+    put("m.onnx", onnx_io::export_onnx(
+                      net.finish({shape.size() == 4 ? net.add("Conv", inputs, {{"group", groups}})
+                                                    : net.add("Gemm", inputs, {{"transB", 1}})})));
     const Tensor bright = *net.random(shape, 0.9F, 1)->constant();
-    put("bright.npy", to_npy(bright));
+    put("bright.npy", data::to_npy(bright));
     json({"quantize", "m.onnx", "--calib", "bright.npy", "--for", GetParam(), "-o", "q.onnx"});
     const auto [kernels, db] = run_there(bright);
     EXPECT_EQ(kernels["int8 layers"], 1) << to_string(weights) << kernels;

@@ -1,4 +1,4 @@
-#include "data/preprocess.h"
+#include "data/preprocess/preprocess.h"
 #include "testing/images.h"
 #include "testing/peer_commands.h"
 
@@ -13,16 +13,17 @@ TEST_F(SlowPillow, EveryFormOfImageGivesItsPixelsAndItsTensor) {
                                           source_path("tools/peers/image_forms.py"), at("forms"),
                                           photographs() / "forms"});
   ASSERT_EQ(made.status, 0) << made.errors;
-  const Preprocess steps = resolve_preprocess({}, "", {DType::kF32, {1, 3, 224, 224}}, "imagenet");
-  const Dataset data = Dataset::open(at("forms/images"));
+  const data::Preprocess steps =
+      data::resolve_preprocess({}, "", {DType::kF32, {1, 3, 224, 224}}, "imagenet");
+  const data::Dataset data = data::Dataset::open(at("forms/images"));
   EXPECT_GT(data.samples.size(), 30);
-  for (const Sample& sample : data.samples) {
+  for (const data::Sample& sample : data.samples) {
     const fs::path stem = at("forms") / sample.path.filename();
     SCOPED_TRACE(stem.filename().string());
-    const Image image = with_channels(sample.image(), 3);
-    const Tensor pixels = read_tensor_file(stem.string() + ".pixels.npy");
+    const data::Image image = data::with_channels(sample.image(), 3);
+    const Tensor pixels = data::read_tensor_file(stem.string() + ".pixels.npy");
     EXPECT_THAT(pixels.shape(), ElementsAre(image.height, image.width, 3));
-    if (std::holds_alternative<DeepImage>(sample.picture())) {  // Pillow cuts those to 8 bits
+    if (std::holds_alternative<data::DeepImage>(sample.picture())) {  // Pillow cuts those to 8 bits
       EXPECT_TRUE(
           std::ranges::equal(pixels.values<uint8_t>(), image.pixels,
                              [](int theirs, int ours) { return std::abs(theirs - ours) <= 1; }));
@@ -30,7 +31,7 @@ TEST_F(SlowPillow, EveryFormOfImageGivesItsPixelsAndItsTensor) {
     }
     EXPECT_TRUE(std::ranges::equal(pixels.values<uint8_t>(), image.pixels));
     expect_close({steps.apply(sample.picture(), DType::kF32)},
-                 {read_tensor_file(stem.string() + ".tensor.npy")}, 1e-6F);
+                 {data::read_tensor_file(stem.string() + ".tensor.npy")}, 1e-6F);
   }
 }
 

@@ -14,7 +14,7 @@ using Evaluations = FashionCommands;
 
 TEST_F(Evaluations, ARecordFileGivesWhatItsImagesGive) {
   std::string records;
-  for (const Sample& sample : Dataset::open(at("test.txt")).samples)
+  for (const data::Sample& sample : data::Dataset::open(at("test.txt")).samples)
     records += encode_record({static_cast<float>(sample.label.value()), 9}, sample.bytes());
   put("test.rec", records);
   EXPECT_EQ(json({"eval", "m.onnx", "--data", "test.rec", "--batch", "7"})["top1"],
@@ -35,7 +35,7 @@ TEST_F(Evaluations, TheLogRunsAlongAndNoticesShiftedLabels) {
   EXPECT_THAT(right.errors, ::testing::Not(HasSubstr("warning")));
   for (const int shift : {1, -1}) {
     std::string list;
-    for (const Sample& sample : Dataset::open(at("test.txt")).samples) {
+    for (const data::Sample& sample : data::Dataset::open(at("test.txt")).samples) {
       const int64_t label = sample.label.value() + shift;
       if (label >= 0 && label <= 9) list += fmt::format("{} {}\n", sample.path.string(), label);
     }
@@ -79,7 +79,7 @@ TEST_F(Pipelines, ARecordGetsARowForEachRunAndKeepsNamesText) {
   }
   using ::testing::MatchesRegex;
   EXPECT_THAT(
-      read_lines(at("r.csv")),
+      data::read_lines(at("r.csv")),
       ElementsAre(
           "model,settings,target,top1,top5,drop,verdict,samples,sqnr_db",
           MatchesRegex(R"("m.onnx","","float",[0-9.]+,[0-9.]+,,no gate,6,)"),
@@ -87,7 +87,7 @@ TEST_F(Pipelines, ARecordGetsARowForEachRunAndKeepsNamesText) {
               R"("'=1\+""a"",b\|`c.onnx","minmax --activations s8","reference",.*,failed,6,.+)"),
           ""));
   EXPECT_THAT(
-      read_lines(at("r.md")),
+      data::read_lines(at("r.md")),
       ElementsAre("# Accuracy", "", HasSubstr("| model |"), HasSubstr("| --- |"),
                   HasSubstr("| `m.onnx` |"),
                   HasSubstr("| `` =1+\"a\",b\\|`c.onnx `` | `minmax --activations s8` |"), ""));

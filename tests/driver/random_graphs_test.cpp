@@ -9,8 +9,8 @@
 #include "onnx/import.h"
 #include "ops/operator.h"
 #include "passes/pipeline.h"
-#include "quantize/gain_links.h"
-#include "quantize/rescale.h"
+#include "quantize/rescale/rescale.h"
+#include "quantize/rescale/scale_links.h"
 #include "testing/environment.h"
 #include "testing/fidelity.h"
 #include "testing/kernel_sweep.h"
@@ -59,18 +59,19 @@ void each_pass_keeps_values() {
   Graph graph = draw_graph();
   const Tensors inputs = random_inputs(graph);
   const Tensors expected = run_plainly(graph, inputs);
-  for (const Pass& pass : float_passes()) {
-    run_and_verify(pass, graph);
+  for (const passes::Pass& pass : passes::float_passes()) {
+    passes::run_and_verify(pass, graph);
     RC_LOG() << pass.name << '\n';
     RC_ASSERT(least_db(run_plainly(graph, inputs), expected) > 85);
   }
-  RC_ASSERT(least_db(make_float_engine(std::move(graph))->run(inputs), expected) > 85);
+  RC_ASSERT(least_db(execute::make_float_engine(std::move(graph))->run(inputs), expected) > 85);
 }
 
 void quantizing_keeps_values() {
   const Graph graph = draw_graph();
   const Tensors inputs = random_inputs(graph);
-  const Graph qdq = import_onnx(export_onnx(quantized(graph, {}, 1)), "q.onnx").graph;
+  const Graph qdq =
+      onnx_io::import_onnx(onnx_io::export_onnx(quantized(graph, {}, 1)), "q.onnx").graph;
   const Graph int8 = realized(qdq);
   RC_LOG() << to_text(int8);
   for (const std::string& op : float_ops(qdq))
@@ -80,20 +81,20 @@ void quantizing_keeps_values() {
   RC_ASSERT(least_db(run_plainly(int8, inputs), simulated) > 32);
 }
 
-void any_gains_keep_values() {
+void any_scales_keep_values() {
   Graph graph = draw_graph();
   run_all_passes(graph);
   const Tensors inputs = random_inputs(graph);
   const Tensors expected = run_plainly(graph, inputs);
-  const GainLinks links(graph, shapes_of(inputs));
-  Rescaling rescaling;
+  const quantization::ScaleLinks links(graph, shapes_of(inputs));
+  quantization::Rescaling rescaling;
   for (const Node& node : graph.nodes()) {
     const std::string& name = node.output()->name();
-    if (!starts_gains(links.role(name))) continue;
+    if (!quantization::starts_scales(links.role(name))) continue;
     for (const size_t link : links.of(name))
-      rescaling.gains[name].push_back(static_cast<int8_t>(link * 7 % 23));
+      rescaling.channel_scales[name].push_back(static_cast<int8_t>(link * 7 % 23));
   }
-  rescale(graph, shapes_of(inputs), rescaling);
+  quantization::rescale(graph, shapes_of(inputs), rescaling);
   verify_types(graph);
   RC_LOG() << to_text(graph);
   RC_ASSERT(least_db(run_plainly(graph, inputs), expected) > 85);
@@ -122,13 +123,15 @@ void native_equals_reference() {
   QuantizationOptions options;
   options.activations = *rc::gen::element<std::string>("u8", "s8");
   expect_native_equals_reference(realized(quantized(net.finish(outputs), options, 1)),
-                                 find_target("host"));
+                                 target::find_target("host"));
   RC_ASSERT_FALSE(::testing::Test::HasFailure());
 }
 
 TEST(RandomGraphs, EachPassKeepsValues) { check_property(300, 1, true, each_pass_keeps_values); }
 TEST(RandomGraphs, QuantizingKeepsValues) { check_property(150, 2, true, quantizing_keeps_values); }
-TEST(RandomGraphs, AnyGainsKeepValues) { check_property(300, 6, true, any_gains_keep_values); }
+TEST(RandomGraphs, AnyChannelScalesKeepValues) {
+  check_property(300, 6, true, any_scales_keep_values);
+}
 TEST(RandomGraphs, RecoveryKeepsValuesAndKernels) {
   check_property(150, 7, true, recovery_keeps_values_and_kernels);
 }

@@ -12,7 +12,7 @@ class RealModel : public PeerCommands, public ::testing::WithParamInterface<std:
   void SetUp() override {
     if (!has_peers() || !fs::exists(exported(GetParam())))
       GTEST_SKIP() << "it needs tools/setup-python zoo, and photographs in QUANTC_IMAGES_DIR";
-    if (import_onnx(exported(GetParam())).graph.metadata.contains("weights"))
+    if (onnx_io::import_onnx(exported(GetParam())).graph.metadata.contains("weights"))
       GTEST_SKIP() << "the trained weights could not be downloaded";
   }
 
@@ -46,10 +46,10 @@ TEST_P(RealModel, KlAgreesWithFloat) {
 
 TEST_P(RealModel, NativeEqualsReferenceOnEveryTarget) {
   quantize(GetParam(), "minmax", 8);
-  const Model quantized = Model::load(at("q.onnx"), {});
-  const Graph graph = realize_for(quantized, quantized.inputs.fixed_shapes()).graph;
-  for (const Target& target : all_targets())
-    expect_native_equals_reference(graph, target.runs_here() ? target : target.twin());
+  const driver::Model quantized = driver::Model::load(at("q.onnx"), {});
+  const Graph graph = driver::realize_for(quantized, quantized.inputs.fixed_shapes()).graph;
+  for (const target::Target& target : target::all_targets())
+    expect_native_equals_reference(graph, target.runs_here() ? target : target.emulated());
 }
 
 TEST_P(RealModel, HasWorkForSixteenCores) {

@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include "data/image.h"
+#include "data/image/image.h"
 #include "onnx/export.h"
 #include "onnx/import.h"
 #include "report/html_report.h"
@@ -29,9 +29,9 @@ class ReportPage : public FashionCommands {
   Json write_hostile_report() const {
     const std::string name =
         "</title></svg></pre><script>alert(1)</script><img src=x onerror='a&b'>\"{0}";
-    Graph graph = import_onnx(at("m.onnx")).graph;
+    Graph graph = onnx_io::import_onnx(at("m.onnx")).graph;
     for (Node* node : graph.node_list()) node->name += name;
-    put("<b>m.onnx", export_onnx(graph));
+    put("<b>m.onnx", onnx_io::export_onnx(graph));
     std::string classes;
     for (int i = 0; i < 10; ++i) classes += name + "\n";
     put("names.txt", classes);
@@ -81,7 +81,7 @@ TEST(ReportVerdict, NamesEveryFailedGateAndNoFolder) {
   const QuantizeOptions options;
   QuantizeResult result;
   result.evaluation.emplace().failed_gates = {"a has NaN for /home/ann/0.npy", "b has 3 dB"};
-  EXPECT_THAT(to_html({options, result}), HasSubstr("a has NaN; b has 3 dB"));
+  EXPECT_THAT(report::to_html({options, result}), HasSubstr("a has NaN; b has 3 dB"));
 }
 
 TEST_F(ReportPage, WithNoDataItSaysThatNothingWasMeasured) {
@@ -110,7 +110,7 @@ TEST_F(SlowReportPage, ABrowserDrawsItAndFindsNoForeignElement) {
   EXPECT_EQ(occurrences(document, "<figure>"), occurrences(read_file(at("r.html")), "<figure>"));
 
   browse("--screenshot=" + at("page.png").string());
-  const Image shot = read_image(at("page.png"));
+  const data::Image shot = read_image(at("page.png"));
   const std::string_view pixels(reinterpret_cast<const char*>(shot.pixels.data()),
                                 shot.pixels.size());
   EXPECT_GT(occurrences(std::string(pixels), "\x25\x63\xc9"), 100);  // the charts' blue

@@ -147,7 +147,7 @@ TEST_F(Scores, ATensorThatWasOnlyZeroStaysFloat) {
   save({product(x, 4), product(rare, 4)});
   draw_samples({1, 8});
   EXPECT_THAT(to_text(json(quantizing())["float_nodes"]), HasSubstr("was zero on all"));
-  const Graph written = import_onnx(at("q.onnx")).graph;
+  const Graph written = onnx_io::import_onnx(at("q.onnx")).graph;
   const Tensors large{drawn({1, 8}, 1, {50})};
   EXPECT_GT(sqnr_db(run_plainly(written, large)[1], run_plainly(net_.graph, large)[1]), 100);
 }
@@ -160,14 +160,14 @@ TEST_F(Scores, ADenseLayerMayRunAlongTheLength) {
 }
 
 TEST_F(Scores, StoredInt8WeightsAreKept) {
-  Tensor codes = random_tensor({DType::kU8, {8, 3, 3, 3}}, 1);
-  Value* weights = net_.add("DequantizeLinear", {net_.constant(codes), net_.scalar(0.002F),
+  Tensor quantized = data::random_tensor({DType::kU8, {8, 3, 3, 3}}, 1);
+  Value* weights = net_.add("DequantizeLinear", {net_.constant(quantized), net_.scalar(0.002F),
                                                  net_.constant(Tensor::scalar<uint8_t>(120))});
   save({net_.add("Conv", {net_.input({1, 3, 9, 9}), weights, net_.random({8})})});
   draw_samples({1, 3, 9, 9});
   EXPECT_EQ(json(quantizing())["int8_macs_percent"], 100);
   EXPECT_GT(evaluated_db(), 35);
-  EXPECT_NE(read_file(at("q.onnx")).find(codes.bytes()), std::string::npos);
+  EXPECT_NE(read_file(at("q.onnx")).find(quantized.bytes()), std::string::npos);
   expect_refusal(3, {"quantize", "q.onnx", "--calib", "calib", "-o", "twice.onnx"},
                  {"already quantized"});
 }

@@ -1,6 +1,6 @@
 // Models that are fed tensors: several inputs, .npz files, --expect and --dynamic.
 
-#include "data/npy.h"
+#include "data/tensors/npy.h"
 #include "onnx/export.h"
 #include "testing/demo_commands.h"
 #include "testing/graphs.h"
@@ -16,7 +16,7 @@ class TensorCommands : public CommandLine {
         "Gather", {net.random({2, 6}), net.graph.add_input("ids", {DType::kS64, {kUnknown}})});
     Value* sum = net.add("Add", {rows, net.graph.add_input("x", {DType::kF32, {kUnknown, 6}})});
     graph_ = net.finish({net.dense(sum, 4), rows});
-    put("m.onnx", export_onnx(graph_));
+    put("m.onnx", onnx_io::export_onnx(graph_));
     fs::create_directory(at("feeds"));
     for (const int seed : {7, 8}) {
       const Tensors feed = random_inputs(graph_, seed);
@@ -33,7 +33,7 @@ TEST_F(TensorCommands, NpzKeysNameTheInputs) {
             100);
   EXPECT_GT(json({"eval", "q.onnx", "--data", "feeds", "--baseline", "m.onnx"})["sqnr_db"], 35);
   json({"run", "m.onnx", "--input", "feeds/7.npz", "-o", "out"});
-  expect_close({read_tensor_file(at("out/output_0.npy"))},
+  expect_close({data::read_tensor_file(at("out/output_0.npy"))},
                {run_plainly(graph_, random_inputs(graph_))[0]});
   write_npz(at("unnamed.npz"), {"arr_0", "arr_1"}, random_inputs(graph_));
   json({"run", "m.onnx", "--input", "unnamed.npz", "--expect", "out/output_0.npy",
@@ -49,7 +49,7 @@ TEST_F(TensorCommands, MissingOrDamagedDataIsNamed) {
   expect_refusal(3, quantizing, {"9.npz", "'ids' takes int64"});
   put("feeds/9.npz", read_file(at("feeds/7.npz")).substr(0, 200));
   expect_refusal(3, quantizing, {"9.npz", "cut short"});
-  put("single/0.npy", to_npy(feed[1]));
+  put("single/0.npy", data::to_npy(feed[1]));
   expect_refusal(3, {"quantize", "m.onnx", "--calib", "single", "-o", "q.onnx"},
                  {".npz", "'ids', 'x'"});
   EXPECT_FALSE(fs::exists(at("q.onnx")));
@@ -60,7 +60,7 @@ TEST_F(TensorCommands, ExpectMeasuresTheDifferenceAndGatesOnIt) {
   rows.mutable_values<float>()[0] += 0.5F;
   rows.mutable_values<float>()[5] -= 0.1F;
   rows.mutable_values<float>()[7] += 0.3F;
-  put("rows.npy", to_npy(rows));
+  put("rows.npy", data::to_npy(rows));
   const auto running = [](const Arguments& more) {
     Arguments arguments{"run", "m.onnx", "--input", "feeds/7.npz", "--expect"};
     arguments.insert(arguments.end(), more.begin(), more.end());
@@ -78,7 +78,7 @@ TEST_F(TensorCommands, ExpectMeasuresTheDifferenceAndGatesOnIt) {
   EXPECT_THAT(passed.output, HasSubstr("largest difference 0.5, mean 0.075, 75.00% identical"));
 
   rows.mutable_values<float>()[1] = NAN;
-  put("rows.npy", to_npy(rows));
+  put("rows.npy", data::to_npy(rows));
   EXPECT_EQ(json(running({"y1=rows.npy", "--atol", "9"}),
                  4)["results"][0]["outputs"][1]["outside_tolerance"],
             1);
@@ -108,7 +108,7 @@ TEST_F(WrongPreprocessing, AnImplausibleRangeNeedsAStatedScale) {
 TEST_F(WrongPreprocessing, WhatIsInForceForAWideNhwcInputIsPrintedAndStored) {
   Net net;
   Value* planes = net.add("Transpose", {net.input({1, 12, 20, 3})}, {{"perm", Ints{0, 3, 1, 2}}});
-  put("m.onnx", export_onnx(net.finish({net.conv(planes, 4)})));
+  put("m.onnx", onnx_io::export_onnx(net.finish({net.conv(planes, 4)})));
   const ProcessResult result = quantc(quantizing({"--preprocess", "caffe"}));
   EXPECT_THAT(result.errors, HasSubstr(R"("crop":[12,20])"));
   const Json stored = json({"inspect", "q.onnx"});

@@ -1,7 +1,8 @@
 // bench --profile, --tune and --tuning-log, and --target x86.
 
-#include "codegen/target.h"
-#include "codegen/tuning/log.h"
+#include "library/tuning_log.h"
+#include "target/devices.h"
+#include "target/target.h"
 #include "testing/demo_commands.h"
 
 namespace quantc::testing {
@@ -27,7 +28,7 @@ class Tuning : public DemoCommands {
   }
 
   void put_log(const std::string& processor, const std::string& shape, const std::string& method) {
-    const Json winners{{find_target("host").name, {{shape, method}}}};
+    const Json winners{{target::find_target("host").name, {{shape, method}}}};
     put("log.json",
         Json{{"format", "quantc.tuning"}, {"version", 1}, {"processors", {{processor, winners}}}}
             .dump());
@@ -53,20 +54,20 @@ TEST_F(Tuning, TheProfileAccountsForEveryMultiplyAdd) {
               ::testing::ContainsRegex("layer +kernel +ms +of time +GMAC/s +of peak"));
 }
 
-TEST_F(Tuning, ALoggedMethodIsUsedOnItsOwnProcessorAlone) {
+TEST_F(Tuning, ALoggedKernelIsUsedOnItsOwnProcessorAlone) {
   const Json usual = first_convolution();
   const std::string other = usual["kernel"].get<std::string>() + " low";
-  put_log(processor_name(), usual["shape"], other);
+  put_log(target::processor_name(), usual["shape"], other);
   EXPECT_EQ(first_convolution({"--tuning-log", "log.json"})["kernel"], other);
 
   put_log("another processor", usual["shape"], other);
   EXPECT_EQ(first_convolution({"--tuning-log", "log.json"})["kernel"], usual["kernel"]);
   EXPECT_THAT(quantc(compiling({})).errors, HasSubstr("none of this model's layers"));
 
-  put_log(processor_name(), usual["shape"], "direct\n#error");
+  put_log(target::processor_name(), usual["shape"], "direct\n#error");
   const ProcessResult unknown = quantc(compiling({}));
   EXPECT_EQ(unknown.status, 0);
-  EXPECT_THAT(unknown.errors, HasSubstr("is no method for the layer"));
+  EXPECT_THAT(unknown.errors, HasSubstr("is no kernel for the layer"));
 }
 
 TEST_F(Tuning, ADamagedOrForeignLogIsRefusedAndLeftAlone) {
@@ -87,7 +88,7 @@ TEST_F(Tuning, ADamagedOrForeignLogIsRefusedAndLeftAlone) {
 #ifdef __x86_64__
 TEST_F(Tuning, AnX86LibraryRunsTheBestVariantForTheProcessor) {
   json({"compile", "q.onnx", "-o", "all.so", "--target", "x86"});
-  EXPECT_EQ(profile({}, "all.so")["target"], find_target("host").name);
+  EXPECT_EQ(profile({}, "all.so")["target"], target::find_target("host").name);
   const auto answer = [&](const char* model) {
     return json({"run", model, "photos/0/0.png"})["results"];
   };
@@ -101,12 +102,13 @@ TEST_F(SlowTuning, AddsToItsLogAndTimesNothingTwice) {
   put_log("another processor", "a shape", "a method");
   EXPECT_THAT(quantc(compiling({"--tune"})).errors, HasSubstr("tuning: candidate 2"));
   const std::string library = read_file(at("lib.so"));
-  const TuningLog log = TuningLog::read(at("log.json"));
-  const std::string target = find_target("host").name;
+  const library::TuningLog log = library::TuningLog::read(at("log.json"));
+  const std::string target = target::find_target("host").name;
   EXPECT_EQ(log.processors.at("another processor").at(target).at("a shape"), "a method");
   for (const Json& layer : Json(profile({}, "lib.so")["layers"])) {
     if (!has_shape(layer)) continue;
-    EXPECT_EQ(layer["kernel"], log.processors.at(processor_name()).at(target).at(layer["shape"]));
+    EXPECT_EQ(layer["kernel"],
+              log.processors.at(target::processor_name()).at(target).at(layer["shape"]));
   }
   for (const Arguments& flags : {Arguments{"--tune"}, Arguments{}}) {
     EXPECT_THAT(quantc(compiling(flags)).errors, ::testing::Not(HasSubstr("tuning")));

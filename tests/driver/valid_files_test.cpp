@@ -25,8 +25,8 @@ TEST_P(WrittenFiles, AreValidAndAgreeWithTheFloatModelInTheirRuntime) {
     QuantizationOptions options;
     options.for_runtime = GetParam();
     options.calib_method = seed % 2 == 0 ? "auto" : "minmax";
-    put(fmt::format("{}.onnx", seed), export_onnx(quantized(graph, options, 8)));
-    put(fmt::format("{}.input.npy", seed), to_npy(random_inputs(graph)[0]));
+    put(fmt::format("{}.onnx", seed), onnx_io::export_onnx(quantized(graph, options, 8)));
+    put(fmt::format("{}.input.npy", seed), data::to_npy(random_inputs(graph)[0]));
   }
   const ProcessResult peer =
       run_process({"env", "CI=true", path_from_environment("QUANTC_PYTHON"),
@@ -37,7 +37,7 @@ TEST_P(WrittenFiles, AreValidAndAgreeWithTheFloatModelInTheirRuntime) {
     const fs::path file = at(fmt::format("{}.output.npy", seed));
     if (!fs::exists(file)) continue;
     const Tensor expected = run_plainly(graphs[seed], random_inputs(graphs[seed])).back();
-    const Tensor result = read_tensor_file(file);
+    const Tensor result = data::read_tensor_file(file);
     EXPECT_GT(result.shape() == expected.shape() ? sqnr_db(result, expected) : 0, 15)
         << seed << '\n'
         << to_text(graphs[seed]);

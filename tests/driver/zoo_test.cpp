@@ -25,10 +25,12 @@ class Zoo : public PeerCommands, public ::testing::WithParamInterface<std::strin
     quantizing.insert(quantizing.end(), flags.begin(), flags.end());
     Json result = json(quantizing);
 
-    const Dataset samples = Dataset::open(data);
+    const data::Dataset samples = data::Dataset::open(data);
     const Tensors inputs =
-        Feeder(samples,
-               Model::from(import_onnx(at("q.onnx")), "q.onnx", {}).inputs.format_for(samples), 1)
+        data::Feeder(samples,
+                     driver::Model::from(onnx_io::import_onnx(at("q.onnx")), "q.onnx", {})
+                         .inputs.format_for(samples),
+                     1)
             .next()
             .value()
             .inputs;

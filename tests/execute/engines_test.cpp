@@ -26,7 +26,7 @@ TEST(FloatEngine, AgreesWithThePortableKernels) {
     Value* scores = net.dense(net.add("Flatten", {net.add("GlobalAveragePool", {pooled})}), 7);
     const Graph graph = net.finish(
         {scores, dilated, stem, net.add("MatMul", {pooled, net.random({pooled->shape()[3], 3})})});
-    const auto engine = make_float_engine(graph.clone());
+    const auto engine = execute::make_float_engine(graph.clone());
     for (uint64_t run = 0; run < 2; ++run)
       expect_close(engine->run(random_inputs(graph, run)),
                    run_plainly(graph, random_inputs(graph, run)));
@@ -38,7 +38,7 @@ TEST(FloatEngine, ObserversSeeValuesThatWouldBeFusedAway) {
   Value* conv = net.conv(net.input({1, 3, 4, 4}), 5);
   const Graph graph = net.finish({net.relu(conv)});
   std::vector<float> seen;
-  make_float_engine(
+  execute::make_float_engine(
       graph.clone(),
       {{conv->name(),
         [&](std::span<const float> values) { seen.assign(values.begin(), values.end()); }}})
@@ -49,13 +49,13 @@ TEST(FloatEngine, ObserversSeeValuesThatWouldBeFusedAway) {
 
 TEST(Metrics, TopClassesBreakTiesByPositionAndPutNanLast) {
   const std::vector<float> scores{NAN, 2, 5, 2, -1};
-  EXPECT_THAT(top_classes(scores, 9), ElementsAre(2, 1, 3, 4, 0));
+  EXPECT_THAT(execute::top_classes(scores, 9), ElementsAre(2, 1, 3, 4, 0));
 }
 
 TEST(Metrics, OnlyOneAxisOfScoresMakesAClassifier) {
-  EXPECT_EQ(class_count({DType::kF32, {4, 10, 1, 1}}), 10);
-  EXPECT_EQ(class_count({DType::kF32, {1, 10, 4}}), 0);
-  EXPECT_EQ(class_count({DType::kF32, {4, 1}}), 0);
+  EXPECT_EQ(execute::class_count({DType::kF32, {4, 10, 1, 1}}), 10);
+  EXPECT_EQ(execute::class_count({DType::kF32, {1, 10, 4}}), 0);
+  EXPECT_EQ(execute::class_count({DType::kF32, {4, 1}}), 0);
 }
 
 TEST(Metrics, SignalToNoiseIsInDecibelsAndAlwaysFinite) {

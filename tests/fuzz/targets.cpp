@@ -3,14 +3,14 @@
 #include <array>
 #include <fstream>
 
-#include "codegen/tuning/log.h"
 #include "data/class_names.h"
-#include "data/npy.h"
-#include "data/npz.h"
-#include "data/preprocess.h"
+#include "data/preprocess/preprocess.h"
+#include "data/tensors/npy.h"
+#include "data/tensors/npz.h"
+#include "library/tuning_log.h"
 #include "onnx/export.h"
 #include "onnx/import.h"
-#include "quantize/calibration_cache.h"
+#include "quantize/calibrate/cache.h"
 #include "testing/graphs.h"
 #include "testing/images.h"
 #include "testing/random_graph.h"
@@ -27,7 +27,7 @@ fs::path as_file(const std::string& name, const std::string& bytes) {
 }
 
 void read_samples(const fs::path& path) {
-  for (const Sample& sample : Dataset::open(path).samples) {
+  for (const data::Sample& sample : data::Dataset::open(path).samples) {
     if (sample.record) sample.bytes();
   }
 }
@@ -36,10 +36,11 @@ Seeds model_seeds() {
   Seeds seeds;
   for (uint32_t seed = 1; seed <= 40; ++seed) {
     Net net;
-    seeds.push_back(export_onnx(net.finish(add_random_network(net, {seed, seed + 100}))));
+    seeds.push_back(onnx_io::export_onnx(net.finish(add_random_network(net, {seed, seed + 100}))));
   }
   Net net;
-  seeds.push_back(export_onnx(quantized(net.finish({net.conv(net.input({1, 1, 3, 3}), 2)}))));
+  seeds.push_back(
+      onnx_io::export_onnx(quantized(net.finish({net.conv(net.input({1, 1, 3, 3}), 2)}))));
   return seeds;
 }
 
@@ -52,7 +53,7 @@ Seeds npz_seeds() {
 
 Seeds image_seeds() {
   using namespace std::string_literals;
-  const Image image = patterned_image(3, 2, 3);
+  const data::Image image = patterned_image(3, 2, 3);
   return {
       encode_jpeg(image, 6),
       encode_png(image),
@@ -65,15 +66,16 @@ Seeds image_seeds() {
 }
 
 constexpr std::array<FuzzTarget, 10> kFuzzTargets{{
-    {"onnx", [](const std::string& bytes) { import_onnx(bytes, as_file("m.onnx", "")); },
+    {"onnx", [](const std::string& bytes) { onnx_io::import_onnx(bytes, as_file("m.onnx", "")); },
      model_seeds},
-    {"npy", [](const std::string& bytes) { parse_npy(bytes); },
+    {"npy", [](const std::string& bytes) { data::parse_npy(bytes); },
      [] {
-       return Seeds{to_npy(Tensor::of<float>({2, 1}, {1, 2})), to_npy(Tensor::scalar(uint8_t{7}))};
+       return Seeds{data::to_npy(Tensor::of<float>({2, 1}, {1, 2})),
+                    data::to_npy(Tensor::scalar(uint8_t{7}))};
      }},
     {"npz",
      [](const std::string& bytes) {
-       const NpzFile file(as_file("a.npz", bytes));
+       const data::NpzFile file(as_file("a.npz", bytes));
        for (const std::string& key : file.keys_for({"a", "b"})) file.read(key);
      },
      npz_seeds},
@@ -84,25 +86,27 @@ constexpr std::array<FuzzTarget, 10> kFuzzTargets{{
     {"list", [](const std::string& bytes) { read_samples(as_file("list.txt", bytes)); },
      [] { return Seeds{"title\na b.jpg 1\r\n\"c\\d.png\";2\n"}; }},
     {"labels",
-     [](const std::string& bytes) { ClassNames(as_file("labels", bytes)).for_classes(2); },
+     [](const std::string& bytes) { data::ClassNames(as_file("labels", bytes)).for_classes(2); },
      [] {
        return Seeds{"n01440764 a\nn01440765 b", R"(x = {0: 'a\'', 1: ("b",),})", R"(["a", "b"])"};
      }},
-    {"image", [](const std::string& bytes) { decode_image(bytes); }, image_seeds},
-    {"preprocess", [](const std::string& bytes) { Preprocess::from_json(bytes).to_json(); },
+    {"image", [](const std::string& bytes) { data::decode_image(bytes); }, image_seeds},
+    {"preprocess", [](const std::string& bytes) { data::Preprocess::from_json(bytes).to_json(); },
      [] { return Seeds{R"({"fit": "crop", "resize": 9, "crop": [8, 8], "mean": [1, 2, 3]})"}; }},
     {"calibration-cache",
      [](const std::string& bytes) {
-       CalibrationCache::read(as_file("cache.json", bytes)).to_json();
+       quantization::CalibrationCache::read(as_file("cache.json", bytes)).to_json();
      },
      [] {
        return Seeds{read_file(source_path("tests/driver/demo-cache-v1.json")),
                     read_file(source_path("tests/driver/demo-cache-v2.json"))};
      }},
     {"tuning-log",
-     [](const std::string& bytes) { TuningLog::read(as_file("log.json", bytes)).to_json(); },
+     [](const std::string& bytes) {
+       library::TuningLog::read(as_file("log.json", bytes)).to_json();
+     },
      [] {
-       TuningLog log;
+       library::TuningLog log;
        log.processors["processor"]["target"]["shape"] = "method";
        return Seeds{log.to_json()};
      }},

@@ -1,11 +1,11 @@
-// What a GPU's library does around its kernels, on the twin.
+// What a GPU's library does around its kernels, on the emulator.
 
 #include <dlfcn.h>
 
 #include "execute/reference_engine.h"
 #include "kernels/runtime/arguments.h"
 #include "support/json.h"
-#include "testing/twin_runner.h"
+#include "testing/emulator_runner.h"
 
 namespace quantc::testing {
 namespace {
@@ -19,7 +19,7 @@ Graph mixed_graph() {
   return realized(quantized(net.finish({y}), options));
 }
 
-using CudaRuntime = TwinRunner;
+using CudaRuntime = EmulatorRunner;
 
 TEST_F(CudaRuntime, SaysWhyItCannotStart) {
   build_runner(mixed_graph(), false);
@@ -29,8 +29,8 @@ TEST_F(CudaRuntime, SaysWhyItCannotStart) {
       {"cudaLaunchKernelEx:209", "--cuda-arch"},
       {"cudaMalloc:2", "GPU has too little free memory"},
       {"cudaMallocHost:2", "out of memory"},
-      {"cudaGraphLaunch:719", "the twin's CUDA failed"},
-      {"cudnnConvolutionForward:5000", "the twin's cuDNN failed"}};
+      {"cudaGraphLaunch:719", "the emulator's CUDA failed"},
+      {"cudnnConvolutionForward:5000", "the emulator's cuDNN failed"}};
   for (const auto& [fault, message] : faults) {
     const ProcessResult result = run_runner({}, fault);
     EXPECT_EQ(result.status, 1) << fault;
@@ -39,7 +39,7 @@ TEST_F(CudaRuntime, SaysWhyItCannotStart) {
   EXPECT_EQ(run_runner({"--device", "1"}).status, 0);
   EXPECT_THAT(run_runner({"--device", "2"}).errors, HasSubstr("none with the number"));
 
-  // Each call fails in turn. The twin aborts if anything is then left unreleased.
+  // Each call fails in turn. The emulator aborts if anything is then left unreleased.
   int failures = 0;
   const auto with_fault = [&](int call) {
     return run_runner({"--runs", "0"}, fmt::format("{}:999", call));
@@ -63,7 +63,8 @@ TEST_F(CudaRuntime, ProfilesEachStep) {
 
 TEST_F(CudaRuntime, EnqueueGivesWhatRunGives) {
   const Graph graph = mixed_graph();
-  const BuiltLibrary library = build_library(graph, {cuda_twin_for(87), Toolchain::find("")});
+  const library::BuiltLibrary library =
+      library::build_library(graph, {emulated_cuda(87), library::Toolchain::find("")});
   EXPECT_THAT(library.header, HasSubstr("int model_enqueue("));
   const std::unique_ptr<void, int (*)(void*)> handle(
       dlopen(put("libmodel.so", library.binary).c_str(), RTLD_NOW), dlclose);
@@ -86,7 +87,7 @@ TEST_F(CudaRuntime, EnqueueGivesWhatRunGives) {
     Tensors outputs{Tensor(graph.outputs()[0].value->type)};
     void* output = outputs[0].data();
     EXPECT_EQ(call("model_enqueue", context, &input, &output, no_stream), 0);
-    expect_close(outputs, make_reference_engine(graph.clone())->run(inputs), 0.01F);
+    expect_close(outputs, execute::make_reference_engine(graph.clone())->run(inputs), 0.01F);
     Tensors again{Tensor(outputs[0].type())};
     output = again[0].data();
     EXPECT_EQ(call("model_run", context, &input, &output), 0);

@@ -1,12 +1,13 @@
-// The GPU's kernels and runtime, on the twin.
+// The GPU's kernels and runtime, on the emulator.
 
-#include "codegen/emit.h"
-#include "codegen/lower.h"
-#include "codegen/native_engine.h"
+#include "codegen/emit/emit.h"
+#include "codegen/lower/lower.h"
+#include "codegen/plan/plan.h"
 #include "driver/model.h"
 #include "kernels/cuda/layout.h"
+#include "library/native_engine.h"
+#include "testing/emulator_runner.h"
 #include "testing/kernel_sweep.h"
-#include "testing/twin_runner.h"
 
 namespace quantc::testing {
 namespace {
@@ -16,21 +17,20 @@ constexpr int kHopperCases = 25;
 
 /// An Orin has so few multiprocessors that small layers get the large tiles too.
 TEST(CudaSweep, EqualsTheReference) {
-  expect_native_equals_reference(kernel_sweep(1, kQuickGpuCases, true), cuda_twin_for(87));
+  expect_native_equals_reference(kernel_sweep(1, kQuickGpuCases, true), emulated_cuda(87));
 }
 
 /// From sm_90 on, kernels overlap.
-TEST(CudaSweep, EveryMethodEqualsTheReferenceOnHopper) {
+TEST(CudaSweep, EveryKernelEqualsTheReferenceOnHopper) {
   const Graph graph = kernel_sweep(2, kHopperCases, true);
-  const Target target = cuda_twin_for(90);
-  expect_native_equals_reference(graph, target, "", dealt_gpu_methods(graph, target, 0));
+  const target::Target target = emulated_cuda(90);
+  expect_native_equals_reference(graph, target, "", dealt_gpu_kernels(graph, target, 0));
 }
 
 TEST(CudaSweep, ReachesEveryKernel) {
-  const Target target = cuda_twin_for(87);
-  const Plan plan = lower(kernel_sweep(1, kQuickGpuCases, true), target);
-  EXPECT_FALSE(needs_cudnn(plan));
-  const std::string source = emit_layers(plan, target);
+  const target::Target target = emulated_cuda(87);
+  const std::string source = layers_source(kernel_sweep(1, kQuickGpuCases, true), target);
+  EXPECT_THAT(source, ::testing::Not(HasSubstr("cudnn")));
   for (const char* kernel : {"<mma_conv<128, 128, 16",
                              "<mma_conv<128, 64,",
                              "<mma_conv<64, 64, 16",
@@ -67,14 +67,15 @@ TEST(CudaSweep, OlderArchitecturesEqualTheReference) {
   Value* x = net.input({1, 48, 7, 9});
   const Graph graph = realized(quantized(net.finish({net.conv(net.conv(x, 40), 70, 1)})));
   for (const int architecture : {75, 61})
-    expect_native_equals_reference(graph, cuda_twin_for(architecture));
+    expect_native_equals_reference(graph, emulated_cuda(architecture));
 }
 
 TEST(CudaSweep, FloatOperatorsAreCloseToTheReference) {
   const Graph graph = float_sweep();
-  const Check check = sweep_checks(graph).front();
-  const BuiltLibrary library = build_library(graph, {cuda_twin_for(80), Toolchain::find("")});
-  expect_close(NativeEngine::load(library, 1)->run(check.inputs), check.outputs);
+  const library::Check check = sweep_checks(graph).front();
+  const library::BuiltLibrary library =
+      library::build_library(graph, {emulated_cuda(80), library::Toolchain::find("")});
+  expect_close(library::NativeEngine::load(library, 1)->run(check.inputs), check.outputs);
 }
 
 TEST(CudaDivisor, IsExactAtTheEdges) {
@@ -87,15 +88,15 @@ TEST(CudaDivisor, IsExactAtTheEdges) {
   }
 }
 
-using SlowCudaSweep = TwinRunner;
+using SlowCudaSweep = EmulatorRunner;
 
 TEST_F(SlowCudaSweep, EveryArchitectureAndCandidateEqualsTheReference) {
   for (const int architecture : {61, 75, 90})
     expect_native_equals_reference(kernel_sweep(architecture, 200, true),
-                                   cuda_twin_for(architecture));
+                                   emulated_cuda(architecture));
   const Graph graph = kernel_sweep(3, 25, true);
   for (const size_t trial : {1, 2, 4, 7})
-    expect_native_equals_reference(graph, cuda_twin_for(80), "", {.trial = trial});
+    expect_native_equals_reference(graph, emulated_cuda(80), "", {.trial = trial});
 }
 
 TEST_F(SlowCudaSweep, IsCleanUnderTheSanitizers) {
@@ -108,7 +109,7 @@ TEST_F(SlowCudaSweep, IsCleanUnderTheSanitizers) {
   EXPECT_EQ(floats.status, 0) << floats.output << floats.errors;
 }
 
-/// The twin is only of use if it notices these mistakes.
+/// The emulator is only of use if it notices these mistakes.
 TEST_F(SlowCudaSweep, AKernelThatWaitsTooLittleFails) {
   QdqNet net;
   const Graph graph = realized(quantized(net.finish({net.conv(net.input({1, 512, 5, 5}), 64)})));
@@ -119,36 +120,37 @@ TEST_F(SlowCudaSweep, AKernelThatWaitsTooLittleFails) {
       {"publish_writes();\n  synchronize_block();", "publish_writes();"},
       {"publish_writes();\n  synchronize_block();", "synchronize_block();"},
       {"synchronize_block();\n  if (*arrived", "if (*arrived"}};
-  const LibrarySources sources(graph,
-                               {.target = cuda_twin_for(87), .toolchain = {}, .exact = true});
+  const library::LibrarySources sources(
+      graph, {.target = emulated_cuda(87), .toolchain = {}, .exact = true});
   for (const auto& [right, wrong] : mistakes) {
-    SourceFiles files = sources.files();
+    library::SourceFiles files = sources.files();
     files.merge(sources.runner_files(sweep_checks(graph)));
     std::string& text = files.at("kernels/cuda/conv.h");
     text.replace(text.find(right), right.size(), wrong);
     for (const auto& [name, contents] : files) put(name, contents);
     std::vector<std::string> arguments = sources.runner_unit().flags;
-    for (const Unit& unit : sources.units()) arguments.push_back(unit.source());
+    for (const library::Unit& unit : sources.units()) arguments.push_back(unit.source());
     arguments.insert(arguments.end(), {"runner.cpp", "-iquote.", "-o", "runner"});
-    Toolchain::find("").run(arguments, at(""));
+    library::Toolchain::find("").run(arguments, at(""));
     EXPECT_EQ(run_runner().status == 0, right == wrong) << right;
   }
 }
 
-using CudaTwinModel = ::testing::TestWithParam<std::string>;
+using EmulatedCudaModel = ::testing::TestWithParam<std::string>;
 
-TEST_P(CudaTwinModel, EqualsTheReference) {
+TEST_P(EmulatedCudaModel, EqualsTheReference) {
   const bool is_demo = GetParam() == "demo";
   const fs::path path = is_demo
                             ? source_path("models/demo.onnx")
                             : path_from_environment("QUANTC_MODELS_DIR") / (GetParam() + ".onnx");
   if (!fs::exists(path)) GTEST_SKIP() << "run tools/setup-python " << GetParam();
-  const Model model = Model::load(path, {.batch = is_demo ? 3 : 1, .shapes = {}, .preprocess = {}});
+  const driver::Model model =
+      driver::Model::load(path, {.batch = is_demo ? 3 : 1, .shapes = {}, .preprocess = {}});
   expect_native_equals_reference(realized(quantized(model.bind(model.inputs.fixed_shapes()))),
-                                 cuda_twin_for(90));
+                                 emulated_cuda(90));
 }
-INSTANTIATE_TEST_SUITE_P(Quick, CudaTwinModel, ::testing::Values("demo"), as_test_name);
-INSTANTIATE_TEST_SUITE_P(Slow, CudaTwinModel, ::testing::Values("resnet18", "mobilenet_v2"),
+INSTANTIATE_TEST_SUITE_P(Quick, EmulatedCudaModel, ::testing::Values("demo"), as_test_name);
+INSTANTIATE_TEST_SUITE_P(Slow, EmulatedCudaModel, ::testing::Values("resnet18", "mobilenet_v2"),
                          as_test_name);
 
 }  // namespace

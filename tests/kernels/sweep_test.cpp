@@ -1,11 +1,12 @@
 #include <regex>
 #include <set>
 
-#include "codegen/build_library.h"
-#include "codegen/emit.h"
-#include "codegen/lower.h"
-#include "codegen/source_files.h"
+#include "codegen/emit/emit.h"
+#include "codegen/lower/lower.h"
+#include "codegen/plan/plan.h"
 #include "kernels/integer/epilogue.h"
+#include "library/build.h"
+#include "library/source_files.h"
 #include "support/subprocess.h"
 #include "support/text.h"
 #include "testing/kernel_sweep.h"
@@ -17,19 +18,19 @@ constexpr int kQuickCases = 150;
 
 /// Where the processor lacks the instructions, the library is still compiled.
 void sweep(const std::string& target_name, uint64_t seed, int cases, const std::string& cxx = "") {
-  const Target target = target_named(target_name);
+  const target::Target target = target_named(target_name);
   const Graph graph = kernel_sweep(seed, cases);
   if (can_check(target)) return expect_native_equals_reference(graph, target, cxx);
-  if (target.machine == find_target("host").machine) {
-    EXPECT_THAT(build_library(graph, {target, Toolchain::find(cxx)}).binary,
+  if (target.machine == target::find_target("host").machine) {
+    EXPECT_THAT(library::build_library(graph, {target, library::Toolchain::find(cxx)}).binary,
                 HasSubstr(target.name));
   }
-  GTEST_SKIP() << "this processor cannot run " << target.name << "; its twin stands in";
+  GTEST_SKIP() << "this processor cannot run " << target.name << "; its emulator stands in";
 }
 
 using KernelSweep = ::testing::TestWithParam<std::string>;
 TEST_P(KernelSweep, EqualsTheReference) { sweep(GetParam(), 1, kQuickCases); }
-INSTANTIATE_TEST_SUITE_P(Each, KernelSweep, ::testing::ValuesIn(target_names()), as_test_name);
+INSTANTIATE_TEST_SUITE_P(Each, KernelSweep, ::testing::ValuesIn(swept_targets()), as_test_name);
 
 using LongKernelSweep = ::testing::TestWithParam<std::string>;
 TEST_P(LongKernelSweep, EqualsTheReferenceUnderClang) {
@@ -37,26 +38,17 @@ TEST_P(LongKernelSweep, EqualsTheReferenceUnderClang) {
   sweep(GetParam(), 2, 1500, "clang++");
 }
 
-/// qemu runs the real ARM instructions, so their twins would add nothing.
-std::vector<std::string> long_sweep_names() {
-  std::vector<std::string> names = target_names();
-  std::erase_if(names, [](const std::string& name) {
-    return name.starts_with("arm") && name.ends_with("-twin");
-  });
-  return names;
-}
-INSTANTIATE_TEST_SUITE_P(Slow, LongKernelSweep, ::testing::ValuesIn(long_sweep_names()),
-                         as_test_name);
+INSTANTIATE_TEST_SUITE_P(Slow, LongKernelSweep, ::testing::ValuesIn(swept_targets()), as_test_name);
 
 using TunedKernelSweep = ::testing::TestWithParam<std::string>;
 TEST_P(TunedKernelSweep, EveryCandidateEqualsTheReference) {
-  const Target target = target_named(GetParam());
+  const target::Target target = target_named(GetParam());
   const Graph graph = kernel_sweep(3, 40);
-  const std::string usual = emit_layers(lower(graph, target), target);
+  const std::string usual = layers_source(graph, target);
   size_t trial = 1;
-  for (; emit_layers(lower(graph, target, {.trial = trial}), target) != usual; ++trial) {
+  for (; layers_source(graph, target, {.trial = trial}) != usual; ++trial) {
     SCOPED_TRACE(fmt::format("candidate {}", trial));
-    expect_native_equals_reference(graph, can_check(target) ? target : target.twin(), "",
+    expect_native_equals_reference(graph, can_check(target) ? target : target.emulated(), "",
                                    {.trial = trial});
   }
   EXPECT_GT(trial, 4);
@@ -69,33 +61,35 @@ INSTANTIATE_TEST_SUITE_P(Slow, TunedKernelSweep,
 TEST(KernelHeaders, CompileTogether) {
   const TemporaryDirectory folder;
   std::string source;
-  for (const auto& [name, text] : kernel_sources()) {
+  for (const auto& [name, text] : library::kernel_sources()) {
     write_file(folder.path() / name, text);
     if (!name.starts_with("kernels/x86/") && !name.starts_with("kernels/arm/"))
       source += fmt::format("#include \"{}\"\n", name);
   }
   write_file(folder.path() / "all.cpp", source);
-  EXPECT_NO_THROW(Toolchain::find("").run(
-      {"-std=c++20", "-fsyntax-only", "-DQUANTC_CUDA_TWIN=80", "-iquote.", "all.cpp"},
+  EXPECT_NO_THROW(library::Toolchain::find("").run(
+      {"-std=c++20", "-fsyntax-only", "-DQUANTC_CUDA_EMULATOR=80", "-iquote.", "all.cpp"},
       folder.path()));
 }
 
 TEST(KernelSweepCases, OverwriteTheResidualInEachKindOfLayer) {
-  const Plan plan = lower(kernel_sweep(1, kQuickCases), find_target("x86-avx2"));
+  const auto backend = codegen::backend_for(target::find_target("x86-avx2"));
+  const codegen::Program program =
+      codegen::lower(codegen::plan(kernel_sweep(1, kQuickCases), *backend), *backend);
   std::set<std::string> kinds;
-  for (const Plan::Step& step : plan.steps()) {
-    if (step.work.method.empty()) continue;
-    const kernels::Place residual = plan.place(step.inputs.at(kernels::kResidual));
-    const kernels::Place output = plan.place(step.outputs.at(0));
+  for (const codegen::Program::Call& call : program.calls()) {
+    if (call.layer_kernel.empty()) continue;
+    const kernels::Place residual = program.place(call.inputs.at(kernels::kResidual));
+    const kernels::Place output = program.place(call.outputs.at(0));
     if (residual.space == output.space && residual.offset == output.offset)
-      kinds.insert(split(step.work.method, ' ').at(0));
+      kinds.insert(split(call.layer_kernel, ' ').at(0));
   }
   EXPECT_THAT(kinds, ElementsAre("depthwise", "direct", "winograd"));
 }
 
 TEST(KernelSweepCases, ReachTheMatrixUnit) {
-  const Target& target = find_target("x86-amx");
-  const std::string source = emit_layers(lower(kernel_sweep(1, kQuickCases), target), target);
+  const target::Target& target = target::find_target("x86-amx");
+  const std::string source = layers_source(kernel_sweep(1, kQuickCases), target);
   for (const char* rest : {"uint8_t.*, 2>>", "uint8_t.*, 4>>", "float", ".*>, true, ",
                            ".*Rescale<Isa>>", ".*Gate<Isa>>"}) {
     const std::regex call(std::string("matrix_conv<Amx, Epilogue<Output<Isa, ") + rest);
@@ -104,8 +98,8 @@ TEST(KernelSweepCases, ReachTheMatrixUnit) {
 }
 
 TEST(KernelSweepCases, ReachEveryKernelFamily) {
-  const Target& target = find_target("x86-avx2");
-  const std::string source = emit_layers(lower(kernel_sweep(1, kQuickCases), target), target);
+  const target::Target& target = target::find_target("x86-avx2");
+  const std::string source = layers_source(kernel_sweep(1, kQuickCases), target);
   for (const char* kernel : {"<conv<Avx2, Epilogue<Output<Isa, uint8_t, Activation::kNone>, true",
                              "<conv<Avx2Pairs, Epilogue<Output<Isa, float",
                              "<conv<Avx2Fours, Epilogue<Output<Isa, float",

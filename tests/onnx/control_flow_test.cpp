@@ -33,10 +33,10 @@ TEST(ControlFlow, AConditionOnAKnownDimensionFoldsBesideAnOpenBatch) {
 
 TEST(ControlFlow, ANewShapeThatTurnsTheConditionIsRefused) {
   Graph graph = import_text(17, std::string("(float[1,2] x)") + kSqueezeIfOne);
-  set_input_shapes(graph, {{4, 2}});
+  passes::set_input_shapes(graph, {{4, 2}});
   graph = import_text(17, std::string("(float[1,2] x)") + kSqueezeIfOne);
   expect_error(ErrorKind::kInput, {"'If_3'", "condition"}, [&] {
-    set_input_shapes(graph, {{1, 1}});
+    passes::set_input_shapes(graph, {{1, 1}});
   });
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 onnx::ModelProto as_proto(const Graph& graph) {
   onnx::ModelProto model;
-  model.ParseFromString(export_onnx(graph));
+  model.ParseFromString(onnx_io::export_onnx(graph));
   return model;
 }
 
@@ -20,7 +20,9 @@ class Import : public InFolder {
     graph_ = net.finish({net.relu(net.conv(net.input({1, 2, 4, 4}), 3))});
     model_ = as_proto(graph_);
   }
-  Graph load() const { return import_onnx(put("m.onnx", model_.SerializeAsString())).graph; }
+  Graph load() const {
+    return onnx_io::import_onnx(put("m.onnx", model_.SerializeAsString())).graph;
+  }
   void expect_refused(const std::vector<std::string>& words) const {
     expect_error(ErrorKind::kInput, words, [&] { load(); });
   }
@@ -35,7 +37,9 @@ class Import : public InFolder {
   onnx::ModelProto model_;
 };
 
-TEST_F(Import, RoundTripsToTheSameBytes) { EXPECT_EQ(export_onnx(load()), export_onnx(graph_)); }
+TEST_F(Import, RoundTripsToTheSameBytes) {
+  EXPECT_EQ(onnx_io::export_onnx(load()), onnx_io::export_onnx(graph_));
+}
 
 TEST_F(Import, SortsNodesAndDropsWeightsListedAsInputs) {
   model_.mutable_graph()->mutable_node()->SwapElements(0, 1);
@@ -73,7 +77,7 @@ TEST_F(Import, EveryTruncationIsRefused) {
   const std::string bytes = model_.SerializeAsString();
   for (size_t size = 0; size < bytes.size(); ++size)
     expect_error(ErrorKind::kInput, {"cut.onnx"},
-                 [&] { import_onnx(bytes.substr(0, size), "cut.onnx"); });
+                 [&] { onnx_io::import_onnx(bytes.substr(0, size), "cut.onnx"); });
 }
 
 TEST_F(Import, ReadsExternalDataOnlyFromTheModelsFolder) {
@@ -107,7 +111,7 @@ TEST(Export, KeepsTheInterface) {
   Value* relu = net.relu(x);
   net.graph.metadata["note"] = "kept";
   const Graph graph = net.finish({relu, relu, x, net.scalar(3)});
-  const Graph back = import_onnx(export_onnx(graph), "m.onnx").graph;
+  const Graph back = onnx_io::import_onnx(onnx_io::export_onnx(graph), "m.onnx").graph;
   EXPECT_EQ(back.inputs().size(), 2);
   EXPECT_THAT(back.inputs()[0].dimension_names, ElementsAre("batch", ""));
   EXPECT_EQ(back.metadata.at("note"), "kept");

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "data/npy.h"
+#include "data/tensors/npy.h"
 #include "onnx/export.h"
 #include "onnx/import.h"
 #include "testing/onnx_text.h"
@@ -34,7 +34,7 @@ TEST(OddFiles, Float16KeepsItsPortsAndComputesInFloat32) {
     y = Div(narrow, w) })");
   store_as(*model.mutable_graph()->mutable_initializer(0), onnx::TensorProto::FLOAT16,
            std::vector{Half(60000), Half(3)});
-  const Tensor x = parse_npy(to_npy(Tensor::list<Half>({Half(1000), Half(0.1F)})));
+  const Tensor x = data::parse_npy(data::to_npy(Tensor::list<Half>({Half(1000), Half(0.1F)})));
   expect_identical(run_everywhere(import_proto(model), {x}), {x, x});
 }
 
@@ -98,9 +98,9 @@ TEST_F(SlowExternalData, OverTwoGigabytesAreHeldOnce) {
     return int64_t{usage.ru_maxrss} * 1024;
   };
   const int64_t before = peak_bytes();
-  const Graph graph = import_onnx(put("m.onnx", model.SerializeAsString())).graph;
+  const Graph graph = onnx_io::import_onnx(put("m.onnx", model.SerializeAsString())).graph;
   expect_identical(run_plainly(graph, {Tensor::scalar<int64_t>(-1)}), {Tensor::scalar(7.0F)});
-  expect_error(ErrorKind::kInput, {"2 GB"}, [&] { export_onnx(graph); });
+  expect_error(ErrorKind::kInput, {"2 GB"}, [&] { onnx_io::export_onnx(graph); });
   EXPECT_LT(peak_bytes() - before, 2 * kBytes + kBytes / 2);
 }
 

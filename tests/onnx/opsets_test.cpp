@@ -65,7 +65,7 @@ TEST(NewOpsets, AxesOfPadResizeAndReductions) {
 TEST(NewOpsets, SplitIntoEqualPartsFollowsTheBoundShape) {
   Graph graph =
       import_text(18, "(float[4] x) => (float a) { a, unread = Split<num_outputs = 2>(x) }");
-  set_input_shapes(graph, {{5}});
+  passes::set_input_shapes(graph, {{5}});
   EXPECT_THAT(first_result(graph, {counting({5})}), ElementsAre(1, 2, 3));
 }
 

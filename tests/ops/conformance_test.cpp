@@ -1,12 +1,12 @@
-#include "codegen/native_engine.h"
 #include "execute/float_engine.h"
 #include "execute/reference_engine.h"
+#include "library/native_engine.h"
 #include "onnx/export.h"
 #include "onnx/import.h"
 #include "ops/integer.h"
 #include "ops/operator.h"
 #include "passes/bind_shapes.h"
-#include "quantize/realize.h"
+#include "realize/realize.h"
 #include "testing/conformance_cases.h"
 
 // ONNX's own test cases.
@@ -35,7 +35,7 @@ bool has_part(std::string_view text, std::string_view part) {
 
 Graph prepared(Graph graph, const Tensors& inputs) {
   run_all_passes(graph);
-  return bind_shapes(graph, shapes_of(inputs));
+  return passes::bind_shapes(graph, shapes_of(inputs));
 }
 
 void check_answers(const ConformanceCase& test) {
@@ -44,11 +44,12 @@ void check_answers(const ConformanceCase& test) {
   const Tensors expected = test.expected();
   const float tolerance = expected[0].dtype() == DType::kF16 ? 2e-3F : 1e-4F;
   expect_close(run_plainly(graph, inputs), expected, tolerance);
-  expect_close(make_float_engine(prepared(graph.clone(), inputs))->run(inputs), expected,
+  expect_close(execute::make_float_engine(prepared(graph.clone(), inputs))->run(inputs), expected,
                tolerance);
   // What we write must be valid in our own opset, and mean the same.
-  expect_close(run_plainly(import_onnx(export_onnx(graph), "again.onnx").graph, inputs), expected,
-               tolerance);
+  expect_close(
+      run_plainly(onnx_io::import_onnx(onnx_io::export_onnx(graph), "again.onnx").graph, inputs),
+      expected, tolerance);
 }
 
 /// Whether the case ran.
@@ -77,27 +78,29 @@ bool check_case(const std::string& name, const ConformanceCase& test) {
 class Bundle {
  public:
   void add(const Graph& part, const Tensors& part_inputs) {
-    std::unordered_map<const Value*, Value*> twin{{nullptr, nullptr}};
+    std::unordered_map<const Value*, Value*> emulator{{nullptr, nullptr}};
     for (const Port& port : part.inputs())
-      twin[port.value] = graph.add_input("x", port.value->type);
+      emulator[port.value] = graph.add_input("x", port.value->type);
     for (const Value& value : part.values()) {
-      if (value.constant() != nullptr) twin[&value] = graph.add_constant("c", *value.constant());
+      if (value.constant() != nullptr)
+        emulator[&value] = graph.add_constant("c", *value.constant());
     }
     for (const Node& node : part.nodes()) {
       Values operands;
-      for (const Value* input : node.inputs()) operands.push_back(twin.at(input));
+      for (const Value* input : node.inputs()) operands.push_back(emulator.at(input));
       const Values results = Builder(graph).add_with_results(node.outputs().size(), node.op,
                                                              operands, node.attributes);
-      for (size_t i = 0; i < results.size(); ++i) twin[node.output(i)] = results[i];
+      for (size_t i = 0; i < results.size(); ++i) emulator[node.output(i)] = results[i];
     }
     for (const Port& port : part.outputs())
-      graph.add_output(fmt::format("y{}", graph.outputs().size()), twin.at(port.value));
+      graph.add_output(fmt::format("y{}", graph.outputs().size()), emulator.at(port.value));
     inputs.insert(inputs.end(), part_inputs.begin(), part_inputs.end());
   }
 
   Tensors run_natively() const {
-    const LibrarySettings settings{find_target("host"), Toolchain::find("")};
-    return NativeEngine::load(build_library(graph, settings), 2)->run(inputs);
+    const library::LibrarySettings settings{target::find_target("host"),
+                                            library::Toolchain::find("")};
+    return library::NativeEngine::load(library::build_library(graph, settings), 2)->run(inputs);
   }
 
   Graph graph;
@@ -150,7 +153,7 @@ TEST_F(Conformance, QuantizedCasesPassOnTheNativeEngine) {
     missing.erase(*test.operators().begin());
   }
   EXPECT_THAT(missing, ::testing::IsEmpty());
-  realize(bundle.graph);
+  realize::realize(bundle.graph);
   EXPECT_THAT(ops_of(bundle.graph), ::testing::IsSupersetOf({kIntConv, kIntDense}));
   expect_close(bundle.run_natively(), expected, 1e-6F);
 }
@@ -171,7 +174,8 @@ TEST_F(Conformance, EveryPortableKernelRunsInACompiledLibrary) {
   const auto add_if_new = [&](const Graph& graph, const Tensors& inputs) {
     const size_t before = kernels.size();
     for (const Node& node : graph.nodes()) {
-      if (const auto kernel = operator_of(node).kernel) kernels.insert(node.op + kernel(node).name);
+      if (const auto kernel = operator_of(node).kernel)
+        kernels.insert(node.op + kernel(node).kernel.text());
     }
     if (kernels.size() > before) bundle.add(graph, inputs);
   };
@@ -191,7 +195,7 @@ TEST_F(Conformance, EveryPortableKernelRunsInACompiledLibrary) {
     EXPECT_TRUE(!is_portable || std::ranges::count(present, op.name) > 0) << op.name;
   }
   expect_close(bundle.run_natively(),
-               make_reference_engine(bundle.graph.clone())->run(bundle.inputs), 1e-6F);
+               execute::make_reference_engine(bundle.graph.clone())->run(bundle.inputs), 1e-6F);
 }
 
 }  // namespace

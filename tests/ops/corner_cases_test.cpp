@@ -52,7 +52,7 @@ TEST(CeilMode, BecomesPaddingWithTheSameWindowsAtEverySize) {
     Graph simple = graph.clone();
     run_all_passes(simple);
     if (pad + stride > kernel) {
-      EXPECT_EQ(export_onnx(simple).find("ceil_mode"), std::string::npos);
+      EXPECT_EQ(onnx_io::export_onnx(simple).find("ceil_mode"), std::string::npos);
     }
     for (int64_t size = 3; size < 9; ++size)
       expect_close(run_plainly(simple, {counting({1, 1, size})}),

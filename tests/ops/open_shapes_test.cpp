@@ -70,7 +70,8 @@ TEST(OpenShapes, ResizeKeepsItsChannelsWhenItsSizeIsComputed) {
     scaled = Resize(x, , scales)
   })");
   EXPECT_THAT(output_shapes(graph), ElementsAre("1x3x?x?", "1x3x?x?"));
-  EXPECT_THAT(output_shapes(bind_shapes(graph, {{1, 3, 5, 8}})), ElementsAre("1x3x2x4", "1x3x2x4"));
+  EXPECT_THAT(output_shapes(passes::bind_shapes(graph, {{1, 3, 5, 8}})),
+              ElementsAre("1x3x2x4", "1x3x2x4"));
 }
 
 TEST(OpenShapes, AShapeThatDependsOnTheDataIsRefusedAtImport) {

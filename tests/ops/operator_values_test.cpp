@@ -25,24 +25,24 @@ TEST(OperatorValues, RunTimeIndicesCountFromEitherEndAndNoFurther) {
   }
 }
 
-TEST(OperatorValues, DataMovementKeepsEightBitCodes) {
+TEST(OperatorValues, DataMovementKeepsEightBitValues) {
   const Tensor x = Tensor::list<int8_t>({-128, 1, 127});
   const auto list = [](const Ints& values) { return Tensor::list(values); };
-  const auto codes = [](const Tensor& result) {
+  const auto quantized = [](const Tensor& result) {
     const auto values = result.values<int8_t>();
     return Ints(values.begin(), values.end());
   };
-  EXPECT_THAT(codes(evaluate_once("Pad", {x, list({1, -1}), Tensor::scalar<int8_t>(5)})),
+  EXPECT_THAT(quantized(evaluate_once("Pad", {x, list({1, -1}), Tensor::scalar<int8_t>(5)})),
               ElementsAre(5, -128, 1));
-  EXPECT_THAT(codes(evaluate_once("Pad", {x, list({0, 4})}, {{"mode", "reflect"}})),
+  EXPECT_THAT(quantized(evaluate_once("Pad", {x, list({0, 4})}, {{"mode", "reflect"}})),
               ElementsAre(-128, 1, 127, 1, -128, 1, 127));
   EXPECT_THAT(
-      codes(evaluate_once("Slice", {x, list({-1}), list({INT64_MIN}), list({0}), list({-2})})),
+      quantized(evaluate_once("Slice", {x, list({-1}), list({INT64_MIN}), list({0}), list({-2})})),
       ElementsAre(127, -128));
   EXPECT_THAT(
-      codes(evaluate_once("Resize", {x, Tensor::list<float>({}), Tensor::list<float>({2})})),
+      quantized(evaluate_once("Resize", {x, Tensor::list<float>({}), Tensor::list<float>({2})})),
       ElementsAre(-128, -128, 1, 1, 127, 127));
-  EXPECT_THAT(codes(evaluate_once("Expand", {x, list({2, 1})})),
+  EXPECT_THAT(quantized(evaluate_once("Expand", {x, list({2, 1})})),
               ElementsAre(-128, 1, 127, -128, 1, 127));
 }
 

@@ -11,7 +11,7 @@ TEST(ShapeRules, OpenDimensionsStayOpenUntilBound) {
   Value* pooled = net.add("GlobalAveragePool", {conv});
   Value* flat = net.add("Reshape", {pooled, net.ints({0, -1})});
   EXPECT_EQ(to_string(flat->shape()), "?x4");
-  const Graph bound = bind_shapes(net.finish({conv, flat}), {{3, 3, 20, 9}});
+  const Graph bound = passes::bind_shapes(net.finish({conv, flat}), {{3, 3, 20, 9}});
   EXPECT_EQ(to_string(bound.outputs()[0].value->shape()), "3x4x10x5");
   EXPECT_EQ(to_string(net.graph.outputs()[0].value->shape()), "?x4x?x5");
 }
@@ -21,7 +21,7 @@ TEST(ShapeRules, ShapeArithmeticFoldsWhenBound) {
   Value* x = net.input({kUnknown, 6, 2});
   Value* batch = net.add("Gather", {net.add("Shape", {x}), net.ints({0})});
   Value* flat = net.add("Reshape", {x, net.add("Concat", {batch, net.ints({-1})}, {{"axis", 0}})});
-  const Graph bound = bind_shapes(net.finish({flat}), {{5, 6, 2}});
+  const Graph bound = passes::bind_shapes(net.finish({flat}), {{5, 6, 2}});
   EXPECT_THAT(ops_of(bound), ElementsAre("Reshape"));
   EXPECT_EQ(to_string(bound.outputs()[0].value->shape()), "5x12");
 }

@@ -11,7 +11,7 @@ TEST(FoldConstant, ComputesConstantSubgraphsAndKnownShapes) {
   Value* size = net.add("Cast", {net.add("Shape", {x})}, {{"to", 1}});
   Graph graph = net.finish(
       {net.add("Add", {x, net.add("Mul", {net.add("Sqrt", {net.floats({2}, {4, 9})}), size})})});
-  fold_constant(graph);
+  passes::fold_constant(graph);
   ASSERT_THAT(ops_of(graph), ElementsAre("Add"));
   EXPECT_THAT(graph.nodes().front().input(1)->constant()->as_vector<float>(), ElementsAre(4, 6));
   EXPECT_EQ(graph.values().size(), 3);
@@ -19,12 +19,12 @@ TEST(FoldConstant, ComputesConstantSubgraphsAndKnownShapes) {
 
 TEST(FoldConstant, LeavesOpenShapesAndQuantizedWeights) {
   Net net;
-  Value* codes = net.add("QuantizeLinear", {net.floats({2}, {1, 2}), net.scalar(0.5F)});
+  Value* quantized = net.add("QuantizeLinear", {net.floats({2}, {1, 2}), net.scalar(0.5F)});
   Graph graph = net.finish({net.add("Shape", {net.input({kUnknown})}),
-                            net.add("DequantizeLinear", {codes, net.scalar(0.25F)})});
-  fold_constant(graph);
+                            net.add("DequantizeLinear", {quantized, net.scalar(0.25F)})});
+  passes::fold_constant(graph);
   EXPECT_THAT(ops_of(graph), ElementsAre("Shape", "DequantizeLinear"));
-  fold_constant(graph, Dequantize::kFold);
+  passes::fold_constant(graph, passes::Dequantize::kFold);
   EXPECT_THAT(graph.outputs()[1].value->constant()->as_vector<float>(), ElementsAre(0.5F, 1));
 }
 
@@ -33,7 +33,7 @@ TEST(FoldConstant, DiamondsCostOneStepEach) {
   Value* value = net.scalar(1);
   for (int i = 0; i < 100; ++i) value = net.add("Add", {value, value});
   Graph graph = net.finish({value});
-  fold_constant(graph);
+  passes::fold_constant(graph);
   EXPECT_EQ(graph.outputs()[0].value->constant()->values<float>()[0], 0x1p100F);
 }
 

@@ -14,7 +14,7 @@ class FoldScaleAxis : public ::testing::Test {
   Value* plus_channels(Value* value) { return net.add("Add", {value, net.random({1, 4, 1, 1})}); }
 
   /// Checks that the values survive, and returns the operators left.
-  Ops folded(const Values& outputs, void (*pass)(Graph&) = fold_scale_axis) {
+  Ops folded(const Values& outputs, void (*pass)(Graph&) = passes::fold_scale_axis) {
     const Graph graph = net.finish(outputs);
     Graph result = graph.clone();
     pass(result);

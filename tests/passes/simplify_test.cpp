@@ -12,7 +12,7 @@ namespace {
 /// Checks that the values survive, and returns the operators left.
 Ops after_simplify(const Graph& graph) {
   Graph simpler = graph.clone();
-  simplify(simpler);
+  passes::simplify(simpler);
   verify_types(simpler);
   expect_close(run_plainly(simpler, random_inputs(graph)),
                run_plainly(graph, random_inputs(graph)));
@@ -21,8 +21,8 @@ Ops after_simplify(const Graph& graph) {
 
 /// Simplifies and folds, checks the result for `input`, and returns the operators left.
 Ops expect_values(Graph graph, const Tensor& input, const std::vector<float>& expected) {
-  simplify(graph);
-  fold_constant(graph);
+  passes::simplify(graph);
+  passes::fold_constant(graph);
   expect_close(run_plainly(graph, {input}), {Tensor::of(input.shape(), expected)});
   return ops_of(graph);
 }
@@ -112,7 +112,7 @@ TEST(Simplify, ASpatialMeanIsAGlobalPoolAndGemmLosesItsFactors) {
   Graph graph = net.finish({net.add("Gemm", {mean, net.random({3, 2}), net.random({2})},
                                     {{"alpha", 2.0F}, {"beta", 0.5F}})});
   EXPECT_THAT(after_simplify(graph), ElementsAre("GlobalAveragePool", "Flatten", "Gemm"));
-  simplify(graph);
+  passes::simplify(graph);
   EXPECT_TRUE(graph.nodes().back().attributes.entries().empty());
 }
 

@@ -1,6 +1,7 @@
 // The blocks that real networks are made of, and the integer operators that each becomes.
 
-#include "codegen/lower.h"
+#include "codegen/lower/lower.h"
+#include "codegen/plan/plan.h"
 #include "testing/environment.h"
 #include "testing/fidelity.h"
 
@@ -19,10 +20,12 @@ Ops integer_ops(const Graph& graph) {
 
 /// The kernels that only move data.
 int count_copies(const Graph& graph) {
-  const Plan plan = lower(realized(quantized(graph)), find_target("generic"));
-  return static_cast<int>(std::ranges::count_if(plan.steps(), [](const Plan::Step& step) {
-    return step.call.name.starts_with("convert<uint8_t>") ||
-           step.call.header.starts_with("generic/");
+  const Graph integers = realized(quantized(graph));
+  const codegen::Schedule schedule =
+      codegen::plan(integers, *codegen::backend_for(target::find_target("generic")));
+  return static_cast<int>(std::ranges::count_if(schedule.steps, [](const codegen::Step& step) {
+    return step.kind == codegen::StepKind::kPortable ||
+           (step.kind == codegen::StepKind::kCopy && is_8bit(step.outputs[0].value->dtype()));
   }));
 }
 

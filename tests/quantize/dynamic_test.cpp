@@ -1,4 +1,4 @@
-#include "codegen/target.h"
+#include "target/target.h"
 #include "testing/environment.h"
 #include "testing/fidelity.h"
 #include "testing/kernel_sweep.h"
@@ -30,7 +30,7 @@ TEST(Dynamic, ALinearLayerFollowsItsInputsRangeAndMatchesTheFile) {
       expect_close(run_plainly(int8, inputs), run_plainly(file, inputs), 1e-6F);
       EXPECT_GT(worst_db(file, graph, inputs), 40);
     }
-    expect_native_equals_reference(int8, find_target("host"));
+    expect_native_equals_reference(int8, target::find_target("host"));
   }
 }
 

@@ -1,7 +1,7 @@
 // Kinds of model that break other quantizers, each checked by value against the float model.
 
-#include "codegen/target.h"
 #include "passes/bind_shapes.h"
+#include "target/target.h"
 #include "testing/environment.h"
 #include "testing/fidelity.h"
 #include "testing/kernel_sweep.h"
@@ -222,7 +222,7 @@ TEST(Saturation, FullActivationsAgainstFullWeightsAreExact) {
   const Tensors full{Tensor::of({1, 64}, std::vector<float>(64, 255))};
   const Graph int8 = realized(quantized_on(graph, {full}));
   EXPECT_THAT(run_plainly(int8, full)[0].as_vector<float>(), ::testing::Each(64 * 255 * 127));
-  expect_native_equals_reference(int8, find_target("host"));
+  expect_native_equals_reference(int8, target::find_target("host"));
 }
 
 TEST(Interface, NamesOrderTypesAndValuesSurvive) {
@@ -246,7 +246,7 @@ TEST(Interface, NamesOrderTypesAndValuesSurvive) {
   const Tensors expected = run_plainly(graph, inputs);
   for (const size_t untouched : {1, 3, 4}) EXPECT_EQ(actual[untouched], expected[untouched]);
   EXPECT_GT(fidelity_db(graph), 35);
-  expect_native_equals_reference(realized(qdq), find_target("host"));
+  expect_native_equals_reference(realized(qdq), target::find_target("host"));
 }
 
 TEST(Axes, EachFilterOfAConvTransposeGetsItsOwnScale) {
@@ -315,7 +315,7 @@ TEST(VaryingShapes, StatisticsIgnoreShapeAndOpenDimensionsStayOpen) {
       graph, {sample({1, 3, 9, 9}, 1), sample({2, 3, 14, 5}, 4), sample({1, 3, 4, 20}, 2)}));
   EXPECT_EQ(qdq.inputs()[0].value->shape(), open);
   const Tensors unseen = sample({3, 3, 6, 7}, 3);
-  EXPECT_GT(sqnr_db(run_plainly(realized(bind_shapes(qdq, shapes_of(unseen))), unseen)[0],
+  EXPECT_GT(sqnr_db(run_plainly(realized(passes::bind_shapes(qdq, shapes_of(unseen))), unseen)[0],
                     run_plainly(graph, unseen)[0]),
             35);
 }

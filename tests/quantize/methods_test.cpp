@@ -1,4 +1,4 @@
-#include "quantize/methods.h"
+#include "quantize/calibrate/methods.h"
 
 #include <numeric>
 
@@ -26,29 +26,29 @@ TEST(Kl, ChoosesRelaysThresholds) {
   ASSERT_EQ(golden["cases"].size(), 5);
   for (const Json& c : golden["cases"]) {
     SCOPED_TRACE(c["name"].get<std::string>());
-    Histogram histogram{c["range"][1], {}, 0};
+    quantization::Histogram histogram{c["range"][1], {}, 0};
     int64_t weighted = 0;
-    for (int j = 0; j < Histogram::kBins; ++j)
+    for (int j = 0; j < quantization::Histogram::kBins; ++j)
       weighted += j * histogram.counts.emplace_back(golden_count(c["name"], j));
     ASSERT_EQ(std::accumulate(histogram.counts.begin(), histogram.counts.end(), int64_t{0}),
               c["total_count"].get<int64_t>());
     ASSERT_EQ(weighted, c["index_weighted_sum"].get<int64_t>());
-    const int half_width = kl_half_width(histogram.counts);
+    const int half_width = quantization::kl_half_width(histogram.counts);
     EXPECT_EQ(half_width, c["expected_half_width"].get<int>());
     EXPECT_NEAR(histogram.threshold(half_width) / c["expected_threshold"].get<double>(), 1, 1e-6);
   }
 }
 
-TensorStatistics statistics_of(const std::vector<float>& values) {
-  TensorStatistics statistics;
+quantization::TensorStatistics statistics_of(const std::vector<float>& values) {
+  quantization::TensorStatistics statistics;
   statistics.add_extremes(values);
   statistics.histogram.limit = statistics.magnitude();
   statistics.histogram.add(values);
   return statistics;
 }
 
-ValueRange range_by(const char* method, const std::vector<float>& values) {
-  return find_method(method).choose(statistics_of(values), {});
+quantization::ValueRange range_by(const char* method, const std::vector<float>& values) {
+  return quantization::find_method(method).choose(statistics_of(values), {});
 }
 
 std::vector<float> ramp(size_t count, float low, float high) {
@@ -61,7 +61,7 @@ std::vector<float> ramp(size_t count, float low, float high) {
 TEST(Methods, AConstantTensorKeepsItsValue) {
   for (const char* method : {"kl", "minmax", "percentile", "mse"}) {
     for (const float value : {-3.0F, 3.0F}) {
-      const ValueRange range = range_by(method, std::vector(1000, value));
+      const quantization::ValueRange range = range_by(method, std::vector(1000, value));
       EXPECT_NEAR(range.low + range.high, value, 0.04) << method;
     }
   }
@@ -86,7 +86,8 @@ TEST(Methods, MseTradesAnOutlierAgainstTheStep) {
 }
 
 TEST(Statistics, SkipAndCountWhatIsNotFinite) {
-  const TensorStatistics statistics = statistics_of({NAN, -INFINITY, 0, -1, 2, INFINITY});
+  const quantization::TensorStatistics statistics =
+      statistics_of({NAN, -INFINITY, 0, -1, 2, INFINITY});
   EXPECT_EQ(statistics.non_finite, 3);
   EXPECT_EQ(statistics.extremes.low, -1);
   EXPECT_EQ(statistics.extremes.high, 2);
@@ -94,17 +95,20 @@ TEST(Statistics, SkipAndCountWhatIsNotFinite) {
   EXPECT_EQ(statistics.histogram.counts[2000] + statistics.histogram.counts[8000], 2);
 }
 
-TEST(Grids, HoldZeroAndAreNeverDegenerate) {
-  Scheme scheme;
-  EXPECT_EQ(activation_quantization({-1, 4.1F}, scheme),
-            (Quantization{DType::kU8, static_cast<float>((4.1F + 1.0) / 255), 50}));
-  EXPECT_EQ(activation_quantization({2, 255}, scheme), (Quantization{DType::kU8, 1, 0}));
-  for (const ValueRange range : {ValueRange{0, 0}, {0, 1e-42F}, {-3e38F, 3e38F}})
-    EXPECT_TRUE(std::isnormal(activation_quantization(range, scheme).scale));
+TEST(QuantizationParameters, HoldZeroAndAreNeverDegenerate) {
+  quantization::Scheme scheme;
+  EXPECT_EQ(quantization::activation_quantization({-1, 4.1F}, scheme),
+            (qdq::Quantization{DType::kU8, static_cast<float>((4.1F + 1.0) / 255), 50}));
+  EXPECT_EQ(quantization::activation_quantization({2, 255}, scheme),
+            (qdq::Quantization{DType::kU8, 1, 0}));
+  for (const quantization::ValueRange range :
+       {quantization::ValueRange{0, 0}, {0, 1e-42F}, {-3e38F, 3e38F}})
+    EXPECT_TRUE(std::isnormal(quantization::activation_quantization(range, scheme).scale));
   scheme.activations = DType::kS8;
-  EXPECT_EQ(activation_quantization({-254, 1}, scheme), (Quantization{DType::kS8, 2, 0}));
+  EXPECT_EQ(quantization::activation_quantization({-254, 1}, scheme),
+            (qdq::Quantization{DType::kS8, 2, 0}));
   scheme.power_of_2 = true;
-  EXPECT_EQ(activation_quantization({-255, 1}, scheme).scale, 4);
+  EXPECT_EQ(quantization::activation_quantization({-255, 1}, scheme).scale, 4);
 }
 
 }  // namespace

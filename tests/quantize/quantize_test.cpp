@@ -1,8 +1,9 @@
 #include <cmath>
 
+#include "driver/settings.h"
 #include "execute/float_engine.h"
-#include "quantize/annotate.h"
-#include "quantize/realize.h"
+#include "quantize/annotate/annotate.h"
+#include "realize/realize.h"
 #include "testing/fidelity.h"
 
 // From a float graph through annotate, calibrate and realize.
@@ -32,16 +33,16 @@ QuantizationOptions with(const std::function<void(QuantizationOptions&)>& change
 Names float_nodes(const Graph& graph, const QuantizationOptions& options) {
   Graph int8 = realized(quantized(graph, options));
   Names names;
-  for (const FloatNode& node : realize(int8).float_nodes) names.push_back(node.name);
+  for (const FloatNode& node : realize::realize(int8).float_nodes) names.push_back(node.name);
   return names;
 }
 
 TEST(Annotate, RoundsOnlyBetweenFusedLayersWhateverTheOperandOrder) {
   for (const bool swap_operands : {false, true}) {
     Graph graph = small_resnet(swap_operands);
-    const Annotation annotation = annotate(graph, {});
+    const quantization::Annotation annotation = quantization::annotate(graph, {});
     Names points;
-    for (const Point& point : annotation.points)
+    for (const quantization::Point& point : annotation.points)
       points.push_back(fmt::format("{} {}", point.value->name(), point.group));
     EXPECT_THAT(points,
                 ElementsAre("x0 0", "Relu0/Relu 1", "MaxPool0/MaxPool 1", "Relu1/Relu 3",
@@ -72,7 +73,7 @@ TEST(Quantize, EverySchemeStaysCloseToFloatAndToItsOwnSimulation) {
         with([](auto& o) { o.weight_scale = "power2"; }),
         with([](auto& o) { o.power_of_2 = true; }), with([](auto& o) { o.float_outputs = false; }),
         with([](auto& o) { o.scheme = "relay"; })}) {
-    SCOPED_TRACE(Scheme::from(options).to_json());
+    SCOPED_TRACE(driver::scheme_from(options).to_json());
     EXPECT_GT(fidelity_db(graph, options), 28);
     const Graph qdq = quantized(graph, options);
     const Tensors inputs = random_inputs(graph);
@@ -98,7 +99,7 @@ TEST(Quantize, RelaysWorkedExample) {
                               }),
                               1);
 
-  const auto code = [](float value) { return std::clamp(std::lrint(value), -127L, 127L); };
+  const auto q = [](float value) { return std::clamp(std::lrint(value), -127L, 127L); };
   std::vector<float> expected;
   for (int index = 0; index < 3 * kSide * kSide; ++index) {
     int64_t sum = 0;
@@ -106,14 +107,15 @@ TEST(Quantize, RelaysWorkedExample) {
       const int row = index / kSide % kSide + tap / 3 % 3 - 1;
       const int column = index % kSide + tap % 3 - 1;
       if (row < 0 || row >= kSide || column < 0 || column >= kSide) continue;
-      sum += code(32 * x.values<float>()[(tap / 9 * kSide + row) * kSide + column]) *
-             code(128 * w[index / kSide / kSide * 27 + tap]);
+      sum += q(32 * x.values<float>()[(tap / 9 * kSide + row) * kSide + column]) *
+             q(128 * w[index / kSide / kSide * 27 + tap]);
     }
     expected.push_back(static_cast<float>(sum) * 0x1p-12F);
   }
   EXPECT_THAT(ops_of(realized(qdq)), ElementsAre("quantc.Quantize", "quantc.IntConv"));
   expect_identical(run_plainly(realized(qdq), {x}), {Tensor::of(x.shape(), expected)});
-  expect_close(make_float_engine(qdq.clone())->run({x}), {Tensor::of(x.shape(), expected)}, 1e-6F);
+  expect_close(execute::make_float_engine(qdq.clone())->run({x}), {Tensor::of(x.shape(), expected)},
+               1e-6F);
 }
 
 TEST(Quantize, PowerOfTwoHoldsForEveryScale) {

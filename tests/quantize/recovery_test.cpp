@@ -1,10 +1,11 @@
 // Each step of --calib-method auto, on a network made to need it, judged on samples that it never
 // saw.
 
-#include "codegen/lower.h"
+#include "codegen/lower/lower.h"
+#include "codegen/plan/plan.h"
 #include "execute/metrics.h"
 #include "passes/bind_shapes.h"
-#include "quantize/rescale.h"
+#include "quantize/rescale/rescale.h"
 #include "support/json.h"
 #include "testing/fidelity.h"
 #include "testing/uneven_nets.h"
@@ -28,7 +29,7 @@ QuantizationOptions recovering(const Ops& steps) {
 /// Of the realized file.
 double unseen_db(const Graph& qdq, const Graph& source, std::span<const Tensors> feeds) {
   const Graph integer = realized(through_a_file(qdq));
-  SignalToNoise noise;
+  execute::SignalToNoise noise;
   for (const Tensors& feed : feeds)
     noise.add(run_plainly(source, feed)[0].values<float>(),
               run_plainly(integer, feed)[0].values<float>());
@@ -50,7 +51,7 @@ double gain_from(const std::string& step, const Graph& graph, Ops base = {}) {
   return gain_from(step, graph, smooth_feeds(graph, 80), std::move(base));
 }
 
-/// Values on the grid of their own range, so that weights alone cause error.
+/// Values that their own range quantizes exactly, so that weights alone cause error.
 std::vector<Tensors> pixel_feeds(const Graph& graph, const std::vector<float>& means,
                                  const std::vector<float>& deviations) {
   std::vector<Tensors> feeds = smooth_feeds(graph, 80);
@@ -73,17 +74,17 @@ TEST(Recovery, CompensatedRoundingRemovesMostOfTheWeightsError) {
   }
 }
 
-TEST(Recovery, SafeWeightsLetAvx2MultiplyBytesAtLittleCost) {
+TEST(Recovery, NonSaturatingWeightsLetAvx2MultiplyBytesAtLittleCost) {
   UnevenNet net;
   Value* stem = net.relu(net.conv(net.input({1, 3, 16, 16}), 24, 3, {{"strides", Ints{2, 2}}}));
   const Graph graph = net.finish({net.conv(net.relu(net.conv(stem, 40, 1)), 16, 3)});
   const std::vector<Tensors> feeds = smooth_feeds(graph, 80);
   const auto kernels_with = [&](const Ops& steps) {
-    const Target& target = find_target("x86-avx2");
-    const Plan plan = lower(realized(quantized_on(graph, feeds, recovering(steps))), target);
+    const target::Target& target = target::find_target("x86-avx2");
+    const Graph integers = realized(quantized_on(graph, feeds, recovering(steps)));
     Ops shapes;
-    for (const Plan::Step& step : plan.steps()) {
-      if (!step.work.shape.empty()) shapes.push_back(step.work.shape);
+    for (const auto& step : codegen::plan(integers, *codegen::backend_for(target)).steps) {
+      if (step.choice) shapes.push_back(step.choice->shape);
     }
     return shapes;
   };
@@ -240,17 +241,18 @@ TEST(Recovery, SamplesOfSeveralSizesAreAllUsed) {
   const Graph qdq = through_a_file(quantized_on(graph, feeds, recovering(kEveryStep)));
   EXPECT_EQ(qdq.outputs()[0].value->shape(), (Shape{1, 8, kUnknown, kUnknown}));
   const auto run = [&](const Graph& open) {
-    return run_plainly(bind_shapes(open, shapes_of(feeds[5])), feeds[5])[0];
+    return run_plainly(passes::bind_shapes(open, shapes_of(feeds[5])), feeds[5])[0];
   };
   EXPECT_GT(sqnr_db(run(qdq), run(graph)), 30);
 }
 
-TEST(Rescaling, GainsThatWouldChangeTheOutputsAreRefused) {
+TEST(Rescaling, ScalesThatWouldChangeTheOutputsAreRefused) {
   Net net;
   Value* x = net.conv(net.input({1, 2, 4, 4}), 3);
   Graph graph = net.finish({net.conv(net.add("Tanh", {x}), 3)});
   expect_error(ErrorKind::kInput, {x->name()}, [&] {
-    rescale(graph, {{1, 2, 4, 4}}, {.shifts = {}, .gains = {{x->name(), {8, 0, 0}}}});
+    quantization::rescale(graph, {{1, 2, 4, 4}},
+                          {.shifts = {}, .channel_scales = {{x->name(), {8, 0, 0}}}});
   });
 }
 

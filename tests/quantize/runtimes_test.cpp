@@ -2,8 +2,8 @@
 
 #include "ops/layer.h"
 #include "ops/operator.h"
-#include "quantize/filters.h"
-#include "quantize/patterns.h"
+#include "qdq/patterns.h"
+#include "quantize/write/filters.h"
 #include "testing/fidelity.h"
 
 namespace quantc::testing {
@@ -31,14 +31,15 @@ Graph quantized_for(const std::string& runtime, const std::string& method) {
   const Graph source = network_for_runtimes();
   const Graph qdq = quantized(source, options, 16);
   EXPECT_GT(worst_db(qdq, source, random_inputs(source)), 25);
-  return import_onnx(export_onnx(qdq), "q.onnx").graph;
+  return onnx_io::import_onnx(onnx_io::export_onnx(qdq), "q.onnx").graph;
 }
 
 /// The most that two adjacent input channels' weights of one sign add up to.
 int largest_pair(const Node& layer) {
-  const Tensor& codes = *layer.input(1)->producer()->input(0)->constant();
-  const Filters filters(Tensor::of(codes.shape(), codes.as_vector<float>()),
-                        layer_axes(layer).value().weight_outputs, {}, Scheme());
+  const Tensor& integers = *layer.input(1)->producer()->input(0)->constant();
+  const quantization::Filters filters(Tensor::of(integers.shape(), integers.as_vector<float>()),
+                                      layer_axes(layer).value().weight_outputs, {},
+                                      quantization::Scheme());
   float largest = 0;
   const size_t taps = filters.taps();
   const bool any_may_meet = filters.depth() / taps % 2 != 0;
@@ -101,7 +102,7 @@ TEST_P(ForRuntime, TensorRtsDocumentedRulesHold) {
     EXPECT_EQ(zero_points.dtype(), DType::kS8);
     EXPECT_THAT(zero_points.as_vector<int>(), ::testing::Each(0));
     EXPECT_THAT(node.input(1)->constant()->as_vector<float>(), ::testing::Each(::testing::Gt(0)));
-    EXPECT_EQ(node.input(1)->rank(), is_stored(node.output()) ? 1 : 0);
+    EXPECT_EQ(node.input(1)->rank(), qdq::is_stored(node.output()) ? 1 : 0);
   }
   for (const Node* layer : layers_in(graph)) {
     ASSERT_NE(produced_by(layer->input(0), "DequantizeLinear"), nullptr) << layer->name;
@@ -118,7 +119,7 @@ TEST_P(ForRuntime, TensorRtsDocumentedRulesHold) {
 
 INSTANTIATE_TEST_SUITE_P(Method, ForRuntime, ::testing::Values("auto", "minmax"));
 
-TEST(WeightBits, SevenKeepEveryCodeWithin63) {
+TEST(WeightBits, SevenKeepEveryWeightWithin63) {
   QuantizationOptions options;
   options.weight_bits = 7;
   options.calib_method = "auto";

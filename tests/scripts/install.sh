@@ -25,17 +25,7 @@ find_package(quantc 0.1 REQUIRED)
 add_executable(user user.cpp)
 target_link_libraries(user quantc::quantc)
 END
-cat >user/user.cpp <<'END'
-#include <quantc/quantc.h>
-int main() {
-  quantc::QuantizeOptions options;
-  options.model = "demo.onnx";
-  options.output = "api.onnx";
-  options.quantization.calib = "calib";
-  options.quantization.calib_method = "minmax";
-  return quantc::quantize(options).coverage.exact() ? 0 : 1;
-}
-END
+cp "$root/tests/release/api.cpp" user/user.cpp
 cmake -S user -B user/build "-DCMAKE_PREFIX_PATH=$work/prefix"
 cmake --build user/build
 user/build/user

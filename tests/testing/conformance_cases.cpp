@@ -1,6 +1,6 @@
 #include "testing/conformance_cases.h"
 
-#include "data/npy.h"
+#include "data/tensors/npy.h"
 #include "onnx/import.h"
 #include "onnx/node_support.h"
 
@@ -43,11 +43,12 @@ ConformanceCase::ConformanceCase(fs::path folder, bool constant_weights)
   model_.ParseFromString(read_file(folder_ / "model.onnx"));
   // A case names the opset that last changed its operator, which may be older than we read.
   for (auto& opset : *model_.mutable_opset_import()) {
-    if (!is_standard_domain(opset.domain()) || opset.version() >= kOldestOpset) continue;
+    if (!onnx_io::is_standard_domain(opset.domain()) || opset.version() >= onnx_io::kOldestOpset)
+      continue;
     if (std::ranges::any_of(model_.graph().node(), predates_opset_7)) {
       unlisted_.emplace_back("opset");
     } else {
-      opset.set_version(kOldestOpset);
+      opset.set_version(onnx_io::kOldestOpset);
     }
   }
   survey();
@@ -73,7 +74,7 @@ void ConformanceCase::survey() {
     graphs.pop_back();
     for (const onnx::NodeProto& node : graph.node()) {
       operators_.insert(node.op_type());
-      if (!is_supported(node)) unlisted_.push_back(node.op_type());
+      if (!onnx_io::is_supported(node)) unlisted_.push_back(node.op_type());
       for (const auto& attribute : node.attribute()) {
         if (attribute.has_g()) graphs.push_back(&attribute.g());
       }
@@ -109,19 +110,19 @@ void ConformanceCase::make_constants(bool constant_weights) {
 }
 
 Graph ConformanceCase::load() const {
-  return import_onnx(model_.SerializeAsString(), "model.onnx").graph;
+  return onnx_io::import_onnx(model_.SerializeAsString(), "model.onnx").graph;
 }
 
 Tensors ConformanceCase::inputs() const {
   Tensors tensors;
-  for (const int index : fed_) tensors.push_back(read_tensor_file(data_file("input", index)));
+  for (const int index : fed_) tensors.push_back(data::read_tensor_file(data_file("input", index)));
   return tensors;
 }
 
 Tensors ConformanceCase::expected() const {
   Tensors tensors;
   for (int i = 0; i < model_.graph().output_size(); ++i)
-    tensors.push_back(read_tensor_file(data_file("output", i)));
+    tensors.push_back(data::read_tensor_file(data_file("output", i)));
   return tensors;
 }
 

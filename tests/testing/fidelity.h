@@ -9,7 +9,7 @@ namespace quantc::testing {
 
 /// What a user would load from the file.
 inline Graph through_a_file(const Graph& graph) {
-  Graph loaded = import_onnx(export_onnx(graph), "q.onnx").graph;
+  Graph loaded = onnx_io::import_onnx(onnx_io::export_onnx(graph), "q.onnx").graph;
   run_all_passes(loaded);
   return loaded;
 }

@@ -4,15 +4,15 @@
 
 #include <cmath>
 
-#include "data/npy.h"
-#include "data/random_tensor.h"
+#include "data/tensors/npy.h"
+#include "data/tensors/random_tensor.h"
 #include "driver/quantization.h"
 #include "execute/metrics.h"
 #include "execute/reference_engine.h"
 #include "ops/operator.h"
 #include "passes/bind_shapes.h"
 #include "passes/simplify.h"
-#include "quantize/realize.h"
+#include "realize/realize.h"
 
 namespace quantc::testing {
 
@@ -73,13 +73,13 @@ Tensors random_inputs(const Graph& graph, uint64_t seed) {
   for (const Port& port : graph.inputs()) {
     TensorType type = port.value->type;
     std::ranges::replace(type.shape, kUnknown, 2);
-    inputs.push_back(random_tensor(type, seed + 1000 * inputs.size()));
+    inputs.push_back(data::random_tensor(type, seed + 1000 * inputs.size()));
   }
   return inputs;
 }
 
 void run_all_passes(Graph& graph) {
-  for (const Pass& pass : float_passes()) run_and_verify(pass, graph);
+  for (const passes::Pass& pass : passes::float_passes()) passes::run_and_verify(pass, graph);
 }
 
 Tensors run_plainly(const Graph& graph, const Tensors& inputs) {
@@ -90,7 +90,7 @@ Tensors run_plainly(const Graph& graph, const Tensors& inputs) {
       copy.replace_uses(node->output(), expand(build, *node));
   }
   copy.remove_unused();
-  return make_reference_engine(bind_shapes(copy, shapes_of(inputs)))->run(inputs);
+  return execute::make_reference_engine(passes::bind_shapes(copy, shapes_of(inputs)))->run(inputs);
 }
 
 void expect_close(const Tensors& actual, const Tensors& expected, float tolerance) {
@@ -114,14 +114,14 @@ void expect_identical(const Tensors& actual, const Tensors& expected) {
 }
 
 double sqnr_db(const Tensor& actual, const Tensor& expected) {
-  SignalToNoise ratio;
+  execute::SignalToNoise ratio;
   ratio.add(expected.values<float>(), actual.values<float>());
   return ratio.decibels();
 }
 
 void write_npz(const fs::path& path, const std::vector<std::string>& keys, const Tensors& arrays) {
   std::vector<std::string> files(arrays.size());
-  std::ranges::transform(arrays, files.begin(), to_npy);
+  std::ranges::transform(arrays, files.begin(), data::to_npy);
   zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
   ASSERT_NE(archive, nullptr);
   for (size_t i = 0; i < files.size(); ++i)
@@ -145,16 +145,16 @@ Graph quantized_on(const Graph& graph, const std::vector<Tensors>& feeds,
   if (!options.dynamic) options.calib = folder.path();
   if (!options.dynamic && options.calib_method.empty() && options.scheme.empty())
     options.calib_method = "minmax";
-  Model model = Model::from({graph.clone(), {}}, "test.onnx", {});
+  driver::Model model = driver::Model::from({graph.clone(), {}}, "test.onnx", {});
   model.run_passes();
-  return quantized_graph(model, plan_quantization(model, options));
+  return driver::quantized_graph(model, driver::plan_quantization(model, options));
 }
 
 namespace {
 
 Graph ready_to_realize(const Graph& graph) {
-  Graph bound = bind_shapes(graph, shapes_of(random_inputs(graph)));
-  simplify(bound);
+  Graph bound = passes::bind_shapes(graph, shapes_of(random_inputs(graph)));
+  passes::simplify(bound);
   return bound;
 }
 
@@ -162,14 +162,14 @@ Graph ready_to_realize(const Graph& graph) {
 
 Graph realized(const Graph& graph) {
   Graph bound = ready_to_realize(graph);
-  realize(bound);
+  realize::realize(bound);
   return bound;
 }
 
 Ops float_ops(const Graph& graph) {
   Graph bound = ready_to_realize(graph);
   Ops ops;
-  for (const FloatNode& node : realize(bound).float_nodes) ops.push_back(node.op);
+  for (const FloatNode& node : realize::realize(bound).float_nodes) ops.push_back(node.op);
   return ops;
 }
 

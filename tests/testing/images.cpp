@@ -10,8 +10,8 @@
 
 namespace quantc::testing {
 
-Image patterned_image(int height, int width, int channels, int variant) {
-  Image image(height, width, channels);
+data::Image patterned_image(int height, int width, int channels, int variant) {
+  data::Image image(height, width, channels);
   for (int y = 0; y < height; ++y) {
     for (int i = 0; i < width * channels; ++i)
       image.row(y)[i] = static_cast<uint8_t>(y * y * 7 + i * (13 + variant) + i * y * 3);
@@ -19,7 +19,7 @@ Image patterned_image(int height, int width, int channels, int variant) {
   return image;
 }
 
-std::string encode_png(const Image& image) {
+std::string encode_png(const data::Image& image) {
   png_image png{};
   png.version = PNG_IMAGE_VERSION;
   png.width = image.width;
@@ -31,7 +31,7 @@ std::string encode_png(const Image& image) {
   return bytes.substr(0, size);
 }
 
-std::string encode_jpeg(const Image& image, int orientation) {
+std::string encode_jpeg(const data::Image& image, int orientation) {
   jpeg_compress_struct jpeg{};
   jpeg_error_mgr errors{};
   jpeg.err = jpeg_std_error(&errors);
@@ -54,7 +54,7 @@ std::string encode_jpeg(const Image& image, int orientation) {
         0,   0,   0,   0,   0,    0};
     jpeg_write_marker(&jpeg, JPEG_APP0 + 1, exif.data(), exif.size());
   }
-  Image copy = image;
+  data::Image copy = image;
   for (int y = 0; y < copy.height; ++y) {
     JSAMPROW row = copy.row(y);
     jpeg_write_scanlines(&jpeg, &row, 1);

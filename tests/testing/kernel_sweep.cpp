@@ -2,10 +2,11 @@
 
 #include <cmath>
 
-#include "codegen/lower.h"
-#include "codegen/native_engine.h"
+#include "codegen/lower/lower.h"
+#include "codegen/plan/plan.h"
 #include "execute/reference_engine.h"
-#include "quantize/realize.h"
+#include "library/native_engine.h"
+#include "realize/realize.h"
 #include "testing/arm_emulator.h"
 #include "testing/sweep_net.h"
 
@@ -19,7 +20,7 @@ struct LayerCase {
   std::optional<int> fill = {};  ///< Every weight; otherwise they are random.
   bool weight_zero_point = false;
   bool always_residual = false;
-  bool always_gains = false;
+  bool always_scales = false;
   int largest = 128;  ///< Of the random weights' sizes.
 };
 
@@ -35,7 +36,7 @@ class LayerSweep : public SweepNet {
       add_layer({{1, 115, 14, 14}, {32, 115, 3, 3}, padded, fill});  // past it
       add_layer({{1, 20, 5, 5}, {20, 1, 3, 3}, {{"group", 20}}, fill});
     }
-    // At the limits of safe fours and pairs, and just past them.
+    // At the limits of non-saturating fours and pairs, and just past them.
     for (const int fill : {32, -32, 33, -33, 64, -64, 65, -65})
       add_layer({{1, 40, 4, 5}, {24, 40, 1, 1}, {}, fill});
     add_layer({{1, 3, 40, 40}, {64, 3, 7, 7}, {{"pads", Ints(4, 3)}, {"strides", Ints{2, 2}}}});
@@ -58,11 +59,11 @@ class LayerSweep : public SweepNet {
       add_layer({.input = {1, 48, 9, 9},
                  .weights = {41, 48, 3, 3},
                  .attributes = padded,
-                 .always_gains = true});
+                 .always_scales = true});
       add_layer({.input = {1, 21, 6, 6},
                  .weights = {21, 1, 3, 3},
                  .attributes = {{"group", 21}},
-                 .always_gains = true});
+                 .always_scales = true});
     }
     // Whole blocks, so that the output overwrites the residual.
     const Attributes depthwise{{"group", 64}, {"pads", Ints(4, 1)}};
@@ -78,15 +79,15 @@ class LayerSweep : public SweepNet {
 
   /// The portable kernels, and the ways between their layout and the integer kernels'.
   void add_float_layers() {
-    const Quantization codes{DType::kS8, 0.02F, 3};
+    const qdq::Quantization quantized{DType::kS8, 0.02F, 3};
     Value* x = relu(conv(input({2, 6, 9, 7}), 10, 3, {{"group", 2}}));
     for (const int64_t stride : {1, 2, 3})
       outputs.push_back(
           conv(input({2, 3, 5, 37}), 3, 3, {{"group", 3}, {"strides", Ints{2, stride}}}));
-    Value* y =
-        add("Conv", {rounded(x, codes), stored({5, 10, 1, 1}, Ints(50, 3), {DType::kS8, 0.1F, 0})});
-    Value* again =
-        add("Conv", {rounded(y, codes), stored({5, 5, 1, 1}, Ints(25, -2), {DType::kS8, 0.1F, 0})});
+    Value* y = add(
+        "Conv", {rounded(x, quantized), stored({5, 10, 1, 1}, Ints(50, 3), {DType::kS8, 0.1F, 0})});
+    Value* again = add(
+        "Conv", {rounded(y, quantized), stored({5, 5, 1, 1}, Ints(25, -2), {DType::kS8, 0.1F, 0})});
     Value* joined = add("Concat", {add("Mul", {y, add("Sigmoid", {again})}), x}, {{"axis", 1}});
     Value* picked =
         add("Gather", {add("Transpose", {joined}, {{"perm", Ints{0, 2, 3, 1}}}), ints({2, -1})},
@@ -190,44 +191,45 @@ class LayerSweep : public SweepNet {
   void add_layer(const LayerCase& c) {
     const bool is_conv = c.weights.size() > 2;
     const int64_t filters = c.weights[is_conv ? 0 : 1];
-    const Quantization input_grid = grid(real(0.004F, 0.01F));
-    const Quantization weight_grid =
-        c.weight_zero_point ? grid(0.01F) : Quantization{DType::kS8, 0x1p-7F, 0};
-    const IntegerRange range = range_of_8bit(weight_grid.dtype);
-    Ints codes(element_count(c.weights));
+    const qdq::Quantization input_qparams = qparams(real(0.004F, 0.01F));
+    const qdq::Quantization weight_qparams =
+        c.weight_zero_point ? qparams(0.01F) : qdq::Quantization{DType::kS8, 0x1p-7F, 0};
+    const IntegerRange range = range_of_8bit(weight_qparams.dtype);
+    Ints quantized(element_count(c.weights));
     const int bound = c.weight_zero_point ? 255 : c.largest;
-    for (int64_t& code : codes)
-      code = c.fill ? *c.fill : between(std::max(range.low, -bound), std::min(range.high, bound));
-    Value* x = c.fill ? coded_input(c.input, input_grid) : data(c.input, input_grid);
-    Values inputs{x, stored(c.weights, codes, weight_grid)};
+    for (int64_t& q : quantized)
+      q = c.fill ? *c.fill : between(std::max(range.low, -bound), std::min(range.high, bound));
+    Value* x = c.fill ? quantized_input(c.input, input_qparams) : data(c.input, input_qparams);
+    Values inputs{x, stored(c.weights, quantized, weight_qparams)};
     Ints bias(filters);
-    for (int64_t& code : bias) code = between(-9000, 9000);
+    for (int64_t& q : bias) q = between(-9000, 9000);
     Value* addend =
         between(0, 3) == 0
             ? random({filters})
-            : stored({filters}, bias, {DType::kS32, input_grid.scale * weight_grid.scale, 0});
+            : stored({filters}, bias, {DType::kS32, input_qparams.scale * weight_qparams.scale, 0});
     Value* y = is_conv ? add("Conv", {inputs[0], inputs[1], addend}, c.attributes)
                        : add("Add", {add("MatMul", inputs), addend});
     if (c.fill) return outputs.push_back(y);  // unrounded, so that every bit of the sum shows
-    const float spread = std::sqrt(static_cast<float>(codes.size()) / static_cast<float>(filters));
+    const float spread =
+        std::sqrt(static_cast<float>(quantized.size()) / static_cast<float>(filters));
     if (c.always_residual || between(0, 2) == 0)
-      y = add("Add", {y, coded_input(y->shape(), grid(spread / 100))});
-    if (!c.always_gains && !one_in(4)) return end_with(y, spread);
+      y = add("Add", {y, quantized_input(y->shape(), qparams(spread / 100))});
+    if (!c.always_scales && !one_in(4)) return end_with(y, spread);
     y = one_in(2) ? add("HardSwish", {y}) : add("Clip", {y, scalar(0), scalar(spread / 4)});
     Shape along(is_conv ? c.weights.size() - 1 : 1, 1);
     along[0] = filters;
-    outputs.push_back(quantize(add("Mul", {y, random(along, 0.2F, 6)}), grid(spread / 128)));
+    outputs.push_back(quantize(add("Mul", {y, random(along, 0.2F, 6)}), qparams(spread / 128)));
   }
 
   void add_pool(const Shape& shape) {
-    const Quantization input_grid = grid(0.01F);
-    Value* x = data(shape, input_grid);
+    const qdq::Quantization input_qparams = qparams(0.01F);
+    Value* x = data(shape, input_qparams);
     Attributes window{{"kernel_shape", Ints{between(2, 3), between(2, 3)}},
                       {"strides", Ints{between(1, 2), between(1, 2)}},
                       {"pads", pads(1)},
                       {"ceil_mode", between(0, 1)}};
-    Value* largest = rounded(add("MaxPool", {x}, window), input_grid);
-    outputs.push_back(quantize(add("Flatten", {largest}), input_grid));
+    Value* largest = rounded(add("MaxPool", {x}, window), input_qparams);
+    outputs.push_back(quantize(add("Flatten", {largest}), input_qparams));
     window.set("count_include_pad", between(0, 1));
     end_with(add("AveragePool", {x}, window), 1);
     end_with(add("GlobalAveragePool", {x}), 1);
@@ -252,14 +254,15 @@ Tensors extreme_inputs(const Graph& graph, bool high) {
   return inputs;
 }
 
-void expect_right_when_emulated(const Graph& graph, const LibrarySettings& settings,
-                                const std::vector<Check>& checks) {
+void expect_right_when_emulated(const Graph& graph, const library::LibrarySettings& settings,
+                                const std::vector<library::Check>& checks) {
   const auto core = std::ranges::find(kArmCores, settings.target.name, &ArmCore::target);
   ASSERT_NE(core, kArmCores.end());
-  const LibrarySources sources(graph, settings);
+  const library::LibrarySources sources(graph, settings);
   const TemporaryDirectory folder;
   OutputFiles files;
-  files.add(folder.path() / "runner", LibraryBuilder(sources, settings).runner(checks), true);
+  files.add(folder.path() / "runner", library::LibraryBuilder(sources, settings).runner(checks),
+            true);
   files.commit();
   for (const char* threads : {"1", "2"}) {
     const ProcessResult result =
@@ -278,7 +281,7 @@ Graph kernel_sweep(uint64_t seed, int random_cases, bool for_gpu) {
   add_operator_cases(sweep, random_cases / 2);
   add_fused_cases(sweep, random_cases / 25);
   Graph graph = sweep.finish(sweep.outputs);
-  realize(graph);
+  realize::realize(graph);
   return graph;
 }
 
@@ -286,74 +289,82 @@ Graph float_sweep() {
   LayerSweep sweep(1);
   sweep.add_inexact_cases();
   Graph graph = sweep.finish(sweep.outputs);
-  realize(graph);
+  realize::realize(graph);
   return graph;
 }
 
-std::vector<Check> sweep_checks(const Graph& graph) {
-  const auto reference = make_reference_engine(graph.clone());
-  std::vector<Check> checks;
+std::vector<library::Check> sweep_checks(const Graph& graph) {
+  const auto reference = execute::make_reference_engine(graph.clone());
+  std::vector<library::Check> checks;
   for (const Tensors& inputs :
        {random_inputs(graph), extreme_inputs(graph, true), extreme_inputs(graph, false)})
     checks.push_back({inputs, reference->run(inputs)});
   return checks;
 }
 
-void expect_native_equals_reference(const Graph& graph, const Target& target,
-                                    const std::string& cxx, const Choices& choices) {
-  const LibrarySettings settings{.target = target,
-                                 .toolchain = Toolchain::for_target(target, {.cxx = cxx}),
-                                 .exact = true,
-                                 .choices = {{target.name, choices}}};
-  const std::vector<Check> checks = sweep_checks(graph);
+void expect_native_equals_reference(const Graph& graph, const target::Target& target,
+                                    const std::string& cxx, const codegen::Choices& choices) {
+  const library::LibrarySettings settings{.target = target,
+                                          .toolchain = library::Toolchain::for_target(target, cxx),
+                                          .exact = true,
+                                          .choices = {{target.name, choices}}};
+  const std::vector<library::Check> checks = sweep_checks(graph);
   if (!target.runs_here()) return expect_right_when_emulated(graph, settings, checks);
-  const BuiltLibrary library = build_library(graph, settings);
+  const library::BuiltLibrary library = library::build_library(graph, settings);
   for (int threads = 1; threads <= (target.gpu ? 1 : 2); ++threads) {
     SCOPED_TRACE(fmt::format("{} on {} threads", target.name, threads));
-    const auto native = NativeEngine::load(library, threads);
+    const auto native = library::NativeEngine::load(library, threads);
     native->run(random_inputs(graph, 99));  // leaves stale data in the arena
     for (const auto& [inputs, expected] : checks) expect_identical(native->run(inputs), expected);
   }
 }
 
-Choices dealt_gpu_methods(const Graph& graph, const Target& target, size_t round) {
-  const Plan plan = lower(graph, target);
+codegen::Choices dealt_gpu_kernels(const Graph& graph, const target::Target& target, size_t round) {
   std::map<std::string, size_t> dealt;
-  Choices choices;
-  for (const Plan::Step& step : plan.steps()) {
-    const std::vector<std::string>& names = step.work.all_methods;
-    if (names.size() < 2 || choices.winners.contains(step.work.shape)) continue;
+  codegen::Choices choices;
+  for (const codegen::Step& step : codegen::plan(graph, *codegen::backend_for(target)).steps) {
+    if (!step.choice || choices.winners.contains(step.choice->shape)) continue;
+    const std::vector<std::string>& names = step.choice->candidates;
+    if (names.size() < 2) continue;
     const auto uses = [&](const std::string& name) { return dealt[name]; };
     std::vector<std::string> rotated = names;
     std::rotate(rotated.begin(), rotated.begin() + static_cast<ptrdiff_t>(7 * round % names.size()),
                 rotated.end());
     const std::string name = *std::ranges::min_element(rotated, {}, uses);
     ++dealt[name];
-    choices.winners[step.work.shape] = name;
+    choices.winners[step.choice->shape] = name;
   }
   return choices;
 }
 
-Target cuda_twin_for(int architecture) {
-  return target_for({.target = "cuda", .cxx = "", .cuda_arch = std::to_string(architecture)})
-      .twin();
+target::Target emulated_cuda(int architecture) {
+  return target::target_for("cuda", std::to_string(architecture)).emulated();
 }
 
-bool can_check(const Target& target) {
+bool can_check(const target::Target& target) {
   return target.runs_here() || (target.name.starts_with("arm") && has_arm_emulator());
 }
 
-Target target_named(const std::string& name) {
-  constexpr std::string_view kTwin = "-twin";
-  return name.ends_with(kTwin) ? find_target(name.substr(0, name.size() - kTwin.size())).twin()
-                               : find_target(name);
+target::Target target_named(const std::string& name) {
+  constexpr std::string_view kEmulated = "-emulated";
+  return name.ends_with(kEmulated)
+             ? target::find_target(name.substr(0, name.size() - kEmulated.size())).emulated()
+             : target::find_target(name);
 }
 
-std::vector<std::string> target_names() {
+std::string layers_source(const Graph& graph, const target::Target& target,
+                          const codegen::Choices& choices) {
+  const auto backend = codegen::backend_for(target);
+  return backend->emit_layers(codegen::lower(codegen::plan(graph, *backend, choices), *backend),
+                              "model");
+}
+
+std::vector<std::string> swept_targets() {
   std::vector<std::string> names;
-  for (const Target& target : all_targets()) {
+  for (const target::Target& target : target::all_targets()) {
     names.push_back(target.name);
-    if (!target.machine.empty()) names.push_back(target.twin().name);
+    // qemu runs the real ARM instructions, so their emulators would add nothing.
+    if (target.machine == "x86_64") names.push_back(target.emulated().name);
   }
   return names;
 }

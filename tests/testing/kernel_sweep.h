@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/library_sources.h"
+#include "library/sources.h"
 #include "testing/qdq_net.h"
 
 namespace quantc::testing {
@@ -15,26 +15,31 @@ Graph float_sweep();
 inline constexpr double kFloatSweepTolerance = 3e-5;
 
 /// Random inputs, and inputs at each end of their range.
-std::vector<Check> sweep_checks(const Graph& graph);
+std::vector<library::Check> sweep_checks(const Graph& graph);
 
 /// Compiles `graph`, and checks it against the reference engine bit for bit, on 1 and 2 threads,
 /// for random inputs and for inputs at each end of their range.
-void expect_native_equals_reference(const Graph& graph, const Target& target,
-                                    const std::string& cxx = "", const Choices& choices = {});
+void expect_native_equals_reference(const Graph& graph, const target::Target& target,
+                                    const std::string& cxx = "",
+                                    const codegen::Choices& choices = {});
 
 /// Deals out a GPU's tiles and splits among the layers, also those that no estimate would choose.
 /// Each `round` starts with another.
-Choices dealt_gpu_methods(const Graph& graph, const Target& target, size_t round);
+codegen::Choices dealt_gpu_kernels(const Graph& graph, const target::Target& target, size_t round);
 
-Target cuda_twin_for(int architecture);
+target::Target emulated_cuda(int architecture);
 
 /// Whether that can run here, natively or emulated.
-bool can_check(const Target& target);
+bool can_check(const target::Target& target);
 
-/// "x86-avx2", or "x86-avx2-twin".
-Target target_named(const std::string& name);
-/// Every target and every twin.
-std::vector<std::string> target_names();
+/// "x86-avx2", or "x86-avx2-emulator".
+target::Target target_named(const std::string& name);
+/// Every target and every emulator.
+std::vector<std::string> swept_targets();
+
+/// The source of a library's layers.
+std::string layers_source(const Graph& graph, const target::Target& target,
+                          const codegen::Choices& choices = {});
 std::string as_test_name(const ::testing::TestParamInfo<std::string>& info);
 
 }  // namespace quantc::testing

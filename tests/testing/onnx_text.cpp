@@ -21,16 +21,19 @@ onnx::ModelProto onnx_from_text(int opset, const std::string& text) {
 }
 
 Graph import_proto(const onnx::ModelProto& model) {
-  return import_onnx(model.SerializeAsString(), "m.onnx").graph;
+  return onnx_io::import_onnx(model.SerializeAsString(), "m.onnx").graph;
 }
 
 Tensors run_everywhere(const Graph& graph, const Tensors& inputs) {
   Graph simplified = graph.clone();
   run_all_passes(simplified);
-  Tensors results = make_float_engine(bind_shapes(simplified, shapes_of(inputs)))->run(inputs);
+  Tensors results =
+      execute::make_float_engine(passes::bind_shapes(simplified, shapes_of(inputs)))->run(inputs);
   expect_close(run_plainly(graph, inputs), results);
-  expect_close(run_plainly(import_onnx(export_onnx(simplified), "again.onnx").graph, inputs),
-               results);
+  expect_close(
+      run_plainly(onnx_io::import_onnx(onnx_io::export_onnx(simplified), "again.onnx").graph,
+                  inputs),
+      results);
   return results;
 }
 

@@ -11,30 +11,30 @@ Shape image_shape(SweepNet& n) {
   return {n.between(1, 2), n.channels(), n.between(1, 7), n.between(2, 7)};
 }
 
-/// Codes of `shape` that may be a transposed or sliced view of their buffer.
+/// Quantized values of `shape` that may be a transposed or sliced view of their buffer.
 Value* scattered(SweepNet& n, const Shape& shape) {
-  const Quantization grid = n.grid(n.real(0.01F, 0.03F));
+  const qdq::Quantization qparams = n.qparams(n.real(0.01F, 0.03F));
   const auto axis = static_cast<size_t>(n.between(0, static_cast<int>(shape.size()) - 1));
   Shape stored = shape;
   const int kind = n.between(0, 3);
-  if (kind == 0) return n.data(shape, grid);
+  if (kind == 0) return n.data(shape, qparams);
   if (kind == 1) {
     const int64_t step = std::array{1, 1, 2, -1}.at(n.between(0, 3));
     stored[axis] = shape[axis] * std::abs(step) + 2;
     const int64_t first = step > 0 ? 1 : shape[axis];
     return n.add("Slice",
-                 {n.data(stored, grid), n.ints({first}), n.ints({first + step * shape[axis]}),
+                 {n.data(stored, qparams), n.ints({first}), n.ints({first + step * shape[axis]}),
                   n.ints({static_cast<int64_t>(axis)}), n.ints({step})});
   }
   Ints order(shape.size());
   std::iota(order.begin(), order.end(), 0);
   std::swap(order[axis], order.back());
   std::swap(stored[axis], stored.back());
-  return n.add("Transpose", {n.data(stored, grid)}, {{"perm", order}});
+  return n.add("Transpose", {n.data(stored, qparams)}, {{"perm", order}});
 }
 
 Value* random_weights(SweepNet& n, const Shape& shape) {
-  return n.dequantize(n.constant(n.random_codes(shape, DType::kS8)), {DType::kS8, 0x1p-9F, 0});
+  return n.dequantize(n.constant(n.random_quantized(shape, DType::kS8)), {DType::kS8, 0x1p-9F, 0});
 }
 
 void add_binary(SweepNet& n) {
@@ -49,10 +49,10 @@ void add_binary(SweepNet& n) {
 
 void add_table(SweepNet& n) {
   Value* x = scattered(n, image_shape(n));
-  n.outputs.push_back(n.quantize(n.add("Mul", {n.add("Tanh", {x}), x}), n.grid(0.02F)));
+  n.outputs.push_back(n.quantize(n.add("Mul", {n.add("Tanh", {x}), x}), n.qparams(0.02F)));
 }
 
-/// BatchNorm, on parts that have grids of their own.
+/// BatchNorm, on parts that have scales of their own.
 void add_affine(SweepNet& n) {
   Shape shape = image_shape(n);
   Values parts;
@@ -80,11 +80,13 @@ void add_attention(SweepNet& n) {
   const int64_t batch = n.between(1, 2);
   Value* scores = n.add(
       "MatMul", {scattered(n, {batch, 3, tokens, depth}), scattered(n, {batch, 3, depth, keys})});
-  if (n.one_in(2)) scores = n.rounded(scores, n.grid(0.2F));
+  if (n.one_in(2)) scores = n.rounded(scores, n.qparams(0.2F));
   Value* shares = n.rounded(n.add("Softmax", {scores}), {DType::kU8, 1.0F / 255, 0});
-  const Quantization grid = n.grid(0.02F);
-  Value* heads = n.rounded(n.add("MatMul", {shares, scattered(n, {batch, 3, keys, depth})}), grid);
-  n.outputs.push_back(n.quantize(n.add("Transpose", {heads}, {{"perm", Ints{0, 2, 1, 3}}}), grid));
+  const qdq::Quantization qparams = n.qparams(0.02F);
+  Value* heads =
+      n.rounded(n.add("MatMul", {shares, scattered(n, {batch, 3, keys, depth})}), qparams);
+  n.outputs.push_back(
+      n.quantize(n.add("Transpose", {heads}, {{"perm", Ints{0, 2, 1, 3}}}), qparams));
 }
 
 /// A BatchNorm or a squeeze-excite's product, ahead of a 1x1 layer.
@@ -94,11 +96,11 @@ void add_prologue(SweepNet& n, const Shape& shape, int64_t filters, bool is_gate
   if (!is_gated) {
     x = n.relu(n.add("Add", {n.add("Mul", {x, n.random(terms)}), n.random(terms)}));
   } else {
-    Value* gate = n.data({shape[0], shape[1], 1, 1}, n.grid(0.004F));
+    Value* gate = n.data({shape[0], shape[1], 1, 1}, n.qparams(0.004F));
     x = n.add("Mul", n.one_in(2) ? Values{x, gate} : Values{gate, x});
   }
   Value* weights = random_weights(n, {filters, shape[1], 1, 1});
-  n.end_with(n.add("Conv", {n.rounded(x, n.grid(0.02F)), weights}), 2);
+  n.end_with(n.add("Conv", {n.rounded(x, n.qparams(0.02F)), weights}), 2);
 }
 
 /// A transformer's residual stream, which stays float.
@@ -109,7 +111,7 @@ void add_float_norm(SweepNet& n) {
   Values inputs{x, n.random({shape[2]})};
   if (!n.one_in(3)) inputs.push_back(n.random({shape[2]}));
   n.outputs.push_back(n.add("Neg", {x}));
-  n.outputs.push_back(n.quantize(n.add("LayerNormalization", inputs), n.grid(0.02F)));
+  n.outputs.push_back(n.quantize(n.add("LayerNormalization", inputs), n.qparams(0.02F)));
 }
 
 /// Three planes of floats into a first layer.
@@ -121,7 +123,8 @@ void add_image(SweepNet& n) {
   }
   if (n.one_in(2)) x = n.add("Add", {n.add("Mul", {x, n.random({3, 1, 1})}), n.random({3, 1, 1})});
   n.end_with(
-      n.add("Conv", {n.rounded(x, n.grid(0.01F)), random_weights(n, {n.channels(), 3, 3, 3})}), 1);
+      n.add("Conv", {n.rounded(x, n.qparams(0.01F)), random_weights(n, {n.channels(), 3, 3, 3})}),
+      1);
 }
 
 void add_normalization(SweepNet& n) {
@@ -146,12 +149,12 @@ void add_resize(SweepNet& n) {
       n.add("Resize", {scattered(n, shape), nullptr, nullptr, n.ints(sizes)}, {{"mode", mode}}), 3);
 }
 
-/// On one grid, so that it only moves codes.
+/// With one scale, so that it only moves quantized values.
 void add_nearest_resize(SweepNet& n) {
-  const Quantization grid = n.grid(0.01F);
-  Value* x = n.coded_input({2, n.channels(), 3, 4}, grid);
+  const qdq::Quantization qparams = n.qparams(0.01F);
+  Value* x = n.quantized_input({2, n.channels(), 3, 4}, qparams);
   Value* sizes = n.ints({2, x->shape()[1], 7, 8});
-  n.outputs.push_back(n.quantize(n.add("Resize", {x, nullptr, nullptr, sizes}), grid));
+  n.outputs.push_back(n.quantize(n.add("Resize", {x, nullptr, nullptr, sizes}), qparams));
 }
 
 void add_transposed_conv(SweepNet& n) {
@@ -173,11 +176,11 @@ void add_transposed_conv(SweepNet& n) {
 /// Every kind of kernel writes its own part of a Concat, and reads one from there. Weights and
 /// scales are powers of two, so that no rounding on the way is a close call.
 void add_join(SweepNet& n) {
-  const Quantization grid = n.grid(0x1p-5F);
+  const qdq::Quantization qparams = n.qparams(0x1p-5F);
   const Shape shape{n.between(1, 2), n.one_in(3) ? 48 : n.channels(), 8, 8};
   const int64_t depth = shape[1];
   const Attributes padded{{"pads", Ints(4, 1)}};
-  Values parts{n.data(shape, grid)};
+  Values parts{n.data(shape, qparams)};
   for (int count = 0; count < 4; ++count) {
     Value* x = parts.at(n.between(0, count));
     const int kind = n.between(0, 4);
@@ -188,11 +191,11 @@ void add_join(SweepNet& n) {
     if (kind == 3)
       x = n.add("Conv", {x, random_weights(n, {depth, 1, 3, 3})},
                 {{"pads", Ints(4, 1)}, {"group", depth}});
-    parts.push_back(n.rounded(x, grid));
+    parts.push_back(n.rounded(x, qparams));
     if (n.one_in(2)) continue;
     Value* joined = n.add("Concat", parts, {{"axis", n.one_in(5) ? n.between(0, 3) : 1}});
     n.outputs.push_back(n.add("GlobalAveragePool", {joined}));
-    n.outputs.push_back(n.quantize(joined, grid));
+    n.outputs.push_back(n.quantize(joined, qparams));
   }
 }
 
@@ -200,19 +203,19 @@ void add_dynamic_layer(SweepNet& n) {
   const bool is_conv = n.one_in(3);
   const Shape shape = image_shape(n);
   const int64_t filters = n.channels();
-  const Values grid =
+  const Values qparams =
       Builder(n.graph).add_with_results(3, "DynamicQuantizeLinear", {n.input(shape)});
   const DType dtype = n.one_in(3) ? DType::kU8 : DType::kS8;
   const Values inputs{
-      grid[0],
-      n.constant(n.random_codes(is_conv ? Shape{filters, shape[1], 3, 3} : Shape{shape[3], filters},
-                                dtype)),
-      grid[2], n.constant(n.random_codes({}, dtype))};
+      qparams[0],
+      n.constant(n.random_quantized(
+          is_conv ? Shape{filters, shape[1], 3, 3} : Shape{shape[3], filters}, dtype)),
+      qparams[2], n.constant(n.random_quantized({}, dtype))};
   Value* sums = is_conv ? n.add("ConvInteger", inputs, {{"pads", Ints(4, 1)}})
                         : n.add("MatMulInteger", inputs);
   const Shape terms = is_conv ? Shape{filters, 1, 1} : Shape{filters};
   Value* scaled = n.add("Mul", {n.add("Cast", {sums}, {{"to", 1}}),
-                                n.add("Mul", {grid[1], n.random(terms, 0.001F, 0.01F)})});
+                                n.add("Mul", {qparams[1], n.random(terms, 0.001F, 0.01F)})});
   n.end_with(n.add("Add", {scaled, n.random(terms)}), 4);
 }
 
@@ -230,17 +233,17 @@ void add_per_channel_activations(SweepNet& n) {
 
 void add_activations(SweepNet& n) {
   const auto sum = [&] {
-    return n.add("Add", {n.data({300}, n.grid(0.05F)), n.data({300}, n.grid(0.002F))});
+    return n.add("Add", {n.data({300}, n.qparams(0.05F)), n.data({300}, n.qparams(0.002F))});
   };
   for (const char* op : {"LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Swish", "Gelu"})
     n.outputs.push_back(n.add(op, {sum()}));
   n.end_with(n.add("Gelu", {sum()}, {{"approximate", std::string("tanh")}}), 4);
   n.outputs.push_back(n.add("Sigmoid", {scattered(n, {2, 9, 5})}));
-  Value* x = n.data({1, 20, 6, 5}, n.grid(0.03F));
+  Value* x = n.data({1, 20, 6, 5}, n.qparams(0.03F));
   Value* depthwise = n.add("Conv", {x, random_weights(n, {20, 1, 3, 3})}, {{"group", 20}});
   Value* residual = n.add("Add", {n.add("Conv", {x, random_weights(n, {20, 20, 1, 1})}), x});
   for (Value* y : {depthwise, residual})
-    n.outputs.push_back(n.quantize(n.add("Swish", {y}), n.grid(0.03F)));
+    n.outputs.push_back(n.quantize(n.add("Swish", {y}), n.qparams(0.03F)));
 }
 
 }  // namespace

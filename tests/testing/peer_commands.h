@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/npy.h"
+#include "data/tensors/npy.h"
 #include "testing/command_line.h"
 #include "testing/graphs.h"
 
@@ -24,7 +24,7 @@ class PeerCommands : public CommandLine {
                                 const std::string& engine) const {
     Arguments running{"run", model, "--engine", engine, "-o", "ours", "--input"};
     for (size_t i = 0; i < inputs.size(); ++i)
-      running.push_back(put(fmt::format("peer/input_{}.npy", i), to_npy(inputs[i])));
+      running.push_back(put(fmt::format("peer/input_{}.npy", i), data::to_npy(inputs[i])));
     const ProcessResult peer = run_process({path_from_environment("QUANTC_PYTHON"),
                                             source_path("tools/peers/answer.py"), model, "peer"},
                                            at(""));
@@ -33,8 +33,8 @@ class PeerCommands : public CommandLine {
     double worst = INFINITY;
     for (size_t i = 0; i < outputs; ++i) {
       const std::string file = fmt::format("output_{}.npy", i);
-      worst = std::min(
-          worst, sqnr_db(read_tensor_file(at("ours") / file), read_tensor_file(at("peer") / file)));
+      worst = std::min(worst, sqnr_db(data::read_tensor_file(at("ours") / file),
+                                      data::read_tensor_file(at("peer") / file)));
     }
     return worst;
   }

@@ -10,24 +10,26 @@ class QdqNet : public Net {
  public:
   using Net::Net;
 
-  Value* quantize(Value* x, const Quantization& grid) {
-    return add("QuantizeLinear", {x, scalar(grid.scale), zero_point(grid)});
+  Value* quantize(Value* x, const qdq::Quantization& qparams) {
+    return add("QuantizeLinear", {x, scalar(qparams.scale), zero_point(qparams)});
   }
-  Value* dequantize(Value* codes, const Quantization& grid) {
-    return add("DequantizeLinear", {codes, scalar(grid.scale), zero_point(grid)});
+  Value* dequantize(Value* quantized, const qdq::Quantization& qparams) {
+    return add("DequantizeLinear", {quantized, scalar(qparams.scale), zero_point(qparams)});
   }
-  Value* rounded(Value* x, const Quantization& grid) { return dequantize(quantize(x, grid), grid); }
+  Value* rounded(Value* x, const qdq::Quantization& qparams) {
+    return dequantize(quantize(x, qparams), qparams);
+  }
   /// A new 8-bit input, dequantized.
-  Value* coded_input(const Shape& shape, const Quantization& grid) {
-    return dequantize(input(shape, grid.dtype), grid);
+  Value* quantized_input(const Shape& shape, const qdq::Quantization& qparams) {
+    return dequantize(input(shape, qparams.dtype), qparams);
   }
-  Value* stored(const Shape& shape, const Ints& codes, const Quantization& grid) {
-    return dequantize(constant(Tensor::from_integers({grid.dtype, shape}, codes)), grid);
+  Value* stored(const Shape& shape, const Ints& quantized, const qdq::Quantization& qparams) {
+    return dequantize(constant(Tensor::from_integers({qparams.dtype, shape}, quantized)), qparams);
   }
 
  private:
-  Value* zero_point(const Quantization& grid) {
-    return constant(Tensor::from_integers({grid.dtype, {}}, {grid.zero_point}));
+  Value* zero_point(const qdq::Quantization& qparams) {
+    return constant(Tensor::from_integers({qparams.dtype, {}}, {qparams.zero_point}));
   }
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/npy.h"
-#include "data/random_tensor.h"
+#include "data/tensors/npy.h"
+#include "data/tensors/random_tensor.h"
 #include "onnx/export.h"
 #include "testing/command_line.h"
 #include "testing/images.h"
@@ -12,14 +12,14 @@ namespace quantc::testing {
 /// For commands on a model that the test builds, as m.onnx.
 class SmallModels : public CommandLine {
  protected:
-  void save(const Values& outputs) { put("m.onnx", export_onnx(net_.finish(outputs))); }
+  void save(const Values& outputs) { put("m.onnx", onnx_io::export_onnx(net_.finish(outputs))); }
   void save(int opset, const std::string& text) const {
     put("m.onnx", onnx_from_text(opset, text).SerializeAsString());
   }
 
   /// Random floats in [-1, 1), times `units` in turn.
   static Tensor drawn(const Shape& shape, uint64_t seed, const std::vector<float>& units = {1}) {
-    Tensor tensor = random_tensor({DType::kF32, shape}, seed);
+    Tensor tensor = data::random_tensor({DType::kF32, shape}, seed);
     size_t i = 0;
     for (float& value : tensor.mutable_values<float>()) value *= units[i++ % units.size()];
     return tensor;
@@ -28,7 +28,7 @@ class SmallModels : public CommandLine {
   void draw_samples(const Shape& shape, const std::vector<float>& units = {1},
                     int count = 40) const {
     for (int i = 0; i < count; ++i)
-      put(fmt::format("calib/{}.npy", i), to_npy(drawn(shape, i, units)));
+      put(fmt::format("calib/{}.npy", i), data::to_npy(drawn(shape, i, units)));
   }
 
   /// Twelve classes: a 4x4 image's brightness over 20, with --preprocess unit.
@@ -46,7 +46,7 @@ class SmallModels : public CommandLine {
   }
 
   void put_image_of_class(const std::string& name, int label) const {
-    Image image(4, 4, 3);
+    data::Image image(4, 4, 3);
     std::ranges::fill(image.pixels, 20 * label);
     put(name, encode_png(image));
   }

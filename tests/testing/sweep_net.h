@@ -23,33 +23,33 @@ class SweepNet : public QdqNet {
     return {between(0, most), between(0, most), between(0, most), between(0, most)};
   }
 
-  Quantization grid(float scale) {
+  qdq::Quantization qparams(float scale) {
     const DType dtype = one_in(2) ? DType::kU8 : DType::kS8;
     // A power of two makes ties common, which is where roundings differ.
-    return {dtype, one_in(2) ? power_of_two_above(scale) : scale,
+    return {dtype, one_in(2) ? quantization::power_of_two_above(scale) : scale,
             range_of_8bit(dtype).low + between(0, 3) * 85};
   }
 
   /// Sometimes from floats, so that the quantizing kernel is swept too.
-  Value* data(const Shape& shape, const Quantization& grid) {
-    if (!one_in(4)) return coded_input(shape, grid);
+  Value* data(const Shape& shape, const qdq::Quantization& qparams) {
+    if (!one_in(4)) return quantized_input(shape, qparams);
     Value* x = input(shape);
     Shape along(between(0, static_cast<int>(shape.size())), 1);
     if (!along.empty()) along[0] = shape[shape.size() - along.size()];
     if (one_in(3)) x = add("Mul", {x, random(along)});
-    return rounded(one_in(3) ? add("Add", {x, random(along)}) : x, grid);
+    return rounded(one_in(3) ? add("Add", {x, random(along)}) : x, qparams);
   }
 
-  Tensor random_codes(const Shape& shape, DType dtype) {
-    Ints codes(element_count(shape));
-    for (int64_t& code : codes) code = between(range_of_8bit(dtype).low, range_of_8bit(dtype).high);
-    return Tensor::from_integers({dtype, shape}, codes);
+  Tensor random_quantized(const Shape& shape, DType dtype) {
+    Ints quantized(element_count(shape));
+    for (int64_t& q : quantized) q = between(range_of_8bit(dtype).low, range_of_8bit(dtype).high);
+    return Tensor::from_integers({dtype, shape}, quantized);
   }
 
   void end_with(Value* y, float spread) {
     const int clamp = between(0, 2);
     if (clamp > 0) y = clamp == 1 ? relu(y) : add("Clip", {y, scalar(-spread / 2), scalar(spread)});
-    outputs.push_back(one_in(4) ? y : quantize(y, grid(spread / 64)));
+    outputs.push_back(one_in(4) ? y : quantize(y, qparams(spread / 64)));
   }
 
   Values outputs;

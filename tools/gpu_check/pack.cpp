@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstdio>
 
-#include "codegen/emit.h"
-#include "data/random_tensor.h"
+#include "codegen/emit/emit.h"
+#include "data/tensors/random_tensor.h"
 #include "driver/model.h"
 #include "execute/reference_engine.h"
 #include "ops/integer.h"
@@ -22,21 +22,23 @@ constexpr int kSamples = 3;
 
 /// The kernels go into the bundle once. `units` has a line for each file to compile: its name, and
 /// then its flags.
-void write_case(const fs::path& bundle, const fs::path& name, const LibrarySources& sources,
-                const std::vector<Check>& checks, double tolerance = kRunnerTolerance) {
+void write_case(const fs::path& bundle, const fs::path& name,
+                const library::LibrarySources& sources, const std::vector<library::Check>& checks,
+                double tolerance = library::kRunnerTolerance) {
   const fs::path folder = bundle / "cases" / name;
   for (const auto& [file, text] : sources.files())
     write_file((file.starts_with("kernels/") ? bundle : folder) / file, text);
-  std::vector<Unit> units = sources.units();
+  std::vector<library::Unit> units = sources.units();
   if (!checks.empty()) {
     for (const auto& [file, text] : sources.runner_files(checks, tolerance))
       write_file(folder / file, text);
     units.push_back(sources.runner_unit());
   }
   std::string lines;
-  for (const Unit& unit : units) lines += unit.source() + " " + join(unit.flags, " ") + "\n";
+  for (const library::Unit& unit : units)
+    lines += unit.source() + " " + join(unit.flags, " ") + "\n";
   write_file(folder / "units", lines);
-  if (sources.needs_cudnn()) write_file(folder / "needs-cudnn", "");
+  if (!sources.libraries().empty()) write_file(folder / "needs-cudnn", "");
 }
 
 /// With 8 bits of precision, which halves them in the archive.
@@ -50,26 +52,26 @@ Tensors shortened(Tensors inputs) {
 }
 
 void link_to(const fs::path& bundle, const std::string& name, const std::string& owner) {
-  for (const char* file : {kBlobFile, kChecksFile}) {
+  for (const char* file : {codegen::kBlobFile, codegen::kChecksFile}) {
     const fs::path link = bundle / "cases" / name / file;
     fs::remove(link);
     fs::create_symlink(fs::path("..") / owner / file, link);
   }
 }
 
-/// The first has the estimates' methods, and the others all methods between them. They share their
+/// The first has the estimates' kernels, and the others all kernels between them. They share their
 /// weights and checks.
-void write_sweeps(const fs::path& bundle, const Target& target) {
+void write_sweeps(const fs::path& bundle, const target::Target& target) {
   constexpr size_t kSweeps = 3;
   const Graph graph = testing::kernel_sweep(1, 100, true);
-  std::vector<Check> checks = testing::sweep_checks(graph);
+  std::vector<library::Check> checks = testing::sweep_checks(graph);
   checks[0].inputs = shortened(checks[0].inputs);
-  checks[0].outputs = make_reference_engine(graph.clone())->run(checks[0].inputs);
-  const auto blob = std::make_shared<Blob>();
+  checks[0].outputs = execute::make_reference_engine(graph.clone())->run(checks[0].inputs);
+  const auto blob = std::make_shared<codegen::Blob>();
   for (size_t sweep = kSweeps; sweep-- > 0;) {
-    const Choices choices =
-        sweep > 0 ? testing::dealt_gpu_methods(graph, target, sweep) : Choices();
-    const LibrarySettings settings{
+    const codegen::Choices choices =
+        sweep > 0 ? testing::dealt_gpu_kernels(graph, target, sweep) : codegen::Choices();
+    const library::LibrarySettings settings{
         .target = target, .toolchain = {}, .exact = true, .choices = {{target.name, choices}}};
     const std::string name = fmt::format("sweep-{}", sweep);
     write_case(bundle, name, {graph, settings, blob}, checks);
@@ -77,7 +79,7 @@ void write_sweeps(const fs::path& bundle, const Target& target) {
   }
 }
 
-void write_float_sweep(const fs::path& bundle, const Target& target) {
+void write_float_sweep(const fs::path& bundle, const target::Target& target) {
   const Graph graph = testing::float_sweep();
   write_case(bundle, "sweep-float", {graph, {target, {}}}, {testing::sweep_checks(graph).front()},
              testing::kFloatSweepTolerance);
@@ -103,7 +105,7 @@ std::string layer_shapes(const Graph& graph) {
 }
 
 /// For subject.h.
-std::string port_sizes(const RealizedGraph& realized, int batch) {
+std::string port_sizes(const driver::RealizedGraph& realized, int batch) {
   const Graph& graph = realized.graph;
   std::string text =
       fmt::format("{} {:d} {}", batch, realized.coverage.exact(), graph.inputs().size());
@@ -113,13 +115,13 @@ std::string port_sizes(const RealizedGraph& realized, int batch) {
   return text + '\n';
 }
 
-std::vector<Check> random_checks(const Graph& graph) {
-  const auto reference = make_reference_engine(graph.clone());
-  std::vector<Check> checks(kSamples);
+std::vector<library::Check> random_checks(const Graph& graph) {
+  const auto reference = execute::make_reference_engine(graph.clone());
+  std::vector<library::Check> checks(kSamples);
   uint64_t seed = 0;
-  for (Check& check : checks) {
+  for (library::Check& check : checks) {
     for (const Port& port : graph.inputs())
-      check.inputs.push_back(random_tensor(port.value->type, ++seed));
+      check.inputs.push_back(data::random_tensor(port.value->type, ++seed));
     check.inputs = shortened(std::move(check.inputs));
     check.outputs = reference->run(check.inputs);
   }
@@ -127,18 +129,19 @@ std::vector<Check> random_checks(const Graph& graph) {
 }
 
 /// Both batch sizes have one file of weights, and the large one repeats the small one's checks.
-void write_model(const fs::path& bundle, const Target& target, const fs::path& path) {
-  const auto blob = std::make_shared<Blob>();
+void write_model(const fs::path& bundle, const target::Target& target, const fs::path& path) {
+  const auto blob = std::make_shared<codegen::Blob>();
   const auto name_at = [&](int batch) {
     return fmt::format("{}-batch-{}", path.stem().string(), batch);
   };
   for (const int batch : {kLargeBatch, 1}) {
-    const Model model = Model::load(path, {.batch = batch, .shapes = {}, .preprocess = {}});
-    const RealizedGraph realized = realize_for(model, model.inputs.fixed_shapes());
-    const LibrarySettings settings{
+    const driver::Model model =
+        driver::Model::load(path, {.batch = batch, .shapes = {}, .preprocess = {}});
+    const driver::RealizedGraph realized = driver::realize_for(model, model.inputs.fixed_shapes());
+    const library::LibrarySettings settings{
         .target = target, .toolchain = {}, .exact = realized.coverage.exact()};
     write_case(bundle, name_at(batch), {realized.graph, settings, blob},
-               batch == 1 ? random_checks(realized.graph) : std::vector<Check>());
+               batch == 1 ? random_checks(realized.graph) : std::vector<library::Check>());
     write_file(bundle / "cases" / name_at(batch) / "layers.txt", layer_shapes(realized.graph));
     write_file(bundle / "cases" / name_at(batch) / "ports.txt", port_sizes(realized, batch));
   }
@@ -151,8 +154,7 @@ void write_model(const fs::path& bundle, const Target& target, const fs::path& p
 int main(int argc, char** argv) try {
   if (argc < 3)
     quantc::fail_usage("usage: pack-gpu-check FOLDER ARCHITECTURE [MODEL.int8.onnx...]");
-  const quantc::Target target =
-      quantc::target_for({.target = "cuda", .cxx = "", .cuda_arch = argv[2]});
+  const auto target = quantc::target::target_for("cuda", argv[2]);
   quantc::write_sweeps(argv[1], target);
   quantc::write_float_sweep(argv[1], target);
   for (int i = 3; i < argc; ++i) quantc::write_model(argv[1], target, argv[i]);

@@ -4,9 +4,9 @@
 # shellcheck disable=SC2034  # read by the scripts that source this file
 {
   BUILD_PACKAGES=(g++ cmake ninja-build libcli11-dev libdnnl-dev libeigen3-dev libexif-dev
-    libfmt-dev libjpeg-dev libonnx-dev libpng-dev libprotobuf-dev libspdlog-dev libstb-dev
-    libtiff-dev libtomlplusplus-dev libwebp-dev libxxhash-dev libzip-dev
-    nlohmann-json3-dev protobuf-compiler zlib1g-dev)
+    libfmt-dev libicu-dev libjpeg-dev libonnx-dev libpng-dev libprotobuf-dev libspdlog-dev
+    libstb-dev libtiff-dev libtomlplusplus-dev libwebp-dev libxxhash-dev libyaml-cpp-dev
+    libzip-dev nlohmann-json3-dev protobuf-compiler zlib1g-dev)
   DEMO_PACKAGES=(dataset-fashion-mnist)
   TEST_PACKAGES=(clang dpkg-dev file git libgmock-dev libgtest-dev libonnx-testdata
     librapidcheck-dev python3-numpy)

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(quantc ${sources})
 quantc_group_by_folder(quantc ${sources})
+target_compile_options(quantc PRIVATE -O1)  # the work is in quantc_core; this builds sooner
 # It runs before the sanitizers are set up.
 set_source_files_properties(openmp_settings.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 set_target_properties(quantc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin

@@ -26,7 +26,7 @@ class ConfigFile {
  public:
   explicit ConfigFile(std::string path) : path_(std::move(path)) {
     try {
-      table_ = toml::parse(read_text(path_));
+      table_ = toml::parse(data::read_text(path_));
     } catch (const toml::parse_error& error) {
       refuse(error.source(), printable(error.description()));
     } catch (const Error& error) {

@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "shared_flags.h"
+#include "target/target.h"
 
 namespace quantc::cli {
 namespace {
@@ -13,9 +14,11 @@ Action declare_inspect(Flags& flags) {
   flags.text("model", "MODEL.onnx", "A float or quantized model", options->model, Need::kRequired);
   flags.text("--after", "PASS",
              "Print the graph after import, simplify, fold-constant, fold-scale-axis, annotate, "
-             "calibrate or realize, or the source after codegen",
+             "calibrate or realize, the steps after schedule, or the source after codegen",
              options->after);
-  flags.text("--target", "TARGET", "For --after codegen (default: host)", options->target);
+  flags.text("--target", "TARGET", "For --after schedule or codegen (default: host)",
+             options->target);
+  flags.offer(target::target_names());
   declare_quantization_flags(flags, options->quantization);
   declare_input_flags(flags, options->input);
   return [options] { return Outcome::of(inspect(*options)); };

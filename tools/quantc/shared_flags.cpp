@@ -1,6 +1,8 @@
 #include "shared_flags.h"
 
 #include "quantc/error.h"
+#include "support/text.h"
+#include "target/target.h"
 
 namespace quantc::cli {
 namespace {
@@ -64,11 +66,10 @@ void declare_input_flags(Flags& flags, InputOptions& options) {
 void declare_toolchain_flags(Flags& flags, ToolchainOptions& options) {
   flags.heading("Native code");
   flags.text("--target", "TARGET",
-             "host (default), generic, x86-avx2, x86-avxvnni, x86-avx512vnni, x86-amx, arm-neon, "
-             "arm-dotprod, arm-i8mm or cuda; x86 and arm hold all their variants",
+             join(target::target_names(), ", ") +
+                 "; host is the default, and x86 and arm hold all their variants",
              options.target);
-  flags.offer({"host", "generic", "x86", "x86-avx2", "x86-avxvnni", "x86-avx512vnni", "x86-amx",
-               "arm", "arm-neon", "arm-dotprod", "arm-i8mm", "cuda"});
+  flags.offer(target::target_names());
   flags.text("--cxx", "PROGRAM",
              "The C++ compiler (default: $CXX, or a g++ or clang++ for the target)", options.cxx);
   flags.text("--sysroot", "DIR", "The headers and libraries of the system to build for",

@@ -3,25 +3,41 @@
 #include <map>
 #include <set>
 
-#include "codegen/steps.h"
+#include "codegen/cuda/kernels.h"
 #include "kernels/cuda/float_conv_params.h"
 #include "ops/operator.h"
 #include "ops/window.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::codegen {
 namespace {
 
 using kernels::Window;
 using kernels::WindowAxis;
 
-template <class Params>
-KernelCall float_conv_call(std::string name, const Params& params) {
-  return {"cuda/float_conv.h", std::move(name), nullptr, params_as_bytes(params), 1, 0, {}};
+Address add_planes(Program& program, int batch, int channels, int height, int width) {
+  return program.add_activation(TensorType{DType::kF32, {batch, channels, height, width}}.bytes());
 }
 
-Plan::Buffer add_planes(Plan& plan, int batch, int channels, int height, int width) {
-  return plan.add_activation(TensorType{DType::kF32, {batch, channels, height, width}}.bytes());
+/// Copies planes into a frame of another size, and adds the `bias`, if there is one.
+void reframe(Lowering& to, const Step& step, const Window& frame, Address from, Address bias,
+             Address into) {
+  to.program.add_call(
+      {step.name(), to.kernel("float_conv.h", "reframe", frame, 1), {from, bias}, {into}});
+}
+
+void call_cudnn(Lowering& to, const Step& step, const Window& w, int filters, Address from,
+                Address into) {
+  const Node& node = step.node();
+  const kernels::cuda::CudnnConvParams params{w, filters,
+                                              static_cast<int>(node.attributes.integer("group", 1)),
+                                              node.op == "ConvTranspose" ? 1 : 0};
+  to.program.add_call({step.name(),
+                       to.kernel("float_conv.h", "cudnn_conv", params, 1),
+                       {from, to.address(step.inputs[1])},
+                       {into},
+                       multiply_adds(node)});
+  if (!to.backend.target().gpu->is_emulated) to.program.libraries.insert("cudnn");
 }
 
 /// cuDNN pads both sides alike. That is the same wherever it gives as many outputs.
@@ -39,31 +55,25 @@ WindowAxis take_padding(WindowAxis& axis) {
   return frame;
 }
 
-void lower_float_conv(const Lowering& to, const Node& node) {
-  Window w = conv_window(node);
-  Plan::Buffer data = to.layouts.plain(node.input(0));
-  const Plan::Buffer weights = to.layouts.plain(node.input(1));
-  const Plan::Buffer bias = to.layouts.plain(node.input(2));
+void lower_float_conv(Lowering& to, const Step& step) {
+  Window w = conv_window(step.node());
+  Address data = to.address(step.inputs[0]);
   if (!suits_cudnn(w.y) || !suits_cudnn(w.x)) {
     const Window frame{w.batch, w.channels, take_padding(w.y), take_padding(w.x)};
-    const Plan::Buffer padded = add_planes(to.plan, w.batch, w.channels, w.y.input, w.x.input);
-    to.plan.add_step(node.name, float_conv_call("reframe", frame), {data}, {padded});
-    data = padded;
+    const Address padded = add_planes(to.program, w.batch, w.channels, w.y.input, w.x.input);
+    reframe(to, step, frame, std::exchange(data, padded), {}, padded);
   }
-  const auto filters = static_cast<int>(node.output()->shape()[1]);
-  const kernels::cuda::CudnnConvParams params{
-      w, filters, static_cast<int>(node.attributes.integer("group", 1)), 0};
-  const Plan::Buffer output = to.layouts.define_plain(node.output());
-  to.plan.add_step(node.name, float_conv_call("cudnn_conv", params), {data, weights}, {output});
-  to.plan.describe_last_step({multiply_adds(node)});
-  if (node.input(2) == nullptr) return;
-  const Window same{w.batch, filters, {w.y.output, w.y.output}, {w.x.output, w.x.output}};
-  to.plan.add_step(node.name, float_conv_call("reframe", same), {output, bias}, {output});
+  const auto filters = static_cast<int>(step.outputs[0].shape[1]);
+  const Address output = to.address(step.outputs[0]);
+  call_cudnn(to, step, w, filters, data, output);
+  if (step.inputs[2].value == nullptr) return;
+  reframe(to, step, {w.batch, filters, {w.y.output, w.y.output}, {w.x.output, w.x.output}}, output,
+          to.address(step.inputs[2]), output);
 }
 
 /// cuDNN gives all that any input reaches, and the padding is then cut off that.
-void lower_float_conv_transpose(const Lowering& to, const Node& node) {
-  const Window w = transposed_conv_window(node);
+void lower_float_conv_transpose(Lowering& to, const Step& step) {
+  const Window w = transposed_conv_window(step.node());
   const auto forwards = [](const WindowAxis& axis) {
     return WindowAxis{axis.extent(axis.input), axis.input, axis.kernel, axis.stride, axis.dilation};
   };
@@ -71,20 +81,12 @@ void lower_float_conv_transpose(const Lowering& to, const Node& node) {
     return WindowAxis{
         .input = axis.extent(axis.input), .output = axis.output, .pad_begin = -axis.pad_begin};
   };
-  const auto filters = static_cast<int>(node.output()->shape()[1]);
-  const kernels::cuda::CudnnConvParams params{{w.batch, filters, forwards(w.y), forwards(w.x)},
-                                              w.channels,
-                                              static_cast<int>(node.attributes.integer("group", 1)),
-                                              1};
-  const Plan::Buffers inputs{to.layouts.plain(node.input(0)), to.layouts.plain(node.input(1))};
-  const Plan::Buffer bias = to.layouts.plain(node.input(2));
-  const Plan::Buffer whole =
-      add_planes(to.plan, w.batch, filters, params.window.y.input, params.window.x.input);
-  to.plan.add_step(node.name, float_conv_call("cudnn_conv", params), inputs, {whole});
-  to.plan.describe_last_step({multiply_adds(node)});
-  to.plan.add_step(node.name,
-                   float_conv_call("reframe", Window{w.batch, filters, cut(w.y), cut(w.x)}),
-                   {whole, bias}, {to.layouts.define_plain(node.output())});
+  const auto filters = static_cast<int>(step.outputs[0].shape[1]);
+  const Window reverse{w.batch, filters, forwards(w.y), forwards(w.x)};
+  const Address whole = add_planes(to.program, w.batch, filters, reverse.y.input, reverse.x.input);
+  call_cudnn(to, step, reverse, w.channels, to.address(step.inputs[0]), whole);
+  reframe(to, step, {w.batch, filters, cut(w.y), cut(w.x)}, whole, to.address(step.inputs[2]),
+          to.address(step.outputs[0]));
 }
 
 /// Few elements get a thread each. Many go in fours, which share the cost of finding them.
@@ -99,37 +101,33 @@ int gpu_tasks(int64_t elements, size_t task_scratch_bytes) {
 
 }  // namespace
 
-bool lower_with_cudnn(const Lowering& to, const Node& node) {
-  if (node.op != "Conv" && node.op != "ConvTranspose") return false;
-  if (node.output()->type.count() == 0) {
-    to.layouts.define_plain(node.output());
-  } else {
-    (node.op == "Conv" ? lower_float_conv : lower_float_conv_transpose)(to, node);
+void lower_gpu_portable(Lowering& to, const Step& step) {
+  const Node& node = step.node();
+  if (node.op == "Conv" || node.op == "ConvTranspose") {
+    if (node.output()->type.count() > 0)
+      (node.op == "Conv" ? lower_float_conv : lower_float_conv_transpose)(to, step);
+    return;
   }
-  return true;
-}
-
-KernelCall on_gpu(const Node& node, KernelCall call) {
   // A thread for each task would leave most of the device idle in these.
   static const std::map<std::string, std::string> rewritten{
       {"average_pool", "float_pool.h"},     {"dynamic_quantize_linear", "dynamic.h"},
       {"float_layer_norm", "float_rows.h"}, {"float_matmul", "float_matmul.h"},
       {"max_pool", "float_pool.h"},         {"softmax", "float_rows.h"}};
   static const std::set<std::string> missing{"conv_integer", "matmul_integer", "scatter_slices"};
-  const std::string family = call.name.substr(0, call.name.find('<'));
-  if (missing.contains(family)) {
+  KernelCall call = operator_of(node).kernel(node);
+  if (missing.contains(call.kernel.name)) {
     fail_input(
         "node {}: {} has no GPU kernel; compile for a processor, or end the model ahead of it",
         quote(node.name), printable(node.op));
   }
-  if (const auto found = rewritten.find(family); found != rewritten.end()) {
+  if (const auto found = rewritten.find(call.kernel.name); found != rewritten.end()) {
     call.header = "cuda/" + found->second;
+    call.function = nullptr;
     call.scratch_bytes = 0;
   } else {
-    call.name = fmt::format("per_thread<{}>", call.name);
     call.tasks = gpu_tasks(node.output(0)->type.count(), call.scratch_bytes);
   }
-  return call;
+  to.add(step, std::move(call));
 }
 
-}  // namespace quantc
+}  // namespace quantc::codegen

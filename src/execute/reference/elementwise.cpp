@@ -6,13 +6,13 @@ namespace quantc::reference {
 Tensor combine(const Node& node, const Operands& inputs) {
   const Shape& shape = node.output()->shape();
   const auto operand = [&](size_t position) {
-    const std::vector<int16_t> codes =
+    const std::vector<int16_t> quantized =
         centred(*inputs[position], node.attributes.get<Ints>("input_zero_points")[position]);
     const kernels::Strides strides =
-        make_strides(shape, broadcast_steps(inputs[position]->shape(), shape.size()));
+        make_strides(shape, broadcast_strides(inputs[position]->shape(), shape.size()));
     std::vector<float> values(strides.count());
     for (size_t i = 0; i < values.size(); ++i)
-      values[i] = codes[strides.offset(static_cast<int>(i))];
+      values[i] = quantized[strides.offset(static_cast<int>(i))];
     return values;
   };
   const auto& m = node.attributes.get<std::vector<float>>("multipliers");
@@ -29,9 +29,9 @@ Tensor affine(const Node& node, const Operands& inputs) {
   const auto multipliers = inputs[1]->values<float>();
   const auto addends = inputs[2]->values<float>();
   std::vector<float> results;
-  for (const float code : from_least(*inputs[0])) {
+  for (const float q : from_least(*inputs[0])) {
     const size_t channel = results.size() / inner % multipliers.size();
-    results.push_back(code * multipliers[channel] + addends[channel]);
+    results.push_back(q * multipliers[channel] + addends[channel]);
   }
   return store(node, std::move(results));
 }
@@ -39,7 +39,7 @@ Tensor affine(const Node& node, const Operands& inputs) {
 Tensor look_up(const Node& node, const Operands& inputs) {
   const Ints table = inputs[1]->as_vector<int64_t>();
   Ints results;
-  for (const int code : from_least(*inputs[0])) results.push_back(table.at(code));
+  for (const int q : from_least(*inputs[0])) results.push_back(table.at(q));
   return Tensor::from_integers(node.output()->type, results);
 }
 

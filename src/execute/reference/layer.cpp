@@ -76,8 +76,8 @@ Tensor layer(const Node& node, const Operands& inputs) {
       }
     }
   }
-  if (layer.channel_tops == nullptr) return store(node, std::move(results));
-  return store(node, std::move(results), layer.channel_tops->constant()->values<float>(),
+  if (layer.output_terms == nullptr) return store(node, std::move(results));
+  return store(node, std::move(results), layer.output_terms->constant()->values<float>(),
                w.output_pixels());
 }
 

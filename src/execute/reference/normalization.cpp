@@ -14,7 +14,7 @@ Tensor softmax(const Node& node, const Operands& inputs) {
   if (is_8bit(inputs[0]->dtype())) {
     const float scale = node.attributes.get<float>("input_scale");
     std::ranges::transform(from_least(*inputs[0]), values.begin(),
-                           [=](float code) { return code * scale; });
+                           [=](float q) { return q * scale; });
   }
   for (size_t index = 0; index < values.size() / shape[axis]; ++index) {
     float* line = &values[index / inner * span + index % inner];
@@ -34,20 +34,20 @@ Tensor softmax(const Node& node, const Operands& inputs) {
 }
 
 Tensor layer_norm(const Node& node, const Operands& inputs) {
-  const std::vector<int16_t> codes = from_least(*inputs[0]);
+  const std::vector<int16_t> quantized = from_least(*inputs[0]);
   const auto multipliers = inputs[1]->values<float>();
   const auto addends = inputs[2]->values<float>();
   const double scale = node.attributes.get<float>("input_scale");
   const double epsilon = node.attributes.get<float>("epsilon");
   const int64_t count = std::ssize(multipliers);
   std::vector<float> results;
-  for (size_t first = 0; first < codes.size(); first += count) {
-    const auto row = std::span(codes).subspan(first, count);
+  for (size_t first = 0; first < quantized.size(); first += count) {
+    const auto row = std::span(quantized).subspan(first, count);
     int64_t sum = 0;
     int64_t squares = 0;
-    for (const int64_t code : row) {
-      sum += code;
-      squares += code * code;
+    for (const int64_t q : row) {
+      sum += q;
+      squares += q * q;
     }
     const double variance =
         static_cast<double>(count * squares - sum * sum) / static_cast<double>(count * count);

@@ -23,15 +23,15 @@ Tensor resize(const Node& node, const Operands& inputs);
 Tensor softmax(const Node& node, const Operands& inputs);
 Tensor layer_norm(const Node& node, const Operands& inputs);
 
-/// Codes less their zero point.
-std::vector<int16_t> centred(const Tensor& codes, int64_t zero_point);
-/// Codes counted from the least of their type.
-std::vector<int16_t> from_least(const Tensor& codes);
+/// Quantized values less their zero point.
+std::vector<int16_t> centred(const Tensor& quantized, int64_t zero_point);
+/// Quantized values counted from the least of their type.
+std::vector<int16_t> from_least(const Tensor& quantized);
 /// The step from one entry of the node's `axis` to the next.
 size_t elements_within_axis(const Node& node);
 float exponential(float x);
-/// Applies the node's OutputFormat. A layer's channel `tops` each serve `run` adjacent values.
-Tensor store(const Node& node, std::vector<float> values, std::span<const float> tops = {},
+/// Applies the node's OutputFormat. A layer's `output_terms` each serve `run` adjacent values.
+Tensor store(const Node& node, std::vector<float> values, std::span<const float> output_terms = {},
              size_t run = 1);
 
 }  // namespace quantc::reference

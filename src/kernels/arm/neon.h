@@ -12,7 +12,7 @@ namespace QUANTC_KERNELS {
 template <Tile TheTile>
 struct NeonBytes : Asimd<TheTile> {
   using typename Asimd<TheTile>::Int;
-  static constexpr bool kSafe = TheTile.safe_run == 2;
+  static constexpr bool kSafe = TheTile.int16_run == 2;
 
   /// Each lane's first two bytes, and its last two.
   using Halves = std::array<int16x4_t, 2>;

@@ -36,10 +36,10 @@ struct Asimd : Lanes<TheTile> {
     first_half = vmovl_s16(vget_low_s16(values));
     second_half = vmovl_high_s16(values);
   }
-  static QUANTC_INLINE Bytes look_up(const uint8_t* table, Bytes codes) {
-    Bytes found = vqtbl4q_u8(vld1q_u8_x4(table), codes);
+  static QUANTC_INLINE Bytes look_up(const uint8_t* table, Bytes quantized) {
+    Bytes found = vqtbl4q_u8(vld1q_u8_x4(table), quantized);
     QUANTC_UNROLL for (int first = 64; first < 256; first += 64) found =
-        vqtbx4q_u8(found, vld1q_u8_x4(table + first), codes - static_cast<uint8_t>(first));
+        vqtbx4q_u8(found, vld1q_u8_x4(table + first), quantized - static_cast<uint8_t>(first));
     return found;
   }
 
@@ -48,7 +48,7 @@ struct Asimd : Lanes<TheTile> {
   static QUANTC_INLINE Int round(Float value) { return vcvtnq_s32_f32(value); }
 
   template <int Count>
-  static QUANTC_INLINE void store_codes(uint8_t* to, const Int (&steps)[Count], int zero_point,
+  static QUANTC_INLINE void store_bytes(uint8_t* to, const Int (&steps)[Count], int zero_point,
                                         int lowest, int valid) {
     const auto shorts = [&](int first) {
       const auto at = [&](int v) { return steps[v < Count ? v : 0]; };

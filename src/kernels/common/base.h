@@ -20,7 +20,7 @@
 
 #if defined(__CUDA_ARCH__)
 #define QUANTC_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__) || defined(QUANTC_CUDA_TWIN)
+#elif defined(__CUDACC__) || defined(QUANTC_CUDA_EMULATOR)
 #define QUANTC_UNROLL
 #else
 #define QUANTC_UNROLL _Pragma("GCC unroll 64")

@@ -1,7 +1,7 @@
 #pragma once
 
-#ifdef QUANTC_CUDA_TWIN
-#include "kernels/cuda/twin/runtime.h"
+#ifdef QUANTC_CUDA_EMULATOR
+#include "kernels/cuda/emulator/runtime.h"
 #else
 #include <cuda_runtime.h>
 #endif

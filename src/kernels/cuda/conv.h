@@ -67,7 +67,7 @@ struct MmaConv : Kernel<kBlockThreads> {
       if constexpr (kArchitecture >= 80) await_copies<kAhead - 1>();
       synchronize_block();  // the oldest stage is whole, and all have left the one to fill next
       ring.fill_next();
-      sums.multiply(Stages::codes(stage), ring.weights(stage, turn));
+      sums.multiply(Stages::quantized(stage), ring.weights(stage, turn));
     }
   }
 

@@ -10,12 +10,12 @@ struct Convert {
   static QUANTC_GPU void run(const ConvertParams& p, const Buffers& buffers, const WalkRun& run) {
     const T* from = buffers.input<T>(0) + run.at[1];
     T* to = buffers.output<T>() + run.at[0];
-    const int to_step = p.walk.column_steps[0];
-    const int from_step = p.walk.column_steps[1];
-    if (to_step == 1 && from_step == 1 && p.flip == 0)
+    const int to_stride = p.walk.column_strides[0];
+    const int from_stride = p.walk.column_strides[1];
+    if (to_stride == 1 && from_stride == 1 && p.flip == 0)
       return store_run(to, load_run(from), run.valid);
     QUANTC_UNROLL for (int i = 0; i < kRun; ++i) {
-      if (i < run.valid) to[i * to_step] = from[i * from_step] ^ static_cast<T>(p.flip);
+      if (i < run.valid) to[i * to_stride] = from[i * from_stride] ^ static_cast<T>(p.flip);
     }
   }
 };
@@ -31,17 +31,17 @@ struct QuantizeFloats {
                              const WalkRun& run) {
     const Run<float> values = load_run(buffers.input<float>(0) + run.at[1]);
     const auto steps = [&](int i) {
-      const int term = run.at[2] + i * p.walk.column_steps[2];
+      const int term = run.at[2] + i * p.walk.column_strides[2];
       float value = values.at[i];
       if constexpr (HasTerms)
         value = value * buffers.input<float>(2)[term] + buffers.input<float>(3)[term];
       return or_zero(value / buffers.input<float>(1)[term]);
     };
     uint8_t* to = buffers.output<uint8_t>() + run.at[0];
-    const int step = p.walk.column_steps[0];
-    if (step == 1) return PlainCodes::write(p.output, to, run.valid, steps);
+    const int stride = p.walk.column_strides[0];
+    if (stride == 1) return PlainBytes::write(p.output, to, run.valid, steps);
     QUANTC_UNROLL for (int i = 0; i < kRun; ++i) {
-      if (i < run.valid) to[i * step] = PlainCodes::stored(p.output, steps(i));
+      if (i < run.valid) to[i * stride] = PlainBytes::stored(p.output, steps(i));
     }
   }
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-#ifdef QUANTC_CUDA_TWIN
-#include "kernels/cuda/twin/cudnn.h"
+#ifdef QUANTC_CUDA_EMULATOR
+#include "kernels/cuda/emulator/cudnn.h"
 #else
 #include <cudnn.h>
 #endif

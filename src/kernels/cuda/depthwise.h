@@ -8,7 +8,7 @@ namespace QUANTC_KERNELS::cuda {
 /// transposed so that one dp4a takes them all. The weights are [step][channel][4].
 template <int Pixels, class Out>
 struct Depthwise : Kernel<> {
-  static QUANTC_GPU void add_taps(Run<uint32_t>& sums, const Codes (&taps)[4],
+  static QUANTC_GPU void add_taps(Run<uint32_t>& sums, const ByteRun (&taps)[4],
                                   const Run<uint32_t>& weights) {
     QUANTC_UNROLL for (int i = 0; i < kRun; i += 2) {
       const uint32_t two_channels = i % 4 == 0 ? 0x5140 : 0x7362;
@@ -36,10 +36,10 @@ struct Depthwise : Kernel<> {
       Position taps[4];
       QUANTC_UNROLL for (int t = 0; t < 4; ++t) taps[t] = p.patches.tap(4 * step + t);
       QUANTC_UNROLL for (int i = 0; i < Pixels; ++i) {
-        Codes codes[4];
-        QUANTC_UNROLL for (int t = 0; t < 4; ++t) codes[t] =
-            Codes::load(p.patches.source(input, padding, corners[i], taps[t]));
-        add_taps(sums[i], codes, weights);
+        ByteRun quantized[4];
+        QUANTC_UNROLL for (int t = 0; t < 4; ++t) quantized[t] =
+            ByteRun::load(p.patches.source(input, padding, corners[i], taps[t]));
+        add_taps(sums[i], quantized, weights);
       }
     }
     Epilogue<Out, Pixels>::apply(

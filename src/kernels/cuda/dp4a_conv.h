@@ -26,10 +26,10 @@ struct Dp4aConv : Kernel<> {
       const uint8_t* source =
           p.patches.source(input, buffers.input<uint8_t>(kPadding), corner, p.patches.tap(tap));
       for (int channel = 0; channel < p.group_channels; channel += 4) {
-        const uint32_t codes = load_four(source + channel);
+        const uint32_t quantized = load_four(source + channel);
         const auto factors = load_aligned<Run<uint32_t>>(weights);
         QUANTC_UNROLL for (int i = 0; i < kRun; ++i) sums.at[i] =
-            dp4a(codes, factors.at[i], sums.at[i]);
+            dp4a(quantized, factors.at[i], sums.at[i]);
         weights += p.padded_filters;
       }
     }

@@ -10,11 +10,11 @@ namespace QUANTC_KERNELS::cuda {
 
 struct LookUp {
   static QUANTC_GPU void run(const Walk& /*walk*/, const Buffers& buffers, const WalkRun& run) {
-    const Codes codes = Codes::load(buffers.input<uint8_t>(0) + run.at[1]);
+    const ByteRun quantized = ByteRun::load(buffers.input<uint8_t>(0) + run.at[1]);
     Run<uint32_t> results;
     QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =
-        buffers.input<uint8_t>(1)[codes[i]];
-    Codes::pack(results).store(buffers.output<uint8_t>() + run.at[0], run.valid);
+        buffers.input<uint8_t>(1)[quantized[i]];
+    ByteRun::pack(results).store(buffers.output<uint8_t>() + run.at[0], run.valid);
   }
 };
 
@@ -23,11 +23,11 @@ inline void look_up(const Walk& walk, const Launch& launch) { start_walk<LookUp>
 template <class Out>
 struct Affine {
   static QUANTC_GPU void run(const AffineParams& p, const Buffers& buffers, const WalkRun& run) {
-    const Codes codes = Codes::load(buffers.input<uint8_t>(0) + run.at[1]);
+    const ByteRun quantized = ByteRun::load(buffers.input<uint8_t>(0) + run.at[1]);
     const Run<float> multipliers = load_run(buffers.input<float>(1) + run.at[2]);
     const Run<float> addends = load_run(buffers.input<float>(2) + run.at[2]);
     Out::write(p.output, buffers.output<typename Out::Stored>() + run.at[0], run.valid,
-               [&](int i) { return codes.centred(i, 0) * multipliers.at[i] + addends.at[i]; });
+               [&](int i) { return quantized.centred(i, 0) * multipliers.at[i] + addends.at[i]; });
   }
 };
 
@@ -39,9 +39,9 @@ void affine(const AffineParams& p, const Launch& launch) {
 template <class Out, bool IsProduct>
 struct Combine {
   static QUANTC_GPU void run(const CombineParams& p, const Buffers& buffers, const WalkRun& run) {
-    const Codes first = Codes::load(buffers.input<uint8_t>(0) + run.at[1]);
-    const Codes second = Codes::load(buffers.input<uint8_t>(1) + run.at[2]);
-    const bool repeats = p.walk.column_steps[2] == 0;
+    const ByteRun first = ByteRun::load(buffers.input<uint8_t>(0) + run.at[1]);
+    const ByteRun second = ByteRun::load(buffers.input<uint8_t>(1) + run.at[2]);
+    const bool repeats = p.walk.column_strides[2] == 0;
     Out::write(p.output, buffers.output<typename Out::Stored>() + run.at[0], run.valid, [&](int i) {
       const float a = first.centred(i, p.zero_points[0]);
       const float b =

@@ -20,10 +20,10 @@ class Epilogue {
     if (valid <= 0) return;
     auto* const first = buffers.output<typename Out::Stored>() + group * p.group_filters + filter;
     const auto output = [&](int row) {
-      return first + ptrdiff_t{pixel(row)} * p.epilogue.output_step;
+      return first + ptrdiff_t{pixel(row)} * p.epilogue.output_stride;
     };
     const OutputParams& format = p.epilogue.output;
-    [[maybe_unused]] WideCodes<Runs> codes[Rows];
+    [[maybe_unused]] ByteRuns<Runs> quantized[Rows];
     QUANTC_UNROLL for (int run = 0; run < Runs; ++run) {
       const Terms terms{buffers, group * p.padded_filters + filter + run * kRun};
       Run<float> values[Rows];
@@ -31,19 +31,19 @@ class Epilogue {
       if (terms.has(kResidual))
         add_residual(p, buffers, group * p.group_filters + filter + run * kRun, pixel, values);
       if constexpr (Out::kCanSaturate) {
-        if (Out::only_saturates(format) && !terms.has(kChannelTops)) {
-          QUANTC_UNROLL for (int row = 0; row < Rows; ++row) codes[row].at[run] =
+        if (Out::only_saturates(format) && !terms.has(kOutputTerms)) {
+          QUANTC_UNROLL for (int row = 0; row < Rows; ++row) quantized[row].at[run] =
               Out::saturated(values[row]);
           continue;
         }
       }
-      const Run<float> tops = tops_of(terms, format);
+      const Run<float> output_terms = output_terms_of(terms, format);
       QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
         Run<typename Out::Result> results;
         QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =
-            Out::result(format, values[row].at[i], tops.at[i]);
+            Out::result(format, values[row].at[i], output_terms.at[i]);
         if constexpr (!Out::kIsFloat) {
-          codes[row].at[run] = Codes::pack(results);
+          quantized[row].at[run] = ByteRun::pack(results);
         } else if (pixel(row) < p.patches.pixels) {
           store_run(output(row) + run * kRun, results, valid - run * kRun);
         }
@@ -51,7 +51,7 @@ class Epilogue {
     }
     if constexpr (!Out::kIsFloat) {
       QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
-        if (pixel(row) < p.patches.pixels) codes[row].store(output(row), valid);
+        if (pixel(row) < p.patches.pixels) quantized[row].store(output(row), valid);
       }
     }
   }
@@ -70,11 +70,11 @@ class Epilogue {
     }
   };
 
-  static QUANTC_GPU Run<float> tops_of(const Terms& terms, const OutputParams& format) {
-    Run<float> tops;
-    QUANTC_UNROLL for (float& top : tops.at) top = Out::shared_top(format);
-    if (terms.has(kChannelTops)) tops = terms.template of<float>(kChannelTops);
-    return tops;
+  static QUANTC_GPU Run<float> output_terms_of(const Terms& terms, const OutputParams& format) {
+    Run<float> output_terms;
+    QUANTC_UNROLL for (float& term : output_terms.at) term = Out::shared_term(format);
+    if (terms.has(kOutputTerms)) output_terms = terms.template of<float>(kOutputTerms);
+    return output_terms;
   }
 
   template <class Sum>
@@ -101,11 +101,11 @@ class Epilogue {
                                       Pixel pixel, Run<float> (&values)[Rows]) {
     const EpilogueParams& e = p.epilogue;
     QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
-      const Codes codes =
-          Codes::load(buffers.input<uint8_t>(kResidual) + channel +
-                      ptrdiff_t{lesser(pixel(row), p.patches.pixels - 1)} * e.residual_step);
+      const ByteRun quantized =
+          ByteRun::load(buffers.input<uint8_t>(kResidual) + channel +
+                        ptrdiff_t{lesser(pixel(row), p.patches.pixels - 1)} * e.residual_stride);
       QUANTC_UNROLL for (int i = 0; i < kRun; ++i) values[row].at[i] +=
-          codes.centred(i, e.residual_zero_point) * e.residual_multiplier;
+          quantized.centred(i, e.residual_zero_point) * e.residual_multiplier;
     }
   }
 };

@@ -13,13 +13,14 @@ struct FloatMatMul : Kernel<kBlockThreads, 2 * 16 * 65 * sizeof(float)> {
   using Panel = float[kDepth][kSide + 1];  // the spare one spreads a column over the banks
 
   /// `lines` rows of the left factor or columns of the right, over `depth`; zeros beyond.
-  static QUANTC_GPU void stage(Panel& panel, const float* from, int line_step, int depth_step,
+  static QUANTC_GPU void stage(Panel& panel, const float* from, int line_stride, int depth_stride,
                                int lines, int depth) {
     QUANTC_UNROLL for (int first = 0; first < kSide * kDepth; first += kBlockThreads) {
       const int i = first + thread_index();
-      const int line = depth_step == 1 ? i / kDepth : i % kSide;
-      const int k = depth_step == 1 ? i % kDepth : i / kSide;
-      panel[k][line] = line < lines && k < depth ? from[line * line_step + k * depth_step] : 0.0F;
+      const int line = depth_stride == 1 ? i / kDepth : i % kSide;
+      const int k = depth_stride == 1 ? i % kDepth : i / kSide;
+      panel[k][line] =
+          line < lines && k < depth ? from[line * line_stride + k * depth_stride] : 0.0F;
     }
   }
 

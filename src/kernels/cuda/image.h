@@ -32,12 +32,12 @@ struct QuantizeImage : Kernel<kBlockThreads> {
           is_inside ? buffers.input<float>(0)[first + c * w.input_pixels()] : 0;
     }
     QUANTC_UNROLL for (int i = 0; i < Pixels; ++i) {
-      uint32_t codes = 0;
+      uint32_t quantized = 0;
       QUANTC_UNROLL for (int c = 0; c < 3; ++c) {
         const float steps = or_zero((values[i][c] * p.factors[c] + p.addends[c]) / p.scales[c]);
-        codes |= uint32_t{PlainCodes::stored(p.output, steps)} << 8 * c;
+        quantized |= uint32_t{PlainBytes::stored(p.output, steps)} << 8 * c;
       }
-      if (pixel(i) < params.pixels) store_aligned(buffers.output<uint32_t>() + pixel(i), codes);
+      if (pixel(i) < params.pixels) store_aligned(buffers.output<uint32_t>() + pixel(i), quantized);
     }
   }
 };

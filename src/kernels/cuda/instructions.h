@@ -3,11 +3,11 @@
 #include "kernels/cuda/api.h"
 #include "kernels/cuda/layout.h"
 
-// All that the kernels know of the GPU. twin/instructions.h has the same functions in plain C++,
-// and says what each one does.
+// All that the kernels know of the GPU. emulator/instructions.h has the same functions in plain
+// C++, and says what each one does.
 
-#ifdef QUANTC_CUDA_TWIN
-#include "kernels/cuda/twin/instructions.h"
+#ifdef QUANTC_CUDA_EMULATOR
+#include "kernels/cuda/emulator/instructions.h"
 #else
 
 #define QUANTC_GPU __device__ __forceinline__
@@ -88,8 +88,8 @@ QUANTC_GPU uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t picks) {
 
 QUANTC_GPU uint32_t larger_halves(uint32_t a, uint32_t b) { return __vmaxu2(a, b); }
 
-QUANTC_GPU uint32_t dp4a(uint32_t codes, uint32_t weights, uint32_t sum) {
-  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(codes), "r"(weights));
+QUANTC_GPU uint32_t dp4a(uint32_t quantized, uint32_t weights, uint32_t sum) {
+  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(quantized), "r"(weights));
   return sum;
 }
 

@@ -17,7 +17,7 @@ struct Position {
 /// Finds the input under each tap of each output pixel.
 struct Patches {
   Window window;
-  int input_step;
+  int input_stride;
   Divisor output_width{window.x.output};
   Divisor output_height{window.y.output};
   Divisor kernel_width{window.x.kernel};
@@ -51,7 +51,7 @@ struct Patches {
  private:
   constexpr Position position(int image, int y, int x) const {
     const uint32_t row = static_cast<uint32_t>(image) * window.y.input + y;
-    return {(row * window.x.input + x) * input_step, y, x};
+    return {(row * window.x.input + x) * input_stride, y, x};
   }
 };
 

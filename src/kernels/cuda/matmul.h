@@ -6,22 +6,24 @@
 
 namespace QUANTC_KERNELS::cuda {
 
-/// A batch of products of two matrices of codes, with any strides; a block has one tile of one. The
-/// right factor is staged less 128, and each zero point is cancelled by the other factor's sums.
+/// A batch of products of two quantized matrices, with any strides; a block has one tile of one.
+/// The right factor is staged less 128, and each zero point is cancelled by the other factor's
+/// sums.
 template <class Out>
 struct IntMatMul : Kernel<kBlockThreads, 128 * kStepBytes> {
   static constexpr int kSide = 64;
   using Sums = WarpTile<kSide, kSide>;
 
-  /// Sixteen codes that lie `step` apart, each XORed with `flip`; zeros after the first `valid`.
-  static QUANTC_GPU Words<4> gather(const uint8_t* from, int step, int valid, uint32_t flip) {
+  /// Sixteen quantized values that lie `stride` apart, each XORed with `flip`; zeros after the
+  /// first `valid`.
+  static QUANTC_GPU Words<4> gather(const uint8_t* from, int stride, int valid, uint32_t flip) {
     Words<4> words{};
-    if (step == 1 && valid >= 16 && is_aligned_for<Words<4>>(from)) {
+    if (stride == 1 && valid >= 16 && is_aligned_for<Words<4>>(from)) {
       words = load_aligned<Words<4>>(from);
       QUANTC_UNROLL for (uint32_t& word : words.at) word ^= flip * 0x01010101;
     } else {
       QUANTC_UNROLL for (int i = 0; i < 16; ++i) {
-        if (i < valid) words.at[i / 4] |= (from[i * step] ^ flip) << i % 4 * 8;
+        if (i < valid) words.at[i / 4] |= (from[i * stride] ^ flip) << i % 4 * 8;
       }
     }
     return words;
@@ -46,11 +48,11 @@ struct IntMatMul : Kernel<kBlockThreads, 128 * kStepBytes> {
     const int matrix = block / across / down;
     const int thread = thread_index();
     const uint8_t* left = buffers.input<uint8_t>(0) + p.left_batch.offset(matrix) +
-                          lesser(first_row + thread / 4, p.rows - 1) * p.left_step;
+                          lesser(first_row + thread / 4, p.rows - 1) * p.left_stride;
     const uint8_t* right =
         buffers.input<uint8_t>(1) + p.right_batch.offset(matrix) +
         lesser(first_column + filter_in_column(thread % kSide, Sums::kSpan), p.columns - 1) *
-            p.right_column_step;
+            p.right_column_stride;
     uint8_t* stage = shared_memory();
     Sums sums;
     uint32_t own_sum = 0;
@@ -58,9 +60,9 @@ struct IntMatMul : Kernel<kBlockThreads, 128 * kStepBytes> {
       const int k = first + thread % 4 * 16;
       const int j = first + thread / kSide * 16;
       store_aligned(stage + swizzled(thread / 4, k - first), gather(left + k, 1, p.depth - k, 0));
-      store_aligned(
-          stage + swizzled(kSide + thread % kSide, j - first),
-          gather(right + ptrdiff_t{j} * p.right_depth_step, p.right_depth_step, p.depth - j, 128));
+      store_aligned(stage + swizzled(kSide + thread % kSide, j - first),
+                    gather(right + ptrdiff_t{j} * p.right_depth_stride, p.right_depth_stride,
+                           p.depth - j, 128));
       synchronize_block();
       sums.multiply(stage, stage + kSide * kStepBytes);
       if (thread < 2 * kSide) own_sum = add_row(stage, thread, own_sum);
@@ -82,7 +84,7 @@ struct IntMatMul : Kernel<kBlockThreads, 128 * kStepBytes> {
       const int row = Sums::row(own);
       if (first_row + row >= p.rows) continue;
       Out::write(
-          p.output, output + (first_row + row) * p.output_step, p.columns - column, [&](int i) {
+          p.output, output + (first_row + row) * p.output_stride, p.columns - column, [&](int i) {
             const uint32_t sum = sums.sum(own, i) + terms[row] + terms[kSide + Sums::filter() + i];
             return static_cast<float>(static_cast<int32_t>(sum)) * p.multiplier;
           });

@@ -11,8 +11,8 @@ namespace QUANTC_KERNELS::cuda {
 template <class Out, class In>
 struct IntSoftmax : Warp {
   static QUANTC_GPU void run(const NormalizeParams& p, const Buffers& buffers, int row) {
-    const In* input = buffers.input<In>(0) + row * p.input_step;
-    auto* output = buffers.output<typename Out::Stored>() + row * p.output_step;
+    const In* input = buffers.input<In>(0) + row * p.input_stride;
+    auto* output = buffers.output<typename Out::Stored>() + row * p.output_stride;
     const auto value = [&](int i) { return static_cast<float>(input[i]) * p.input_scale; };
     float peak = -INFINITY;
     for (int i = member(); i < p.length; i += kWarpThreads)
@@ -40,15 +40,15 @@ void int_softmax(const NormalizeParams& p, const Launch& launch) {
 template <class Out>
 struct IntLayerNorm : Warp {
   static QUANTC_GPU void run(const NormalizeParams& p, const Buffers& buffers, int row) {
-    const uint8_t* input = buffers.input<uint8_t>(0) + row * p.input_step;
-    auto* output = buffers.output<typename Out::Stored>() + row * p.output_step;
-    int codes = 0;
+    const uint8_t* input = buffers.input<uint8_t>(0) + row * p.input_stride;
+    auto* output = buffers.output<typename Out::Stored>() + row * p.output_stride;
+    int quantized = 0;
     int squares = 0;
     for (int i = member(); i < p.length; i += kWarpThreads) {
-      codes += input[i];
+      quantized += input[i];
       squares += input[i] * input[i];
     }
-    const double total = sum(codes);
+    const double total = sum(quantized);
     const double count = p.length;
     const double scale = p.input_scale;
     const double variance = (count * sum(squares) - total * total) / (count * count);
@@ -83,8 +83,8 @@ struct QuantizeNormalized : Warp {
       const float normalized =
           (own - standard.mean) * standard.factor * buffers.input<float>(2)[i] +
           buffers.input<float>(3)[i];
-      buffers.output<uint8_t>()[row * p.output_step + i] =
-          PlainCodes::stored(p.output, or_zero(normalized / p.output_scale));
+      buffers.output<uint8_t>()[row * p.output_stride + i] =
+          PlainBytes::stored(p.output, or_zero(normalized / p.output_scale));
     }
   }
 };

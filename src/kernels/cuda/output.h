@@ -11,15 +11,18 @@ struct Output {
   using Stored = TheStored;
   static constexpr bool kActivates = Function != Activation::kNone;
   static constexpr bool kIsFloat = std::is_same_v<Stored, float>;
-  /// A code is the low byte.
+  /// A quantized value is the low byte.
   using Result = std::conditional_t<kIsFloat, float, uint32_t>;
 
-  /// The gain or, where there is no activation, the upper bound. A channel may have its own.
-  static QUANTC_GPU float shared_top(const OutputParams& p) { return kActivates ? p.gain : p.high; }
+  /// The inverse scale or, where there is no activation, the upper bound. A channel may have its
+  /// own.
+  static QUANTC_GPU float shared_term(const OutputParams& p) {
+    return kActivates ? p.inverse_scale : p.high;
+  }
 
-  static QUANTC_GPU Result result(const OutputParams& p, float value, float top) {
-    const float high = kActivates ? p.high : top;
-    if constexpr (kActivates) value = activate<Function>(value, p.alpha, p.beta) * top;
+  static QUANTC_GPU Result result(const OutputParams& p, float value, float term) {
+    const float high = kActivates ? p.high : term;
+    if constexpr (kActivates) value = activate<Function>(value, p.alpha, p.beta) * term;
     if constexpr (kIsFloat) {  // not clamped(), since the sign of a zero shows here
       value = p.low > value ? p.low : value;
       return high < value ? high : value;
@@ -28,12 +31,13 @@ struct Output {
     }
   }
 
-  /// One instruction can round and clamp two values, if their codes start at 0 and take all 256.
+  /// One instruction can round and clamp two values, if their quantized values start at 0 and take
+  /// all 256.
   static constexpr bool kCanSaturate = kArchitecture >= 80 && !kIsFloat && !kActivates;
   static QUANTC_GPU bool only_saturates(const OutputParams& p) {
     return p.zero_point == 0 && p.low == 0 && p.high == 255;
   }
-  static QUANTC_GPU Codes saturated(const Run<float>& values) {
+  static QUANTC_GPU ByteRun saturated(const Run<float>& values) {
     const auto four = [&](int i) {
       return round_to_bytes(values.at[i], values.at[i + 1],
                             round_to_bytes(values.at[i + 2], values.at[i + 3], 0));
@@ -42,14 +46,14 @@ struct Output {
   }
 
   static QUANTC_GPU Stored stored(const OutputParams& p, float value) {
-    return static_cast<Stored>(result(p, value, shared_top(p)));
+    return static_cast<Stored>(result(p, value, shared_term(p)));
   }
 
   static QUANTC_GPU void store(const Run<Result>& results, Stored* to, int valid) {
     if constexpr (kIsFloat) {
       store_run(to, results, valid);
     } else {
-      Codes::pack(results).store(to, valid);
+      ByteRun::pack(results).store(to, valid);
     }
   }
 
@@ -58,11 +62,11 @@ struct Output {
   static QUANTC_GPU void write(const OutputParams& p, Stored* to, int valid, Compute compute) {
     Run<Result> results;
     QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =
-        result(p, compute(i), shared_top(p));
+        result(p, compute(i), shared_term(p));
     store(results, to, valid);
   }
 };
 
-using PlainCodes = Output<uint8_t, Activation::kNone>;
+using PlainBytes = Output<uint8_t, Activation::kNone>;
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -27,12 +27,12 @@ struct PixelRun {
     x = pixel % w.x.output;
     valid = w.channels - channel;
     image =
-        buffers.input<uint8_t>(0) + row / w.y.output * w.input_pixels() * p.input_step + channel;
-    output = pixel * p.output_step + channel;
+        buffers.input<uint8_t>(0) + row / w.y.output * w.input_pixels() * p.input_stride + channel;
+    output = pixel * p.output_stride + channel;
   }
 
-  QUANTC_GPU Codes codes_at(const PixelWindow& p, int row, int column) const {
-    return Codes::load(image + (row * p.window.x.input + column) * p.input_step);
+  QUANTC_GPU ByteRun quantized_at(const PixelWindow& p, int row, int column) const {
+    return ByteRun::load(image + (row * p.window.x.input + column) * p.input_stride);
   }
 };
 
@@ -61,12 +61,13 @@ struct IntMaxPool : Team<Threads> {
     const PixelRun run(p, buffers, item);
     Run<uint32_t> largest{};
     for_each_source<Threads>(p.window, run.y, run.x, [&](int row, int column) {
-      const Codes codes = run.codes_at(p, row, column);
-      QUANTC_UNROLL for (int i = 0; i < kRun; ++i) largest.at[i] = larger(largest.at[i], codes[i]);
+      const ByteRun quantized = run.quantized_at(p, row, column);
+      QUANTC_UNROLL for (int i = 0; i < kRun; ++i) largest.at[i] =
+          larger(largest.at[i], quantized[i]);
     });
-    QUANTC_UNROLL for (uint32_t& code : largest.at) code = Team<Threads>::combined(code, larger);
+    QUANTC_UNROLL for (uint32_t& q : largest.at) q = Team<Threads>::combined(q, larger);
     if (Team<Threads>::member() == 0)
-      Codes::pack(largest).store(buffers.output<uint8_t>() + run.output, run.valid);
+      ByteRun::pack(largest).store(buffers.output<uint8_t>() + run.output, run.valid);
   }
 };
 
@@ -103,16 +104,16 @@ struct SmallMaxPool : Kernel<> {
     QUANTC_UNROLL for (int tap = 0; tap < Side * Side; ++tap) {
       const int source = (image * w.y.input + nearest(w.y, y, tap / Side)) * w.x.input +
                          nearest(w.x, x, tap % Side);
-      const auto codes = same_bits<Words<4>>(
-          WideCodes<2>::load(buffers.input<uint8_t>(0) + source * p.input_step + channel));
+      const auto quantized = same_bits<Words<4>>(
+          ByteRuns<2>::load(buffers.input<uint8_t>(0) + source * p.input_stride + channel));
       QUANTC_UNROLL for (int i = 0; i < 4; ++i) {
-        even.at[i] = larger_halves(even.at[i], codes.at[i] & 0x00FF00FF);
-        odd.at[i] = larger_halves(odd.at[i], codes.at[i]);
+        even.at[i] = larger_halves(even.at[i], quantized.at[i] & 0x00FF00FF);
+        odd.at[i] = larger_halves(odd.at[i], quantized.at[i]);
       }
     }
     QUANTC_UNROLL for (int i = 0; i < 4; ++i) even.at[i] |= odd.at[i] & 0xFF00FF00;
-    same_bits<WideCodes<2>>(even).store(buffers.output<uint8_t>() + pixel * p.output_step + channel,
-                                        w.channels - channel);
+    same_bits<ByteRuns<2>>(even).store(
+        buffers.output<uint8_t>() + pixel * p.output_stride + channel, w.channels - channel);
   }
 };
 
@@ -140,8 +141,8 @@ struct IntAveragePool {
       const PixelRun run(p.pixels, buffers, item);
       Run<int> sums{};
       const int count = for_each_source<Threads>(w, run.y, run.x, [&](int row, int column) {
-        const Codes codes = run.codes_at(p.pixels, row, column);
-        QUANTC_UNROLL for (int i = 0; i < kRun; ++i) sums.at[i] += codes[i];
+        const ByteRun quantized = run.quantized_at(p.pixels, row, column);
+        QUANTC_UNROLL for (int i = 0; i < kRun; ++i) sums.at[i] += quantized[i];
       });
       QUANTC_UNROLL for (int& sum : sums.at) sum = Team<Threads>::sum(sum);
       if (Team<Threads>::member() != 0) return;

@@ -8,8 +8,8 @@ namespace QUANTC_KERNELS::cuda {
 struct ResizeNearest : Kernel<> {
   static QUANTC_GPU void run(const PixelWindow& p, const Buffers& buffers, int item) {
     const PixelRun run(p, buffers, item);
-    run.codes_at(p, buffers.input<int>(kRowSources)[run.y],
-                 buffers.input<int>(kColumnSources)[run.x])
+    run.quantized_at(p, buffers.input<int>(kRowSources)[run.y],
+                     buffers.input<int>(kColumnSources)[run.x])
         .store(buffers.output<uint8_t>() + run.output, run.valid);
   }
 };
@@ -26,12 +26,12 @@ struct IntResize : Kernel<> {
     Run<float> sums{};
     for (int y = run.y * w.y.kernel; y < (run.y + 1) * w.y.kernel; ++y) {
       for (int x = run.x * w.x.kernel; x < (run.x + 1) * w.x.kernel; ++x) {
-        const Codes codes = run.codes_at(p.pixels, buffers.input<int>(kRowSources)[y],
-                                         buffers.input<int>(kColumnSources)[x]);
+        const ByteRun quantized = run.quantized_at(p.pixels, buffers.input<int>(kRowSources)[y],
+                                                   buffers.input<int>(kColumnSources)[x]);
         const float weight =
             buffers.input<float>(kRowWeights)[y] * buffers.input<float>(kColumnWeights)[x];
         QUANTC_UNROLL for (int i = 0; i < kRun; ++i) sums.at[i] +=
-            static_cast<float>(codes[i] - p.input_zero_point) * weight;
+            static_cast<float>(quantized[i] - p.input_zero_point) * weight;
       }
     }
     Out::write(p.output, buffers.output<typename Out::Stored>() + run.output, run.valid,

@@ -34,11 +34,11 @@ QUANTC_GPU void store_run(T* to, const Run<T>& run, int valid) {
   }
 }
 
-/// A run of codes, in two registers rather than eight.
-struct Codes {
+/// A run of quantized values, in two registers rather than eight.
+struct ByteRun {
   Words<2> words;
 
-  static QUANTC_GPU Codes load(const uint8_t* from) {
+  static QUANTC_GPU ByteRun load(const uint8_t* from) {
     if (is_aligned_for<Words<2>>(from)) return {load_aligned<Words<2>>(from)};
     // The aligned words around them stay within the buffer and its slack.
     const auto skipped = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(from) % 4);
@@ -50,7 +50,7 @@ struct Codes {
   }
 
   /// Takes the low byte of each.
-  static QUANTC_GPU Codes pack(const Run<uint32_t>& values) {
+  static QUANTC_GPU ByteRun pack(const Run<uint32_t>& values) {
     const auto four = [&](int i) {
       return pick_bytes(pick_bytes(values.at[i], values.at[i + 1], 0x40),
                         pick_bytes(values.at[i + 2], values.at[i + 3], 0x40), 0x5410);
@@ -77,21 +77,21 @@ struct Codes {
   }
 };
 
-/// Adjacent runs of codes, which move in one piece where they can.
+/// Adjacent runs of quantized values, which move in one piece where they can.
 template <int Runs>
-struct alignas(kRun* Runs) WideCodes {
-  Codes at[Runs];
+struct alignas(kRun* Runs) ByteRuns {
+  ByteRun at[Runs];
 
-  static QUANTC_GPU WideCodes load(const uint8_t* from) {
-    if (is_aligned_for<WideCodes>(from))
-      return same_bits<WideCodes>(load_aligned<Words<2 * Runs>>(from));
-    WideCodes codes;
-    QUANTC_UNROLL for (int i = 0; i < Runs; ++i) codes.at[i] = Codes::load(from + i * kRun);
-    return codes;
+  static QUANTC_GPU ByteRuns load(const uint8_t* from) {
+    if (is_aligned_for<ByteRuns>(from))
+      return same_bits<ByteRuns>(load_aligned<Words<2 * Runs>>(from));
+    ByteRuns quantized;
+    QUANTC_UNROLL for (int i = 0; i < Runs; ++i) quantized.at[i] = ByteRun::load(from + i * kRun);
+    return quantized;
   }
 
   QUANTC_GPU void store(uint8_t* to, int valid) const {
-    if (valid >= Runs * kRun && is_aligned_for<WideCodes>(to))
+    if (valid >= Runs * kRun && is_aligned_for<ByteRuns>(to))
       return store_aligned(to, same_bits<Words<2 * Runs>>(*this));
     QUANTC_UNROLL for (int i = 0; i < Runs; ++i) at[i].store(to + i * kRun, valid - i * kRun);
   }

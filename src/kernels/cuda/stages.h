@@ -43,11 +43,11 @@ class Ring {
 
   static QUANTC_GPU int after(int stage) { return stage == kStages - 1 ? 0 : stage + 1; }
 
-  static QUANTC_GPU uint8_t* codes(int stage) {
+  static QUANTC_GPU uint8_t* quantized(int stage) {
     return shared_memory() + stage * Rows * kStepBytes;
   }
 
-  /// For a tile's `turn`-th step, whose codes are in `stage`.
+  /// For a tile's `turn`-th step, whose quantized values are in `stage`.
   QUANTC_GPU const uint8_t* weights(int stage, int turn) const {
     return weights_in(keeps_weights() ? turn : stage);
   }
@@ -61,7 +61,7 @@ class Ring {
   QUANTC_GPU void fill_next() {
     if (tile_ < column_.tiles) {
       if (--steps_in_tap_ <= 0) start_tap();
-      copy_codes();
+      copy_data();
       tap_offset_ += kStepBytes;
       if (!keeps_weights()) copy_weights(stage_, step_);
       stage_ = after(stage_);
@@ -79,7 +79,7 @@ class Ring {
   static constexpr int kPasses = Rows / kRowsAtOnce;
 
   static QUANTC_GPU uint8_t* weights_in(int stage) {
-    return codes(kStages) + stage * Columns * kStepBytes;
+    return quantized(kStages) + stage * Columns * kStepBytes;
   }
 
   /// Weights that fit the ring stay there for all of the block's tiles.
@@ -101,8 +101,9 @@ class Ring {
       const int pixel = first_pixel + piece / kPieces;
       const int filter = column_.first_filter + piece % kPieces * kPieceBytes;
       if (piece < Rows * kPieces && pixel < p_.patches.pixels && filter < p_.group_filters)
-        prefetch(buffers_.input<uint8_t>(kResidual) + ptrdiff_t{pixel} * p_.epilogue.residual_step +
-                 column_.group * p_.group_filters + filter);
+        prefetch(buffers_.input<uint8_t>(kResidual) +
+                 ptrdiff_t{pixel} * p_.epilogue.residual_stride + column_.group * p_.group_filters +
+                 filter);
     }
   }
 
@@ -119,8 +120,8 @@ class Ring {
         p_.patches.is_inside(corners_[i], tap) ? 1U << i : 0;
   }
 
-  QUANTC_GPU void copy_codes() const {
-    uint8_t* to = codes(stage_) + swizzled(thread_index() / kCopiesInRow, own_byte());
+  QUANTC_GPU void copy_data() const {
+    uint8_t* to = quantized(stage_) + swizzled(thread_index() / kCopiesInRow, own_byte());
     const auto* data = buffers_.input<uint8_t>(kData);
     const auto* padding = buffers_.input<uint8_t>(kPadding);
     QUANTC_UNROLL for (int i = 0; i < kPasses; ++i)

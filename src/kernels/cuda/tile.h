@@ -74,15 +74,15 @@ struct WarpTile {
       const uint8_t* rows = left + swizzled(part_row() + lane % 16, byte + lane / 16 * 16);
       const uint8_t* columns =
           right + swizzled(part_column() + lane / 16 * 8 + lane % 8, byte + lane / 8 % 2 * 16);
-      Words<4> codes[kDown];
-      QUANTC_UNROLL for (int i = 0; i < kDown; ++i) codes[i] =
+      Words<4> quantized[kDown];
+      QUANTC_UNROLL for (int i = 0; i < kDown; ++i) quantized[i] =
           load_matrices(rows + i * 16 * kStepBytes);
       QUANTC_UNROLL for (int j = 0; j < kAcross; j += 2) {
         const Words<4> weights = load_matrices(columns + j * 8 * kStepBytes);
         QUANTC_UNROLL for (int i = 0; i < kDown; ++i) {
           Words<4>* pair = &fragments[i * kAcross + j];
-          multiply_fragments(pair[0], codes[i], weights.at[0], weights.at[1]);
-          multiply_fragments(pair[1], codes[i], weights.at[2], weights.at[3]);
+          multiply_fragments(pair[0], quantized[i], weights.at[0], weights.at[1]);
+          multiply_fragments(pair[1], quantized[i], weights.at[2], weights.at[3]);
         }
       }
     }
@@ -90,14 +90,14 @@ struct WarpTile {
 
   QUANTC_GPU void multiply_with_dp4a(const uint8_t* left, const uint8_t* right) {
     for (int byte = 0; byte < kStepBytes; byte += 4) {
-      uint32_t codes[2 * kDown];
-      QUANTC_UNROLL for (int row = 0; row < 2 * kDown; ++row) codes[row] =
+      uint32_t quantized[2 * kDown];
+      QUANTC_UNROLL for (int row = 0; row < 2 * kDown; ++row) quantized[row] =
           load_aligned<uint32_t>(left + swizzled(this->row(row), byte));
       QUANTC_UNROLL for (int i = 0; i < 2 * kAcross; ++i) {
         const int column = part_column() + i / 2 * 8 + lane_index() % 4 * 2 + i % 2;
         const auto weights = load_aligned<uint32_t>(right + swizzled(column, byte));
         QUANTC_UNROLL for (int row = 0; row < 2 * kDown; ++row) sum(row, i) =
-            dp4a(codes[row], weights, sum(row, i));
+            dp4a(quantized[row], weights, sum(row, i));
       }
     }
   }

@@ -36,8 +36,8 @@ struct Walker : Kernel<> {
     WalkRun run{{}, walk.columns - index * kRun};
     QUANTC_UNROLL for (int i = 0; i < Walk::kTensors; ++i) {
       const Strides& outer = walk.outer[i];
-      run.at[i] = (outer.rank == 1 ? plane * outer.steps[0] : outer.offset(plane)) +
-                  row * walk.row_steps[i] + index * kRun * walk.column_steps[i];
+      run.at[i] = (outer.rank == 1 ? plane * outer.strides[0] : outer.offset(plane)) +
+                  row * walk.row_strides[i] + index * kRun * walk.column_strides[i];
     }
     Body::run(p.own, buffers, run);
   }

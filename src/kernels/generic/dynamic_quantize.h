@@ -33,26 +33,26 @@ inline void dynamic_quantize_linear(const DynamicQuantizeParams& p, const Task& 
 }
 
 /// How to read an 8-bit operand of either sign, less its zero points, with one kernel.
-struct CodedOperand {
-  int flip;             ///< 128 for int8: that adds 128 to codes and zero points alike.
-  int zero_point_step;  ///< 0 if there is one for all.
+struct QuantizedOperand {
+  int flip;  ///< 128 for int8: that adds 128 to quantized values and zero points alike.
+  int zero_point_stride;  ///< 0 if there is one for all.
 
-  int code(uint8_t stored) const { return stored ^ flip; }
+  int q(uint8_t stored) const { return stored ^ flip; }
   int zero_point(const uint8_t* stored, int position) const {
-    return stored != nullptr ? code(stored[position * zero_point_step]) : flip;
+    return stored != nullptr ? q(stored[position * zero_point_stride]) : flip;
   }
 };
 
 struct MatMulIntegerParams {
   MatMulParams product;
-  CodedOperand a;  ///< Its zero points go by row,
-  CodedOperand b;  ///< and these by column.
+  QuantizedOperand a;  ///< Its zero points go by row,
+  QuantizedOperand b;  ///< and these by column.
 };
 
 /// Sums are unsigned, so that overflow wraps.
 inline void matmul_integer(const MatMulIntegerParams& params, const Task& task) {
   const MatMulParams& p = params.product;
-  const CodedOperand b_coding = params.b;
+  const QuantizedOperand b_coding = params.b;
   const int columns = p.columns;
   const Range rows = task.share(p.a_batch.count() * p.rows);
   for (int row = rows.begin; row < rows.end; ++row) {
@@ -64,10 +64,9 @@ inline void matmul_integer(const MatMulIntegerParams& params, const Task& task) 
     std::fill_n(sums, columns, 0);
     uint32_t a_total = 0;
     for (int k = 0; k < p.depth; ++k, b += columns) {
-      const auto factor = static_cast<int16_t>(params.a.code(a[k]) - a_zero);
+      const auto factor = static_cast<int16_t>(params.a.q(a[k]) - a_zero);
       a_total += factor;
-      for (int j = 0; j < columns; ++j)
-        sums[j] += factor * static_cast<int16_t>(b_coding.code(b[j]));
+      for (int j = 0; j < columns; ++j) sums[j] += factor * static_cast<int16_t>(b_coding.q(b[j]));
     }
     for (int j = 0; j < columns; ++j)
       sums[j] -= a_total * b_coding.zero_point(task.input<uint8_t>(3), j);
@@ -78,15 +77,15 @@ struct ConvIntegerParams {
   Window window;
   int filters;
   int groups;
-  CodedOperand data;
-  CodedOperand weights;  ///< Its zero points go by filter.
+  QuantizedOperand data;
+  QuantizedOperand weights;  ///< Its zero points go by filter.
 };
 
 /// Adds one tap's products over one input plane.
 inline void add_tap_products(const ConvIntegerParams& p, const uint8_t* input, int input_zero,
                              int tap, int weight, uint32_t* __restrict sums) {
   const WindowAxis across = p.window.x;
-  const CodedOperand coding = p.data;
+  const QuantizedOperand coding = p.data;
   const int first = across.source(0, tap % across.kernel);
   const int begin = first >= 0 ? 0 : ceil_div(-first, across.stride);
   const int end = first >= across.input
@@ -97,7 +96,7 @@ inline void add_tap_products(const ConvIntegerParams& p, const uint8_t* input, i
     if (!p.window.y.inside(source)) continue;
     const uint8_t* row = input + source * across.input;
     for (int x = begin; x < end; ++x)
-      sums[x] += weight * (coding.code(row[first + x * across.stride]) - input_zero);
+      sums[x] += weight * (coding.q(row[first + x * across.stride]) - input_zero);
   }
 }
 
@@ -116,7 +115,7 @@ inline void conv_integer(const ConvIntegerParams& p, const Task& task) {
     std::fill_n(sums, w.output_pixels(), 0);
     for (int i = 0; i < channels * w.taps(); ++i) {
       add_tap_products(p, input + i / w.taps() * w.input_pixels(), input_zero, i % w.taps(),
-                       p.weights.code(weights[i]) - weight_zero, sums);
+                       p.weights.q(weights[i]) - weight_zero, sums);
     }
   }
 }

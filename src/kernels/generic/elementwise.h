@@ -134,20 +134,21 @@ struct BinaryParams {
 
 template <class Function, class T>
 QUANTC_PORTABLE void binary(const BinaryParams& p, const Task& task) {
-  const int a_step = p.a.row_step();
-  const int b_step = p.b.row_step();
+  const int a_stride = p.a.row_stride();
+  const int b_stride = p.b.row_stride();
   for_each_run(p.a, task.share(p.a.count()), [&](int index, int length) {
     const T* a = task.input<T>(0) + p.a.offset(index);
     const T* b = task.input<T>(1) + p.b.offset(index);
     auto* output = task.output<decltype(Function::apply(*a, *b))>() + index;
     // The common cases are spelled out so that they vectorize; integers are mostly shapes.
     constexpr bool kIsFloat = std::is_floating_point_v<T>;
-    if (kIsFloat && a_step == 1 && b_step == 1) {
+    if (kIsFloat && a_stride == 1 && b_stride == 1) {
       for (int i = 0; i < length; ++i) output[i] = Function::apply(a[i], b[i]);
-    } else if (kIsFloat && a_step == 1 && b_step == 0) {
+    } else if (kIsFloat && a_stride == 1 && b_stride == 0) {
       for (int i = 0; i < length; ++i) output[i] = Function::apply(a[i], *b);
     } else {
-      for (int i = 0; i < length; ++i) output[i] = Function::apply(a[i * a_step], b[i * b_step]);
+      for (int i = 0; i < length; ++i)
+        output[i] = Function::apply(a[i * a_stride], b[i * b_stride]);
     }
   });
 }

@@ -15,8 +15,8 @@ inline constexpr int kPanelColumns = 16;
 /// A matrix of floats with any strides.
 struct MatrixView {
   const float* data;
-  int row_step;
-  int column_step;
+  int row_stride;
+  int column_stride;
 };
 
 template <int Rows, class Finish>
@@ -25,10 +25,10 @@ QUANTC_INLINE void multiply_panel_rows(MatrixView left, int first_row, const flo
   using Floats = Vector<float, QUANTC_FLOAT_LANES>;
   constexpr int kVectors = kPanelColumns / QUANTC_FLOAT_LANES;
   Floats sums[Rows][kVectors] = {};
-  const float* rows = left.data + first_row * left.row_step;
+  const float* rows = left.data + first_row * left.row_stride;
   for (int k = 0; k < depth; ++k, panel += kPanelColumns) {
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-      const float factor = rows[r * left.row_step + k * left.column_step];
+      const float factor = rows[r * left.row_stride + k * left.column_stride];
       QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) {
         sums[r][v] += factor * load<Floats>(panel + v * QUANTC_FLOAT_LANES);
       }

@@ -51,7 +51,7 @@ struct IndexedSlices {
   QUANTC_PORTABLE int offset(const Task& task, int entry) const {
     int result = entries.offset(entry);
     for (int i = 0; i < indexed.rank; ++i)
-      result += indices.at(task, entry * indexed.rank + i, indexed.extents[i]) * indexed.steps[i];
+      result += indices.at(task, entry * indexed.rank + i, indexed.extents[i]) * indexed.strides[i];
     return result;
   }
 };

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "kernels/generic/twin.h"
+#include "kernels/generic/emulator.h"
 
 namespace QUANTC_KERNELS {
 
 inline constexpr Tile kGenericTile{.lanes = 4, .rows = 4, .vectors = 2, .depth = 2};
 
 /// The `generic` target: 128-bit vectors, which any 64-bit processor's compiler maps to its own.
-struct Generic : Twin<kGenericTile> {
+struct Generic : Emulator<kGenericTile> {
   /// A byte times a weight fits 16 bits, and multiplying those is cheap everywhere.
   static QUANTC_INLINE Int dot(Int sums, Int operands, Int weights) {
     const auto products =

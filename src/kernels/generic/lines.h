@@ -75,7 +75,7 @@ struct RankingParams {
 /// TopK, ArgMax and ArgMin. NaN counts as the largest. Scratch holds an int per element of a line.
 template <class T>
 QUANTC_PORTABLE void rank_lines(const RankingParams& p, const Task& task) {
-  const int step = p.lines.inner;
+  const int stride = p.lines.inner;
   const auto below = [](T a, T b) { return a < b || (is_nan(b) && !is_nan(a)); };
   int* order = task.scratch_as<int>();
   const Range lines = task.share(p.lines.count());
@@ -83,13 +83,13 @@ QUANTC_PORTABLE void rank_lines(const RankingParams& p, const Task& task) {
     const T* input = task.input<T>(0) + p.lines.origin(line);
     for (int i = 0; i < p.lines.extent; ++i) order[i] = i;
     std::partial_sort(order, order + p.kept, order + p.lines.extent, [&](int i, int j) {
-      if (below(input[i * step], input[j * step])) return p.largest_first == 0;
-      if (below(input[j * step], input[i * step])) return p.largest_first != 0;
+      if (below(input[i * stride], input[j * stride])) return p.largest_first == 0;
+      if (below(input[j * stride], input[i * stride])) return p.largest_first != 0;
       return p.last_wins_ties != 0 ? i > j : i < j;
     });
     for (int i = 0; i < p.kept; ++i) {
-      const int at = p.lines.origin(line, p.kept) + i * step;
-      if (p.values_output >= 0) task.output<T>(p.values_output)[at] = input[order[i] * step];
+      const int at = p.lines.origin(line, p.kept) + i * stride;
+      if (p.values_output >= 0) task.output<T>(p.values_output)[at] = input[order[i] * stride];
       if (p.indices_output >= 0) task.output<int64_t>(p.indices_output)[at] = order[i];
     }
   }

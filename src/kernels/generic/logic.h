@@ -63,17 +63,17 @@ struct WhereParams {
 
 template <class T>
 QUANTC_PORTABLE void where(const WhereParams& p, const Task& task) {
-  const int condition_step = p.condition.row_step();
-  const int true_step = p.if_true.row_step();
-  const int false_step = p.if_false.row_step();
+  const int condition_stride = p.condition.row_stride();
+  const int true_stride = p.if_true.row_stride();
+  const int false_stride = p.if_false.row_stride();
   for_each_run(p.condition, task.share(p.condition.count()), [&](int index, int length) {
     const uint8_t* condition = task.input<uint8_t>(0) + p.condition.offset(index);
     const T* if_true = task.input<T>(1) + p.if_true.offset(index);
     const T* if_false = task.input<T>(2) + p.if_false.offset(index);
     T* output = task.output<T>() + index;
     for (int i = 0; i < length; ++i)
-      output[i] =
-          condition[i * condition_step] != 0 ? if_true[i * true_step] : if_false[i * false_step];
+      output[i] = condition[i * condition_stride] != 0 ? if_true[i * true_stride]
+                                                       : if_false[i * false_stride];
   });
 }
 

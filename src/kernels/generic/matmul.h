@@ -8,7 +8,7 @@
 
 namespace QUANTC_KERNELS {
 
-struct MatrixSteps {
+struct MatrixStrides {
   int row;
   int column;
 };
@@ -18,9 +18,9 @@ struct MatMulParams {
   int rows;
   int depth;
   int columns;
-  MatrixSteps a;
-  MatrixSteps b;
-  MatrixSteps c;
+  MatrixStrides a;
+  MatrixStrides b;
+  MatrixStrides c;
   Strides a_batch;
   Strides b_batch;
   float alpha;

@@ -17,14 +17,14 @@ struct StridedCopyParams {
 template <class T>
 QUANTC_PORTABLE void strided_copy(const StridedCopyParams& p, const Task& task) {
   const Strides& source = p.source;
-  const int step = source.row_step();
+  const int stride = source.row_stride();
   for_each_run(source, task.share(source.count()), [&](int index, int length) {
     const T* input = task.input<T>(0) + p.first + source.offset(index);
     T* output = task.output<T>() + index;
-    if (step == 1) {
+    if (stride == 1) {
       std::memcpy(output, input, length * sizeof(T));
     } else {
-      for (int i = 0; i < length; ++i) output[i] = input[i * step];
+      for (int i = 0; i < length; ++i) output[i] = input[i * stride];
     }
   });
 }
@@ -51,7 +51,7 @@ void concat(const ConcatParams& p, const Task& task) {
 }
 
 struct RemapParams {
-  Strides output;  ///< Each axis's step says where its part of the table starts.
+  Strides output;  ///< Each axis's stride says where its part of the table starts.
   int table;       ///< The input that holds, per axis and position, an offset or -1 for the filler.
   int filler;      ///< The input that holds it; 0 is used if that is absent.
   Range adjoining;  ///< Positions in a row whose sources lie side by side.
@@ -67,12 +67,12 @@ QUANTC_PORTABLE void remap(const RemapParams& p, const Task& task) {
     int origin = 0;
     int rest = index / shape.row_length();
     for (int axis = shape.rank - 2; axis >= 0 && origin >= 0; --axis) {
-      const int offset = table[shape.steps[axis] + rest % shape.extents[axis]];
+      const int offset = table[shape.strides[axis] + rest % shape.extents[axis]];
       origin = offset < 0 ? -1 : origin + offset;
       rest /= shape.extents[axis];
     }
     const int first = index % shape.row_length();
-    const int* columns = table + shape.row_step() + first;
+    const int* columns = table + shape.row_stride() + first;
     const T* input = task.input<T>(0);
     T* output = task.output<T>() + index;
     const auto pick = [&](int from, int to) {

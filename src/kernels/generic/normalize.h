@@ -24,8 +24,8 @@ inline void float_layer_norm(const LayerNormParams& p, const Task& task) {
   const auto* input = task.input<float>(0);
   const float* biases = task.input<float>(2) != nullptr ? task.input<float>(2) : &kNoBias;
   auto* output = task.output<float>();
-  const int scale_step = p.scale.row_step();
-  const int bias_step = p.bias.row_step();
+  const int scale_stride = p.scale.row_stride();
+  const int bias_stride = p.bias.row_stride();
   const Range rows = task.share(p.rows);
   for (int row = rows.begin; row < rows.end; ++row) {
     const Range span{row * p.width, (row + 1) * p.width};
@@ -37,7 +37,7 @@ inline void float_layer_norm(const LayerNormParams& p, const Task& task) {
       const float* bias = biases + p.bias.offset(index);
       for (int i = 0; i < length; ++i)
         output[index + i] =
-            (input[index + i] - mean) * factor * scale[i * scale_step] + bias[i * bias_step];
+            (input[index + i] - mean) * factor * scale[i * scale_stride] + bias[i * bias_stride];
     });
     if (p.outputs > 1) task.output<float>(1)[row] = mean;
     if (p.outputs > 2) task.output<float>(2)[row] = factor;

@@ -37,14 +37,14 @@ constexpr T neutral_element() {
 template <class Function, class T>
 QUANTC_PORTABLE void reduce(const ReduceParams& p, const Task& task) {
   using Total = std::conditional_t<std::is_floating_point_v<T>, double, int64_t>;
-  const int step = p.reduced.row_step();
+  const int stride = p.reduced.row_stride();
   const Range range = task.share(p.kept.count());
   for (int i = range.begin; i < range.end; ++i) {
     const T* origin = task.input<T>(0) + p.kept.offset(i);
     auto total = Total{neutral_element<Function, T>()};
     for_each_run(p.reduced, {0, p.reduced.count()}, [&](int index, int length) {
       const T* run = origin + p.reduced.offset(index);
-      for (int j = 0; j < length; ++j) total = Function::apply(total, Total{run[j * step]});
+      for (int j = 0; j < length; ++j) total = Function::apply(total, Total{run[j * stride]});
     });
     task.output<T>()[i] = static_cast<T>(Div::apply(total, static_cast<Total>(p.divisor)));
   }

@@ -12,7 +12,7 @@
 namespace QUANTC_KERNELS {
 
 struct InterpolateParams {
-  Strides output;  ///< Each axis's step says where its part of the tables starts.
+  Strides output;  ///< Each axis's stride says where its part of the tables starts.
   int taps[kMaxRank];
   float filler;
   /// The input that holds offsets by axis, position and tap; -1 stands for the filler. The next
@@ -36,14 +36,14 @@ QUANTC_PORTABLE bool sum_source_rows(const InterpolateParams& p, const Task& tas
     float weight = 1;
     for (int axis = last - 1, position = row, tap = source_row; axis >= 0; --axis) {
       const int entry =
-          shape.steps[axis] + position % shape.extents[axis] * p.taps[axis] + tap % p.taps[axis];
+          shape.strides[axis] + position % shape.extents[axis] * p.taps[axis] + tap % p.taps[axis];
       if (offsets[entry] < 0) return false;
       input += offsets[entry];
       weight *= weights[entry];
       position /= shape.extents[axis];
       tap /= p.taps[axis];
     }
-    for (int x = 0, entry = shape.row_step(); x < shape.row_length(); ++x) {
+    for (int x = 0, entry = shape.row_stride(); x < shape.row_length(); ++x) {
       float sum = 0;
       for (int tap = 0; tap < p.taps[last]; ++tap, ++entry)
         sum += weights[entry] * static_cast<float>(input[std::max(offsets[entry], 0)]);
@@ -57,7 +57,7 @@ QUANTC_PORTABLE bool sum_source_rows(const InterpolateParams& p, const Task& tas
 template <class T>
 QUANTC_PORTABLE void interpolate(const InterpolateParams& p, const Task& task) {
   const int width = p.output.row_length();
-  const int* columns = task.input<int>(p.table) + p.output.row_step();
+  const int* columns = task.input<int>(p.table) + p.output.row_stride();
   auto* sums = task.scratch_as<float>();
   const Range rows = task.share(width == 0 ? 0 : p.output.count() / width);
   for (int row = rows.begin; row < rows.end; ++row) {

@@ -4,11 +4,11 @@
 
 namespace QUANTC_KERNELS {
 
-/// A shape, and a way to step through another tensor along it. A stride of 0 broadcasts.
+/// A shape, and a way to go through another tensor along it. A stride of 0 broadcasts.
 struct Strides {
   int rank = 0;
   int extents[kMaxRank] = {};
-  int steps[kMaxRank] = {};
+  int strides[kMaxRank] = {};
 
   constexpr int count() const {
     int product = 1;
@@ -19,13 +19,13 @@ struct Strides {
   constexpr int offset(int index) const {
     int result = 0;
     for (int axis = rank - 1; axis >= 0; --axis) {
-      result += index % extents[axis] * steps[axis];
+      result += index % extents[axis] * strides[axis];
       index /= extents[axis];
     }
     return result;
   }
   constexpr int row_length() const { return rank == 0 ? 1 : extents[rank - 1]; }
-  constexpr int row_step() const { return rank == 0 ? 0 : steps[rank - 1]; }
+  constexpr int row_stride() const { return rank == 0 ? 0 : strides[rank - 1]; }
 };
 
 /// Calls `body(index, length)` for each run of `range` that stays within one innermost row.

@@ -22,14 +22,14 @@ struct ConvParams {
   Window window;
   PrologueParams prologue;
   EpilogueParams epilogue;
-  int input_step;
+  int input_stride;
   int groups;
   int blocks_per_group;
   int segments;
   int segment_steps;
   Staging staging;
-  int pixel_step;  ///< Between the operands of two pixels, unless kRows.
-  int bands;       ///< For kRows, in each image; otherwise in the whole batch.
+  int pixel_stride;  ///< Between the operands of two pixels, unless kRows.
+  int bands;         ///< For kRows, in each image; otherwise in the whole batch.
   int tasks_per_band;
 
   /// Any multiple of this gives as many times the bands.
@@ -103,7 +103,7 @@ __attribute__((noinline)) void conv_tiles(const ConvBlock<Isa, Tail>& shared_blo
 template <class Isa, class Prologue>
 const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task, int band) {
   const Window& w = p.window;
-  const Pixels input{task.input<uint8_t>(kData), p.input_step};
+  const Pixels input{task.input<uint8_t>(kData), p.input_stride};
   const Range pixels = p.band_pixels(band, Isa::kTile.rows);
   if constexpr (!Isa::kTile.converts()) {
     if (p.staging == Staging::kNone) return input[pixels.begin];
@@ -114,25 +114,26 @@ const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task
     stage_rows<Isa>(w, input.from(band / p.bands * w.input_pixels()), p.band_rows(band),
                     *task.input<uint8_t>(kPadding), staged);
   } else if constexpr (std::is_void_v<Prologue>) {
-    stage_pixels<Isa>(w, input, pixels, p.pixel_step, staged);
+    stage_pixels<Isa>(w, input, pixels, p.pixel_stride, staged);
   } else {
-    stage_through<Isa, Prologue>(p.prologue, task, w, input, pixels, p.pixel_step, staged);
+    stage_through<Isa, Prologue>(p.prologue, task, w, input, pixels, p.pixel_stride, staged);
   }
   return staged;
 }
 
-template <class Isa, class Tail, int Vectors, class Prologue = void>
-void conv(const ConvParams& params, const Task& task) {
+/// Calls `multiply(block, its bytes of weights, pixel count)` on each of the task's blocks of
+/// channels.
+template <class Isa, class Tail, int Vectors, class Prologue, class Multiply>
+QUANTC_INLINE void for_each_block(const ConvParams& params, const Task& task, Multiply multiply) {
   ConvParams p = params;
   p.bands *= task.count / p.tasks();
   constexpr int kWidth = Vectors * Isa::kLanes;
-  constexpr int kStepBytes = kWidth * Isa::kTile.depth;
   const int band = task.index / p.tasks_per_band;
   const Range pixels = p.band_pixels(band, Isa::kTile.rows);
   const Range blocks =
       part_of(p.groups * p.blocks_per_group, task.index % p.tasks_per_band, p.tasks_per_band);
   const int filters = p.epilogue.channels / p.groups;
-  const ptrdiff_t block_bytes = ptrdiff_t{p.segments} * p.segment_steps * kStepBytes;
+  const ptrdiff_t block_bytes = ptrdiff_t{p.segments} * p.segment_steps * kWidth * Isa::kTile.depth;
   const Tail tail(p.epilogue, task);
   const auto* operands = band_operands<Isa, Prologue>(p, task, band);
   for (int index = blocks.begin; index < blocks.end; ++index) {
@@ -148,12 +149,21 @@ void conv(const ConvParams& params, const Task& task) {
                                      {index * kWidth, group * filters + first, filters - first},
                                      tail};
     tail.prefetch_terms((index + 1) * kWidth, kWidth);
-    Prefetcher<Isa> prefetcher(block.weights + block_bytes, kStepBytes,
-                               ceil_div(pixels.size(), Isa::kTile.rows));
-    for_each_tile_height<Isa::kTile.rows>(pixels.size(), [&](auto height, Range rows) {
+    multiply(block, block_bytes, pixels.size());
+  }
+}
+
+template <class Isa, class Tail, int Vectors, class Prologue = void>
+void conv(const ConvParams& p, const Task& task) {
+  const auto multiply = [](const ConvBlock<Isa, Tail>& block, ptrdiff_t block_bytes, int pixels) {
+    Prefetcher<Isa> prefetcher(block.weights + block_bytes,
+                               Vectors * Isa::kLanes * Isa::kTile.depth,
+                               ceil_div(pixels, Isa::kTile.rows));
+    for_each_tile_height<Isa::kTile.rows>(pixels, [&](auto height, Range rows) {
       conv_tiles<Isa, Tail, height(), Vectors>(block, rows, prefetcher);
     });
-  }
+  };
+  for_each_block<Isa, Tail, Vectors, Prologue>(p, task, multiply);
 }
 
 }  // namespace QUANTC_KERNELS

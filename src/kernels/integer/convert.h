@@ -3,13 +3,13 @@
 #include "kernels/integer/output.h"
 #include "kernels/integer/walk.h"
 
-// The ways from one layout to another, and from floats to codes.
+// The ways from one layout to another, and from floats to quantized values.
 
 namespace QUANTC_KERNELS {
 
 struct ConvertParams {
   Walk walk;
-  int flip;  ///< XORed into each element: 128 turns int8 codes unsigned, and back.
+  int flip;  ///< XORed into each element: 128 turns int8 values unsigned, and back.
 };
 
 /// T is an unsigned integer of the elements' size.
@@ -18,15 +18,15 @@ void convert(const ConvertParams& params, const Task& task) {
   const T* input = task.input<T>(0);
   T* output = task.output<T>();
   const auto flip = static_cast<T>(params.flip);
-  const int to_step = params.walk.column_steps[0];
-  const int from_step = params.walk.column_steps[1];
+  const int to_stride = params.walk.column_strides[0];
+  const int from_stride = params.walk.column_strides[1];
   params.walk.for_each_run(task, [=](const Walk::Offsets& at, int length) {
     T* to = output + at[0];
     const T* from = input + at[1];
-    if (to_step == 1 && from_step == 1 && flip == 0 && length > 8) {
+    if (to_stride == 1 && from_stride == 1 && flip == 0 && length > 8) {
       std::memcpy(to, from, length * sizeof(T));
     } else {
-      for (int i = 0; i < length; ++i) to[i * to_step] = from[i * from_step] ^ flip;
+      for (int i = 0; i < length; ++i) to[i * to_stride] = from[i * from_stride] ^ flip;
     }
   });
 }
@@ -41,8 +41,8 @@ template <class Isa, bool Affine>
 void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
   using Float = typename Isa::Float;
   const OutputParams format = params.output;
-  const bool one_scale = params.walk.column_steps[2] == 0;
-  const int step = params.walk.column_steps[0];
+  const bool one_scale = params.walk.column_strides[2] == 0;
+  const int stride = params.walk.column_strides[0];
   params.walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
     const float* input = task.input<float>(0) + at[1];
     uint8_t* output = task.output<uint8_t>() + at[0];
@@ -55,13 +55,13 @@ void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
     const auto scales = terms_from(1);
     const auto factors = terms_from(Affine ? 2 : 1);
     const auto addends = terms_from(Affine ? 3 : 1);
-    uint8_t codes[Walk::kBlockColumns];
+    uint8_t quantized[Walk::kBlockColumns];
     Output<Isa, uint8_t, Activation::kNone>::write_run(
-        format, step == 1 ? output : codes, length, [=](int i) {
+        format, stride == 1 ? output : quantized, length, [=](int i) {
           const auto value = load<Float>(input + i);
           return or_zero((Affine ? value * factors(i) + addends(i) : value) / scales(i));
         });
-    for (int i = 0; step != 1 && i < length; ++i) output[i * step] = codes[i];
+    for (int i = 0; stride != 1 && i < length; ++i) output[i * stride] = quantized[i];
   });
 }
 

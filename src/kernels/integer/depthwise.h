@@ -14,7 +14,7 @@ namespace QUANTC_KERNELS {
 struct DepthwiseParams {
   Window window;
   EpilogueParams epilogue;
-  int input_step;
+  int input_stride;
   int tap_groups;
   int columns;         ///< Staged, in each row.
   int column_spacing;  ///< In input pixels; a stride leaves some unread.
@@ -37,7 +37,7 @@ __attribute__((noinline)) void stage_taps(const DepthwiseParams& p, Pixels image
   const int spacing = p.column_spacing;
   const int start = kKept * x.dilation - x.pad_begin;
   const int end = start + p.columns * spacing;
-  const ptrdiff_t tap_step = ptrdiff_t{x.dilation} * image.step;
+  const ptrdiff_t tap_stride = ptrdiff_t{x.dilation} * image.stride;
   for (int i = 0; i < p.window.y.extent(rows.size()); ++i) {
     const int y = p.window.y.source(rows.begin, 0) + i;
     const int width = p.window.y.inside(y) ? x.input : 0;
@@ -60,7 +60,7 @@ __attribute__((noinline)) void stage_taps(const DepthwiseParams& p, Pixels image
     for (; source < std::min(end, 0); source += spacing, emit()) slide_checked(source, Fresh);
     for (const int inside = std::min(end, width - (Fresh - 1) * x.dilation); source < inside;
          source += spacing, emit()) {
-      QUANTC_UNROLL for (int tap = 0; tap < Fresh; ++tap) slide(row[source] + tap * tap_step);
+      QUANTC_UNROLL for (int tap = 0; tap < Fresh; ++tap) slide(row[source] + tap * tap_stride);
     }
     for (; source < end; source += spacing, emit()) slide_checked(source, Fresh);
   }
@@ -113,7 +113,7 @@ void depthwise(const DepthwiseParams& p, const Task& task) {
     const int32_t* weights = task.input<int32_t>(kWeights) + channel * p.tap_groups;
     for (int i = 0; i < kWidth * p.tap_groups; i += kCacheLine / sizeof(int32_t))
       __builtin_prefetch(weights + i);
-    const Pixels input{task.input<uint8_t>(kData) + channel, p.input_step};
+    const Pixels input{task.input<uint8_t>(kData) + channel, p.input_stride};
     stage_taps<Isa, Vectors, Fresh>(p, input.from(image * w.input_pixels()), rows,
                                     task.input<uint8_t>(kPadding), task.scratch_as<int32_t>());
     depthwise_block<Isa, Tail, Vectors>(

@@ -10,7 +10,7 @@ struct DynamicTermsParams {
   int operand_offset;
 };
 
-/// Works out what a layer otherwise has stored, once its input's grid is known.
+/// Works out what a layer otherwise has stored, once its input's scale and zero point are known.
 ///
 ///     inputs:   the zero point, the scale, each filter's sum, each filter's scale
 ///     outputs:  kBias, kMultipliers, kPadding

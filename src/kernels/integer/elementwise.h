@@ -49,13 +49,13 @@ struct CombineParams {
   OutputParams output;
 };
 
-/// The sum or the product of two tensors of codes.
+/// The sum or the product of two quantized tensors.
 template <class Out, bool IsProduct>
 void combine(const CombineParams& params, const Task& task) {
   using Isa = typename Out::Isa;
   using Float = typename Isa::Float;
   const CombineParams p = params;
-  const bool repeats = p.walk.column_steps[2] == 0;
+  const bool repeats = p.walk.column_strides[2] == 0;
   p.walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
     const uint8_t* first = task.input<uint8_t>(0) + at[1];
     const uint8_t* second = task.input<uint8_t>(1) + at[2];

@@ -12,7 +12,7 @@ enum LayerInput {
   kBias,
   kMultipliers,
   kFloatBias,
-  kChannelTops,
+  kOutputTerms,
   kResidual,
   kPadding,  ///< A pixel of the input's zero point.
   kPrologueFactors,
@@ -21,9 +21,9 @@ enum LayerInput {
 };
 
 struct EpilogueParams {
-  int channels;     ///< Of the output.
-  int output_step;  ///< From one pixel to the next.
-  int residual_step;
+  int channels;       ///< Of the output.
+  int output_stride;  ///< From one pixel to the next.
+  int residual_stride;
   int residual_zero_point;
   float residual_multiplier;
   OutputParams output;
@@ -37,7 +37,7 @@ struct ChannelBlock {
 };
 
 /// Turns a layer's sums into its output, as docs/arithmetic.md says.
-template <class Out, bool HasResidual, bool HasChannelTops, bool HasFloatBias>
+template <class Out, bool HasResidual, bool HasOutputTerms, bool HasFloatBias>
 class Epilogue {
  public:
   using Isa = typename Out::Isa;
@@ -49,11 +49,11 @@ class Epilogue {
         bias_(task.input<int32_t>(kBias)),
         multipliers_(task.input<float>(kMultipliers)),
         float_bias_(task.input<float>(kFloatBias)),
-        tops_(task.input<float>(kChannelTops)),
+        output_terms_(task.input<float>(kOutputTerms)),
         residual_(task.input<uint8_t>(kResidual)),
         output_(task.output<typename Out::Stored>()) {}
 
-  /// It also cancels the input's zero point, so kernels multiply the codes as they are.
+  /// It also cancels the input's zero point, so kernels multiply the quantized values as they are.
   QUANTC_INLINE Int bias(const ChannelBlock& block, int vector) const {
     return load<Int>(bias_ + block.term + vector * Isa::kLanes);
   }
@@ -63,7 +63,7 @@ class Epilogue {
     for (int term = first; term < first + count; term += kCacheLine / sizeof(float)) {
       __builtin_prefetch(bias_ + term);
       __builtin_prefetch(multipliers_ + term);
-      if constexpr (HasChannelTops) __builtin_prefetch(tops_ + term);
+      if constexpr (HasOutputTerms) __builtin_prefetch(output_terms_ + term);
     }
   }
 
@@ -73,9 +73,10 @@ class Epilogue {
     constexpr int kPerLine = kCacheLine / sizeof *output_;
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
       if constexpr (HasResidual)
-        __builtin_prefetch(residual_ + (first + r) * params_.residual_step + block.channel);
+        __builtin_prefetch(residual_ + (first + r) * params_.residual_stride + block.channel);
       QUANTC_UNROLL for (int lane = 0; lane < Vectors * Isa::kLanes; lane += kPerLine)
-          __builtin_prefetch(output_ + (first + r) * params_.output_step + block.channel + lane, 1);
+          __builtin_prefetch(output_ + (first + r) * params_.output_stride + block.channel + lane,
+                             1);
     }
   }
 
@@ -105,9 +106,9 @@ class Epilogue {
           values[r][v] = activate<Isa, kFunction>(values[r][v], format.alpha, format.beta);
         }
       }
-      Out::template write_activated<HasChannelTops>(
-          format, values[r], output_ + (first + r) * params_.output_step + block.channel,
-          block.valid, HasChannelTops ? tops_ + block.term : nullptr);
+      Out::template write_activated<HasOutputTerms>(
+          format, values[r], output_ + (first + r) * params_.output_stride + block.channel,
+          block.valid, HasOutputTerms ? output_terms_ + block.term : nullptr);
     }
   }
 
@@ -120,8 +121,9 @@ class Epilogue {
       values[v] = Isa::to_float(sums[v]) * load<Float>(multipliers_ + block.term + lane);
       if constexpr (HasFloatBias) values[v] += load<Float>(float_bias_ + block.term + lane);
       if constexpr (HasResidual) {
-        const uint8_t* codes = residual_ + pixel * params_.residual_step + block.channel + lane;
-        values[v] += Isa::to_float(Isa::load_bytes(codes) - params_.residual_zero_point) *
+        const uint8_t* quantized =
+            residual_ + pixel * params_.residual_stride + block.channel + lane;
+        values[v] += Isa::to_float(Isa::load_bytes(quantized) - params_.residual_zero_point) *
                      params_.residual_multiplier;
       }
     }
@@ -131,7 +133,7 @@ class Epilogue {
   const int32_t* bias_;
   const float* multipliers_;
   const float* float_bias_;
-  const float* tops_;
+  const float* output_terms_;
   const uint8_t* residual_;
   typename Out::Stored* output_;
 };

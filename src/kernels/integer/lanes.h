@@ -32,7 +32,7 @@ QUANTC_INLINE void store_first(void* to, V value, int valid) {
   }
 }
 
-/// The types of an instruction layer. kernels/generic/twin.h defines its operations.
+/// The types of an instruction layer. kernels/generic/emulator.h defines its operations.
 template <Tile TheTile>
 struct Lanes {
   static constexpr Tile kTile = TheTile;
@@ -51,9 +51,10 @@ struct Lanes {
     static constexpr int32_t kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return load<Int>(kNumbers);
   }
-  /// Lanes of codes, as `dot` takes them.
-  static QUANTC_INLINE Int as_operands(Int codes) {
-    return reinterpret_cast<Int>(reinterpret_cast<Bytes>(codes) ^ uint8_t{TheTile.operand_offset});
+  /// Lanes of quantized values, as `dot` takes them.
+  static QUANTC_INLINE Int as_operands(Int quantized) {
+    return reinterpret_cast<Int>(reinterpret_cast<Bytes>(quantized) ^
+                                 uint8_t{TheTile.operand_offset});
   }
   /// A vector of packed 8-bit weights, in the order that load_weights() wants it stored.
   static QUANTC_INLINE Int arranged(Int weights) { return weights; }

@@ -8,7 +8,7 @@
 
 namespace QUANTC_KERNELS {
 
-/// A batch of products of two matrices of codes. A task is one band of one product's rows. The
+/// A batch of products of two quantized matrices. A task is one band of one product's rows. The
 /// right factor is packed like weights, less 128, a block of columns at a time; each zero point is
 /// then cancelled by the other factor's sums.
 ///
@@ -20,26 +20,26 @@ struct IntMatMulParams {
   Strides left_batch;
   Strides right_batch;
   Strides output_batch;
-  int left_step;         ///< From row to row.
-  int right_depth_step;  ///< This or the next is 1.
-  int right_column_step;
-  int output_step;
+  int left_stride;         ///< From row to row.
+  int right_depth_stride;  ///< This or the next is 1.
+  int right_column_stride;
+  int output_stride;
   int left_zero_point;
   int right_zero_point;
   float multiplier;
   int bands;
   int terms_offset;  ///< In bytes.
   int operands_offset;
-  int operand_step;
+  int operand_stride;
   OutputParams output;
 
   int matrix(const Task& task) const { return task.index / bands; }
   Range band(const Task& task) const { return part_of(rows, task.index % bands, bands); }
   int left_offset(const Task& task) const {
-    return left_batch.offset(matrix(task)) + band(task).begin * left_step;
+    return left_batch.offset(matrix(task)) + band(task).begin * left_stride;
   }
   int output_offset(const Task& task) const {
-    return output_batch.offset(matrix(task)) + band(task).begin * output_step;
+    return output_batch.offset(matrix(task)) + band(task).begin * output_stride;
   }
 };
 
@@ -59,19 +59,19 @@ template <class Isa>
 QUANTC_INLINE typename Isa::Int gather_step(const IntMatMulParams& p, const uint8_t* from,
                                             int count, int taken) {
   constexpr int kDepth = Isa::kTile.depth;
-  if (p.right_column_step == 1) {
+  if (p.right_column_stride == 1) {
     typename Isa::Int lanes{};
     QUANTC_UNROLL for (int k = 0; k < kDepth; ++k) lanes =
-        Isa::slide(lanes, from + (k < taken ? k : 0) * p.right_depth_step);
+        Isa::slide(lanes, from + (k < taken ? k : 0) * p.right_depth_stride);
     return lanes;
   }
-  uint8_t codes[Isa::kLanes * kDepth];
+  uint8_t quantized[Isa::kLanes * kDepth];
   QUANTC_UNROLL for (int lane = 0; lane < Isa::kLanes; ++lane) std::memcpy(
-      codes + lane * kDepth, from + (lane < count ? lane : 0) * p.right_column_step, kDepth);
+      quantized + lane * kDepth, from + (lane < count ? lane : 0) * p.right_column_stride, kDepth);
   if constexpr (Isa::kTile.widens()) {
-    return reinterpret_cast<typename Isa::Int>(Isa::load_widened(codes));
+    return reinterpret_cast<typename Isa::Int>(Isa::load_widened(quantized));
   } else {
-    return load<typename Isa::Int>(codes);
+    return load<typename Isa::Int>(quantized);
   }
 }
 
@@ -86,13 +86,13 @@ __attribute__((noinline)) RightBlock<Isa> pack_right(const IntMatMulParams& para
   RightBlock<Isa> block{ceil_div(p.depth, kDepth), first, {}};
   const auto ones = reinterpret_cast<Int>(Operands{} + 1);
   for (int lane = 0; lane < block.kWidth && first + lane < p.columns; lane += Isa::kLanes) {
-    const uint8_t* from = right + (first + lane) * p.right_column_step;
+    const uint8_t* from = right + (first + lane) * p.right_column_stride;
     auto sums = splat<Int>(p.depth * (128 - p.right_zero_point));
     for (int step = 0; step < block.steps; ++step) {
       const int taken = std::min(kDepth, p.depth - step * kDepth);
-      const Int codes = gather_step<Isa>(p, from + step * kDepth * p.right_depth_step,
-                                         p.columns - first - lane, taken);
-      const Int weights = reinterpret_cast<Int>(reinterpret_cast<Operands>(codes) - 128) &
+      const Int quantized = gather_step<Isa>(p, from + step * kDepth * p.right_depth_stride,
+                                             p.columns - first - lane, taken);
+      const Int weights = reinterpret_cast<Int>(reinterpret_cast<Operands>(quantized) - 128) &
                           static_cast<int32_t>(UINT32_MAX >> (32 - 32 / kDepth * taken));
       store(packed + step * block.kWidth + lane, Isa::arranged(weights));
       sums = Isa::dot(sums, ones, weights);
@@ -115,14 +115,14 @@ __attribute__((noinline)) void matmul_tiles(const IntMatMulParams& p, std::byte*
       reinterpret_cast<const typename Isa::Operand*>(scratch + p.operands_offset);
   const OutputParams format = p.output;
   const float multiplier = p.multiplier;
-  const int step = p.output_step;
+  const int stride = p.output_stride;
   const int valid = p.columns - block.first;
   output += block.first;
   for (int first = band.begin; first < band.end; first += Rows) {
     Int sums[Rows][kVectors];
     const typename Isa::Operand* rows[Rows];
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-      rows[r] = operands + (first + r) * p.operand_step;
+      rows[r] = operands + (first + r) * p.operand_stride;
       QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] =
           Isa::wrapping_add(load<Int>(block.terms + v * Isa::kLanes), splat<Int>(terms[first + r]));
     }
@@ -132,7 +132,7 @@ __attribute__((noinline)) void matmul_tiles(const IntMatMulParams& p, std::byte*
       typename Isa::Float values[kVectors];
       QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) values[v] =
           Isa::to_float(sums[r][v]) * multiplier;
-      Out::write(format, values, output + (first + r) * step, valid);
+      Out::write(format, values, output + (first + r) * stride, valid);
     }
   }
 }
@@ -144,9 +144,9 @@ void multiply_band(const IntMatMulParams& p, const Task& task, const uint8_t* le
   using Isa = typename Out::Isa;
   const int rows = p.band(task).size();
   const int depth = p.depth;
-  for (int r = 0; r < rows; ++r, left += p.left_step) {
+  for (int r = 0; r < rows; ++r, left += p.left_stride) {
     copy_operands<Isa>(
-        task.scratch_as<typename Isa::Operand>(p.operands_offset) + r * p.operand_step, left,
+        task.scratch_as<typename Isa::Operand>(p.operands_offset) + r * p.operand_stride, left,
         depth);
     int sum = -depth * Isa::kTile.operand_offset;
     for (int k = 0; k < depth; ++k) sum += left[k];

@@ -14,7 +14,7 @@ enum StripTable { kStripStarts = kSegmentOffsets + 1, kPixelRows };
 
 /// From one window of a strip to the next.
 constexpr int strip_pitch(const ConvParams& p) {
-  return p.staging == Staging::kRows ? p.window.x.stride * p.window.channels : p.pixel_step;
+  return p.staging == Staging::kRows ? p.window.x.stride * p.window.channels : p.pixel_stride;
 }
 
 /// Of one multiply. A segment is padded to a multiple of that.
@@ -82,48 +82,35 @@ __attribute__((noinline)) void finish_strips(const Tail& shared_tail, ChannelBlo
 
 template <class Isa, class Tail, int Vectors, class Prologue = void>
 void matrix_conv(const ConvParams& params, const Task& task) {
-  ConvParams p = params;
-  p.bands *= task.count / p.tasks();
-  constexpr int kWidth = Vectors * Isa::kLanes;
-  const int band = task.index / p.tasks_per_band;
-  const Range pixels = p.band_pixels(band, Isa::kTile.rows);
-  const Range blocks =
-      part_of(p.groups * p.blocks_per_group, task.index % p.tasks_per_band, p.tasks_per_band);
-  const int filters = p.epilogue.channels / p.groups;
-  const ptrdiff_t block_bytes = ptrdiff_t{p.segments} * p.segment_steps * kWidth * Isa::kTile.depth;
+  const ConvParams p = params;
   const int multiplies = p.segments * ceil_div(p.segment_steps, kMatrixSide) * Vectors / 2;
-  const int* offsets = task.input<int>(kPixelOffsets);
-  const int* segment_offsets = task.input<int>(kSegmentOffsets);
   const int* starts = task.input<int>(kStripStarts);
-  int strip_count = 0;
-  while (starts[strip_count] < pixels.size()) ++strip_count;
-  const auto fetched_lines = static_cast<int>(
-      ceil_div<int64_t>(block_bytes, int64_t{kCacheLine} * multiplies * ceil_div(strip_count, 2)));
-
-  const Tail tail(p.epilogue, task);
-  const uint8_t* operands = band_operands<Isa, Prologue>(p, task, band);
   MatrixUnit<Isa> unit(steps_at_once(p.segment_steps));
   alignas(kCacheLine) typename Isa::Int sums[Isa::kTile.rows * Vectors];
-  for (int index = blocks.begin; index < blocks.end; ++index) {
-    const int group = index / p.blocks_per_group;
-    const int first = index % p.blocks_per_group * kWidth;
-    const uint8_t* data = operands + group * (p.window.channels / p.groups);
-    const int8_t* weights = task.input<int8_t>(kWeights) + index * block_bytes;
-    LineFetcher fetcher{weights + block_bytes, fetched_lines};
-    tail.prefetch_terms((index + 1) * kWidth, kWidth);
+  int strip_count = 0;
+  const auto multiply = [&](const ConvBlock<Isa, Tail>& block, ptrdiff_t block_bytes, int pixels) {
+    while (starts[strip_count] < pixels) ++strip_count;
+    const int64_t turns = int64_t{multiplies} * ceil_div(strip_count, 2);
+    LineFetcher fetcher{
+        block.weights + block_bytes,
+        static_cast<int>(ceil_div<int64_t>(block_bytes, int64_t{kCacheLine} * turns))};
     for (int strip = 0; strip < strip_count; strip += 2) {
       const int last = std::min(strip + 1, strip_count - 1);
-      const uint8_t* const strips[] = {data + offsets[starts[strip]], data + offsets[starts[last]]};
+      const uint8_t* const strips[] = {block.operands + block.pixel_offsets[starts[strip]],
+                                       block.operands + block.pixel_offsets[starts[last]]};
       if (last > strip) {
-        multiply_strips<2, Vectors>(p, segment_offsets, strips, weights, unit, fetcher, sums);
+        multiply_strips<2, Vectors>(p, block.segment_offsets, strips, block.weights, unit, fetcher,
+                                    sums);
       } else {
-        multiply_strips<1, Vectors>(p, segment_offsets, strips, weights, unit, fetcher, sums);
+        multiply_strips<1, Vectors>(p, block.segment_offsets, strips, block.weights, unit, fetcher,
+                                    sums);
       }
-      finish_strips<Isa, Vectors>(tail, {index * kWidth, group * filters + first, filters - first},
-                                  sums, task.input<int>(kPixelRows), pixels.begin,
-                                  {starts[strip], std::min(starts[last + 1], pixels.size())});
+      finish_strips<Isa, Vectors>(block.tail, block.channels, sums, task.input<int>(kPixelRows),
+                                  block.first_pixel,
+                                  {starts[strip], std::min(starts[last + 1], pixels)});
     }
-  }
+  };
+  for_each_block<Isa, Tail, Vectors, Prologue>(p, task, multiply);
 }
 
 }  // namespace QUANTC_KERNELS

@@ -13,8 +13,8 @@ namespace QUANTC_KERNELS {
 struct NormalizeParams {
   int rows;
   int length;
-  int input_step;
-  int output_step;
+  int input_stride;
+  int output_stride;
   float input_scale;
   float constant;  ///< A softmax's output scale, or LayerNorm's epsilon.
   OutputParams output;
@@ -30,7 +30,7 @@ void softmax_rows(const NormalizeParams& params, Range rows, const In* inputs,
   constexpr int kHalf = 15;  // the units are summed in halves, which no lane outgrows
   const NormalizeParams p = params;
   for (int index = rows.begin; index < rows.end; ++index) {
-    const In* input = inputs + index * p.input_step;
+    const In* input = inputs + index * p.input_stride;
     auto peaks = splat<Float>(-INFINITY);
     for (int i = 0; i < p.length; i += Isa::kLanes) {
       Float values;
@@ -62,7 +62,7 @@ void softmax_rows(const NormalizeParams& params, Range rows, const In* inputs,
     const int64_t sum = (total(upper) << kHalf) + total(lower);
     const auto factor =
         static_cast<float>(1 / (static_cast<double>(sum > 0 ? sum : 1) * p.constant));
-    Out::write_run(p.output, outputs + index * p.output_step, p.length,
+    Out::write_run(p.output, outputs + index * p.output_stride, p.length,
                    [=](int i) { return load<Float>(row + i) * factor; });
   }
 }
@@ -83,7 +83,7 @@ void int_layer_norm(const NormalizeParams& params, const Task& task) {
   const auto* addends = task.input<float>(2);
   const Range rows = task.share(p.rows);
   for (int index = rows.begin; index < rows.end; ++index) {
-    const uint8_t* input = task.input<uint8_t>(0) + index * p.input_step;
+    const uint8_t* input = task.input<uint8_t>(0) + index * p.input_stride;
     int sum = 0;
     int squares = 0;
     for (int i = 0; i < p.length; ++i) {
@@ -96,8 +96,8 @@ void int_layer_norm(const NormalizeParams& params, const Task& task) {
     const auto mean = static_cast<float>(sum / count);
     const auto factor =
         static_cast<float>(scale / std::sqrt(variance * scale * scale + p.constant));
-    Out::write_run(p.output, task.output<typename Out::Stored>() + index * p.output_step, p.length,
-                   [=](int i) {
+    Out::write_run(p.output, task.output<typename Out::Stored>() + index * p.output_stride,
+                   p.length, [=](int i) {
                      const Float standard =
                          (Isa::to_float(Isa::load_bytes(input + i)) - mean) * factor;
                      return standard * load<Float>(multipliers + i) + load<Float>(addends + i);
@@ -110,12 +110,13 @@ struct FloatNormParams {
   int length;
   float epsilon;
   float output_scale;
-  int output_step;
+  int output_stride;
   OutputParams output;
 };
 
 /// A residual sum if there is an addend, float_layer_norm() and quantize_floats(), a row at a time.
-/// The inputs are the data, the addend, the scale and the bias; the outputs the codes and the sum.
+/// The inputs are the data, the addend, the scale and the bias; the outputs the quantized values
+/// and the sum.
 template <class Isa>
 void quantize_normalized(const FloatNormParams& params, const Task& task) {
   using Float = typename Isa::Float;
@@ -136,7 +137,7 @@ void quantize_normalized(const FloatNormParams& params, const Task& task) {
     }
     const Standardizer standard = Standardizer::of(row, p.length, p.epsilon);
     Output<Isa, uint8_t, Activation::kNone>::write_run(
-        p.output, task.output<uint8_t>() + index * p.output_step, p.length, [=](int i) {
+        p.output, task.output<uint8_t>() + index * p.output_stride, p.length, [=](int i) {
           const Float value = (load<Float>(row + i) - standard.mean) * standard.factor;
           return or_zero((value * load<Float>(scale + i) + load<Float>(bias + i)) / p.output_scale);
         });

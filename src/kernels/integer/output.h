@@ -5,7 +5,7 @@
 #include "kernels/integer/activation.h"
 #include "kernels/integer/lanes.h"
 
-// Integer kernels keep activations unsigned: int8 codes and their zero points are stored plus 128,
+// Integer kernels keep activations unsigned: int8 values and their zero points are stored plus 128,
 // which loses nothing. They may read past a row's end, but never write there, as the next bytes
 // may be another part of a Concat.
 
@@ -13,12 +13,12 @@ namespace QUANTC_KERNELS {
 
 struct OutputParams {
   int zero_point;
-  int lowest_code;  ///< `low` plus the zero point.
+  int lowest_byte;  ///< `low` plus the zero point.
   float low;        ///< In steps from the zero point, or in real units for a float output.
   float high;
   float alpha;  ///< The activation's own constants.
   float beta;
-  float gain;  ///< Turns the activation's result into steps.
+  float inverse_scale;  ///< Turns the activation's result into steps.
 };
 
 /// How a kernel's float results are activated, clamped and stored, as uint8_t or float.
@@ -29,32 +29,32 @@ struct Output {
   using Float = typename Isa::Float;
   static constexpr Activation kFunction = Function;
 
-  /// Stores the first `valid` of `values`, or all of them. With `PerChannel`, `tops` has each one's
-  /// own gain or, where there is no activation, its own upper bound.
+  /// Stores the first `valid` of `values`, or all of them. With `PerChannel`, `output_terms` has
+  /// each one's own inverse scale or, where there is no activation, its own upper bound.
   template <bool PerChannel = false, int Vectors>
   static QUANTC_INLINE void write(const OutputParams& p, const Float (&values)[Vectors], Stored* to,
-                                  int valid, const float* tops = nullptr) {
+                                  int valid, const float* output_terms = nullptr) {
     Float activated[Vectors];
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) activated[v] =
         activate<Isa, Function>(values[v], p.alpha, p.beta);
-    write_activated<PerChannel>(p, activated, to, valid, tops);
+    write_activated<PerChannel>(p, activated, to, valid, output_terms);
   }
 
   template <bool PerChannel, int Vectors>
   static QUANTC_INLINE void write_activated(const OutputParams& p, const Float (&values)[Vectors],
-                                            Stored* to, int valid, const float* tops) {
+                                            Stored* to, int valid, const float* output_terms) {
     [[maybe_unused]] typename Isa::Int steps[Vectors];
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
       const int lane = v * Isa::kLanes;
-      const auto top = [&](float shared) {
-        return PerChannel ? load<Float>(tops + lane) : splat<Float>(shared);
+      const auto term = [&](float shared) {
+        return PerChannel ? load<Float>(output_terms + lane) : splat<Float>(shared);
       };
       Float value = values[v];
       auto high = splat<Float>(p.high);
       if constexpr (Function != Activation::kNone) {
-        value *= top(p.gain);
+        value *= term(p.inverse_scale);
       } else {
-        high = top(p.high);
+        high = term(p.high);
       }
       if constexpr (std::is_same_v<Stored, float>) {
         if (__builtin_expect(valid <= lane, 0)) continue;
@@ -68,7 +68,7 @@ struct Output {
     }
     // The lower bound is a whole step, so it can wait until four times as many values fit a vector.
     if constexpr (!std::is_same_v<Stored, float>)
-      Isa::store_codes(to, steps, p.zero_point, p.lowest_code, valid);
+      Isa::store_bytes(to, steps, p.zero_point, p.lowest_byte, valid);
   }
 
   /// Stores `length` results. `compute(i)` gives the vector that starts at the i-th.

@@ -6,14 +6,14 @@ namespace QUANTC_KERNELS {
 
 struct PixelTableParams {
   int pixels;
-  int output_step;
+  int output_stride;
 
   template <class T, int Channels, bool Reversed>
   constexpr void look_up(const uint8_t* input, const T* table, T* output, ptrdiff_t pixel) const {
     T values[Channels] = {};
     for (int c = 0; c < Channels; ++c)
       values[c] = table[c * 256 + input[pixel * Channels + (Reversed ? Channels - 1 - c : c)]];
-    for (int c = 0; c < Channels; ++c) output[pixel * output_step + c] = values[c];
+    for (int c = 0; c < Channels; ++c) output[pixel * output_stride + c] = values[c];
   }
 };
 

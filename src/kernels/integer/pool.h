@@ -9,11 +9,11 @@ namespace QUANTC_KERNELS {
 /// A window over channels-last pixels.
 struct PixelWindow {
   Window window;
-  int input_step;
-  int output_step;
+  int input_stride;
+  int output_stride;
 
   Pixels image(const Task& task, int index) const {
-    return Pixels{task.input<uint8_t>(0), input_step}.from(index * window.input_pixels());
+    return Pixels{task.input<uint8_t>(0), input_stride}.from(index * window.input_pixels());
   }
 };
 
@@ -50,8 +50,8 @@ QUANTC_INLINE void store_largest(const Window& w, Pixels input, Range rows, Rang
   Bytes largest[Vectors] = {};
   for_each_source_pixel(w, input, rows, columns, y, x, [&](const uint8_t* source) {
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
-      const auto codes = load<Bytes>(source + v * sizeof(Bytes));
-      largest[v] = codes > largest[v] ? codes : largest[v];
+      const auto quantized = load<Bytes>(source + v * sizeof(Bytes));
+      largest[v] = quantized > largest[v] ? quantized : largest[v];
     }
   });
   QUANTC_UNROLL for (int v = 0; v < Vectors; ++v)
@@ -64,15 +64,15 @@ __attribute__((flatten)) void int_max_pool(const PixelWindow& params, const Task
   const PixelWindow p = params;
   for_each_pooled_pixel(p, task, kWidth,
                         [&](int pixel, Pixels input, int y, int x, Range channels) {
-                          uint8_t* output = task.output<uint8_t>() + pixel * p.output_step;
+                          uint8_t* output = task.output<uint8_t>() + pixel * p.output_stride;
                           const Range rows = p.window.y.taps(y);
                           const Range columns = p.window.x.taps(x);
                           int c = channels.begin;
                           for (; c + 3 * kWidth < channels.end; c += 4 * kWidth)
-                            store_largest<Isa, 4>(p.window, {input.data + c, input.step}, rows,
+                            store_largest<Isa, 4>(p.window, {input.data + c, input.stride}, rows,
                                                   columns, y, x, output + c, channels.end - c);
                           for (; c < channels.end; c += kWidth)
-                            store_largest<Isa, 1>(p.window, {input.data + c, input.step}, rows,
+                            store_largest<Isa, 1>(p.window, {input.data + c, input.stride}, rows,
                                                   columns, y, x, output + c, channels.end - c);
                         });
 }
@@ -86,7 +86,7 @@ struct AveragePoolParams {
   OutputParams output;
 };
 
-/// The most codes whose sum fits 16 bits.
+/// The most quantized values whose sum fits 16 bits.
 inline constexpr int kMostShortTaps = INT16_MAX / UINT8_MAX;
 
 template <class Isa>
@@ -119,7 +119,7 @@ __attribute__((flatten)) void int_average_pool(const AveragePoolParams& params, 
   const double ratio = double{p.input_scale} / p.output_scale;
   for_each_pooled_pixel(
       p.pixels, task, kWidth, [&](int pixel, Pixels input, int y, int x, Range channels) {
-        auto* output = task.output<typename Out::Stored>() + pixel * p.pixels.output_step;
+        auto* output = task.output<typename Out::Stored>() + pixel * p.pixels.output_stride;
         const Range rows = w.y.taps(y);
         const Range columns = w.x.taps(x);
         const int zeros = rows.size() * columns.size() * p.input_zero_point;
@@ -127,7 +127,7 @@ __attribute__((flatten)) void int_average_pool(const AveragePoolParams& params, 
             ratio / (w.y.divisor(y, p.count_padding != 0) * w.x.divisor(x, p.count_padding != 0)));
         for (int c = channels.begin; c < channels.end; c += kWidth) {
           typename Isa::Int sums[4];
-          sum_window<Isa>(w, {input.data + c, input.step}, rows, columns, y, x, sums);
+          sum_window<Isa>(w, {input.data + c, input.stride}, rows, columns, y, x, sums);
           typename Isa::Float values[4];
           QUANTC_UNROLL for (int v = 0; v < 4; ++v) values[v] =
               Isa::to_float(sums[v] - zeros) * multiplier;

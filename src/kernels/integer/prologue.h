@@ -11,7 +11,7 @@ namespace QUANTC_KERNELS {
 struct PrologueParams {
   int zero_points[2];  ///< A gate's: of the data, and its own.
   float multiplier;
-  int gate_step;  ///< From image to image.
+  int gate_stride;  ///< From image to image.
   OutputParams output;
 };
 
@@ -27,8 +27,8 @@ struct Rescale {
     return {load<Float>(task.input<float>(kPrologueFactors) + channel),
             load<Float>(task.input<float>(kPrologueAddends) + channel)};
   }
-  QUANTC_INLINE Float apply(const PrologueParams& /*p*/, typename Isa::Int codes) const {
-    return Isa::to_float(codes) * factors + addends;
+  QUANTC_INLINE Float apply(const PrologueParams& /*p*/, typename Isa::Int quantized) const {
+    return Isa::to_float(quantized) * factors + addends;
   }
 };
 
@@ -39,17 +39,18 @@ struct Gate {
   Float gates;
 
   static QUANTC_INLINE Gate at(const PrologueParams& p, const Task& task, int image, int channel) {
-    const uint8_t* codes = task.input<uint8_t>(kPrologueFactors) + image * p.gate_step + channel;
-    return {Isa::to_float(Isa::load_bytes(codes) - p.zero_points[1])};
+    const uint8_t* quantized =
+        task.input<uint8_t>(kPrologueFactors) + image * p.gate_stride + channel;
+    return {Isa::to_float(Isa::load_bytes(quantized) - p.zero_points[1])};
   }
-  QUANTC_INLINE Float apply(const PrologueParams& p, typename Isa::Int codes) const {
-    return Isa::to_float(codes - p.zero_points[0]) * gates * p.multiplier;
+  QUANTC_INLINE Float apply(const PrologueParams& p, typename Isa::Int quantized) const {
+    return Isa::to_float(quantized - p.zero_points[0]) * gates * p.multiplier;
   }
 };
 
 template <class Isa, class Prologue, int Vectors>
 QUANTC_INLINE void stage_channels(const PrologueParams& p, const Task& task, int image, int channel,
-                                  Pixels input, int count, ptrdiff_t step,
+                                  Pixels input, int count, ptrdiff_t stride,
                                   typename Isa::Operand* staged) {
   using Out = Output<Isa, uint8_t, Activation::kNone>;
   constexpr int kWidth = Vectors * Isa::kLanes;
@@ -57,37 +58,39 @@ QUANTC_INLINE void stage_channels(const PrologueParams& p, const Task& task, int
   QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) terms[v] =
       Prologue::at(p, task, image, channel + v * Isa::kLanes);
   const uint8_t* from = input.data + channel;
-  for (staged += channel; count > 0; --count, from += input.step, staged += step) {
+  for (staged += channel; count > 0; --count, from += input.stride, staged += stride) {
     typename Isa::Float values[Vectors];
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) values[v] =
         terms[v].apply(p, Isa::load_bytes(from + v * Isa::kLanes));
     if constexpr (Isa::kTile.converts()) {
-      uint8_t codes[kWidth];
-      Out::write(p.output, values, codes, kWidth);
-      copy_operands<Isa>(staged, codes, kWidth);
+      uint8_t quantized[kWidth];
+      Out::write(p.output, values, quantized, kWidth);
+      copy_operands<Isa>(staged, quantized, kWidth);
     } else {
       Out::write(p.output, values, staged, kWidth);
     }
   }
 }
 
-/// As stage_pixels() at stride 1. `step` leaves room for whole blocks of four vectors.
+/// As stage_pixels() at stride 1. `stride` leaves room for whole blocks of four vectors.
 template <class Isa, class Prologue>
 __attribute__((noinline)) void stage_through(const PrologueParams& params, const Task& task,
-                                             const Window& w, Pixels input, Range pixels, int step,
-                                             typename Isa::Operand* staged) {
+                                             const Window& w, Pixels input, Range pixels,
+                                             int stride, typename Isa::Operand* staged) {
   constexpr int kPixelsAtOnce = 16;  // few enough for the processor to prefetch each one's channels
   const PrologueParams p = params;
   const int channels = w.channels;
   for (int first = pixels.begin, count = 0; first < pixels.end; first += count) {
     const int image = first / w.input_pixels();
     count = std::min({kPixelsAtOnce, pixels.end - first, (image + 1) * w.input_pixels() - first});
-    auto* to = staged + (first - pixels.begin) * step;
+    auto* to = staged + (first - pixels.begin) * stride;
     int channel = 0;
     for (; channel + 2 * Isa::kLanes < channels; channel += 4 * Isa::kLanes)
-      stage_channels<Isa, Prologue, 4>(p, task, image, channel, input.from(first), count, step, to);
+      stage_channels<Isa, Prologue, 4>(p, task, image, channel, input.from(first), count, stride,
+                                       to);
     if (channel < channels)
-      stage_channels<Isa, Prologue, 2>(p, task, image, channel, input.from(first), count, step, to);
+      stage_channels<Isa, Prologue, 2>(p, task, image, channel, input.from(first), count, stride,
+                                       to);
   }
 }
 

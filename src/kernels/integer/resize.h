@@ -18,7 +18,7 @@ void resize_nearest(const PixelWindow& params, const Task& task) {
       w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {
         const uint8_t* input = p.image(task, image)[task.input<int>(kRowSources)[y] * w.x.input +
                                                     task.input<int>(kColumnSources)[x]];
-        uint8_t* output = task.output<uint8_t>() + pixel * p.output_step;
+        uint8_t* output = task.output<uint8_t>() + pixel * p.output_stride;
         for (int channel = 0; channel < w.channels; channel += sizeof(Bytes))
           store_first(output + channel, load<Bytes>(input + channel), w.channels - channel);
       });
@@ -43,14 +43,15 @@ void int_resize(const IntResizeParams& params, const Task& task) {
         const int* columns = task.input<int>(kColumnSources) + x * w.x.kernel;
         const float* row_weights = task.input<float>(kRowWeights) + y * w.y.kernel;
         const float* column_weights = task.input<float>(kColumnWeights) + x * w.x.kernel;
-        auto* output = task.output<typename Out::Stored>() + pixel * p.pixels.output_step;
+        auto* output = task.output<typename Out::Stored>() + pixel * p.pixels.output_stride;
         Out::write_run(p.output, output, w.channels, [&](int channel) {
           typename Isa::Float sum{};
           for (int i = 0; i < w.y.kernel; ++i) {
             for (int j = 0; j < w.x.kernel; ++j) {
-              const auto codes = Isa::load_bytes(input[rows[i] * w.x.input + columns[j]] + channel);
-              sum +=
-                  Isa::to_float(codes - p.input_zero_point) * (row_weights[i] * column_weights[j]);
+              const auto quantized =
+                  Isa::load_bytes(input[rows[i] * w.x.input + columns[j]] + channel);
+              sum += Isa::to_float(quantized - p.input_zero_point) *
+                     (row_weights[i] * column_weights[j]);
             }
           }
           return sum * p.multiplier;

@@ -10,13 +10,14 @@
 
 namespace QUANTC_KERNELS {
 
-/// Channels-last codes. The step is more than the channels where they are part of a Concat.
+/// Channels-last quantized values. The stride is more than the channels where they are part of a
+/// Concat.
 struct Pixels {
   const uint8_t* data;
-  int step;
+  int stride;
 
-  const uint8_t* operator[](int pixel) const { return data + pixel * step; }
-  Pixels from(int pixel) const { return {(*this)[pixel], step}; }
+  const uint8_t* operator[](int pixel) const { return data + pixel * stride; }
+  Pixels from(int pixel) const { return {(*this)[pixel], stride}; }
 };
 
 /// May write up to a vector past the end, so copies must go in rising order.
@@ -32,12 +33,12 @@ QUANTC_INLINE void copy_operands(typename Isa::Operand* to, const uint8_t* from,
   }
 }
 
-/// For a 1x1 window with no padding: the input pixel under each of `pixels`, `step` apart.
+/// For a 1x1 window with no padding: the input pixel under each of `pixels`, `stride` apart.
 template <class Isa>
-void stage_pixels(const Window& w, Pixels input, Range pixels, int step,
+void stage_pixels(const Window& w, Pixels input, Range pixels, int stride,
                   typename Isa::Operand* staged) {
   const bool strided = w.y.stride > 1 || w.x.stride > 1;
-  for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, staged += step) {
+  for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, staged += stride) {
     int source = pixel;
     if (strided) {
       const int row = pixel / w.x.output;
@@ -61,7 +62,7 @@ void stage_rows(const Window& w, Pixels image, Range rows, int zero_point,
   for (int i = 0; i < w.y.extent(rows.size()); ++i, staged += width * w.channels) {
     const int y = w.y.source(rows.begin, 0) + i;
     const int copied = w.y.inside(y) ? inside : 0;
-    const int run = image.step == w.channels ? copied : 1;
+    const int run = image.stride == w.channels ? copied : 1;
     std::fill_n(staged, left * w.channels, border);
     for (int x = 0; x < copied; x += run) {
       copy_operands<Isa>(staged + (left + x) * w.channels, image[y * w.x.input + skipped + x],

@@ -12,17 +12,18 @@ struct Tile {
   /// Products that one step adds into each sum: 4 of 8 bits, 2 widened to 16, or 8 where one
   /// instruction multiplies two rows by two columns.
   int depth;
-  /// How many products are first summed in 16 bits: 0, 2 or 4. See safe_run_of().
-  int safe_run = 0;
-  /// Taken from each code first: 128 where both factors must be signed. The bias makes up for it.
+  /// How many products are first summed in 16 bits: 0, 2 or 4. See int16_run_of().
+  int int16_run = 0;
+  /// Taken from each quantized value first: 128 where both factors must be signed. The bias makes
+  /// up for it.
   int operand_offset = 0;
 
   constexpr bool widens() const { return depth == 2; }
   constexpr int operand_bytes() const { return widens() ? 2 : 1; }
-  /// Whether codes must be copied before they can be multiplied.
+  /// Whether quantized values must be copied before they can be multiplied.
   constexpr bool converts() const { return widens() || operand_offset != 0; }
   /// The multiply loop takes this many steps of `depth` operands at once.
-  constexpr int step_multiple() const { return safe_run == 4 ? 2 : 1; }
+  constexpr int step_multiple() const { return int16_run == 4 ? 2 : 1; }
   constexpr int row_multiple() const { return depth == 8 ? 2 : 1; }
   /// No set of vector registers holds so many rows: they are a MatrixUnit's.
   constexpr bool is_matrix() const { return rows >= 32; }
@@ -35,7 +36,7 @@ inline constexpr int kLargestRunSum = 128;
 /// Which 16-bit sum the product at `position` goes into. A run of 2 is two neighbours. A run of 4
 /// is those and the two in the same place of the next step: positions 0, 1, 4, 5, or 2, 3, 6, 7.
 template <class Index>
-constexpr Index safe_run_of(Index position, int length) {
+constexpr Index int16_run_of(Index position, int length) {
   return length == 4 ? position / 8 * 2 + position / 2 % 2 : position / length;
 }
 

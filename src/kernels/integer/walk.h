@@ -18,8 +18,8 @@ struct Walk {
   Strides outer[kTensors];
   int rows;
   int columns;
-  Offsets row_steps;
-  Offsets column_steps;
+  Offsets row_strides;
+  Offsets column_strides;
 
   int blocks() const {
     return outer[0].count() * ceil_div(columns, kBlockColumns) * ceil_div(rows, kBlockRows);
@@ -36,11 +36,11 @@ struct Walk {
       const int column = block / down % across * kBlockColumns;
       Offsets at;
       for (int i = 0; i < kTensors; ++i)
-        at[i] =
-            outer[i].offset(block / down / across) + row * row_steps[i] + column * column_steps[i];
+        at[i] = outer[i].offset(block / down / across) + row * row_strides[i] +
+                column * column_strides[i];
       for (int left = std::min(kBlockRows, rows - row); left > 0; --left) {
         body(at, std::min(kBlockColumns, columns - column));
-        for (int i = 0; i < kTensors; ++i) at[i] += row_steps[i];
+        for (int i = 0; i < kTensors; ++i) at[i] += row_strides[i];
       }
     }
   }

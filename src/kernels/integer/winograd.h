@@ -19,13 +19,13 @@ namespace QUANTC_KERNELS {
 struct WinogradParams {
   Window window;
   EpilogueParams epilogue;
-  int input_step;
+  int input_stride;
   int padded_channels;  ///< Of the input: whole vectors.
   int blocks;
   int tasks_per_band;
-  int position_step;  ///< In operands.
-  int sums_step;      ///< From patch to patch.
-  int sums_offset;    ///< In bytes.
+  int position_stride;  ///< In operands.
+  int sums_stride;      ///< From patch to patch.
+  int sums_offset;      ///< In bytes.
 };
 
 /// Where the patches of a batch lie.
@@ -76,7 +76,7 @@ __attribute__((noinline, flatten)) void winograd_inputs(const WinogradParams& p,
   using Short = typename Isa::Short;
   constexpr int kSide = Form::kInputs;
   const Window& w = p.window;
-  const ptrdiff_t position_step = p.position_step;
+  const ptrdiff_t position_stride = p.position_stride;
   const int channels = p.padded_channels;
   for (int patch = patches.begin; patch < patches.end; ++patch) {
     const auto corner = PatchGrid<Form>{w}.corner(patch);
@@ -87,7 +87,7 @@ __attribute__((noinline, flatten)) void winograd_inputs(const WinogradParams& p,
         const int x = w.x.source(corner.x, j);
         pixels[i][j] = w.y.inside(y) && w.x.inside(x)
                            ? task.input<uint8_t>(kData) +
-                                 ((corner.image * w.y.input + y) * w.x.input + x) * p.input_step
+                                 ((corner.image * w.y.input + y) * w.x.input + x) * p.input_stride
                            : task.input<uint8_t>(kPadding);
       }
     }
@@ -97,7 +97,7 @@ __attribute__((noinline, flatten)) void winograd_inputs(const WinogradParams& p,
           [](const auto& from, auto& to) { Form::inputs(from, to); },
           [&](int y, int x) { return Isa::load_widened(pixels[y][x] + c); },
           [&](int y, int x, Short value) {
-            store(operands + (y * kSide + x) * position_step + c, value);
+            store(operands + (y * kSide + x) * position_stride + c, value);
           });
     }
   }
@@ -106,7 +106,7 @@ __attribute__((noinline, flatten)) void winograd_inputs(const WinogradParams& p,
 template <class Isa, int Rows, int Vectors>
 __attribute__((noinline)) void winograd_tiles(const int16_t* operands, ptrdiff_t channels,
                                               const int16_t* weights, int32_t* results,
-                                              ptrdiff_t result_step, Range patches,
+                                              ptrdiff_t result_stride, Range patches,
                                               Prefetcher<Isa>& shared_prefetcher) {
   Prefetcher<Isa> prefetcher = shared_prefetcher;
   for (ptrdiff_t first = patches.begin; first < patches.end; first += Rows) {
@@ -119,7 +119,7 @@ __attribute__((noinline)) void winograd_tiles(const int16_t* operands, ptrdiff_t
     multiply_tile<Isa>(sums, rows, 0, weights, static_cast<int>(channels / 4 * 2), prefetcher);
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
       QUANTC_UNROLL for (int v = 0; v < Vectors; ++v)
-          store(results + (first + r) * result_step + v * Isa::kLanes, sums[r][v]);
+          store(results + (first + r) * result_stride + v * Isa::kLanes, sums[r][v]);
     }
   }
   shared_prefetcher = prefetcher;
@@ -135,7 +135,7 @@ __attribute__((noinline, flatten)) void winograd_outputs(const WinogradParams& p
   const Window w = p.window;
   const Tail tail(p.epilogue, task);
   const auto* transformed = task.scratch_as<int32_t>(p.sums_offset);
-  for (int patch = patches.begin; patch < patches.end; ++patch, transformed += p.sums_step) {
+  for (int patch = patches.begin; patch < patches.end; ++patch, transformed += p.sums_stride) {
     Int sums[Form::kOutputs][Form::kOutputs][Vectors];
     for (int v = 0; v < Vectors; ++v) {
       transform_square<kSide, Form::kOutputs, Wrapping>(
@@ -172,13 +172,13 @@ void winograd(const WinogradParams& p, const Task& task) {
     for (int position = 0; position < kPositions; ++position) {
       const int16_t* weights =
           task.input<int16_t>(kWeights) + (block * kPositions + position) * plane;
-      const int16_t* operands = task.scratch_as<int16_t>() + position * p.position_step;
+      const int16_t* operands = task.scratch_as<int16_t>() + position * p.position_stride;
       int32_t* sums = task.scratch_as<int32_t>(p.sums_offset) + position * kWidth;
       Prefetcher<Isa> prefetcher(weights + plane, kWidth * 4,
                                  ceil_div(patches.size(), Isa::kTile.rows));
       for_each_tile_height<Isa::kTile.rows>(patches.size(), [&](auto height, Range rows) {
         winograd_tiles<Isa, height(), Vectors>(operands, p.padded_channels, weights, sums,
-                                               p.sums_step, rows, prefetcher);
+                                               p.sums_stride, rows, prefetcher);
       });
     }
     winograd_outputs<Tail, Form, Vectors>(

@@ -63,14 +63,14 @@ struct Winograd<4> {
   static QUANTC_INLINE void inputs(const V (&d)[6], V (&t)[6]) {
     const V even = d[4] - d[2] * 4;
     const V odd = d[3] - d[1] * 4;
-    const V even_step = d[4] - d[2];
-    const V odd_step = d[3] - d[1];
-    t[0] = (d[0] - d[2]) * 4 + even_step;
+    const V even_stride = d[4] - d[2];
+    const V odd_stride = d[3] - d[1];
+    t[0] = (d[0] - d[2]) * 4 + even_stride;
     t[1] = even + odd;
     t[2] = even - odd;
-    t[3] = even_step + odd_step * 2;
-    t[4] = even_step - odd_step * 2;
-    t[5] = d[5] - d[3] - odd_step * 4;
+    t[3] = even_stride + odd_stride * 2;
+    t[4] = even_stride - odd_stride * 2;
+    t[5] = d[5] - d[3] - odd_stride * 4;
   }
   template <class V>
   static QUANTC_INLINE void outputs(const V (&m)[6], V (&y)[4]) {
@@ -85,7 +85,7 @@ struct Winograd<4> {
   }
 };
 
-/// A sum of codes times weights must stay below this in magnitude.
+/// A sum of quantized values times weights must stay below this in magnitude.
 template <class Form>
 inline constexpr int64_t kSumLimit = int64_t{1} << (31 - Form::kShift);
 

@@ -50,8 +50,8 @@ class ThreadPool {
       : jobs_(std::move(jobs)),
         claimed_(threads),
         share_starts_((jobs_.size() + 1) * threads),
-        scratch_step_(round_up(scratch_bytes, kCacheLine)),
-        scratch_(scratch_step_ * threads) {
+        scratch_stride_(round_up(scratch_bytes, kCacheLine)),
+        scratch_(scratch_stride_ * threads) {
     for (Job& job : jobs_) job.tasks = job.tasks_for(threads);
     for (size_t i = 0; i < jobs_.size() * threads; ++i) {
       const Range own = share(jobs_[i / threads], static_cast<int>(i % threads));
@@ -146,7 +146,7 @@ class ThreadPool {
 
   /// The run before this one is over, or it would not have begun.
   void work(int worker, uint64_t run, Clock::duration* job_times) {
-    std::byte* scratch = scratch_.data() + worker * scratch_step_;
+    std::byte* scratch = scratch_.data() + worker * scratch_stride_;
     uint64_t end = run * tasks_per_run_;
     Clock::time_point began = job_times != nullptr ? Clock::now() : Clock::time_point();
     for (size_t index = 0; index < jobs_.size(); ++index) {
@@ -192,7 +192,7 @@ class ThreadPool {
   std::vector<Counter> claimed_;        ///< Of each thread's shares.
   std::vector<uint64_t> share_starts_;  ///< [job][thread]: its tasks in the jobs before.
   uint64_t tasks_per_run_ = 0;
-  size_t scratch_step_;
+  size_t scratch_stride_;
   Memory scratch_;
   std::mutex mutex_;
   std::condition_variable wake_;

@@ -46,17 +46,18 @@ struct Ymm : Lanes<TheTile> {
     first_half = reinterpret_cast<Int>(_mm256_cvtepi16_epi32(_mm256_castsi256_si128(all)));
     second_half = reinterpret_cast<Int>(_mm256_cvtepi16_epi32(_mm256_extracti128_si256(all, 1)));
   }
-  static QUANTC_INLINE Bytes look_up(const uint8_t* table, Bytes codes) {
+  static QUANTC_INLINE Bytes look_up(const uint8_t* table, Bytes quantized) {
     // A shuffle picks by the low four bits, and gives zero where the top bit is set. Blends then
     // choose by the three bits between.
-    const auto indices = reinterpret_cast<__m256i>(codes);
+    const auto indices = reinterpret_cast<__m256i>(quantized);
     const auto slice = [&](int first) {
       return _mm256_broadcastsi128_si256(load<__m128i>(table + first));
     };
     __m256i found[8];
     QUANTC_UNROLL for (int i = 0; i < 8; ++i) {
-      found[i] = _mm256_shuffle_epi8(slice(16 * i), indices) |
-                 _mm256_shuffle_epi8(slice(16 * i + 128), reinterpret_cast<__m256i>(codes ^ 128));
+      found[i] =
+          _mm256_shuffle_epi8(slice(16 * i), indices) |
+          _mm256_shuffle_epi8(slice(16 * i + 128), reinterpret_cast<__m256i>(quantized ^ 128));
     }
     QUANTC_UNROLL for (int half = 4, shift = 1; half > 0; half /= 2, ++shift) {
       QUANTC_UNROLL for (int i = 0; i < half; ++i) {
@@ -73,7 +74,7 @@ struct Ymm : Lanes<TheTile> {
   }
 
   template <int Count>
-  static QUANTC_INLINE void store_codes(uint8_t* to, const Int (&steps)[Count], int zero_point,
+  static QUANTC_INLINE void store_bytes(uint8_t* to, const Int (&steps)[Count], int zero_point,
                                         int lowest, int valid) {
     const auto shorts = [&](int first) {
       const auto at = [&](int v) { return reinterpret_cast<__m256i>(steps[v < Count ? v : 0]); };

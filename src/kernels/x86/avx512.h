@@ -50,9 +50,9 @@ struct Zmm : Lanes<TheTile> {
     second_half = reinterpret_cast<Int>(_mm512_cvtepi16_epi32(_mm512_extracti64x4_epi64(all, 1)));
   }
   /// Sixteen entries at a time, since VNNI does not imply VBMI's wider permutes.
-  static QUANTC_INLINE Bytes look_up(const uint8_t* table, Bytes codes) {
-    const auto entries = reinterpret_cast<__m512i>(codes & 15);
-    const auto slices = reinterpret_cast<__m512i>(codes & 240);
+  static QUANTC_INLINE Bytes look_up(const uint8_t* table, Bytes quantized) {
+    const auto entries = reinterpret_cast<__m512i>(quantized & 15);
+    const auto slices = reinterpret_cast<__m512i>(quantized & 240);
     __m512i found = _mm512_setzero_si512();
     QUANTC_UNROLL for (int first = 0; first < 256; first += 16) {
       const __mmask64 here =
@@ -70,7 +70,7 @@ struct Zmm : Lanes<TheTile> {
   }
 
   template <int Count>
-  static QUANTC_INLINE void store_codes(uint8_t* to, const Int (&steps)[Count], int zero_point,
+  static QUANTC_INLINE void store_bytes(uint8_t* to, const Int (&steps)[Count], int zero_point,
                                         int lowest, int valid) {
     const auto shorts = [&](int first) {
       const auto at = [&](int v) { return reinterpret_cast<__m512i>(steps[v < Count ? v : 0]); };

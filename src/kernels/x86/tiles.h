@@ -7,12 +7,12 @@ namespace QUANTC_KERNELS {
 /// vpmaddwd on 16-bit operands. The 16 registers hold 12 sums, 2 vectors of weights, an operand
 /// and a product.
 inline constexpr Tile kAvx2Tile{.lanes = 8, .rows = 6, .vectors = 2, .depth = 2};
-/// vpmaddubsw is faster, but saturates unless the weights are safe.
+/// vpmaddubsw is faster, but saturates on some weights.
 inline constexpr Tile kAvx2PairsTile{
-    .lanes = 8, .rows = 6, .vectors = 2, .depth = 4, .safe_run = 2};
+    .lanes = 8, .rows = 6, .vectors = 2, .depth = 4, .int16_run = 2};
 /// Two steps at once need twice the weights, operands and products, which leaves room for 8 sums.
 inline constexpr Tile kAvx2FoursTile{
-    .lanes = 8, .rows = 4, .vectors = 2, .depth = 4, .safe_run = 4};
+    .lanes = 8, .rows = 4, .vectors = 2, .depth = 4, .int16_run = 4};
 
 inline constexpr Tile kAvxVnniTile{.lanes = 8, .rows = 6, .vectors = 2, .depth = 4};
 inline constexpr Tile kAvxVnniWideTile = kAvx2Tile;

@@ -5,7 +5,7 @@
 #include "ops/shape_rules.h"
 #include "ops/trace.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 /// [batch, heads, tokens, size], from that or from [batch, tokens, heads x size].
@@ -114,4 +114,4 @@ Operators attention_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

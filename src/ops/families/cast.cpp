@@ -3,7 +3,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 Types infer_cast(const Node& node) {
@@ -24,8 +24,8 @@ template <class From, class To>
 KernelCall cast_call(const Node& node) {
   const int count = extent_of(node.output()->shape());
   return portable_kernel<kernels::cast<From, To>>(
-      "elementwise.h", fmt::format("cast<{}, {}>", cpp_name<From>(), cpp_name<To>()),
-      kernels::MapParams{count}, task_count(count, count));
+      "elementwise.h", CppName("cast", cpp_name<From>(), cpp_name<To>()), kernels::MapParams{count},
+      task_count(count, count));
 }
 
 KernelCall cast_kernel(const Node& node) {
@@ -61,4 +61,4 @@ Operators cast_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

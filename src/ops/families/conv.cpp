@@ -5,7 +5,7 @@
 #include "ops/shape_rules.h"
 #include "ops/window.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 Types infer_conv(const Node& node) {
@@ -79,4 +79,4 @@ Operators conv_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -7,7 +7,7 @@
 #include "ops/window.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 Types infer_dynamic_quantize(const Node& node) {
@@ -23,7 +23,7 @@ KernelCall dynamic_quantize_kernel(const Node& node) {
 }
 
 /// Operand `position` has its zero points two inputs later: one, or a list of `lines`.
-void check_coded_operand(const Node& node, size_t position, int64_t lines) {
+void check_quantized_operand(const Node& node, size_t position, int64_t lines) {
   const Value* zero_points = node.input(position + 2);
   expect_dtype(node.input(position), {DType::kU8, DType::kS8});
   expect_dtype(zero_points, {node.input(position)->dtype()});
@@ -34,7 +34,7 @@ void check_coded_operand(const Node& node, size_t position, int64_t lines) {
              quote(zero_points->name()), to_string(zero_points->shape()), lines);
 }
 
-kernels::CodedOperand coded_operand(const Node& node, size_t position) {
+kernels::QuantizedOperand quantized_operand(const Node& node, size_t position) {
   const Value* zero_points = node.input(position + 2);
   return {node.input(position)->dtype() == DType::kS8 ? 128 : 0,
           zero_points != nullptr && zero_points->type.count() != 1 ? 1 : 0};
@@ -44,14 +44,14 @@ Types infer_matmul_integer(const Node& node) {
   const Shape shape = matmul_shape(node);
   const Shape& a = node.input(0)->shape();
   const Shape& b = node.input(1)->shape();
-  check_coded_operand(node, 0, a.size() > 1 ? a[a.size() - 2] : 1);
-  check_coded_operand(node, 1, b.size() > 1 ? b.back() : 1);
+  check_quantized_operand(node, 0, a.size() > 1 ? a[a.size() - 2] : 1);
+  check_quantized_operand(node, 1, b.size() > 1 ? b.back() : 1);
   return {{DType::kS32, shape}};
 }
 
 KernelCall matmul_integer_kernel(const Node& node) {
-  const kernels::MatMulIntegerParams params{matmul_params(node), coded_operand(node, 0),
-                                            coded_operand(node, 1)};
+  const kernels::MatMulIntegerParams params{matmul_params(node), quantized_operand(node, 0),
+                                            quantized_operand(node, 1)};
   return portable_kernel<kernels::matmul_integer>(
       "dynamic_quantize.h", "matmul_integer", params,
       task_count(multiply_adds(node),
@@ -60,8 +60,8 @@ KernelCall matmul_integer_kernel(const Node& node) {
 
 Types infer_conv_integer(const Node& node) {
   const Shape shape = unbiased_conv_output_shape(node);
-  check_coded_operand(node, 0, 1);
-  check_coded_operand(node, 1, shape[1]);
+  check_quantized_operand(node, 0, 1);
+  check_quantized_operand(node, 1, shape[1]);
   return {{DType::kS32, shape}};
 }
 
@@ -69,7 +69,7 @@ KernelCall conv_integer_kernel(const Node& node) {
   const kernels::ConvIntegerParams params{conv_window(node),
                                           static_cast<int>(node.input(1)->shape()[0]),
                                           static_cast<int>(node.attributes.integer("group", 1)),
-                                          coded_operand(node, 0), coded_operand(node, 1)};
+                                          quantized_operand(node, 0), quantized_operand(node, 1)};
   return portable_kernel<kernels::conv_integer>(
       "dynamic_quantize.h", "conv_integer", params,
       task_count(multiply_adds(node), int64_t{params.window.batch} * params.filters));
@@ -133,4 +133,4 @@ Operators dynamic_quantize_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -5,7 +5,7 @@
 #include "ops/shape_rules.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 /// A tensor with a letter for each axis. The digits stand for the axes under an ellipsis.
@@ -147,4 +147,4 @@ Operators einsum_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -3,7 +3,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 Types infer_binary(const Node& node) {
@@ -131,4 +131,4 @@ Operators elementwise_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -8,7 +8,7 @@
 #include "ops/shape_rules.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 Attributes without_activation(const Node& node) {
@@ -192,4 +192,4 @@ Operators fused_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

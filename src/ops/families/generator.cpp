@@ -5,7 +5,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 Values rewrite_constant_of_shape(Builder& build, const Node& node) {
@@ -45,8 +45,8 @@ KernelCall range_kernel(const Node& node) {
   const int count = extent_of(node.output()->shape());
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::arithmetic_sequence<T>>(
-        "sequence.h", fmt::format("arithmetic_sequence<{}>", cpp_name<T>()),
-        kernels::MapParams{count}, task_count(count, count));
+        "sequence.h", CppName("arithmetic_sequence", cpp_name<T>()), kernels::MapParams{count},
+        task_count(count, count));
   });
 }
 
@@ -116,4 +116,4 @@ Operators generator_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

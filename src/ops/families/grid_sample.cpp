@@ -2,7 +2,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 kernels::GridSampleParams grid_sample_params(const Node& node) {
@@ -64,4 +64,4 @@ Operators grid_sample_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -5,7 +5,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 kernels::Indices indices_of(const Node& node) {
@@ -42,14 +42,15 @@ Dims gather_dims(const Node& node) {
 }
 
 /// One constant index picks a slice.
-std::optional<StridedRead> gathered_read(const Node& node, const Ints& steps) {
+std::optional<StridedRead> gathered_read(const Node& node, const Ints& strides) {
   const Tensor* indices = node.input(1)->constant();
   if (indices == nullptr || indices->count() != 1) return std::nullopt;
   const size_t axis = indexed_axis(node);
   const int64_t index = indices->as_vector<int64_t>()[0];
-  StridedRead read{steps, (index < 0 ? index + node.input(0)->shape()[axis] : index) * steps[axis]};
-  read.steps.insert(read.steps.erase(read.steps.begin() + static_cast<ptrdiff_t>(axis)),
-                    indices->shape().size(), 0);
+  StridedRead read{strides,
+                   (index < 0 ? index + node.input(0)->shape()[axis] : index) * strides[axis]};
+  read.strides.insert(read.strides.erase(read.strides.begin() + static_cast<ptrdiff_t>(axis)),
+                      indices->shape().size(), 0);
   return read;
 }
 
@@ -59,8 +60,8 @@ KernelCall gather_kernel(const Node& node) {
   const int tasks =
       task_count(node.output()->type.count(), int64_t{params.data.outer} * params.index_count);
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::gather<T>>("index.h", fmt::format("gather<{}>", cpp_name<T>()),
-                                               params, tasks);
+    return portable_kernel<kernels::gather<T>>("index.h", CppName("gather", cpp_name<T>()), params,
+                                               tasks);
   });
 }
 
@@ -80,10 +81,10 @@ Dims indexed_elements_dims(const Node& node) {
 
 kernels::IndexedSlices indexed_elements(const Node& node) {
   const size_t axis = indexed_axis(node);
-  Ints steps = dense_steps(node.input(0)->shape());
+  Ints strides = dense_strides(node.input(0)->shape());
   const auto indexed =
-      make_strides({node.input(0)->shape()[axis]}, {std::exchange(steps[axis], 0)});
-  return {make_strides(node.input(1)->shape(), steps), indexed, indices_of(node), 1};
+      make_strides({node.input(0)->shape()[axis]}, {std::exchange(strides[axis], 0)});
+  return {make_strides(node.input(1)->shape(), strides), indexed, indices_of(node), 1};
 }
 
 /// The shape of what the ...ND operators read or write.
@@ -108,16 +109,16 @@ Dims indexed_slices_dims(const Node& node) {
 
 kernels::IndexedSlices indexed_slices(const Node& node) {
   const Shape& data = node.input(0)->shape();
-  const Ints steps = dense_steps(data);
+  const Ints strides = dense_strides(data);
   Shape entries = node.input(1)->shape();
   const int64_t batch = node.attributes.integer("batch_dims", 0);
   const int64_t end = batch + entries.back();
   entries.pop_back();
-  Ints entry_steps(steps.begin(), steps.begin() + batch);
-  entry_steps.resize(entries.size());
-  return {make_strides(entries, entry_steps),
+  Ints entry_strides(strides.begin(), strides.begin() + batch);
+  entry_strides.resize(entries.size());
+  return {make_strides(entries, entry_strides),
           make_strides({data.begin() + batch, data.begin() + end},
-                       {steps.begin() + batch, steps.begin() + end}),
+                       {strides.begin() + batch, strides.begin() + end}),
           indices_of(node), extent_of(data, static_cast<size_t>(end), data.size())};
 }
 
@@ -126,7 +127,7 @@ KernelCall gather_slices_kernel(const Node& node) {
   const kernels::IndexedSlices params = Slices(node);
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::gather_slices<T>>(
-        "index.h", fmt::format("gather_slices<{}>", cpp_name<T>()), params,
+        "index.h", CppName("gather_slices", cpp_name<T>()), params,
         task_count(node.output()->type.count(), params.entries.count()));
   });
 }
@@ -154,7 +155,7 @@ KernelCall scatter_kernel(const Node& node) {
                                       scatter_reduction(node)};
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::scatter_slices<T>>(
-        "index.h", fmt::format("scatter_slices<{}>", cpp_name<T>()), params, 1);
+        "index.h", CppName("scatter_slices", cpp_name<T>()), params, 1);
   });
 }
 
@@ -223,4 +224,4 @@ Operators index_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

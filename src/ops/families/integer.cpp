@@ -6,10 +6,10 @@
 #include "ops/shape_rules.h"
 #include "ops/window.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
-void expect_codes(const Value* value) { expect_dtype(value, {DType::kU8, DType::kS8}); }
+void expect_quantized(const Value* value) { expect_dtype(value, {DType::kU8, DType::kS8}); }
 
 Types formatted(const Node& node, Shape shape) {
   return {{OutputFormat::of(node).dtype, std::move(shape)}};
@@ -17,7 +17,7 @@ Types formatted(const Node& node, Shape shape) {
 
 Types infer_int_layer(const Node& node) {
   const IntLayer layer = IntLayer::of(node);
-  for (const Value* value : {layer.data, layer.weights, layer.residual}) expect_codes(value);
+  for (const Value* value : {layer.data, layer.weights, layer.residual}) expect_quantized(value);
   Shape shape = layer.data->shape();
   if (node.op == kIntConv) {
     shape = conv_output_shape(node);
@@ -45,14 +45,14 @@ int64_t int_transposed_depth(const Node& node) {
 Types infer_int_matmul(const Node& node) { return formatted(node, matmul_shape(node)); }
 
 Types infer_int_binary(const Node& node) {
-  for (const Value* input : node.inputs()) expect_codes(input);
+  for (const Value* input : node.inputs()) expect_quantized(input);
   return formatted(node, broadcast_of_inputs(node));
 }
 
 Types infer_formatted_map(const Node& node) { return formatted(node, node.input(0)->shape()); }
 
 Types infer_int_table(const Node& node) {
-  expect_codes(node.input(0));
+  expect_quantized(node.input(0));
   return {{node.input(1)->dtype(), node.input(0)->shape()}};
 }
 
@@ -64,7 +64,7 @@ Types infer_pixel_table(const Node& node) {
 }
 
 Types infer_int_average_pool(const Node& node) {
-  expect_codes(node.input(0));
+  expect_quantized(node.input(0));
   const kernels::Window window = pool_window(node);
   return formatted(node, window_output_shape(node, window, window.channels));
 }
@@ -79,8 +79,8 @@ Types infer_int_resize(const Node& node) {
 Operator integer_operator(std::string_view name, size_t inputs,
                           std::vector<std::string_view> attributes, Types (*infer)(const Node&),
                           int64_t (*depth)(const Node&) = nullptr) {
-  attributes.insert(attributes.end(),
-                    {"to", "zero_point", "low", "high", "activation", "alpha", "beta", "gain"});
+  attributes.insert(attributes.end(), {"to", "zero_point", "low", "high", "activation", "alpha",
+                                       "beta", "inverse_scale"});
   return {.name = name,
           .min_inputs = inputs,
           .max_inputs = inputs,
@@ -94,7 +94,7 @@ Operator integer_layer(std::string_view name, std::vector<std::string_view> attr
   attributes.insert(attributes.end(),
                     {"input_zero_point", "residual_zero_point", "residual_multiplier"});
   Operator op = integer_operator(name, 4, std::move(attributes), infer_int_layer, depth);
-  op.max_inputs = IntLayer::kTopsInput + 1;
+  op.max_inputs = IntLayer::kOutputTermsInput + 1;
   return op;
 }
 
@@ -131,4 +131,4 @@ Operators integer_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

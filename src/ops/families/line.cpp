@@ -4,7 +4,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 size_t line_axis(const Node& node, int64_t fallback = -1) {
@@ -23,8 +23,8 @@ Types infer_softmax(const Node& node) {
 template <bool Logarithm>
 KernelCall softmax_kernel(const Node& node) {
   const kernels::Lines lines = lines_along(node.input(0)->shape(), line_axis(node));
-  return portable_kernel<kernels::softmax<Logarithm>>(
-      "lines.h", fmt::format("softmax<{}>", Logarithm), lines, line_tasks(lines));
+  return portable_kernel<kernels::softmax<Logarithm>>("lines.h", CppName("softmax", Logarithm),
+                                                      lines, line_tasks(lines));
 }
 
 /// Before opset 13, both softmaxes ran over all axes from `axis` on.
@@ -56,15 +56,14 @@ KernelCall cumulative_sum_kernel(const Node& node) {
                                      node.attributes.flag("reverse") ? 1 : 0};
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::cumulative_sum<T>>(
-        "lines.h", fmt::format("cumulative_sum<{}>", cpp_name<T>()), params,
-        line_tasks(params.lines));
+        "lines.h", CppName("cumulative_sum", cpp_name<T>()), params, line_tasks(params.lines));
   });
 }
 
 KernelCall ranking_call(const Node& node, const kernels::RankingParams& params) {
   KernelCall call = with_numeric_type(node.input(0)->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::rank_lines<T>>(
-        "lines.h", fmt::format("rank_lines<{}>", cpp_name<T>()), params, line_tasks(params.lines));
+    return portable_kernel<kernels::rank_lines<T>>("lines.h", CppName("rank_lines", cpp_name<T>()),
+                                                   params, line_tasks(params.lines));
   });
   call.scratch_bytes = sizeof(int) * static_cast<size_t>(params.lines.extent);
   return call;
@@ -170,4 +169,4 @@ Operators line_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

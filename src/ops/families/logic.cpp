@@ -7,7 +7,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 Types infer_comparison(const Node& node) {
@@ -83,7 +83,7 @@ KernelCall where_kernel(const Node& node) {
   const int count = strides[0].count();
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::where<T>>(
-        "logic.h", fmt::format("where<{}>", cpp_name<T>()),
+        "logic.h", CppName("where", cpp_name<T>()),
         kernels::WhereParams{strides[0], strides[1], strides[2]}, task_count(count, count));
   });
 }
@@ -139,4 +139,4 @@ Operators logic_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -7,7 +7,7 @@
 #include "ops/matmul.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 /// An operand as a stack of matrices, after any transposition.
@@ -17,14 +17,14 @@ struct Matrices {
   int64_t columns;
   bool transposed;
 
-  kernels::MatrixSteps steps() const {
-    return transposed ? kernels::MatrixSteps{1, static_cast<int>(rows)}
-                      : kernels::MatrixSteps{static_cast<int>(columns), 1};
+  kernels::MatrixStrides strides() const {
+    return transposed ? kernels::MatrixStrides{1, static_cast<int>(rows)}
+                      : kernels::MatrixStrides{static_cast<int>(columns), 1};
   }
   kernels::Strides batch_strides(const Shape& full_batch) const {
-    Ints steps = broadcast_steps(batch, full_batch.size());
-    for (int64_t& step : steps) step *= rows * columns;
-    return make_strides(full_batch, steps);
+    Ints strides = broadcast_strides(batch, full_batch.size());
+    for (int64_t& stride : strides) stride *= rows * columns;
+    return make_strides(full_batch, strides);
   }
 };
 
@@ -120,12 +120,12 @@ kernels::MatMulParams matmul_params(const Node& node) {
   const Matrices a = operand(node, 0);
   const Matrices b = operand(node, 1);
   const Shape batch = broadcast(a.batch, b.batch);
-  const Ints c = broadcast_steps(node.input(2) != nullptr ? node.input(2)->shape() : Shape{}, 2);
+  const Ints c = broadcast_strides(node.input(2) != nullptr ? node.input(2)->shape() : Shape{}, 2);
   return {.rows = static_cast<int>(a.rows),
           .depth = static_cast<int>(a.columns),
           .columns = static_cast<int>(b.columns),
-          .a = a.steps(),
-          .b = b.steps(),
+          .a = a.strides(),
+          .b = b.strides(),
           .c = {static_cast<int>(c[0]), static_cast<int>(c[1])},
           .a_batch = a.batch_strides(batch),
           .b_batch = b.batch_strides(batch),
@@ -155,4 +155,4 @@ Operators matmul_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -8,7 +8,7 @@
 #include "ops/shape_rules.h"
 #include "ops/transpose.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 /// `values`, one per input axis, in the order of the Transpose's output.
@@ -22,12 +22,12 @@ List permuted(const Node& node, const List& values) {
 
 Dims transpose_dims(const Node& node) { return permuted(node, dims_of(node.input(0))); }
 
-std::optional<StridedRead> transposed_read(const Node& node, const Ints& steps) {
-  return StridedRead{permuted(node, steps)};
+std::optional<StridedRead> transposed_read(const Node& node, const Ints& strides) {
+  return StridedRead{permuted(node, strides)};
 }
 
 KernelCall transpose_kernel(const Node& node) {
-  return strided_copy_call(node, permuted(node, dense_steps(node.input(0)->shape())));
+  return strided_copy_call(node, permuted(node, dense_strides(node.input(0)->shape())));
 }
 
 size_t concat_axis(const Node& node) {
@@ -65,9 +65,8 @@ KernelCall concat_kernel(const Node& node) {
                                      extent_of(shape, axis, shape.size()),
                                      static_cast<int>(widths.size())};
   KernelCall call = with_storage_type(node.output()->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::concat<T>>("movement.h",
-                                               fmt::format("concat<{}>", cpp_name<T>()), params,
-                                               task_count(extent_of(shape), params.outer));
+    return portable_kernel<kernels::concat<T>>("movement.h", CppName("concat", cpp_name<T>()),
+                                               params, task_count(extent_of(shape), params.outer));
   });
   call.tables = {Tensor::list(widths)};
   return call;
@@ -80,8 +79,8 @@ Dims expand_dims(const Node& node) {
 }
 
 KernelCall expand_kernel(const Node& node) {
-  return strided_copy_call(node,
-                           broadcast_steps(node.input(0)->shape(), node.output()->shape().size()));
+  return strided_copy_call(
+      node, broadcast_strides(node.input(0)->shape(), node.output()->shape().size()));
 }
 
 Dims tile_dims(const Node& node) {
@@ -188,4 +187,4 @@ Operators movement_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -8,7 +8,7 @@
 #include "ops/shape_rules.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 Value* epsilon(Builder& build, const Node& node) {
@@ -248,4 +248,4 @@ Operators normalization_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

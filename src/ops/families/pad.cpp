@@ -3,7 +3,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 enum class PadMode { kConstant, kReflect, kEdge };
@@ -91,4 +91,4 @@ Operators pad_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -4,7 +4,7 @@
 #include "ops/shape_rules.h"
 #include "ops/window.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 Types pooled_type(const Node& node) {
@@ -38,7 +38,7 @@ void upgrade_average_pool(Graph& /*graph*/, Node& node, int /*opset*/) {
 }
 
 template <auto Kernel>
-KernelCall pool_call(const Node& node, const std::string& name) {
+KernelCall pool_call(const Node& node, const CppName& name) {
   const kernels::Window window = pool_window(node);
   const kernels::PoolParams params{window, node.attributes.flag("count_include_pad") ? 1 : 0};
   return portable_kernel<Kernel>("pool.h", name, params,
@@ -48,7 +48,7 @@ KernelCall pool_call(const Node& node, const std::string& name) {
 
 KernelCall max_pool_kernel(const Node& node) {
   const DType dtype = node.output()->dtype();
-  const std::string name = fmt::format("max_pool<{}>", info(dtype).cpp);
+  const CppName name("max_pool", info(dtype).cpp);
   if (dtype == DType::kU8) return pool_call<kernels::max_pool<uint8_t>>(node, name);
   if (dtype == DType::kS8) return pool_call<kernels::max_pool<int8_t>>(node, name);
   return pool_call<kernels::max_pool<float>>(node, name);
@@ -90,4 +90,4 @@ Operators pool_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

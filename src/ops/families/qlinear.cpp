@@ -4,7 +4,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 // Each operator here becomes DequantizeLinear on its operands, its float form, and QuantizeLinear.
@@ -21,7 +21,7 @@ Value* required_input(const Node& node, size_t position) {
 
 /// Adds a Q or DQ in the plainest form: scalars for one scale, and the zero point given.
 Value* convert_linearly(Builder& build, const char* op, Value* x, Value* scale, Value* zero_point,
-                        DType coded, int64_t axis) {
+                        DType operand, int64_t axis) {
   if (!is_static(scale->shape())) fail_input("the number of its scales must be known");
   const int64_t count =
       std::max(scale->type.count(), zero_point != nullptr ? zero_point->type.count() : 1);
@@ -32,7 +32,7 @@ Value* convert_linearly(Builder& build, const char* op, Value* x, Value* scale, 
     return value->constant() != nullptr ? build.constant(value->constant()->reshaped(shape))
                                         : build.reshape(value, shape);
   };
-  if (zero_point == nullptr) zero_point = build.constant(Tensor({coded, shape}), "zero_point");
+  if (zero_point == nullptr) zero_point = build.constant(Tensor({operand, shape}), "zero_point");
   return build.add(op, {x, shaped(scale), shaped(zero_point)},
                    count == 1 ? Attributes{} : Attributes{{"axis", axis}});
 }
@@ -80,7 +80,7 @@ Value* with_channels_first(Builder& build, const Node& node, Body body) {
   Ints outward = inward;
   std::rotate(inward.begin() + 1, inward.end() - 1, inward.end());
   std::rotate(outward.begin() + 1, outward.begin() + 2, outward.end());
-  // The codes are transposed, so that the operator stays right between its DQ and Q.
+  // The quantized values are transposed, so that the operator stays right between its DQ and Q.
   Values operands = x->producer()->inputs();
   operands[0] = build.transpose(operands[0], inward);
   return build.transpose(body(build.add("DequantizeLinear", operands), attributes), outward);
@@ -191,4 +191,4 @@ Operators qlinear_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

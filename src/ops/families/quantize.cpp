@@ -5,7 +5,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 /// The axis that has a scale per entry; none if there is one scale.
@@ -71,7 +71,7 @@ void upgrade_quantize(Graph& graph, Node& node, int /*opset*/) {
 }
 
 template <auto Kernel>
-KernelCall quantize_call(const Node& node, const std::string& name) {
+KernelCall quantize_call(const Node& node, const CppName& name) {
   const Shape& shape = node.input(0)->shape();
   const int count = extent_of(shape);
   kernels::QuantizeParams params{1, 1, count};
@@ -84,14 +84,14 @@ KernelCall quantize_call(const Node& node, const std::string& name) {
 
 KernelCall quantize_kernel(const Node& node) {
   const DType dtype = node.output()->dtype();
-  const std::string name = fmt::format("quantize_linear<{}>", info(dtype).cpp);
+  const CppName name("quantize_linear", info(dtype).cpp);
   if (dtype == DType::kU8) return quantize_call<kernels::quantize_linear<uint8_t>>(node, name);
   return quantize_call<kernels::quantize_linear<int8_t>>(node, name);
 }
 
 KernelCall dequantize_kernel(const Node& node) {
   const DType dtype = node.input(0)->dtype();
-  const std::string name = fmt::format("dequantize_linear<{}>", info(dtype).cpp);
+  const CppName name("dequantize_linear", info(dtype).cpp);
   if (dtype == DType::kU8) return quantize_call<kernels::dequantize_linear<uint8_t>>(node, name);
   if (dtype == DType::kS8) return quantize_call<kernels::dequantize_linear<int8_t>>(node, name);
   return quantize_call<kernels::dequantize_linear<int32_t>>(node, name);
@@ -122,4 +122,4 @@ Operators quantize_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

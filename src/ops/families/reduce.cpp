@@ -4,7 +4,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 /// ReduceSum takes its axes as an input, the others as an attribute.
@@ -34,7 +34,7 @@ Dims reduce_dims(const Node& node) {
 
 kernels::ReduceParams reduce_params(const Node& node) {
   const Shape& shape = node.input(0)->shape();
-  const Ints steps = dense_steps(shape);
+  const Ints strides = dense_strides(shape);
   const std::vector<bool> reduced = reduced_axes(node);
   const auto strides_where = [&](bool is_reduced) {
     Shape extents;
@@ -42,7 +42,7 @@ kernels::ReduceParams reduce_params(const Node& node) {
     for (size_t i = 0; i < shape.size(); ++i) {
       if (reduced[i] != is_reduced) continue;
       extents.push_back(shape[i]);
-      chosen.push_back(steps[i]);
+      chosen.push_back(strides[i]);
     }
     return joined_strides(extents, {chosen})[0];
   };
@@ -55,7 +55,7 @@ template <class Function, class T>
 KernelCall reduce_call(const Node& node) {
   const kernels::ReduceParams params = reduce_params(node);
   return portable_kernel<kernels::reduce<Function, T>>(
-      "reduce.h", fmt::format("reduce<{}, {}>", Function::kName, cpp_name<T>()), params,
+      "reduce.h", CppName("reduce", Function::kName, cpp_name<T>()), params,
       task_count(node.input(0)->type.count(), params.kept.count()));
 }
 
@@ -156,4 +156,4 @@ Operators reduce_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

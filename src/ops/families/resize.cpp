@@ -9,7 +9,7 @@
 #include "ops/fold.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 constexpr const char* kCoordinatesKey = "coordinate_transformation_mode";
@@ -92,7 +92,7 @@ KernelCall resize_kernel(const Node& node) {
                                     static_cast<int>(kernel_input_count(node))};
   if (std::ranges::count(axes, 1, &ResizeAxis::taps) == std::ssize(axes))
     return nearest_resize_call(node, axes, params.filler);
-  const Ints steps = dense_steps(node.input(0)->shape());
+  const Ints strides = dense_strides(node.input(0)->shape());
   std::vector<int32_t> offsets;
   std::vector<float> weights;
   Ints starts;
@@ -104,7 +104,7 @@ KernelCall resize_kernel(const Node& node) {
     work *= axis.taps;
     for (size_t j = 0; j < axis.sources.size(); ++j) {
       const bool outside = axis.outside[j / static_cast<size_t>(axis.taps)];
-      offsets.push_back(outside ? -1 : static_cast<int32_t>(axis.sources[j] * steps[i]));
+      offsets.push_back(outside ? -1 : static_cast<int32_t>(axis.sources[j] * strides[i]));
     }
     weights.insert(weights.end(), axis.weights.begin(), axis.weights.end());
   }
@@ -112,7 +112,7 @@ KernelCall resize_kernel(const Node& node) {
   params.output = make_strides(shape, starts);
   const auto call_for = [&]<class T>(T) {
     return portable_kernel<kernels::interpolate<T>>(
-        "resample.h", fmt::format("interpolate<{}>", cpp_name<T>()), params,
+        "resample.h", CppName("interpolate", cpp_name<T>()), params,
         task_count(work, extent_of(shape, 0, shape.size() - 1)));
   };
   const DType dtype = node.output()->dtype();
@@ -234,4 +234,4 @@ Operators resize_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

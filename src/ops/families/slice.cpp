@@ -3,7 +3,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 struct SliceAxis {
@@ -60,19 +60,19 @@ Dims slice_dims(const Node& node) {
   return dims;
 }
 
-std::optional<StridedRead> sliced_read(const Node& node, const Ints& steps) {
+std::optional<StridedRead> sliced_read(const Node& node, const Ints& strides) {
   const std::vector<SliceAxis> axes = slice_axes(node);
-  StridedRead read{steps};
+  StridedRead read{strides};
   for (size_t i = 0; i < axes.size(); ++i) {
-    read.origin += axes[i].first * steps[i];
-    read.steps[i] *= axes[i].step;
+    read.origin += axes[i].first * strides[i];
+    read.strides[i] *= axes[i].step;
   }
   return read;
 }
 
 KernelCall slice_kernel(const Node& node) {
-  const StridedRead read = sliced_read(node, dense_steps(node.input(0)->shape())).value();
-  return strided_copy_call(node, read.steps, read.origin);
+  const StridedRead read = sliced_read(node, dense_strides(node.input(0)->shape())).value();
+  return strided_copy_call(node, read.strides, read.origin);
 }
 
 void upgrade_slice(Graph& graph, Node& node, int /*opset*/) {
@@ -154,4 +154,4 @@ Operators slice_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -7,14 +7,14 @@
 #include "ops/shape_rules.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 template <class Function>
 KernelCall unary_call(const Node& node, float alpha = 0, float beta = 0,
                       const std::string& name = Function::kName) {
   const int count = extent_of(node.output()->shape());
-  return portable_kernel<kernels::unary<Function>>("unary.h", fmt::format("unary<{}>", name),
+  return portable_kernel<kernels::unary<Function>>("unary.h", CppName("unary", name),
                                                    kernels::UnaryParams{count, alpha, beta},
                                                    task_count(count, count));
 }
@@ -155,8 +155,7 @@ KernelCall clamp_kernel(const Node& node) {
     return unary_call<kernels::Clamp>(node, bounds->low, bounds->high);
   const int count = extent_of(node.output()->shape());
   return with_numeric_type(node.output()->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::clip<T>>("elementwise.h",
-                                             fmt::format("clip<{}>", cpp_name<T>()),
+    return portable_kernel<kernels::clip<T>>("elementwise.h", CppName("clip", cpp_name<T>()),
                                              kernels::MapParams{count}, task_count(count, count));
   });
 }
@@ -256,4 +255,4 @@ Operators unary_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

@@ -1,7 +1,7 @@
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
-namespace quantc {
+namespace quantc::inline ops {
 namespace {
 
 Types infer_identity(const Node& node) { return {node.input(0)->type}; }
@@ -181,4 +181,4 @@ Operators view_operators() {
   };
 }
 
-}  // namespace quantc
+}  // namespace quantc::inline ops

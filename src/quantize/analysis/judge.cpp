@@ -6,16 +6,16 @@
 
 #include "execute/float_runner.h"
 #include "ops/operator.h"
-#include "quantize/channels.h"
+#include "quantize/rescale/channels.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 /// Adding one number to all class scores changes no answer, so their mean is taken out.
 std::vector<float> judged_values(const Tensor& output) {
   constexpr size_t kLeastClasses = 10;
   std::vector<float> values = output.as_vector<float>();
-  const size_t classes = class_count(output.type());
+  const size_t classes = execute::class_count(output.type());
   for (size_t first = 0; classes >= kLeastClasses && first < values.size(); first += classes) {
     const auto row = std::span(values).subspan(first, classes);
     const double mean = std::accumulate(row.begin(), row.end(), 0.0) / static_cast<double>(classes);
@@ -70,7 +70,7 @@ struct Decisions {
 
 std::vector<Tensors> scores_on(Graph graph, const std::vector<Tensors>& feeds) {
   end_at_scores(graph);
-  FloatRunner runner(graph);
+  execute::FloatRunner runner(graph);
   std::vector<Tensors> results;
   results.reserve(feeds.size());
   for (const Tensors& feed : feeds) results.push_back(runner.run(feed));
@@ -106,7 +106,7 @@ Score score_of(Graph quantized, const Judge& judge, const JudgedFeeds& judged) {
 
 Judge::Judge(std::vector<Tensors> expected) : expected_(std::move(expected)) {
   for (size_t output = 0; output < expected_.at(0).size(); ++output) {
-    SlicedNoise profile;
+    execute::SlicedNoise profile;
     bool has_sense = expected_[0][output].count() == 0;
     for (const Tensors& feed : expected_) {
       const std::vector<float> values = judged_values(feed[output]);
@@ -115,23 +115,24 @@ Judge::Judge(std::vector<Tensors> expected) : expected_(std::move(expected)) {
           has_sense || !std::ranges::all_of(values, [](float value) { return std::isnan(value); });
     }
     if (!has_sense) senseless_output_ = output;
-    const auto add = [&](std::optional<Slice> slice, const SignalToNoise& sums) {
+    const auto add = [&](std::optional<execute::Slice> slice, const execute::SignalToNoise& sums) {
       if (sums.signal() > 0)
         parts_.push_back({output, slice, sums.signal() / static_cast<double>(expected_.size())});
     };
-    const std::vector<Slice> slices = profile.slices();
-    for (const Slice& slice : slices) add(slice, profile.of(slice));
+    const std::vector<execute::Slice> slices = profile.slices();
+    for (const execute::Slice& slice : slices) add(slice, profile.of(slice));
     if (slices.empty()) add(std::nullopt, profile.whole());
   }
 }
 
 Score Judge::score(const std::vector<Tensors>& results) const {
   if (senseless_output_)
-    return {-SignalToNoise::kLimitDb, -SignalToNoise::kLimitDb, *senseless_output_};
-  std::vector<SignalToNoise> totals(parts_.size());
+    return {-execute::SignalToNoise::kLimitDb, -execute::SignalToNoise::kLimitDb,
+            *senseless_output_};
+  std::vector<execute::SignalToNoise> totals(parts_.size());
   double sum = 0;
   for (size_t feed = 0; feed < expected_.size(); ++feed) {
-    std::vector<SlicedNoise> outputs(expected_[feed].size());
+    std::vector<execute::SlicedNoise> outputs(expected_[feed].size());
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Tensor& expected = expected_[feed][i];
       outputs[i].add(expected.shape(), judged_values(expected), judged_values(results[feed].at(i)));
@@ -139,14 +140,15 @@ Score Judge::score(const std::vector<Tensors>& results) const {
     double error = 0;
     for (size_t i = 0; i < parts_.size(); ++i) {
       const auto& [output, slice, signal] = parts_[i];
-      const SignalToNoise sums = slice ? outputs[output].of(*slice) : outputs[output].whole();
+      const execute::SignalToNoise sums =
+          slice ? outputs[output].of(*slice) : outputs[output].whole();
       error += sums.noise() / signal / static_cast<double>(parts_.size());
       totals[i] += sums;
     }
     sum += std::sqrt(error);
   }
   const double mean = sum / static_cast<double>(expected_.size());
-  Score score{SignalToNoise::decibels_of(1, mean * mean)};
+  Score score{execute::SignalToNoise::decibels_of(1, mean * mean)};
   for (size_t i = 0; i < parts_.size(); ++i) {
     const DType dtype = expected_[0][parts_[i].output].dtype();
     if ((dtype == DType::kF32 || dtype == DType::kF16) && totals[i].decibels() < score.worst)
@@ -172,4 +174,4 @@ std::vector<double> Judge::weights(size_t output) const {
   return weights;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

@@ -4,7 +4,7 @@
 #include "ir/graph.h"
 #include "quantize/recipe.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 /// Makes a graph end ahead of its decisions: a final Softmax or threshold, and any ArgMax or TopK.
 /// Scores show every change, where a choice shows none or all. Returns how many outputs that gives.
@@ -15,7 +15,7 @@ size_t end_at_scores(Graph& graph, bool keep_outputs = false);
 struct Score {
   /// It averages the feeds' errors, not their squares, as changed answers go with that.
   double overall = 0;
-  double worst = SignalToNoise::kLimitDb;  ///< Of any float output, or slice of one.
+  double worst = execute::SignalToNoise::kLimitDb;  ///< Of any float output, or slice of one.
   size_t worst_output = 0;
 };
 
@@ -34,7 +34,7 @@ class Judge {
  private:
   struct Part {
     size_t output;
-    std::optional<Slice> slice;
+    std::optional<execute::Slice> slice;
     double signal;  ///< Of a mean feed.
   };
 
@@ -48,4 +48,4 @@ Judge judge_for(const Graph& exact, JudgedFeeds& judged);
 
 Score score_of(Graph quantized, const Judge& judge, const JudgedFeeds& judged);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

@@ -8,9 +8,9 @@
 #include "ops/layer.h"
 #include "ops/operator.h"
 #include "passes/bind_shapes.h"
-#include "quantize/patterns.h"
+#include "qdq/patterns.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 struct LayerPair {
@@ -31,24 +31,24 @@ std::vector<LayerPair> pair_layers(Graph& exact, const Graph& rounded) {
     auto& same_name =
         by_name[is_known ? node.name : node.name.substr(0, node.name.rfind("_quant"))];
     if (same_name.empty()) continue;
-    Node* twin = same_name.front();
+    Node* emulator = same_name.front();
     same_name.pop_front();
     const auto is_rounded = [&](size_t i) {
-      return node.input(i)->shape() == twin->input(i)->shape() &&
-             (is_stored(node.input(i)) ||
+      return node.input(i)->shape() == emulator->input(i)->shape() &&
+             (qdq::is_stored(node.input(i)) ||
               produced_by(node.input(i), "DequantizeLinear") != nullptr);
     };
-    if (twin->op == node.op && twin->output()->type == node.output()->type && is_rounded(0) &&
-        is_rounded(1) && node.input(1)->constant() == nullptr &&
-        (node.input(2) == nullptr || is_stored(node.input(2))))
-      pairs.push_back({twin, &node});
+    if (emulator->op == node.op && emulator->output()->type == node.output()->type &&
+        is_rounded(0) && is_rounded(1) && node.input(1)->constant() == nullptr &&
+        (node.input(2) == nullptr || qdq::is_stored(node.input(2))))
+      pairs.push_back({emulator, &node});
   }
   return pairs;
 }
 
 const Node* bias_node_of(const Node& layer) {
   const auto axes = layer.op == "MatMul" ? layer_axes(layer) : std::nullopt;
-  return axes ? bias_add_after(layer.output(), axes->output_channels) : nullptr;
+  return axes ? qdq::bias_add_after(layer.output(), axes->output_channels) : nullptr;
 }
 
 /// The two layers' results, with their biases if both have one.
@@ -63,18 +63,19 @@ std::pair<Value*, Value*> results_of(const LayerPair& pair) {
 Value* add_alone(Graph& graph, const LayerPair& pair, const Value* rounded_result) {
   Builder build(graph, "alone");
   const auto copied = [&](const Value* stored) {
-    return stored != nullptr ? build.constant(stored_tensor(stored).value()) : nullptr;
+    return stored != nullptr ? build.constant(qdq::stored_tensor(stored).value()) : nullptr;
   };
   Values inputs;
   for (const Value* input : pair.rounded->inputs()) {
-    if (is_stored(input)) {
+    if (qdq::is_stored(input)) {
       inputs.push_back(copied(input));
       continue;
     }
-    const Node& grid = *input->producer();
-    Values terms{pair.exact->input(inputs.size()), copied(grid.input(1)), copied(grid.input(2))};
-    terms[0] = build.add("QuantizeLinear", terms, grid.attributes);
-    inputs.push_back(build.add("DequantizeLinear", terms, grid.attributes));
+    const Node& qparams = *input->producer();
+    Values terms{pair.exact->input(inputs.size()), copied(qparams.input(1)),
+                 copied(qparams.input(2))};
+    terms[0] = build.add("QuantizeLinear", terms, qparams.attributes);
+    inputs.push_back(build.add("DequantizeLinear", terms, qparams.attributes));
   }
   Value* result = build.add(pair.rounded->op, inputs, pair.rounded->attributes);
   if (rounded_result == pair.rounded->output()) return result;
@@ -84,8 +85,8 @@ Value* add_alone(Graph& graph, const LayerPair& pair, const Value* rounded_resul
 
 struct Tally {
   std::string tensor;
-  SignalToNoise own = {};
-  SignalToNoise accumulated = {};
+  execute::SignalToNoise own = {};
+  execute::SignalToNoise accumulated = {};
   double cost = 0;
 };
 
@@ -93,7 +94,7 @@ Sensitivities sensitivities_of(const Graph& bound, const Channels& channels,
                                std::span<const Tensors> feeds) {
   Graph scores = bound.clone();
   end_at_scores(scores);
-  const auto engine = make_float_engine(scores.clone());
+  const auto engine = execute::make_float_engine(scores.clone());
   std::vector<Tensors> expected;
   for (const Tensors& feed : feeds) expected.push_back(engine->run(feed));
   return estimate_sensitivities(scores, channels, Judge(std::move(expected)), feeds);
@@ -119,8 +120,8 @@ std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& qu
   std::vector<Tensors> alike;
   std::ranges::copy_if(feeds, std::back_inserter(alike),
                        [&](const Tensors& feed) { return shapes_of(feed) == shapes; });
-  Graph exact = bind_shapes(rescaled, shapes);
-  Graph rounded = bind_shapes(quantized, shapes);
+  Graph exact = passes::bind_shapes(rescaled, shapes);
+  Graph rounded = passes::bind_shapes(quantized, shapes);
   const std::vector<LayerPair> pairs = pair_layers(exact, rounded);
   if (pairs.empty()) return {};
   const Channels channels(exact);
@@ -133,19 +134,15 @@ std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& qu
   for (const LayerPair& pair : pairs) {
     const Node& node = *pair.exact;
     const auto [wanted, got] = results_of(pair);
-    layers.push_back({{node.name, node.op},
-                      node.output()->name(),
-                      node.input(0)->name(),
-                      multiply_adds(node),
-                      node.input(1)->type.count(),
-                      node.input(0)->type.count() + wanted->type.count()});
+    layers.push_back(
+        {{node.name, node.op}, node.output()->name(), node.input(0)->name(), layer_shape(node)});
     tallies.push_back({wanted->name()});
     exact.add_output("exact", wanted);
     exact.add_output("alone", add_alone(exact, pair, got));
     rounded.add_output("rounded", got);
   }
-  const auto exact_engine = make_float_engine(std::move(exact));
-  const auto rounded_engine = make_float_engine(std::move(rounded));
+  const auto exact_engine = execute::make_float_engine(std::move(exact));
+  const auto rounded_engine = execute::make_float_engine(std::move(rounded));
   double total = 0;
   for (const Tensors& feed : alike) {
     const Tensors twos = exact_engine->run(feed);
@@ -175,4 +172,4 @@ std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& qu
   return layers;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

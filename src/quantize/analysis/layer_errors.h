@@ -1,9 +1,10 @@
 #pragma once
 
 #include "quantc/summary.h"
+#include "quantize/analysis/layer_shape.h"
 #include "quantize/analysis/sensitivity.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 /// How many the commands measure on.
 inline constexpr size_t kFeedsForLayerErrors = 32;
@@ -12,9 +13,7 @@ struct MeasuredLayer {
   LayerError error;
   std::string result;  ///< The names of its output and its data in the float graph.
   std::string data;
-  int64_t macs = 0;
-  int64_t weights = 0;
-  int64_t elements = 0;  ///< Read and written.
+  target::LayerShape shape;
 };
 
 /// Compares the int8 layers of a QDQ graph, ours or another tool's, with those of the same names in
@@ -23,4 +22,4 @@ struct MeasuredLayer {
 std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& quantized,
                                           std::span<const Tensors> feeds);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

@@ -3,10 +3,10 @@
 #include <set>
 
 #include "execute/float_runner.h"
-#include "quantize/realize/qdq_forms.h"
-#include "quantize/statistics.h"
+#include "qdq/operands.h"
+#include "quantize/calibrate/statistics.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 std::vector<RoundedTensor> find_rounded_tensors(const Graph& rescaled, const Graph& quantized) {
@@ -14,17 +14,17 @@ std::vector<RoundedTensor> find_rounded_tensors(const Graph& rescaled, const Gra
   for (const Value& value : rescaled.values()) known.insert(value.name());
   std::vector<RoundedTensor> tensors;
   for (const Node& node : quantized.nodes()) {
-    const auto grid = node.op == "QuantizeLinear" ? per_tensor_grid(node) : std::nullopt;
-    if (!grid) continue;
+    const auto qparams = node.op == "QuantizeLinear" ? qdq::per_tensor_qparams(node) : std::nullopt;
+    if (!qparams) continue;
     const Value* value = node.input(0);
     if (!known.contains(value->name()) && produced_by(value, "Clip") != nullptr)
       value = value->producer()->input(0);
-    const IntegerRange codes = range_of_8bit(grid->dtype);
-    const auto real = [&](int code) {
-      return static_cast<float>(code - grid->zero_point) * grid->scale;
+    const IntegerRange integers = range_of_8bit(qparams->dtype);
+    const auto real = [&](int q) {
+      return static_cast<float>(q - qparams->zero_point) * qparams->scale;
     };
     tensors.push_back({value->name(),
-                       {real(codes.low), real(codes.high)},
+                       {real(integers.low), real(integers.high)},
                        {},
                        std::vector<int64_t>(RoundedTensor::kBins)});
   }
@@ -54,7 +54,7 @@ std::vector<RoundedTensor> describe_rounded_tensors(const Graph& rescaled, const
   std::vector<RoundedTensor> tensors = find_rounded_tensors(rescaled, quantized);
   std::vector<TensorStatistics> statistics(tensors.size());
   bool counting = false;
-  FloatRunner runner(rescaled);
+  execute::FloatRunner runner(rescaled);
   for (size_t i = 0; i < tensors.size(); ++i) {
     runner.watch(tensors[i].name, [&, i](const Shape&, std::span<const float> values) {
       if (counting) {
@@ -74,4 +74,4 @@ std::vector<RoundedTensor> describe_rounded_tensors(const Graph& rescaled, const
   return tensors;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

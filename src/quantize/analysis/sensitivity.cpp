@@ -10,10 +10,10 @@
 #include "ops/operator.h"
 #include "passes/bind_shapes.h"
 #include "passes/constant_math.h"
-#include "quantize/filters.h"
-#include "quantize/integer_forms.h"
+#include "quantize/annotate/integer_forms.h"
+#include "quantize/write/filters.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 using PerChannel = std::vector<double>;
@@ -29,7 +29,7 @@ float probe_size(const Tensor& tensor) {
   constexpr double kShare = 3e-3;
   double squares = 0;
   for (const float value : tensor.values<float>()) {
-    if (std::abs(value) < -kHighestSentinel) squares += double{value} * value;
+    if (std::abs(value) < -passes::kHighestSentinel) squares += double{value} * value;
   }
   return static_cast<float>(kShare * std::sqrt(squares / static_cast<double>(tensor.count())));
 }
@@ -46,7 +46,8 @@ Tensor with_noise(const Tensor& tensor, float size, std::mt19937& random) {
 }
 
 /// The variance in each channel of the result, for unit variance in one operand.
-PerChannel measure_noise_gain(const NodeRun& run, size_t operand, const ChannelAxis& channels) {
+PerChannel measure_noise_gain(const execute::NodeRun& run, size_t operand,
+                              const ChannelAxis& channels) {
   std::mt19937 random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): results must repeat
   PerChannel gains(channels.count);
   for (size_t feed = 0; feed < run.inputs.size(); ++feed) {
@@ -76,7 +77,7 @@ class BackwardWalk {
  public:
   explicit BackwardWalk(const Channels& channels) : channels_(channels) {}
 
-  void probe(const NodeRun& run) {
+  void probe(const execute::NodeRun& run) {
     const Node& node = run.node;
     if (!is_live_float(node.output()) || is_weighted_layer(node)) return;
     if (auto flows = channels_.flows(node)) {
@@ -160,10 +161,10 @@ class BackwardWalk {
 
 Sensitivities estimate_sensitivities(const Graph& graph, const Channels& channels,
                                      const Judge& judge, std::span<const Tensors> feeds) {
-  const Graph bound = bind_shapes(graph, shapes_of(feeds[0]));
+  const Graph bound = passes::bind_shapes(graph, shapes_of(feeds[0]));
   BackwardWalk walk(channels);
-  run_node_by_node(bound, feeds_abreast(bound, feeds, kProbeFeeds),
-                   [&](const NodeRun& run) { walk.probe(run); });
+  execute::run_node_by_node(bound, execute::feeds_abreast(bound, feeds, kProbeFeeds),
+                            [&](const execute::NodeRun& run) { walk.probe(run); });
   for (size_t i = 0; i < bound.outputs().size(); ++i)
     walk.seed(bound.outputs()[i].value, judge.weights(i));
   for (auto node = bound.nodes().rbegin(); node != bound.nodes().rend(); ++node)
@@ -171,4 +172,4 @@ Sensitivities estimate_sensitivities(const Graph& graph, const Channels& channel
   return std::move(walk).take();
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

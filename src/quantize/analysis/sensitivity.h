@@ -1,9 +1,9 @@
 #pragma once
 
 #include "quantize/analysis/judge.h"
-#include "quantize/channels.h"
+#include "quantize/rescale/channels.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 /// By tensor name, for each channel: the error at the model's outputs that noise of unit variance
 /// on all its elements would cause.
@@ -15,4 +15,4 @@ using Sensitivities = std::map<std::string, std::vector<double>>;
 Sensitivities estimate_sensitivities(const Graph& graph, const Channels& channels,
                                      const Judge& judge, std::span<const Tensors> feeds);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

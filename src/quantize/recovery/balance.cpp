@@ -5,7 +5,7 @@
 
 #include "quantize/recovery/channel_ranges.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 constexpr int kBalanceRounds = 40;
@@ -18,18 +18,20 @@ struct Member {
   double above;
   double cost;  ///< At the outputs, of a unit of squared step.
 
-  double gain(const std::vector<double>& gains) const { return gains[link] * gains[gate_link]; }
+  double channel_scale(const std::vector<double>& channel_scales) const {
+    return channel_scales[link] * channel_scales[gate_link];
+  }
 };
-/// The channels that share a grid.
-using Grid = std::vector<Member>;
+/// The channels that share a scale.
+using Group = std::vector<Member>;
 
-void add_members(const GainProblem& problem, const std::string& name,
-                 const std::vector<double>& sensitivities, double headroom, Grid& grid) {
+void add_members(const ScalingProblem& problem, const std::string& name,
+                 const std::vector<double>& sensitivities, double headroom, Group& group) {
   constexpr double kLeastActivity = 0.01;
   const ChannelStatistics& tensor = problem.tensors.at(name);
   const std::vector<size_t> links = problem.links.of(name);
   const std::vector<size_t> gate_links = problem.links.of_gate(name);
-  Grid own;
+  Group own;
   double mean_noise = 0;
   const std::vector<ValueRange> ranges = cautious_channel_ranges(tensor, sensitivities);
   for (size_t c = 0; c < links.size(); ++c) {
@@ -44,36 +46,36 @@ void add_members(const GainProblem& problem, const std::string& name,
     Member& member = own[c];
     const double room = std::sqrt(headroom * mean_noise / std::max(sensitivities[c], 1e-200)) /
                         (double{whole.high} - whole.low);
-    // No channel needs more room than it has without gains.
+    // No channel needs more room than it has without channel scales.
     member.below = std::min<double>(std::hypot(member.below, room * whole.low), -whole.low);
     member.above = std::min<double>(std::hypot(member.above, room * whole.high), whole.high);
-    grid.push_back(member);
+    group.push_back(member);
   }
 }
 
-std::map<size_t, Grid> find_grids(const GainProblem& problem, double headroom) {
-  std::map<size_t, Grid> grids;
+std::map<size_t, Group> find_groups(const ScalingProblem& problem, double headroom) {
+  std::map<size_t, Group> groups;
   for (const Point& point : problem.annotation.points) {
     const std::string& name = point.value->name();
     const auto sensitivities = problem.sensitivities.find(name);
     const ChannelStatistics& tensor = problem.tensors.at(name);
     if (point.observed && tensor.is_ordinary() && sensitivities != problem.sensitivities.end())
-      add_members(problem, name, sensitivities->second, headroom, grids[point.group]);
+      add_members(problem, name, sensitivities->second, headroom, groups[point.group]);
   }
-  return grids;
+  return groups;
 }
 
-std::vector<bool> find_free_links(const GainProblem& problem,
-                                  std::initializer_list<GainRole> roles) {
+std::vector<bool> find_free_links(const ScalingProblem& problem,
+                                  std::initializer_list<ScaleRole> roles) {
   std::vector<bool> free(problem.links.count(), true);
-  free[GainLinks::kFixed] = false;
+  free[ScaleLinks::kFixed] = false;
   for (const Node& node : problem.graph.nodes()) {
     const std::string& name = node.output()->name();
-    const GainRole role = problem.links.role(name);
+    const ScaleRole role = problem.links.role(name);
     const auto tensor = problem.tensors.find(name);
-    const bool is_barred = (starts_gains(role) && std::ranges::count(roles, role) == 0) ||
-                           (role == GainRole::kActivation &&
-                            !problem.annotation.open_to_gains.contains(node.output())) ||
+    const bool is_barred = (starts_scales(role) && std::ranges::count(roles, role) == 0) ||
+                           (role == ScaleRole::kActivation &&
+                            !problem.annotation.takes_channel_scales.contains(node.output())) ||
                            (tensor != problem.tensors.end() && !tensor->second.is_ordinary()) ||
                            problem.recipe.kept_float.contains(name) ||
                            problem.recipe.rescaling.shifts.contains(name);
@@ -83,75 +85,78 @@ std::vector<bool> find_free_links(const GainProblem& problem,
   return free;
 }
 
-/// A grid's noise is its squared width times the sum of cost / gain^2. Adds how much that falls
-/// and rises with the logarithm of each gain.
-void add_slopes(const Grid& grid, const std::vector<double>& gains, double norm,
+/// A group's noise is its squared width times the sum of cost / channel scale^2. Adds how much that
+/// falls and rises with the logarithm of each channel scale.
+void add_slopes(const Group& group, const std::vector<double>& channel_scales, double norm,
                 std::vector<double>& falls, std::vector<double>& rises) {
   double cost = 0;
-  for (const Member& member : grid) cost += member.cost / std::pow(member.gain(gains), 2);
+  for (const Member& member : group)
+    cost += member.cost / std::pow(member.channel_scale(channel_scales), 2);
   double width = 0;
-  std::vector<double> widens(grid.size());
+  std::vector<double> widens(group.size());
   for (const auto side : {&Member::below, &Member::above}) {
     std::vector<double> powers;
-    for (const Member& member : grid) powers.push_back(member.*side * member.gain(gains));
+    for (const Member& member : group)
+      powers.push_back(member.*side * member.channel_scale(channel_scales));
     const double largest = std::ranges::max(powers);
     if (largest == 0) continue;
     for (double& power : powers) power = std::pow(power / largest, norm);
     const double sum = std::accumulate(powers.begin(), powers.end(), 0.0);
     const double reach = largest * std::pow(sum, 1 / norm);
-    for (size_t i = 0; i < grid.size(); ++i) widens[i] += reach * powers[i] / sum;
+    for (size_t i = 0; i < group.size(); ++i) widens[i] += reach * powers[i] / sum;
     width += reach;
   }
-  for (size_t i = 0; i < grid.size(); ++i) {
-    for (const size_t link : {grid[i].link, grid[i].gate_link}) {
-      falls[link] += grid[i].cost * std::pow(width / grid[i].gain(gains), 2);
+  for (size_t i = 0; i < group.size(); ++i) {
+    for (const size_t link : {group[i].link, group[i].gate_link}) {
+      falls[link] += group[i].cost * std::pow(width / group[i].channel_scale(channel_scales), 2);
       rises[link] += cost * width * widens[i];
     }
   }
 }
 
-std::vector<int8_t> solve_gain_steps(const std::map<size_t, Grid>& grids,
-                                     const std::vector<bool>& free, double norm) {
-  constexpr double kStride = 0.8;  // short of a whole one, as two gains may move one channel
-  const double most = std::exp2(double{kMostGainSteps} / kGainStepsPerOctave);
-  std::vector<double> gains(free.size(), 1);
+std::vector<int8_t> solve_scale_steps(const std::map<size_t, Group>& groups,
+                                      const std::vector<bool>& free, double norm) {
+  constexpr double kStride =
+      0.8;  // short of a whole one, as two channel scales may move one channel
+  const double most = std::exp2(double{kMostScaleSteps} / kScaleStepsPerOctave);
+  std::vector<double> channel_scales(free.size(), 1);
   for (int round = 0; round < kBalanceRounds; ++round) {
-    std::vector<double> falls(gains.size());
-    std::vector<double> rises(gains.size());
-    for (const auto& [group, grid] : grids) {
-      if (!grid.empty()) add_slopes(grid, gains, norm, falls, rises);
+    std::vector<double> falls(channel_scales.size());
+    std::vector<double> rises(channel_scales.size());
+    for (const auto& [index, group] : groups) {
+      if (!group.empty()) add_slopes(group, channel_scales, norm, falls, rises);
     }
-    for (size_t link = 0; link < gains.size(); ++link) {
+    for (size_t link = 0; link < channel_scales.size(); ++link) {
       const double ratio = falls[link] / rises[link];
       if (free[link] && std::isnormal(ratio))
-        gains[link] =
-            std::clamp(gains[link] * std::pow(ratio, kStride / (norm + 2)), 1 / most, most);
+        channel_scales[link] = std::clamp(
+            channel_scales[link] * std::pow(ratio, kStride / (norm + 2)), 1 / most, most);
     }
   }
-  std::vector<int8_t> steps(gains.size());
-  std::ranges::transform(gains, steps.begin(), [](double gain) {
-    return static_cast<int8_t>(std::lrint(std::log2(gain) * kGainStepsPerOctave));
+  std::vector<int8_t> steps(channel_scales.size());
+  std::ranges::transform(channel_scales, steps.begin(), [](double channel_scale) {
+    return static_cast<int8_t>(std::lrint(std::log2(channel_scale) * kScaleStepsPerOctave));
   });
   return steps;
 }
 
 }  // namespace
 
-bool balance_gains(const GainProblem& problem, std::initializer_list<GainRole> roles,
-                   BalanceSettings settings, Rescaling& rescaling) {
-  const std::vector<int8_t> steps = solve_gain_steps(
-      find_grids(problem, settings.headroom), find_free_links(problem, roles), settings.norm);
+bool balance_channel_scales(const ScalingProblem& problem, std::initializer_list<ScaleRole> roles,
+                            BalanceSettings settings, Rescaling& rescaling) {
+  const std::vector<int8_t> steps = solve_scale_steps(
+      find_groups(problem, settings.headroom), find_free_links(problem, roles), settings.norm);
   bool added = false;
   for (const Node& node : problem.graph.nodes()) {
     const std::string& name = node.output()->name();
-    if (!starts_gains(problem.links.role(name))) continue;
+    if (!starts_scales(problem.links.role(name))) continue;
     std::vector<int8_t> own;
     for (const size_t link : problem.links.of(name)) own.push_back(steps[link]);
     if (std::ranges::count(own, 0) == std::ssize(own)) continue;
-    rescaling.gains[name] = std::move(own);
+    rescaling.channel_scales[name] = std::move(own);
     added = true;
   }
   return added;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

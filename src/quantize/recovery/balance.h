@@ -2,7 +2,7 @@
 
 #include "quantize/recovery/steps.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 struct BalanceSettings {
   /// A tensor's range is taken as this norm of its channels' ranges. A high one gives all channels
@@ -13,9 +13,9 @@ struct BalanceSettings {
   double headroom;
 };
 
-/// Chooses the gains that enter at nodes of these `roles` so that the rounding noise at the outputs
-/// is least. Returns whether it added any.
-bool balance_gains(const GainProblem& problem, std::initializer_list<GainRole> roles,
-                   BalanceSettings settings, Rescaling& rescaling);
+/// Chooses the channel scales that enter at nodes of these `roles` so that the rounding noise at
+/// the outputs is least. Returns whether it added any.
+bool balance_channel_scales(const ScalingProblem& problem, std::initializer_list<ScaleRole> roles,
+                            BalanceSettings settings, Rescaling& rescaling);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

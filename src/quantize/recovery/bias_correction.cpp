@@ -6,11 +6,11 @@
 #include "ops/clamp.h"
 #include "passes/bind_shapes.h"
 #include "passes/fold_constant.h"
-#include "quantize/filters.h"
-#include "quantize/patterns.h"
+#include "qdq/patterns.h"
 #include "quantize/recovery/steps.h"
+#include "quantize/write/filters.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 using Means = std::vector<double>;
@@ -45,13 +45,13 @@ Tensor shifted(const Tensor& tensor, const ChannelAxis& channels,
 /// The activation that a layer's `result` goes into, perhaps with a residual. Means are matched
 /// after it: ahead of it they are mostly those of values that it throws away.
 const Node* activation_after(const Value* result) {
-  if (const Node* add = residual_add_after(result)) result = add->output();
+  if (const Node* add = qdq::residual_add_after(result)) result = add->output();
   const Node* user = result->only_user();
   return user != nullptr && (clamp_bounds(*user) || activation_of(*user)) ? user : nullptr;
 }
 
 /// How much each channel's mean moves with the activation's input.
-Means mean_slopes(const NodeRun& run, const ChannelAxis& channels) {
+Means mean_slopes(const execute::NodeRun& run, const ChannelAxis& channels) {
   constexpr float kStep = 1e-2F;
   constexpr size_t kSlopeFeeds = 8;
   const size_t feeds = std::min(run.inputs.size(), kSlopeFeeds);
@@ -67,7 +67,7 @@ Means mean_slopes(const NodeRun& run, const ChannelAxis& channels) {
 }
 
 /// What closes the mean gap in each channel, less as much of it as chance could explain.
-std::vector<float> find_shifts(const BiasTarget& target, const NodeRun& run) {
+std::vector<float> find_shifts(const BiasTarget& target, const execute::NodeRun& run) {
   constexpr double kLeastSlope = 0.1;
   const auto feeds = static_cast<double>(run.outputs.size());
   Means gaps(target.channels.count);
@@ -101,7 +101,7 @@ std::map<std::string, BiasTarget> find_targets(const Prepared& model, const Grap
   for (const Node& node : quantized.nodes()) results[node.output()->name()] = node.output();
   const Channels channels(model.graph);
   std::map<std::string, BiasTarget> targets;
-  FloatRunner runner(model.graph);
+  execute::FloatRunner runner(model.graph);
   for (const auto& [node, bias_add] : model.annotation.layers) {
     const ChannelAxis axis = channels.of(node->output());
     const auto result = results.find((bias_add != nullptr ? bias_add : node)->output()->name());
@@ -124,12 +124,12 @@ std::map<std::string, BiasTarget> find_targets(const Prepared& model, const Grap
 
 void correct_biases(const Prepared& model, const Graph& quantized, const Survey& survey,
                     const Scheme& scheme, FittedLayers& layers) {
-  Graph bound = bind_shapes(quantized, shapes_of(survey.kept[0]));
-  fold_constant(bound, Dequantize::kFold);
-  const std::vector<Tensors> feeds = feeds_abreast(bound, survey.kept, JudgedFeeds::kMost);
+  Graph bound = passes::bind_shapes(quantized, shapes_of(survey.kept[0]));
+  passes::fold_constant(bound, passes::Dequantize::kFold);
+  const std::vector<Tensors> feeds = execute::feeds_abreast(bound, survey.kept, JudgedFeeds::kMost);
   if (feeds.size() < 2) return;
   const auto targets = find_targets(model, bound, feeds);
-  run_node_by_node(bound, feeds, [&](const NodeRun& run) {
+  execute::run_node_by_node(bound, feeds, [&](const execute::NodeRun& run) {
     const auto found = targets.find(run.node.output()->name());
     if (found == targets.end()) return;
     const BiasTarget& target = found->second;
@@ -147,4 +147,4 @@ void correct_biases(const Prepared& model, const Graph& quantized, const Survey&
   });
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

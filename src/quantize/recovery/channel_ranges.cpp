@@ -1,6 +1,6 @@
 #include "quantize/recovery/channel_ranges.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 struct Margin {
@@ -55,4 +55,4 @@ std::vector<ValueRange> cautious_channel_ranges(const ChannelStatistics& tensor,
   return ranges;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

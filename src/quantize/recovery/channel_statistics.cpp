@@ -2,12 +2,12 @@
 
 #include <numeric>
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 constexpr int kHalfBins = ChannelHistogram::kBins / 2;
 
-/// Calls `body(values, count, step)` on all of one channel's values.
+/// Calls `body(values, count, stride)` on all of one channel's values.
 template <class Body>
 void for_channel(std::span<const float> values, size_t run, size_t channels, size_t channel,
                  Body body) {
@@ -16,19 +16,19 @@ void for_channel(std::span<const float> values, size_t run, size_t channels, siz
     body(&values[first], run, 1);
 }
 
-void add_channel_extremes(ValueRange& range, const float* values, size_t count, size_t step) {
+void add_channel_extremes(ValueRange& range, const float* values, size_t count, size_t stride) {
   float low = range.low;
   float high = range.high;
 #pragma omp simd reduction(min : low) reduction(max : high)
   for (size_t i = 0; i < count; ++i) {
-    low = values[i * step] < low ? values[i * step] : low;
-    high = values[i * step] > high ? values[i * step] : high;
+    low = values[i * stride] < low ? values[i * stride] : low;
+    high = values[i * stride] > high ? values[i * stride] : high;
   }
   range = {low, high};
 }
 
 void add_channel_counts(ChannelHistogram& histogram, const float* values, size_t count,
-                        size_t step) {
+                        size_t stride) {
   constexpr size_t kChunk = 256;
   constexpr float kLastBin = ChannelHistogram::kBins - 1;
   const float bins_per_unit = kHalfBins / std::max(histogram.limit, 1e-30F);
@@ -37,7 +37,7 @@ void add_channel_counts(ChannelHistogram& histogram, const float* values, size_t
     const size_t size = std::min(kChunk, count - first);
 #pragma omp simd
     for (size_t i = 0; i < size; ++i) {
-      const float value = values[(first + i) * step];
+      const float value = values[(first + i) * stride];
       const float position = std::min(value * bins_per_unit + kHalfBins, kLastBin);
       bins[i] = static_cast<int>(value == 0 ? kLastBin + 1 : std::max(position, 0.0F));
     }
@@ -75,12 +75,12 @@ void ChannelStatistics::add(const Shape& shape, std::span<const float> values) {
 #pragma omp parallel for if (values.size() > kWorthSharing)
   for (size_t c = 0; c < axis.count; ++c) {
     ChannelHistogram& channel = channels[c];
-    for_channel(values, run, axis.count, c, [&](const float* first, size_t count, size_t step) {
-      add_channel_extremes(channel.extremes, first, count, step);
+    for_channel(values, run, axis.count, c, [&](const float* first, size_t count, size_t stride) {
+      add_channel_extremes(channel.extremes, first, count, stride);
       channel.widen_to(std::max(-channel.extremes.low, channel.extremes.high));
-      add_channel_counts(channel, first, count, step);
+      add_channel_counts(channel, first, count, stride);
     });
   }
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "quantize/channels.h"
-#include "quantize/statistics.h"
+#include "quantize/calibrate/statistics.h"
+#include "quantize/rescale/channels.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 /// One channel's values, in bins over [-limit, limit] that widen as larger ones come.
 struct ChannelHistogram {
@@ -52,4 +52,4 @@ struct ChannelStatistics {
 
 using TensorSurvey = std::map<std::string, ChannelStatistics>;
 
-}  // namespace quantc
+}  // namespace quantc::quantization

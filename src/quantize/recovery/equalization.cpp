@@ -1,16 +1,17 @@
 #include "quantize/recovery/balance.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
-bool equalize_channels(const GainProblem& problem, Rescaling& rescaling) {
-  return balance_gains(problem, {GainRole::kLayer, GainRole::kFactor, GainRole::kActivation},
-                       {.norm = 16, .headroom = 0.1}, rescaling);
+bool equalize_channels(const ScalingProblem& problem, Rescaling& rescaling) {
+  return balance_channel_scales(problem,
+                                {ScaleRole::kLayer, ScaleRole::kFactor, ScaleRole::kActivation},
+                                {.norm = 16, .headroom = 0.1}, rescaling);
 }
 
 bool equalize_inputs(const Annotation& annotation, const Survey& survey, const Ranges& exact,
                      const Scheme& scheme, Rescaling& rescaling) {
   constexpr float kLeastSpread = 8;
-  constexpr float kMostGain = 0x1p100F;
+  constexpr float kLargestChannelScale = 0x1p100F;
   bool added = false;
   for (const Point& point : annotation.points) {
     const std::string& name = point.value->name();
@@ -24,7 +25,8 @@ bool equalize_inputs(const Annotation& annotation, const Survey& survey, const R
     std::vector<float> factors;
     for (size_t c = 0; c < tensor.axis.count; ++c) {
       const float reach = std::max(-tensor.extremes(c).low, tensor.extremes(c).high);
-      factors.push_back(reach > 0 ? std::min(tensor.whole.magnitude() / reach, kMostGain) : 1);
+      factors.push_back(reach > 0 ? std::min(tensor.whole.magnitude() / reach, kLargestChannelScale)
+                                  : 1);
     }
     if (std::ranges::max(factors) < kLeastSpread) continue;
     rescaling.shifts[name] = {factors, std::vector<float>(factors.size())};
@@ -33,4 +35,4 @@ bool equalize_inputs(const Annotation& annotation, const Survey& survey, const R
   return added;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

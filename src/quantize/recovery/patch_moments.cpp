@@ -7,7 +7,7 @@
 #include "ops/window.h"
 #include "support/threads.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 constexpr size_t kLargestBlock = 1536;
@@ -109,8 +109,8 @@ void PatchMoments::add_windows(const Shape& shape, std::span<const float> data) 
 }
 
 void PatchMoments::flush() {
-  const auto step = static_cast<int64_t>(groups_ * depth_);
-  const int64_t rows = std::ssize(pending_) / step;
+  const auto stride = static_cast<int64_t>(groups_ * depth_);
+  const int64_t rows = std::ssize(pending_) / stride;
   const size_t panels = divide_up(blocks_[0].size, kMomentPanel);
   // Each product runs on one thread, so the sums do not depend on how many there are.
   parallel_for(rows > 0 ? blocks_.size() * panels : 0, [&](size_t job) {
@@ -119,8 +119,9 @@ void PatchMoments::flush() {
     if (first >= block.size) return;
     const auto end = static_cast<int64_t>(std::min(first + kMomentPanel, block.size));
     const float* columns = &pending_[block.group * depth_ + block.first_column];
-    add_product(end - static_cast<int64_t>(first), end, rows, 1, {columns + first, step, true},
-                {columns, step}, &block.sums[first * block.size], static_cast<int64_t>(block.size));
+    execute::add_product(end - static_cast<int64_t>(first), end, rows, 1,
+                         {columns + first, stride, true}, {columns, stride},
+                         &block.sums[first * block.size], static_cast<int64_t>(block.size));
   });
   pending_.clear();
 }
@@ -130,4 +131,4 @@ void PatchMoments::finish() {
   pending_.shrink_to_fit();
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

@@ -5,7 +5,7 @@
 
 #include "ir/graph.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 /// The second moments of the patches of data that meet a layer's filters, from a random few in each
 /// feed. Only those within a block of adjacent input channels are kept, which bounds the memory.
@@ -49,4 +49,4 @@ class PatchMoments {
   std::mt19937 random_;
 };
 
-}  // namespace quantc
+}  // namespace quantc::quantization

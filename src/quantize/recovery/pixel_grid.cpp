@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "quantize/patterns.h"
-#include "quantize/rescale.h"
+#include "qdq/patterns.h"
+#include "quantize/rescale/rescale.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 constexpr size_t kPixelValues = 256;
@@ -39,7 +39,7 @@ std::optional<Lattice> lattice_of(const std::vector<float>& levels) {
 /// Whether a shift of `tensor` would become part of quantizing the model's input.
 bool shifts_for_free(const Value* tensor, bool needs_pad) {
   while (tensor->producer() != nullptr) {
-    const auto step = affine_step(*tensor->producer());
+    const auto step = qdq::affine_step(*tensor->producer());
     if (!step || needs_pad || step->axis.value_or(1) != 1) return false;
     tensor = step->operand;
   }
@@ -95,4 +95,4 @@ std::optional<PixelGrid> find_pixel_grid(const Value* tensor, const PixelLevels&
   return PixelGrid{range, std::move(shift)};
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

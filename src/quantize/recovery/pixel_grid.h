@@ -1,9 +1,9 @@
 #pragma once
 
-#include "quantize/channels.h"
 #include "quantize/recipe.h"
+#include "quantize/rescale/channels.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 /// Collects the distinct values in each channel of a tensor, as long as they could be 8-bit pixels.
 class PixelLevels {
@@ -29,4 +29,4 @@ struct PixelGrid {
 std::optional<PixelGrid> find_pixel_grid(const Value* tensor, const PixelLevels& pixels,
                                          const Scheme& scheme);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

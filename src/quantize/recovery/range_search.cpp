@@ -2,7 +2,7 @@
 
 #include "quantize/recovery/steps.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 constexpr int kRangeCandidates = 128;
@@ -46,15 +46,15 @@ ValueRange least_costly_range(const std::array<Tail, 2>& tails, double clipping_
 }
 
 std::array<Tail, 2> weigh_tails(const ChannelStatistics& tensor, ValueRange extremes,
-                                const std::vector<float>& gains,
+                                const std::vector<float>& channel_scales,
                                 const std::vector<double>& sensitivities) {
   std::array<Tail, 2> tails{Tail{-extremes.low}, Tail{extremes.high}};
-  for (size_t i = 0; i < 2 * gains.size(); ++i) {
+  for (size_t i = 0; i < 2 * channel_scales.size(); ++i) {
     const size_t c = i / 2;
     const ChannelHistogram& channel = tensor.halves.at(i % 2)[c];
-    const double cost = sensitivities[c] / gains[c] / gains[c];
+    const double cost = sensitivities[c] / channel_scales[c] / channel_scales[c];
     for (int bin = 0; bin < ChannelHistogram::kBins; ++bin) {
-      const float value = channel.outer_value(bin) * gains[c];
+      const float value = channel.outer_value(bin) * channel_scales[c];
       if (channel.counts.at(bin) == 0 || value == 0) continue;
       Tail& tail = tails.at(value < 0 ? 0 : 1);
       tail.mass.at(std::lrint(std::abs(value) / tail.reach * kRangeCandidates)) +=
@@ -72,19 +72,19 @@ Ranges search_ranges(const TensorSurvey& tensors, const Rescaled& rescaled,
   Ranges ranges;
   for (const auto& [name, tensor] : tensors) {
     ValueRange& range = ranges[name];
-    std::vector<float> gains;
+    std::vector<float> channel_scales;
     for (size_t c = 0; c < tensor.axis.count; ++c) {
-      const float gain = gains.emplace_back(rescaled.gain(name, c));
+      const float channel_scale = channel_scales.emplace_back(rescaled.channel_scale(name, c));
       const ValueRange own = tensor.is_ordinary() ? tensor.extremes(c) : tensor.whole.extremes;
-      range = range.joined({own.low * gain, own.high * gain});
+      range = range.joined({own.low * channel_scale, own.high * channel_scale});
     }
     const auto costs = sensitivities.find(name);
     if (clipping_cost && tensor.is_ordinary() && costs != sensitivities.end() &&
         range.low < range.high)
-      range = least_costly_range(weigh_tails(tensor, range, gains, costs->second), *clipping_cost,
-                                 scheme);
+      range = least_costly_range(weigh_tails(tensor, range, channel_scales, costs->second),
+                                 *clipping_cost, scheme);
   }
   return ranges;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

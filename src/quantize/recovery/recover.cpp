@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "quantize/insert_qdq.h"
-#include "quantize/joins.h"
+#include "quantize/calibrate/joins.h"
 #include "quantize/recovery/steps.h"
+#include "quantize/write/insert_qdq.h"
 #include "support/log.h"
 #include "support/stopwatch.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 /// Float layers cost time and exactness, so they must buy more than other steps.
@@ -26,7 +26,7 @@ double error_at(double score) { return std::pow(10, -score / 20); }
 constexpr std::array kClippingCosts{16.0, 2.0, 0.5, 0.125, 0.03};
 
 /// A recipe, and what its ranges are made from.
-struct Candidate {
+struct Trial {
   Recipe recipe;
   std::optional<double> clipping_cost = {};
   Ranges exact_ranges = {};
@@ -62,21 +62,20 @@ class Recovery {
   void try_steps() {
     Graph scores = graph_.clone();
     end_at_scores(scores);
-    const GainLinks links(graph_, shapes_);
+    const ScaleLinks links(graph_, shapes_);
     sensitivities_ = estimate_sensitivities(scores, links.channels(), judge_, survey_.judged.feeds);
     set_ranges(best_, survey_.tensors);
     best_.score = score(best_.recipe);
     record("minmax", best_.score, true);
 
-    attempt(Step::kRounding, [&](Candidate& next) {
+    attempt(Step::kRounding, [&](Trial& next) {
       next.recipe.layers = round_with_compensation(prepare(next.recipe), survey_, scheme_);
       return !next.recipe.layers.empty();
     });
-    attempt(Step::kPixelGrid,
-            [&](Candidate& next) { return add_pixel_grids(next) && refit(next); });
+    attempt(Step::kPixelGrid, [&](Trial& next) { return add_pixel_grids(next) && refit(next); });
     attempt(
         Step::kEqualization,
-        [&](Candidate& next) {
+        [&](Trial& next) {
           return equalize_inputs(annotation_, survey_, next.exact_ranges, scheme_,
                                  next.recipe.rescaling) &&
                  refit(next);
@@ -84,32 +83,33 @@ class Recovery {
         kLeastGainForFactorsDb);
     for (const auto& [step, choose] : {std::pair{Step::kEqualization, &equalize_channels},
                                        {Step::kSmoothing, &smooth_normalized_channels}}) {
-      attempt(step, [&, choose = choose](Candidate& next) {
-        const GainProblem problem{graph_,          annotation_,    links,
-                                  survey_.tensors, sensitivities_, best_.recipe};
+      attempt(step, [&, choose = choose](Trial& next) {
+        const ScalingProblem problem{graph_,          annotation_,    links,
+                                     survey_.tensors, sensitivities_, best_.recipe};
         return choose(problem, next.recipe.rescaling) && refit(next);
       });
     }
     review_rounding();
     clip_while_it_helps();
-    make_weights_safe();
+    make_weights_non_saturating();
     survey_.moments.clear();
     attempt(
-        Step::kMixedPrecision, [&](Candidate& next) { return add_float_layers(next); },
+        Step::kMixedPrecision, [&](Trial& next) { return add_float_layers(next); },
         kLeastGainForFloatDb);
-    attempt(Step::kBiasCorrection, [&](Candidate& next) {
+    attempt(Step::kBiasCorrection, [&](Trial& next) {
       correct_biases(prepare(next.recipe), quantized(next.recipe), survey_, scheme_,
                      next.recipe.layers);
       return true;
     });
   }
 
-  /// Weights that were exact at first no longer are with gains, so those are always tried together
-  /// with compensated rounding. If that did not help alone, it has yet to show that it does now.
+  /// Weights that were exact at first no longer are with channel scales, so those are always tried
+  /// together with compensated rounding. If that did not help alone, it has yet to show that it
+  /// does now.
   void review_rounding() {
     const auto step = std::ranges::find(steps_, name_of(Step::kRounding), &RecoveryStep::name);
     if (step == steps_.end() || step->kept || best_.recipe.layers.empty()) return;
-    Candidate plain = best_;
+    Trial plain = best_;
     plain.recipe.layers.clear();
     plain.score = score(plain.recipe);
     if (plain.score >= best_.score) {
@@ -126,7 +126,7 @@ class Recovery {
     constexpr double kClearGainDb = 0.5;
     for (const double cost : kClippingCosts) {
       const double before = best_.score;
-      attempt(Step::kRangeSearch, [&](Candidate& next) {
+      attempt(Step::kRangeSearch, [&](Trial& next) {
         next.clipping_cost = cost;
         set_ranges(next, survey_.tensors);
         return true;
@@ -135,22 +135,22 @@ class Recovery {
     }
   }
 
-  /// Their grids are coarser, which only compensated rounding makes up for.
-  void make_weights_safe() {
+  /// Their scales are coarser, which only compensated rounding makes up for.
+  void make_weights_non_saturating() {
     if (!scheme_.runtime.is_quantc || scheme_.weight_bits != 8 || !scheme_.allows(Step::kRounding))
       return;
-    if (!scheme_.allows(Step::kSafeWeights)) return;
+    if (!scheme_.allows(Step::kNonSaturating)) return;
     const double allowed = error_at(best_.score) + kMostErrorForSpeed;
     for (const Boldness boldness : {Boldness::kFours, Boldness::kFoursIfLong, Boldness::kPairs}) {
-      Candidate next = best_;
+      Trial next = best_;
       if (next.recipe.layers.empty()) refit(next);
-      if (!choose_safe_runs(graph_, shapes_, boldness, next.recipe.layers)) return;
+      if (!choose_int16_runs(graph_, shapes_, boldness, next.recipe.layers)) return;
       refit(next);
       next.score = score(next.recipe);
       const bool is_cheap = error_at(next.score) < allowed ||
                             (boldness == Boldness::kPairs && error_without_luck(next) < allowed);
-      if (is_cheap && steps_.back().name == name_of(Step::kSafeWeights)) steps_.pop_back();
-      record(name_of(Step::kSafeWeights), next.score, is_cheap);
+      if (is_cheap && steps_.back().name == name_of(Step::kNonSaturating)) steps_.pop_back();
+      record(name_of(Step::kNonSaturating), next.score, is_cheap);
       if (!is_cheap) continue;
       best_ = std::move(next);
       return;
@@ -158,9 +158,10 @@ class Recovery {
   }
 
   /// New weights deal every activation's rounding anew, and that luck can move the score by more
-  /// than safe weights may cost. This judges the weights alone; the two errors add as squares.
-  double error_without_luck(const Candidate& next) const {
-    const auto weights_square = [&](const Candidate& one) {
+  /// than non-saturating weights may cost. This judges the weights alone; the two errors add as
+  /// squares.
+  double error_without_luck(const Trial& next) const {
+    const auto weights_square = [&](const Trial& one) {
       Graph graph = quantized(one.recipe);
       keep_activations_float(graph);
       return std::pow(error_at(score(std::move(graph))), 2);
@@ -170,10 +171,10 @@ class Recovery {
   }
 
   /// Once they have judged, these samples count for the ranges too. The biases were corrected for
-  /// the grids as they are, so those change only if the samples were clipped to some harm.
+  /// the scales as they are, so those change only if the samples were clipped to some harm.
   void cover_held_back_samples() {
     constexpr double kLeastHarmDb = 0.5;
-    Candidate wider = best_;
+    Trial wider = best_;
     set_ranges(wider, survey_.tensors_of_all);
     for (auto& [name, range] : wider.recipe.ranges)
       range = range.joined(best_.recipe.ranges.at(name));
@@ -181,9 +182,9 @@ class Recovery {
   }
 
   /// `change` returns false if the step has nothing to work on.
-  void attempt(Step step, const std::function<bool(Candidate&)>& change, double least_gain = 0) {
+  void attempt(Step step, const std::function<bool(Trial&)>& change, double least_gain = 0) {
     if (!scheme_.allows(step)) return;
-    Candidate next = best_;
+    Trial next = best_;
     if (!change(next) || prepare(next.recipe).missing_range(next.recipe.ranges)) return;
     next.score = score(next.recipe);
     const bool helps = next.score > best_.score + least_gain;
@@ -202,21 +203,21 @@ class Recovery {
     steps_.push_back({std::string(name), score, kept});
   }
 
-  bool add_pixel_grids(Candidate& next) const {
+  bool add_pixel_grids(Trial& next) const {
     for (const Point& point : annotation_.points) {
       const std::string& name = point.value->name();
       const auto pixels = survey_.pixels.find(name);
-      const auto grid = pixels != survey_.pixels.end()
-                            ? find_pixel_grid(point.value, pixels->second, scheme_)
-                            : std::nullopt;
-      if (!grid) continue;
-      next.exact_ranges[name] = grid->range;
-      if (grid->shift) next.recipe.rescaling.shifts[name] = *grid->shift;
+      const auto qparams = pixels != survey_.pixels.end()
+                               ? find_pixel_grid(point.value, pixels->second, scheme_)
+                               : std::nullopt;
+      if (!qparams) continue;
+      next.exact_ranges[name] = qparams->range;
+      if (qparams->shift) next.recipe.rescaling.shifts[name] = *qparams->shift;
     }
     return !next.exact_ranges.empty();
   }
 
-  bool add_float_layers(Candidate& next) const {
+  bool add_float_layers(Trial& next) const {
     if (!scheme_.runtime.is_quantc || survey_.judged.feeds.size() < kLeastFeedsForFloat)
       return false;
     auto layers = layers_worth_float(prepare(next.recipe).graph, quantized(next.recipe), survey_);
@@ -226,7 +227,7 @@ class Recovery {
   }
 
   /// After a change to the rescaling, which ranges and rounded weights depend on.
-  bool refit(Candidate& next) const {
+  bool refit(Trial& next) const {
     set_ranges(next, survey_.tensors);
     if (!scheme_.allows(Step::kRounding)) return true;
     FittedLayers anew =
@@ -235,7 +236,7 @@ class Recovery {
     return true;
   }
 
-  void set_ranges(Candidate& next, const TensorSurvey& tensors) const {
+  void set_ranges(Trial& next, const TensorSurvey& tensors) const {
     next.recipe.ranges = search_ranges(tensors, prepare(next.recipe).rescaled, sensitivities_,
                                        next.clipping_cost, scheme_);
     for (const auto& [name, range] : next.exact_ranges) next.recipe.ranges[name] = range;
@@ -257,7 +258,7 @@ class Recovery {
   std::vector<Shape> shapes_;
   Judge judge_;
   Sensitivities sensitivities_;
-  Candidate best_;
+  Trial best_;
   std::vector<RecoveryStep> steps_;
   Stopwatch clock_;
 };
@@ -271,4 +272,4 @@ Calibration calibrate_and_recover(const Graph& graph, const Annotation& annotati
       .run();
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

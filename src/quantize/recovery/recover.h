@@ -1,9 +1,9 @@
 #pragma once
 
-#include "quantize/annotate.h"
-#include "quantize/calibrate.h"
+#include "quantize/annotate/annotate.h"
+#include "quantize/calibrate/calibrate.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 /// --calib-method auto. Starts from min-max ranges for `tensors`, tries each recovery step that the
 /// scheme allows, and keeps it if the outputs get closer on samples held back from fitting.
@@ -11,4 +11,4 @@ Calibration calibrate_and_recover(const Graph& graph, const Annotation& annotati
                                   const std::vector<std::string>& tensors,
                                   const CalibrationData& data, const Scheme& scheme);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

@@ -1,20 +1,20 @@
 #include "quantize/recovery/rescue.h"
 
-#include "quantize/apply_recipe.h"
-#include "quantize/missing_ranges.h"
+#include "quantize/calibrate/missing_ranges.h"
+#include "quantize/write/apply_recipe.h"
 #include "support/log.h"
 #include "support/text.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 std::vector<MeasuredLayer> float_candidates(std::vector<MeasuredLayer> layers) {
   int64_t room = 0;
-  for (const MeasuredLayer& layer : layers) room += layer.macs;
+  for (const MeasuredLayer& layer : layers) room += layer.shape.macs();
   room /= 2;
   std::vector<MeasuredLayer> candidates;
   for (MeasuredLayer& layer : layers) {
-    if (layer.macs > room) continue;
-    room -= layer.macs;
+    if (layer.shape.macs() > room) continue;
+    room -= layer.shape.macs();
     candidates.push_back(std::move(layer));
   }
   return candidates;
@@ -79,4 +79,4 @@ Score rescue_if_ruined(const Graph& graph, Calibration& calibration, const Schem
   return score;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

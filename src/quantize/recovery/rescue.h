@@ -2,9 +2,9 @@
 
 #include "quantize/analysis/judge.h"
 #include "quantize/analysis/layer_errors.h"
-#include "quantize/calibrate.h"
+#include "quantize/calibrate/calibrate.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 /// Scores the calibrated model. If an output is under the scheme's floor, it sends the costliest
 /// layers back to float, whatever time that costs, unless only a wholly float model would do.
@@ -19,4 +19,4 @@ std::vector<MeasuredLayer> float_candidates(std::vector<MeasuredLayer> layers);
 /// true is for that count.
 size_t fewest(size_t most, const std::function<bool(size_t)>& is_enough);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

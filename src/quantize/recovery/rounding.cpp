@@ -2,11 +2,11 @@
 #include <numeric>
 
 #include "execute/fast_matmul.h"
-#include "quantize/filters.h"
 #include "quantize/recovery/steps.h"
+#include "quantize/write/filters.h"
 #include "support/threads.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -21,11 +21,12 @@ struct Factored {
   Matrix lower;
 };
 
-/// `gains` are those of the block's columns.
+/// `channel_scales` are those of the block's columns.
 std::optional<Factored> factor_moments(const PatchMoments::Block& block,
-                                       const std::vector<float>& gains, size_t patches) {
+                                       const std::vector<float>& channel_scales, size_t patches) {
   const auto moment = [&](size_t a, size_t b) {
-    return block.sums[std::max(a, b) * block.size + std::min(a, b)] * gains[a] * gains[b];
+    return block.sums[std::max(a, b) * block.size + std::min(a, b)] * channel_scales[a] *
+           channel_scales[b];
   };
   double mean = 0;
   for (size_t i = 0; i < block.size; ++i) mean += moment(i, i) / static_cast<double>(block.size);
@@ -50,7 +51,8 @@ std::optional<Factored> factor_moments(const PatchMoments::Block& block,
 
 /// Rounds a block's columns from the loudest down, for the filters from `first_filter` on.
 void round_block(const Filters& filters, size_t first_filter, size_t first_column,
-                 const Factored& moments, std::span<CodeBudget> budgets, std::span<int8_t> nudges) {
+                 const Factored& moments, std::span<WeightBudget> budgets,
+                 std::span<int8_t> nudges) {
   const Index size = moments.lower.rows();
   const Index count = std::ssize(budgets);
   // In steps. Row k holds the errors carried into column k until it is rounded, and then its own.
@@ -58,18 +60,19 @@ void round_block(const Filters& filters, size_t first_filter, size_t first_colum
   for (Index end = size; end > 0; end -= kRoundingPanel) {
     const Index begin = std::max<Index>(0, end - kRoundingPanel);
     if (end < size)
-      add_product(end - begin, count, size - end, 1, {&moments.lower(end, begin), size, true},
-                  {&errors(end, 0), count}, &errors(begin, 0), count);
+      execute::add_product(end - begin, count, size - end, 1,
+                           {&moments.lower(end, begin), size, true}, {&errors(end, 0), count},
+                           &errors(begin, 0), count);
     for (Index k = end - 1; k >= begin; --k) {
       const size_t column = first_column + moments.order[k];
       for (Index i = 0; i < count; ++i) {
         const size_t filter = first_filter + i;
         const float scale = filters.scale(filter);
         const float steps = std::isnormal(scale) ? filters.at(filter, column) / scale : 0;
-        const int code = budgets[i].take(column, steps + errors(k, i) / moments.lower(k, k));
-        errors(k, i) = steps - static_cast<float>(code);
+        const int q = budgets[i].take(column, steps + errors(k, i) / moments.lower(k, k));
+        errors(k, i) = steps - static_cast<float>(q);
         nudges[filter * filters.depth() + column] =
-            static_cast<int8_t>(std::clamp(code - nearest_code(steps), -127, 127));
+            static_cast<int8_t>(std::clamp(q - nearest_weight(steps), -127, 127));
       }
       for (Index j = begin; j < k; ++j) errors.row(j) += moments.lower(k, j) * errors.row(k);
     }
@@ -81,15 +84,15 @@ FittedLayer round_layer(const Node& layer, const Filters& filters, const PatchMo
   const std::string& data = rescaled.original_name(layer.input(0)->name());
   FittedLayer fitted{
       filters.fingerprint(), std::vector<int8_t>(filters.count() * filters.depth()), {}};
-  std::vector<CodeBudget> budgets(filters.count(), CodeBudget(filters));
+  std::vector<WeightBudget> budgets(filters.count(), WeightBudget(filters));
   const size_t group_filters = filters.count() / moments.groups();
   for (const PatchMoments::Block& block : moments.blocks()) {
-    std::vector<float> gains(block.size);
+    std::vector<float> channel_scales(block.size);
     const size_t first = block.group * filters.depth() + block.first_column;
     for (size_t i = 0; i < block.size; ++i)
-      gains[i] = rescaled.gain(data, (first + i) / filters.taps());
+      channel_scales[i] = rescaled.channel_scale(data, (first + i) / filters.taps());
     const size_t first_filter = block.group * group_filters;
-    if (const auto factored = factor_moments(block, gains, moments.patches()))
+    if (const auto factored = factor_moments(block, channel_scales, moments.patches()))
       round_block(filters, first_filter, block.first_column, *factored,
                   std::span(budgets).subspan(first_filter, group_filters), fitted.nudges);
   }
@@ -114,7 +117,7 @@ FittedLayers round_with_compensation(const Prepared& model, const Survey& survey
     results[i] = is_done
                      ? earlier.at(name)
                      : round_layer(*layers[i], filters, *survey.moments.at(name), model.rescaled);
-    if (earlier.contains(name)) results[i].safe_run = earlier.at(name).safe_run;
+    if (earlier.contains(name)) results[i].int16_run = earlier.at(name).int16_run;
   });
   FittedLayers fitted;
   for (size_t i = 0; i < layers.size(); ++i)
@@ -122,4 +125,4 @@ FittedLayers round_with_compensation(const Prepared& model, const Survey& survey
   return fitted;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

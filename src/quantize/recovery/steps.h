@@ -1,38 +1,38 @@
 #pragma once
 
-#include "quantize/apply_recipe.h"
-#include "quantize/gain_links.h"
 #include "quantize/recovery/survey.h"
+#include "quantize/rescale/scale_links.h"
+#include "quantize/write/apply_recipe.h"
 
 // The recovery steps, a file each. They propose; recover.cpp keeps what helps.
 
-namespace quantc {
+namespace quantc::quantization {
 
-/// What the steps that choose gains work from.
-struct GainProblem {
+/// What the steps that choose channel scales work from.
+struct ScalingProblem {
   const Graph& graph;
   const Annotation& annotation;
-  const GainLinks& links;
+  const ScaleLinks& links;
   const TensorSurvey& tensors;
   const Sensitivities& sensitivities;
   const Recipe& recipe;
 };
 
 /// Gives the channels of rounded tensors like ranges, across residuals and into depthwise layers
-/// too. Returns whether it added any gain.
-bool equalize_channels(const GainProblem& problem, Rescaling& rescaling);
+/// too. Returns whether it added any channel scale.
+bool equalize_channels(const ScalingProblem& problem, Rescaling& rescaling);
 
 /// The same for tensors that no layer comes before, such as columns in unlike units: a Mul gives
-/// the gains. It passes over those that have an `exact` range.
+/// the channel scales. It passes over those that have an `exact` range.
 bool equalize_inputs(const Annotation& annotation, const Survey& survey, const Ranges& exact,
                      const Scheme& scheme, Rescaling& rescaling);
 
 /// Moves part of the spread between a LayerNormalization's channels into the weights that read it,
-/// as SmoothQuant does (arXiv 2211.10438). Returns whether it added any gain.
-bool smooth_normalized_channels(const GainProblem& problem, Rescaling& rescaling);
+/// as SmoothQuant does (arXiv 2211.10438). Returns whether it added any channel scale.
+bool smooth_normalized_channels(const ScalingProblem& problem, Rescaling& rescaling);
 
-/// The range of each tensor, with its gains, at which the model's outputs should suffer least.
-/// Clipping errs one way, so it adds up where rounding cancels: its squared error counts
+/// The range of each tensor, with its channel scales, at which the model's outputs should suffer
+/// least. Clipping errs one way, so it adds up where rounding cancels: its squared error counts
 /// `clipping_cost` times. With none, nothing is clipped.
 Ranges search_ranges(const TensorSurvey& tensors, const Rescaled& rescaled,
                      const Sensitivities& sensitivities, std::optional<double> clipping_cost,
@@ -44,13 +44,13 @@ Ranges search_ranges(const TensorSurvey& tensors, const Rescaled& rescaled,
 FittedLayers round_with_compensation(const Prepared& model, const Survey& survey,
                                      const Scheme& scheme, const FittedLayers& earlier = {});
 
-/// How many layers get weights that are safe in fours, and not just in pairs.
+/// How many layers get weights that cannot saturate in fours, and not just in pairs.
 enum class Boldness { kFours, kFoursIfLong, kPairs };
 
-/// Marks the layers that AVX2 runs faster if their weights are safe; see CodeLimits. They must then
-/// be rounded again. Returns whether there are any.
-bool choose_safe_runs(const Graph& graph, const std::vector<Shape>& shapes, Boldness boldness,
-                      FittedLayers& layers);
+/// Marks the layers that AVX2 runs faster if their weights cannot saturate; see WeightLimits. They
+/// must then be rounded again. Returns whether there are any.
+bool choose_int16_runs(const Graph& graph, const std::vector<Shape>& shapes, Boldness boldness,
+                       FittedLayers& layers);
 
 /// Shifts each layer's bias, in graph order, until its channels have the float model's means.
 void correct_biases(const Prepared& model, const Graph& quantized, const Survey& survey,
@@ -60,4 +60,4 @@ void correct_biases(const Prepared& model, const Graph& quantized, const Survey&
 std::map<std::string, std::string> layers_worth_float(const Graph& rescaled, const Graph& quantized,
                                                       const Survey& survey);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

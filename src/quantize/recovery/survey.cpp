@@ -2,11 +2,11 @@
 
 #include "execute/float_runner.h"
 #include "ops/operator.h"
-#include "quantize/data_check.h"
+#include "quantize/calibrate/data_check.h"
 #include "support/progress.h"
 #include "support/threads.h"
 
-namespace quantc {
+namespace quantc::quantization {
 namespace {
 
 /// The rounded tensors that no layer comes before.
@@ -28,14 +28,15 @@ std::vector<const Value*> first_points(const Graph& graph, const Annotation& ann
 }
 
 template <class Collector>
-void feed_to(FloatRunner& runner, const std::string& tensor, Collector& collector) {
+void feed_to(execute::FloatRunner& runner, const std::string& tensor, Collector& collector) {
   runner.watch(tensor, [&collector](const Shape& shape, std::span<const float> values) {
     collector.add(shape, values);
   });
 }
 
-void watch_for_fitting(FloatRunner& runner, const Graph& graph, const Annotation& annotation,
-                       const Scheme& scheme, size_t feeds, Survey& survey) {
+void watch_for_fitting(execute::FloatRunner& runner, const Graph& graph,
+                       const Annotation& annotation, const Scheme& scheme, size_t feeds,
+                       Survey& survey) {
   for (auto& [name, statistics] : survey.tensors) feed_to(runner, name, statistics);
   for (const Value* value : first_points(graph, annotation)) {
     const std::string& name = value->name();
@@ -66,16 +67,16 @@ Survey survey_data(const Graph& graph, const Annotation& annotation,
   Graph watched = graph.clone();
   const size_t scores = end_at_scores(watched, /*keep_outputs=*/true);
 
-  Feeder feeder(data.data, data.format, thread_count(), data.most_samples);
+  data::Feeder feeder(data.data, data.format, thread_count(), data.most_samples);
   ProgressBar progress("calibrating", feeder.expected_samples());
   DataCheck check(data);
-  std::optional<Feed> feed = feeder.next();
+  std::optional<data::Feed> feed = feeder.next();
   const size_t feeds = feeder.expected_samples() / feed.value().samples.size();
   const size_t most_held = JudgedFeeds::most_like(feed->inputs);
   const size_t to_hold = std::min(most_held, feeds / JudgedFeeds::kOneIn);
   std::vector<Tensors>& held_back = survey.judged.feeds;
   {
-    FloatRunner runner(watched);
+    execute::FloatRunner runner(watched);
     watch_for_fitting(runner, graph, annotation, scheme, feeds - to_hold, survey);
     const auto fit = [&](const Tensors& inputs) {
       runner.run(inputs);
@@ -99,7 +100,7 @@ Survey survey_data(const Graph& graph, const Annotation& annotation,
   for (const auto& [name, moments] : survey.moments) moments->finish();
 
   survey.tensors_of_all = survey.tensors;
-  FloatRunner runner(watched);
+  execute::FloatRunner runner(watched);
   for (auto& [name, statistics] : survey.tensors_of_all) feed_to(runner, name, statistics);
   for (const Tensors& inputs : held_back)
     survey.judged.answers.emplace_back(runner.run(inputs)).resize(scores);
@@ -110,4 +111,4 @@ Survey survey_data(const Graph& graph, const Annotation& annotation,
   return survey;
 }
 
-}  // namespace quantc
+}  // namespace quantc::quantization

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "quantize/analysis/sensitivity.h"
-#include "quantize/annotate.h"
-#include "quantize/calibrate.h"
+#include "quantize/annotate/annotate.h"
+#include "quantize/calibrate/calibrate.h"
 #include "quantize/recovery/channel_statistics.h"
 #include "quantize/recovery/patch_moments.h"
 #include "quantize/recovery/pixel_grid.h"
 
-namespace quantc {
+namespace quantc::quantization {
 
 /// What the recovery steps know of the data, from one run of the float model over it.
 struct Survey {
@@ -28,4 +28,4 @@ Survey survey_data(const Graph& graph, const Annotation& annotation,
                    const std::vector<std::string>& tensors, const CalibrationData& data,
                    const Scheme& scheme);
 
-}  // namespace quantc
+}  // namespace quantc::quantization

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "codegen/plan/schedule.h"
+#include "ops/integer.h"
+
+namespace quantc::codegen {
+
+/// A layer's step as its kernels see it.
+struct Convolution : target::LayerShape {
+  const Node* layer;
+  const Node* prologue;          ///< May be null.
+  std::vector<int16_t> weights;  ///< [filter][channel of group][tap], less their zero points.
+  int input_stride;              ///< From one pixel to the next.
+  int64_t input_origin;          ///< From a cache line's start.
+
+  static Convolution of(const Step& step);
+
+  std::span<const int16_t> filter(int index) const {
+    return std::span(weights).subspan(static_cast<size_t>(index) * depth(), depth());
+  }
+  /// [filter][copy][tap][channel of group], the same for every target.
+  std::vector<int8_t> stored_weights() const;
+};
+
+}  // namespace quantc::codegen

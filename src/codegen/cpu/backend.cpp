@@ -1,0 +1,141 @@
+#include "codegen/cpu/layers.h"
+#include "kernels/integer/winograd_transforms.h"
+#include "ops/operator.h"
+
+namespace quantc::codegen {
+namespace {
+
+using Family = target::LayerKernel::Family;
+
+constexpr int64_t kLeastTaskMacs = 1 << 18;
+
+/// Whether no 16-bit sum of the tile's can overflow, whatever the input.
+bool never_saturate(std::span<const int8_t> stored, int segment_length, const kernels::Tile& tile) {
+  const int run = tile.int16_run;
+  if (tile.operand_offset != 0) return std::ranges::find(stored, INT8_MIN) == stored.end();
+  std::vector<FilterSums> sums;
+  for (size_t first = 0; first < stored.size(); first += segment_length) {
+    sums.assign(segment_length / run + 2, {});
+    for (int i = 0; i < segment_length; ++i) {
+      const int8_t weight = stored[first + i];
+      FilterSums& own = sums[kernels::int16_run_of(i, run)];
+      own.positive += std::max<int>(weight, 0);
+      own.negative -= std::min<int>(weight, 0);
+      if (std::max(own.positive, own.negative) > kernels::kLargestRunSum) return false;
+    }
+  }
+  return true;
+}
+
+/// The names of the target's multipliers that these weights would saturate.
+std::set<std::string> saturated_multipliers(const Convolution& conv, const target::Target& target) {
+  std::set<std::string> names;
+  std::vector<int8_t> stored;
+  for (const target::Multiplier& multiplier : target.multipliers) {
+    if (multiplier.tile.int16_run == 0) continue;
+    if (stored.empty()) stored = conv.stored_weights();
+    if (!never_saturate(stored, conv.segment_taps() * conv.group_channels(), multiplier.tile))
+      names.insert(multiplier.name);
+  }
+  return names;
+}
+
+int64_t largest_sum(const Convolution& conv) {
+  int64_t largest = 0;
+  for (int filter = 0; filter < conv.filters; ++filter) {
+    const FilterSums sums = FilterSums::of(conv.filter(filter));
+    largest = std::max({largest, sums.positive, sums.negative});
+  }
+  return UINT8_MAX * largest;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(const target::Target& target)
+      : Backend(target, {.fusions = {Fusion::kPrologue, Fusion::kImage, Fusion::kAttention,
+                                     Fusion::kFloatNorm},
+                         .least_pixel_bytes = 1,
+                         .kernel_folder = "integer",
+                         .isa = "Isa",
+                         .runtime_folder = "runtime",
+                         .runtime_namespace = "QUANTC_KERNELS",
+                         .status_arguments = "",
+                         .has_streams = false}) {}
+
+  target::Candidates candidates(const Convolution& conv) const override {
+    const std::set<std::string> saturated = saturated_multipliers(conv, target());
+    const int64_t largest = largest_sum(conv);
+    const target::Multiplier& fastest = target().multipliers.back();
+    target::Candidates allowed;
+    for (target::Candidate& one : target::processor_candidates(conv, target())) {
+      target::LayerKernel& kernel = one.kernel;
+      if (kernel.family == Family::kWinograd) {
+        if (largest >= (kernel.patch == 2 ? kernels::kSumLimit<kernels::Winograd<2>>
+                                          : kernels::kSumLimit<kernels::Winograd<4>>))
+          continue;
+        one.needs = fmt::format("exact F({},3)", kernel.patch);
+      } else if (kernel.family == Family::kDepthwise) {
+        // With signed operands the order of the weights does not matter, so they suit this layout
+        // too.
+        if (fastest.tile.operand_offset != 0 && !saturated.contains(fastest.name))
+          kernel.multiplier = fastest;
+      } else if (kernel.multiplier.tile.int16_run > 0) {
+        if (saturated.contains(kernel.multiplier.name)) continue;
+        one.needs = "safe " + kernel.multiplier.name;
+      }
+      allowed.push_back(one);
+    }
+    return allowed;
+  }
+
+  LayerCall lower_layer(Lowering& to, const LayerJob& job) const override {
+    if (job.kernel.family == Family::kDirect) return lower_direct(to, job);
+    return job.kernel.family == Family::kDepthwise ? lower_depthwise(to, job)
+                                                   : lower_winograd(to, job);
+  }
+
+  void lower_step(Lowering& to, const Step& step) const override {
+    if (step.kind == StepKind::kMatMul) return lower_banded_product(to, step);
+    if (step.kind == StepKind::kAttention) return lower_attention(to, step);
+    to.add(step, operator_of(step.node()).kernel(step.node()));
+  }
+
+  std::string emit_layers(const Program& program, const std::string& prefix) const override {
+    return emit_cpu_layers(program, target(), prefix);
+  }
+
+  BuildRules build_rules() const override {
+    BuildRules rules{{"-O2", "-w"}, {"-O3", "-w"}};
+    std::ranges::copy(target().flags, std::back_inserter(rules.layer_flags));
+    // Before glibc 2.34, a static link leaves out what libstdc++'s threads refer to only weakly.
+    rules.runner_link_flags = {"-static", "-Wl,--whole-archive", "-lpthread",
+                               "-Wl,--no-whole-archive"};
+    return rules;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> cpu_backend(const target::Target& target) {
+  return std::make_unique<CpuBackend>(target);
+}
+
+CppName epilogue_type(const Lowering& to, const Node& node) {
+  const IntLayer layer = IntLayer::of(node);
+  return {"Epilogue", to.output_type(node), layer.residual != nullptr,
+          layer.output_terms != nullptr, layer.float_bias != nullptr};
+}
+
+int tasks_per_band(int64_t macs, int bands, int blocks) {
+  constexpr int64_t kWantedTasks = 32;
+  const int64_t tasks = std::min(kWantedTasks, macs / kLeastTaskMacs);
+  return static_cast<int>(std::clamp<int64_t>(tasks / bands, 1, blocks));
+}
+
+int most_split(int64_t macs, int tasks, int possible) {
+  constexpr int64_t kMostTasks = 128;
+  const int64_t wanted = std::min(kMostTasks, macs / kLeastTaskMacs) / tasks;
+  return static_cast<int>(std::max<int64_t>(1, std::min<int64_t>(wanted, possible)));
+}
+
+}  // namespace quantc::codegen

@@ -1,0 +1,55 @@
+#include "codegen/emit/description.h"
+
+#include "support/json.h"
+#include "support/text.h"
+
+namespace quantc::codegen {
+namespace {
+
+Json write_signature(const Signature& signature) {
+  Json list = Json::array();
+  for (const auto& [name, type] : signature)
+    list.push_back({{"name", name}, {"dtype", info(type.dtype).name}, {"shape", type.shape}});
+  return list;
+}
+
+Signature read_signature(const Json& list) {
+  Signature signature;
+  for (const Json& entry : list) {
+    const auto name = entry.at("dtype").get<std::string>();
+    const auto dtypes = all_dtypes();
+    const auto dtype = std::ranges::find(dtypes, name, &DTypeInfo::name);
+    if (dtype == dtypes.end())
+      fail_input("it uses the element type {}; upgrade quantc", quote(name));
+    signature.push_back(
+        {entry.at("name").get<std::string>(), {dtype->dtype, entry.at("shape").get<Shape>()}});
+  }
+  return signature;
+}
+
+}  // namespace
+
+std::string Description::to_json() const {
+  return to_text(Json{{"inputs", write_signature(inputs)},
+                      {"outputs", write_signature(outputs)},
+                      {"target", target},
+                      {"exact", exact},
+                      {"preprocess", preprocess.empty() ? Json() : Json::parse(preprocess)},
+                      {"settings", parse_json_or_null(settings)}});
+}
+
+Description Description::from_json(const std::string& text) {
+  try {
+    const Json json = Json::parse(text);
+    return {read_signature(json.at("inputs")),
+            read_signature(json.at("outputs")),
+            json.at("target").get<std::string>(),
+            json.at("exact").get<bool>(),
+            json.at("preprocess").is_null() ? "" : to_text(json["preprocess"]),
+            json.value("settings", Json()).is_null() ? "" : to_text(json["settings"])};
+  } catch (const Json::exception&) {
+    fail_input("its description is damaged; compile the model again");
+  }
+}
+
+}  // namespace quantc::codegen

@@ -1,0 +1,122 @@
+#include "codegen/backend.h"
+#include "kernels/integer/dynamic.h"
+
+namespace quantc::codegen {
+namespace {
+
+using enum kernels::LayerInput;
+
+/// Takes the zero point's share out of each sum. It may wrap around, as the sums then do too.
+std::vector<int32_t> compensated_bias(const Convolution& conv, const IntLayer& layer,
+                                      int zero_point) {
+  std::vector<int32_t> bias = layer.bias->constant()->as_vector<int32_t>();
+  for (int filter = 0; filter < conv.filters; ++filter) {
+    const FilterSums sums = FilterSums::of(conv.filter(filter));
+    bias[filter] =
+        static_cast<int32_t>(bias[filter] - zero_point * (sums.positive - sums.negative));
+  }
+  return bias;
+}
+
+template <class T>
+Address add_channel_terms(Program& program, const LayerCall& call, const std::vector<T>& terms) {
+  std::vector<T> padded(terms.size() / call.run * call.padded_run);
+  for (size_t i = 0; i < terms.size(); ++i)
+    padded[i / call.run * call.padded_run + i % call.run] = terms[i];
+  return program.add_constant(padded);
+}
+
+kernels::PrologueParams add_prologue(Lowering& to, const Step& step, Addresses& inputs) {
+  const Node& node = *step.nodes[0];
+  const Operand& data = step.inputs[kLayerData];
+  const Operand& gate = step.inputs[kLayerGate];
+  kernels::PrologueParams p{};
+  p.output = output_params(node);
+  if (gate.value == nullptr) {
+    inputs[kPrologueFactors] = to.program.add_constant(padded_terms(node.input(1), data.shape[1]));
+    inputs[kPrologueAddends] = to.program.add_constant(padded_terms(node.input(2), data.shape[1]));
+    return p;
+  }
+  std::ranges::copy(stored_zero_points(node, node.input(0) == data.value ? 0 : 1), p.zero_points);
+  p.multiplier = node.attributes.get<std::vector<float>>("multipliers")[0];
+  p.gate_stride = gate.row_stride(1);
+  inputs[kPrologueFactors] = to.address(gate);
+  return p;
+}
+
+kernels::EpilogueParams epilogue_params(const Step& step, const IntLayer& layer) {
+  const size_t axis = channel_axis_of(step.node());
+  return {layer.channels(),
+          step.outputs[0].row_stride(axis),
+          step.inputs[kLayerResidual].row_stride(axis),
+          layer.residual != nullptr
+              ? stored_zero_point(layer.residual->dtype(), layer.residual_zero_point)
+              : 0,
+          layer.residual_multiplier,
+          output_params(step.node())};
+}
+
+/// A call ahead of the layer's puts the scale and zero point of this run into its terms.
+void add_dynamic_terms(Lowering& to, const Step& step, const kernels::DynamicTermsParams& p,
+                       Addresses& inputs) {
+  Program& program = to.program;
+  const Addresses known{to.address(step.inputs[kLayerZeroPoint]),
+                        to.address(step.inputs[kLayerScale]), inputs[kBias], inputs[kMultipliers]};
+  inputs[kBias] = program.add_activation(sizeof(int32_t) * p.terms);
+  inputs[kMultipliers] = program.add_activation(sizeof(float) * p.terms);
+  inputs[kPadding] = program.add_activation(p.padding_bytes);
+  program.add_call({step.name(),
+                    to.kernel("dynamic.h", "dynamic_terms", p, 1),
+                    known,
+                    {inputs[kBias], inputs[kMultipliers], inputs[kPadding]}});
+}
+
+}  // namespace
+
+void lower_layer(Lowering& to, const Step& step) {
+  Program& program = to.program;
+  const IntLayer layer = IntLayer::of(step.node());
+  const Convolution conv = Convolution::of(step);
+  const KernelChoice& choice = step.choice.value();
+  Addresses inputs(kFirstTable);
+  const LayerJob job{
+      conv, choice.kernel,
+      conv.prologue != nullptr ? add_prologue(to, step, inputs) : kernels::PrologueParams{},
+      epilogue_params(step, layer)};
+  const LayerCall call = to.backend.lower_layer(to, job);
+  const auto float_terms = [&](const Value* terms) {
+    return terms != nullptr
+               ? add_channel_terms(program, call, terms->constant()->as_vector<float>())
+               : Address();
+  };
+  const bool dynamic = layer.dynamic_scale != nullptr;
+  const int zero_point = stored_zero_point(layer.data->dtype(), layer.input_zero_point);
+  const int operand_offset = choice.kernel.multiplier.tile.operand_offset;
+  const int padding_bytes = conv.window.channels + static_cast<int>(kernels::kReadSlack);
+  inputs[kData] = to.address(step.inputs[kLayerData]);
+  inputs[kResidual] = to.address(step.inputs[kLayerResidual]);
+  inputs[kWeights] = call.weights;
+  // At -1 the bias is the filter's sum, which the zero point multiplies at run time.
+  inputs[kBias] = add_channel_terms(
+      program, call, compensated_bias(conv, layer, dynamic ? -1 : zero_point - operand_offset));
+  inputs[kMultipliers] = float_terms(layer.multipliers);
+  inputs[kFloatBias] = float_terms(layer.float_bias);
+  inputs[kOutputTerms] = float_terms(layer.output_terms);
+  if (dynamic) {
+    add_dynamic_terms(to, step,
+                      {conv.filters / call.run * call.padded_run, padding_bytes, operand_offset},
+                      inputs);
+  } else {
+    inputs[kPadding] =
+        program.add_constant(std::vector(padding_bytes, static_cast<uint8_t>(zero_point)));
+  }
+  program.add_call({step.name(), call.call, inputs, to.addresses(step.outputs), conv.macs(),
+                    choice.shape, choice.kernel.name()});
+  // A padded block reads on into channels that another thread may be writing.
+  if (layer.residual != nullptr && call.run == call.padded_run &&
+      job.epilogue.residual_stride == job.epilogue.output_stride &&
+      is_8bit(step.node().output()->dtype()))
+    program.let_last_call_overwrite(kResidual);
+}
+
+}  // namespace quantc::codegen

@@ -1,0 +1,78 @@
+#include "codegen/lower/lowering.h"
+
+#include "codegen/backend.h"
+
+namespace quantc::codegen {
+
+Lowering::Lowering(const Schedule& schedule, const Backend& backend, Program& program)
+    : backend(backend),
+      program(program),
+      isa(backend.traits().isa),
+      schedule_(schedule),
+      buffers_(schedule.buffers.size()) {
+  for (size_t i = 0; i < schedule.inputs.size(); ++i) {
+    const size_t buffer = schedule.inputs[i].view.buffer;
+    if (schedule.buffers[buffer].is_callers) buffers_[buffer] = {kernels::Space::kCaller, i};
+  }
+}
+
+Address Lowering::address(const Operand& operand) {
+  if (operand.value == nullptr) return {};
+  const Buffer& buffer = schedule_.buffers[operand.view.buffer];
+  Address& start = buffers_[operand.view.buffer];
+  if (start.space == kernels::Space::kAbsent)
+    start = buffer.constant != nullptr ? program.add_constant(buffer.constant->bytes())
+                                       : program.add_activation(buffer.bytes);
+  return {start.space, start.index,
+          operand.view.origin * static_cast<int64_t>(info(operand.value->dtype()).size)};
+}
+
+Addresses Lowering::addresses(const std::vector<Operand>& operands) {
+  Addresses list(operands.size());
+  for (size_t i = 0; i < list.size(); ++i) list[i] = address(operands[i]);
+  return list;
+}
+
+void Lowering::add(const Step& step, KernelCall call, int64_t macs) {
+  program.add_call(
+      {step.name(), std::move(call), addresses(step.inputs), addresses(step.outputs), macs});
+}
+
+CppName Lowering::output_type(const Node& node) const {
+  const OutputFormat format = OutputFormat::of(node);
+  return {"Output", isa, format.dtype == DType::kF32 ? "float" : "uint8_t",
+          fmt::format("Activation::k{}", format.activation.name())};
+}
+
+std::string Lowering::header(const std::string& file) const {
+  return backend.traits().kernel_folder + "/" + file;
+}
+
+kernels::OutputParams output_params(const Node& node) {
+  const OutputFormat format = OutputFormat::of(node);
+  const int zero_point = stored_zero_point(format.dtype, format.zero_point);
+  return {zero_point,
+          format.dtype == DType::kF32 ? 0 : zero_point + static_cast<int>(format.low),
+          format.low,
+          format.high,
+          format.activation.alpha,
+          format.activation.beta,
+          format.inverse_scale};
+}
+
+std::array<int, 2> stored_zero_points(const Node& node, size_t first) {
+  const auto of = [&](size_t input) {
+    return stored_zero_point(node.input(input)->dtype(),
+                             node.attributes.get<Ints>("input_zero_points")[input]);
+  };
+  return {of(first), of(1 - first)};
+}
+
+std::vector<float> padded_terms(const Value* terms, size_t count) {
+  std::vector<float> values;
+  if (terms != nullptr) values = terms->constant()->as_vector<float>();
+  values.resize(count + kernels::kReadSlack / sizeof(float));
+  return values;
+}
+
+}  // namespace quantc::codegen

@@ -1,0 +1,108 @@
+#pragma once
+
+#include "codegen/convolution.h"
+#include "codegen/lower/program.h"
+#include "codegen/plan/view.h"
+#include "kernels/integer/matmul.h"
+#include "kernels/integer/normalize.h"
+#include "kernels/integer/prologue.h"
+#include "kernels/integer/walk.h"
+
+namespace quantc::codegen {
+
+class Backend;
+
+/// What the functions that turn a step into kernel calls work on.
+class Lowering {
+ public:
+  Lowering(const Schedule& schedule, const Backend& backend, Program& program);
+
+  const Backend& backend;
+  Program& program;
+  const std::string& isa;  ///< See Backend::Traits.
+
+  /// A buffer gets its memory when it is first asked for.
+  Address address(const Operand& operand);
+  Addresses addresses(const std::vector<Operand>& operands);
+
+  /// Of an integer kernel, in the back end's folder.
+  template <class Params>
+  KernelCall kernel(const std::string& file, CppName name, const Params& params, int tasks,
+                    size_t scratch_bytes = 0) const {
+    return {header(file), std::move(name), nullptr, params_as_bytes(params), tasks, scratch_bytes};
+  }
+  /// Calls it on the step's operands.
+  void add(const Step& step, KernelCall call, int64_t macs = 0);
+
+  /// The kernels' Output that stores the node's result.
+  CppName output_type(const Node& node) const;
+
+ private:
+  std::string header(const std::string& file) const;
+
+  const Schedule& schedule_;
+  Addresses buffers_;
+};
+
+/// What a back end makes a layer's call of.
+struct LayerJob {
+  const Convolution& conv;
+  const target::LayerKernel& kernel;
+  kernels::PrologueParams prologue;
+  kernels::EpilogueParams epilogue;
+};
+
+/// A layer's kernel, with the weights packed for it.
+struct LayerCall {
+  KernelCall call;
+  Address weights;
+  /// The per-channel terms come in runs of `run` channels, each padded to `padded_run`.
+  int run;
+  int padded_run;
+};
+
+// One for each kind of step that the back ends have in common.
+void lower_copy(Lowering& to, const Step& step);
+void lower_layer(Lowering& to, const Step& step);
+void lower_image(Lowering& to, const Step& step);
+void lower_pixel_table(Lowering& to, const Step& step);
+void lower_float_norm(Lowering& to, const Step& step);
+void lower_combine(Lowering& to, const Step& step);
+void lower_affine(Lowering& to, const Step& step);
+void lower_table(Lowering& to, const Step& step);
+void lower_quantize(Lowering& to, const Step& step);
+void lower_max_pool(Lowering& to, const Step& step);
+void lower_average_pool(Lowering& to, const Step& step);
+void lower_nearest(Lowering& to, const Step& step);
+void lower_interpolation(Lowering& to, const Step& step);
+void lower_softmax(Lowering& to, const Step& step);
+void lower_layer_norm(Lowering& to, const Step& step);
+
+/// As one band. An absent operand has no strides.
+kernels::IntMatMulParams product_params(const Node& node, const Operand& left, const Operand& right,
+                                        const Operand& output);
+/// Of a softmax or LayerNorm along `axis`, less the strides.
+kernels::NormalizeParams normalize_params(const Node& node, size_t axis);
+kernels::OutputParams output_params(const Node& node);
+
+/// Through an output and up to two inputs of one `shape`. The columns are the axis along which the
+/// `leader`'s strides are least.
+kernels::Walk make_walk(const Shape& shape, std::vector<Ints> strides, size_t leader = 0);
+
+/// A zero point as the integer kernels hold it.
+inline int stored_zero_point(DType dtype, int64_t zero_point) {
+  return static_cast<int>(dtype == DType::kS8 ? zero_point + 128 : zero_point);
+}
+
+/// Those of a node's two inputs, the one that is `first` first.
+std::array<int, 2> stored_zero_points(const Node& node, size_t first = 0);
+
+/// Float constants for each channel, followed by zeros that a whole vector can be read of.
+std::vector<float> padded_terms(const Value* terms, size_t count);
+
+/// For a kernel that takes a vector of elements at a time.
+inline int vector_tasks(int64_t elements, int64_t pieces) {
+  return task_count(elements / 2, pieces);
+}
+
+}  // namespace quantc::codegen

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "codegen/lower/blob.h"
+#include "kernels/runtime/program.h"
+#include "ops/kernel_call.h"
+#include "support/arena_plan.h"
+
+namespace quantc::codegen {
+
+/// In the arena, `index` numbers the allocation until Program::place(); elsewhere it is an offset.
+struct Address {
+  kernels::Space space = kernels::Space::kAbsent;
+  size_t index = 0;
+  int64_t offset = 0;  ///< In bytes, to a part of it.
+};
+using Addresses = std::vector<Address>;
+
+/// What a library runs: its kernel calls, its stored data and its memory.
+class Program {
+ public:
+  struct Call {
+    std::string label;  ///< The node's name.
+    KernelCall call;
+    Addresses inputs;
+    Addresses outputs;
+    // For the profile and the tuner.
+    int64_t macs = 0;
+    std::string layer_shape = {};
+    std::string layer_kernel = {};
+    size_t params_offset = 0;
+  };
+
+  struct Transfer {
+    Address address;
+    size_t bytes;
+  };
+
+  explicit Program(std::shared_ptr<Blob> blob) : blob_(std::move(blob)) {}
+
+  Address add_constant(std::string_view bytes) {
+    return {kernels::Space::kBlob, blob_->add(bytes)};
+  }
+  template <class T>
+  Address add_constant(const std::vector<T>& values) {
+    return add_constant({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
+  }
+  /// Laid out in the order of these calls, which is the order in which a run reads them.
+  Address add_prepared(size_t bytes);
+  /// Lives from the next call to the last one that names it.
+  Address add_activation(size_t bytes);
+
+  /// One that writes prepared memory runs once, at set-up.
+  void add_call(Call call);
+  /// Says that the last call reads each byte of that input only before it writes the same byte of
+  /// its output. Sharing their memory then saves fetching the output's cache lines.
+  void let_last_call_overwrite(size_t input);
+  void add_input(Transfer input) { inputs_.push_back(input); }
+  void add_output(Transfer output);
+
+  /// After the last call is added.
+  void plan_memory() { arena_ = plan_arena(lifetimes_); }
+  kernels::Place place(Address address) const;
+
+  const std::vector<Call>& setup() const { return setup_; }
+  const std::vector<Call>& calls() const { return calls_; }
+  const std::vector<Transfer>& inputs() const { return inputs_; }
+  const std::vector<Transfer>& outputs() const { return outputs_; }
+  size_t blob_bytes() const { return blob_->bytes().size(); }
+  size_t prepared_bytes() const { return prepared_bytes_; }
+  size_t arena_bytes() const { return arena_.bytes; }
+
+  std::set<std::string> libraries;  ///< Of the system, that its kernels call.
+
+ private:
+  void extend_life(Address address, size_t call);
+
+  std::shared_ptr<Blob> blob_;
+  std::vector<Call> setup_;
+  std::vector<Call> calls_;
+  std::vector<Transfer> inputs_;
+  std::vector<Transfer> outputs_;
+  std::vector<Lifetime> lifetimes_;
+  ArenaPlan arena_;
+  size_t prepared_bytes_ = 0;
+};
+
+}  // namespace quantc::codegen

@@ -1,0 +1,88 @@
+#include "codegen/plan/plan.h"
+
+#include "codegen/plan/operands.h"
+#include "ops/operator.h"
+#include "ops/shape_rules.h"
+
+namespace quantc::codegen {
+namespace {
+
+View reshaped_view(const Node& node, Layouts& layouts) {
+  const Value* input = node.input(0);
+  const Shape& shape = node.output()->shape();
+  for (const View& view : layouts.stored(input)) {
+    if (const auto strides = reshaped_strides(input->shape(), view.strides, shape))
+      return {view.buffer, view.origin, *strides, view.shifted};
+  }
+  View dense = layouts.dense(input, layouts.stored(input).front().shifted).view;
+  dense.strides = dense_strides(shape);
+  return dense;
+}
+
+/// Returns false for a node that needs a step.
+bool define_by_view(const Node& node, Layouts& layouts) {
+  const Operator& op = operator_of(node);
+  if (node.op == "Concat") {
+    layouts.join(node);
+  } else if (op.is_view) {
+    layouts.define_as(node.output(), reshaped_view(node, layouts));
+  } else {
+    if (op.strided == nullptr || node.output()->type.count() == 0) return false;
+    const View from = layouts.stored(node.input(0)).front();
+    const auto read = op.strided(node, from.strides);
+    if (!read) return false;
+    layouts.define_as(node.output(),
+                      {from.buffer, from.origin + read->origin, read->strides, from.shifted});
+  }
+  return true;
+}
+
+/// Each phase is computed on its own, and then spread over the output.
+void add_phases(const Step& whole, Layouts& layouts, Schedule& schedule) {
+  const kernels::Window w = layer_window(whole.node());
+  const Operand& output = whole.outputs[0];
+  const int64_t pixel = output.row_stride(1);
+  const int64_t row = pixel * w.x.output;
+  for (int y = 0; y < std::min(w.y.stride, w.y.output); ++y) {
+    for (int x = 0; x < std::min(w.x.stride, w.x.output); ++x) {
+      const Shape shape{w.batch, output.shape[1], kernels::ceil_div(w.y.output - y, w.y.stride),
+                        kernels::ceil_div(w.x.output - x, w.x.stride)};
+      const Operand computed = layouts.temporary(output.value, shape);
+      schedule.steps.push_back({whole.kind, whole.nodes, whole.inputs, {computed}, {}, {y, x}});
+      const View spread{output.view.buffer,
+                        output.view.origin + y * row + x * pixel,
+                        {row * w.y.output, 1, row * w.y.stride, pixel * w.x.stride},
+                        output.view.shifted};
+      layouts.copy(computed, {output.value, shape, spread});
+    }
+  }
+}
+
+}  // namespace
+
+Schedule plan(const Graph& graph, const Backend& backend, const Choices& choices) {
+  Schedule schedule;
+  Layouts layouts(graph, backend.traits().least_pixel_bytes, schedule);
+  for (const Port& port : graph.inputs())
+    schedule.inputs.push_back(layouts.define_plain(port.value));
+  for (Step& step : fuse(graph, backend.traits().fusions)) {
+    if (step.kind == StepKind::kPortable && define_by_view(step.node(), layouts)) continue;
+    place_operands(step, layouts);
+    if (step.kind == StepKind::kImage)
+      schedule.buffers[step.inputs[0].view.buffer].is_callers = true;
+    if (step.node().op == kIntConvTranspose) {
+      add_phases(step, layouts, schedule);
+    } else {
+      schedule.steps.push_back(std::move(step));
+    }
+  }
+  for (const Port& port : graph.outputs()) schedule.outputs.push_back(layouts.plain(port.value));
+  for (Step& step : schedule.steps) {
+    if (step.kind == StepKind::kLayer)
+      step.choice = choose_kernel(Convolution::of(step), backend, choices);
+  }
+  verify(schedule, graph);
+  return schedule;
+}
+
+}  // namespace quantc::codegen

@@ -1,0 +1,66 @@
+#include <unordered_set>
+
+#include "codegen/plan/schedule.h"
+#include "ops/integer.h"
+#include "ops/operator.h"
+
+namespace quantc::codegen {
+namespace {
+
+/// Returns false if the operand has no element.
+bool check_bounds(const Schedule& schedule, const Operand& operand) {
+  const auto& [value, shape, view] = operand;
+  if (value == nullptr || element_count(shape) == 0) return false;
+  if (view.buffer >= schedule.buffers.size() || view.strides.size() != shape.size())
+    fail_internal("{} has no proper view", value->name());
+  int64_t first = view.origin;
+  int64_t last = view.origin;
+  for (size_t i = 0; i < shape.size(); ++i)
+    (view.strides[i] < 0 ? first : last) += view.strides[i] * (shape[i] - 1);
+  if (first < 0 || (last + 1) * info(value->dtype()).size > schedule.buffers[view.buffer].bytes)
+    fail_internal("{} reaches outside its buffer", value->name());
+  return true;
+}
+
+void check_order(const Schedule& schedule) {
+  std::unordered_set<size_t> written;
+  const auto write = [&](const Operand& operand) {
+    if (!check_bounds(schedule, operand)) return;
+    if (schedule.buffers[operand.view.buffer].constant != nullptr)
+      fail_internal("{} is written over a constant", operand.value->name());
+    written.insert(operand.view.buffer);
+  };
+  const auto read = [&](const Operand& operand) {
+    if (check_bounds(schedule, operand) && !written.contains(operand.view.buffer) &&
+        schedule.buffers[operand.view.buffer].constant == nullptr)
+      fail_internal("{} is read before it is written", operand.value->name());
+  };
+  std::ranges::for_each(schedule.inputs, write);
+  for (const Step& step : schedule.steps) {
+    std::ranges::for_each(step.inputs, read);
+    std::ranges::for_each(step.outputs, write);
+  }
+  std::ranges::for_each(schedule.outputs, read);
+}
+
+}  // namespace
+
+void verify(const Schedule& schedule, const Graph& graph) {
+  check_order(schedule);
+  std::unordered_set<const Node*> run;
+  for (const Step& step : schedule.steps) {
+    if (step.choice.has_value() != (step.kind == StepKind::kLayer))
+      fail_internal("{} lacks a layer's kernel, or has one and is no layer", step.name());
+    for (const Node* node : step.nodes) {
+      if (!run.insert(node).second && node->op != kIntConvTranspose)
+        fail_internal("{} runs twice", node->name);
+    }
+  }
+  for (const Node& node : graph.nodes()) {
+    const Operator& op = operator_of(node);
+    if (!run.contains(&node) && !op.is_view && op.strided == nullptr && node.op != "Concat")
+      fail_internal("{} is in no step", node.name);
+  }
+}
+
+}  // namespace quantc::codegen

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "quantc/options.h"
+#include "quantize/scheme.h"
+#include "target/target.h"
+
+// The stages never see the API's options, only their own settings.
+
+namespace quantc::driver {
+
+/// Checks the options, and fills in the preset and the defaults.
+quantization::Scheme scheme_from(const QuantizationOptions& options);
+
+inline target::Target target_of(const ToolchainOptions& options) {
+  return target::target_for(options.target, options.cuda_arch, options.device.value_or(0));
+}
+
+}  // namespace quantc::driver

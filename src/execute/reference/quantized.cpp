@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include "execute/reference/operators.h"
+
+namespace quantc::reference {
+namespace {
+
+float gelu(float x, const float (&c)[3]) {
+  const float near = std::clamp(x, -kernels::kGeluLimit, kernels::kGeluLimit);
+  const float square = near * near;
+  return x / (1 + exponential(-(near * (c[0] + square * (c[1] + square * c[2])))));
+}
+
+float activated(float x, const ActivationFunction& f) {
+  using enum kernels::Activation;
+  const auto ramp = [&] { return std::clamp(x * f.alpha + f.beta, 0.0F, 1.0F); };
+  switch (f.kind) {
+    case kLeakyRelu:
+      return x < 0 ? x * f.alpha : x;
+    case kHardSigmoid:
+      return ramp();
+    case kHardSwish:
+      return x * ramp();
+    case kSigmoid:
+      return 1 / (1 + exponential(-x));
+    case kSwish:
+      return x / (1 + exponential(-(x * f.alpha)));
+    case kGelu:
+      return gelu(x, kernels::kGeluTerms);
+    case kTanhGelu:
+      return gelu(x, kernels::kTanhGeluTerms);
+    default:
+      return x;
+  }
+}
+
+}  // namespace
+
+std::vector<int16_t> centred(const Tensor& quantized, int64_t zero_point) {
+  std::vector<int16_t> values = quantized.as_vector<int16_t>();
+  for (int16_t& value : values) value = static_cast<int16_t>(value - zero_point);
+  return values;
+}
+
+std::vector<int16_t> from_least(const Tensor& quantized) {
+  return centred(quantized, range_of_8bit(quantized.dtype()).low);
+}
+
+size_t elements_within_axis(const Node& node) {
+  return element_count(
+      std::span(node.output()->shape()).subspan(node.attributes.get<int64_t>("axis") + 1));
+}
+
+float exponential(float x) {
+  if (std::isnan(x)) return x;
+  const float t = std::clamp(x, -kernels::kExpLimit, kernels::kExpLimit) * kernels::kLog2E;
+  const float n = std::rint(t);
+  const float f = t - n;
+  const auto& c = kernels::kExp2Terms;
+  return std::ldexp(1 + f * (c[0] + f * (c[1] + f * (c[2] + f * c[3]))), static_cast<int>(n));
+}
+
+Tensor store(const Node& node, std::vector<float> values, std::span<const float> output_terms,
+             size_t run) {
+  OutputFormat format = OutputFormat::of(node);
+  float& term = format.activation.is_none() ? format.high : format.inverse_scale;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!output_terms.empty()) term = output_terms[i / run % output_terms.size()];
+    values[i] = std::clamp(activated(values[i], format.activation) * format.inverse_scale,
+                           format.low, format.high);
+  }
+  if (format.dtype == DType::kF32) return Tensor::of(node.output()->shape(), values);
+  Ints quantized(values.size());
+  std::ranges::transform(values, quantized.begin(),
+                         [&](float value) { return std::llrint(value) + format.zero_point; });
+  return Tensor::from_integers(node.output()->type, quantized);
+}
+
+}  // namespace quantc::reference

@@ -1,0 +1,104 @@
+#include "library/build.h"
+
+#include <fstream>
+#include <future>
+
+#include "codegen/emit/emit.h"
+#include "library/cache.h"
+#include "support/hash.h"
+#include "support/log.h"
+#include "support/stopwatch.h"
+#include "support/text.h"
+
+namespace quantc::library {
+namespace {
+
+void write_sources(const SourceFiles& files, const fs::path& folder) {
+  for (const auto& [name, contents] : files) {
+    const fs::path path = folder / name;
+    fs::create_directories(path.parent_path());
+    std::ofstream file(path, std::ios::binary);
+    if (!(file << contents << std::flush))
+      fail_system("{}: cannot write it; free some space, or set TMPDIR", path.string());
+  }
+}
+
+}  // namespace
+
+std::string LibraryBuilder::shared_library() {
+  Arguments link = link_flags(sources_.rules().shared_link_flags);
+  link.insert(link.end(),
+              {"-shared", fmt::format("-Wl,--version-script={}", codegen::kExportsFile)});
+  return build(sources_.entry_unit(), {}, link);
+}
+
+std::string LibraryBuilder::static_library() { return build(std::nullopt, {}, {}); }
+
+std::string LibraryBuilder::runner(const std::vector<Check>& checks) {
+  return build(sources_.runner_unit(), sources_.runner_files(checks),
+               link_flags(sources_.rules().runner_link_flags));
+}
+
+LibraryBuilder::Arguments LibraryBuilder::link_flags(Arguments own) const {
+  own.insert(own.begin(), {"-pthread", "-Wl,-z,noexecstack"});
+  for (const std::string& name : sources_.libraries()) own.push_back("-l" + name);
+  return own;
+}
+
+std::string LibraryBuilder::build(const std::optional<Unit>& own_unit, const SourceFiles& own_files,
+                                  const Arguments& link) {
+  std::vector<Unit> units = sources_.units();
+  if (own_unit) units.push_back(*own_unit);
+  const auto make = [&](const fs::path& destination) {
+    const Stopwatch clock;
+    Arguments arguments = compile(units, own_files);
+    fs::path result = destination / "result";
+    if (link.empty()) {
+      settings_.toolchain.archive(result, arguments, folder_.value().path());
+    } else {
+      arguments.insert(arguments.end(), link.begin(), link.end());
+      arguments.insert(arguments.end(), {"-o", result.string()});
+      settings_.toolchain.run(arguments, folder_.value().path());
+    }
+    log_debug("compiled in {:.1f} s", clock.seconds());
+    return result;
+  };
+  if (!settings_.use_cache) return read_file(make(TemporaryDirectory().path()));
+  Fingerprint key;
+  key.add(settings_.toolchain.identity()).add(join(link, " "));
+  for (const Unit& unit : units) key.add(unit.stem).add(join(unit.flags, " "));
+  for (const SourceFiles* files : {&sources_.files(), &own_files}) {
+    for (const auto& [name, contents] : *files) key.add(name).add(contents);
+  }
+  return cached(key.hex(), make);
+}
+
+LibraryBuilder::Arguments LibraryBuilder::compile(const std::vector<Unit>& units,
+                                                  const SourceFiles& own_files) {
+  if (!folder_) {
+    log_info("compiling {} for {}", counted(sources_.steps(), "step"), sources_.target().name);
+    write_sources(sources_.files(), folder_.emplace().path());
+  }
+  const fs::path& folder = folder_->path();
+  write_sources(own_files, folder);
+  Arguments objects;
+  std::vector<std::future<void>> compilers;
+  for (const Unit& unit : units) {
+    objects.push_back(unit.object());
+    if (fs::exists(folder / unit.object()) && !own_files.contains(unit.source())) continue;
+    Arguments arguments = unit.flags;
+    arguments.insert(arguments.end(), {"-iquote.", "-c", unit.source(), "-o", unit.object()});
+    compilers.push_back(std::async(std::launch::async, [this, arguments, &folder] {
+      settings_.toolchain.run(arguments, folder);
+    }));
+  }
+  for (std::future<void>& compiler : compilers) compiler.get();
+  return objects;
+}
+
+BuiltLibrary build_library(const Graph& graph, const LibrarySettings& settings) {
+  const LibrarySources sources(graph, settings);
+  return {LibraryBuilder(sources, settings).shared_library(), sources.header()};
+}
+
+}  // namespace quantc::library

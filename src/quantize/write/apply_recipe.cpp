@@ -1,0 +1,41 @@
+#include "quantize/write/apply_recipe.h"
+
+#include "quantize/annotate/keep_float.h"
+#include "quantize/write/insert_qdq.h"
+#include "quantize/write/integer_gates.h"
+
+namespace quantc::quantization {
+
+Prepared::Prepared(const Graph& source, const std::vector<Shape>& shapes, const Recipe& recipe,
+                   const Scheme& scheme)
+    : graph(source.clone()) {
+  // Ahead of the rescaling, so that no pattern matches a node that it adds.
+  FloatReasons reasons = keep_float_reasons(graph, scheme.keep_float);
+  for (const Node& node : graph.nodes()) {
+    if (const auto kept = recipe.kept_float.find(node.output()->name());
+        kept != recipe.kept_float.end())
+      reasons.try_emplace(&node, kept->second);
+  }
+  rescaled = rescale(graph, shapes, recipe.rescaling);
+  annotation = annotate_except(graph, scheme, reasons);
+}
+
+std::optional<std::string> Prepared::missing_range(const Ranges& ranges) const {
+  for (const std::string& name : annotation.observed_names()) {
+    if (!ranges.contains(rescaled.original_name(name))) return rescaled.original_name(name);
+  }
+  return std::nullopt;
+}
+
+Graph Prepared::quantized(const Recipe& recipe, const Scheme& scheme) && {
+  Ranges ranges = recipe.ranges;
+  for (const auto& [name, original] : rescaled.original_names) {
+    if (ranges.contains(original)) ranges[name] = ranges.at(original);
+  }
+  insert_qdq(graph, annotation, ranges, recipe.layers, scheme);
+  if (scheme.runtime.needs_integer_gates) spell_out_integer_gates(graph);
+  if (scheme.runtime.work_around != nullptr) scheme.runtime.work_around(graph);
+  return std::move(graph);
+}
+
+}  // namespace quantc::quantization

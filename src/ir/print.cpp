@@ -32,7 +32,7 @@ std::string text_of(const std::vector<T>& values) {
 std::string operand(const Value* value) {
   if (value == nullptr) return "_";
   return value->constant() != nullptr ? text_of(*value->constant())
-                                      : "%" + printable(value->name());
+                                      : fmt::format("%{}", printable(value->name()));
 }
 
 std::string definition(const Value* value) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -24,7 +25,7 @@ inline bool takes_escapes() {
 inline std::string line_wiper() {
   constexpr size_t kWidestBar = 79;
   if (!is_terminal()) return "";
-  return takes_escapes() ? "\r\033[K" : '\r' + std::string(kWidestBar, ' ') + '\r';
+  return takes_escapes() ? "\r\033[K" : fmt::format("\r{:{}}\r", "", kWidestBar);
 }
 
 }  // namespace quantc::inline support

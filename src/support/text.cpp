@@ -49,7 +49,7 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-std::string quote(std::string_view text) { return "'" + printable(text) + "'"; }
+std::string quote(std::string_view text) { return fmt::format("'{}'", printable(text)); }
 
 std::string quote_all(const std::vector<std::string>& names) {
   std::vector<std::string> quoted(names.size());

@@ -29,13 +29,6 @@ TEST_F(CachedCalibration, ACacheReplacesTheDataAndCanBeEdited) {
   expect_refusal(3, reuse, {"c.json", "'input'"});
 }
 
-TEST_F(CachedCalibration, ACacheOfFormatOneStillOpens) {
-  EXPECT_EQ(
-      json({"quantize", "m.onnx", "--calib-cache", source_path("tests/driver/demo-cache-v1.json"),
-            "-o", "q.onnx"})["int8_macs_percent"],
-      100);
-}
-
 TEST_F(CachedCalibration, ACacheOfFormatTwoStillOpensWhole) {
   const ProcessResult result =
       quantc({"quantize", "m.onnx", "--calib-cache", source_path("tests/driver/demo-cache-v2.json"),

@@ -98,7 +98,7 @@ constexpr std::array<FuzzTarget, 10> kFuzzTargets{{
        quantization::CalibrationCache::read(as_file("cache.json", bytes)).to_json();
      },
      [] {
-       return Seeds{read_file(source_path("tests/driver/demo-cache-v1.json")),
+       return Seeds{read_file(source_path("tests/release/files/cache-1.json")),
                     read_file(source_path("tests/driver/demo-cache-v2.json"))};
      }},
     {"tuning-log",

@@ -18,6 +18,14 @@ struct CompileOptions {
   std::string image_input = {};
 };
 
+/// The bounds hold while the other axes have their usual sizes.
+struct OpenAxisInfo {
+  std::string name;
+  int64_t usual;
+  int64_t least;
+  int64_t most;
+};
+
 struct CompileResult {
   std::filesystem::path library;
   std::filesystem::path header;
@@ -31,6 +39,7 @@ struct CompileResult {
   /// The oldest versions that the library works with, such as "2.34" and "3.4.30".
   std::string glibc = {};
   std::string glibcxx = {};
+  std::vector<OpenAxisInfo> open_axes = {};  ///< The n-th is the cause of status 100 + n.
 };
 
 /// Turns a QDQ or float ONNX file into a native library.

@@ -30,6 +30,13 @@ struct PreprocessOptions {
 };
 
 /// How to feed a model.
+/// Of an axis that stays open. What is absent comes from the model.
+struct DimOptions {
+  std::optional<int64_t> usual = {};
+  std::optional<int64_t> least = {};
+  std::optional<int64_t> most = {};
+};
+
 struct InputOptions {
   std::optional<int64_t> batch;
   /// By input name. An empty name stands for a model's only input.
@@ -37,6 +44,8 @@ struct InputOptions {
   PreprocessOptions preprocess;
   /// The file that these options came from, if any. No output may replace it.
   std::filesystem::path config = {};
+  /// By the axis's name, or else INPUT.AXIS.
+  std::map<std::string, DimOptions> dims = {};
 };
 
 struct ToolchainOptions {

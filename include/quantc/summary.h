@@ -50,7 +50,8 @@ struct EngineInfo {
 struct TensorInfo {
   std::string name;
   std::string dtype;           ///< As NumPy spells it.
-  std::vector<int64_t> shape;  ///< -1 for an open dimension.
+  std::vector<int64_t> shape;  ///< -1 for an open dimension; for a library, the usual shape.
+  std::vector<std::string> dims = {};  ///< For a library, the name of each axis that is open.
 };
 
 }  // namespace quantc

@@ -34,8 +34,7 @@ class Backend {
     std::string isa;  ///< Those kernels' first template argument, if they have one.
     std::string runtime_folder;
     std::string runtime_namespace;
-    std::string status_arguments;  ///< Of the runtime's status_text(), ahead of the status.
-    bool has_streams;              ///< The C interface then has `enqueue`.
+    bool has_streams;  ///< The C interface then has `enqueue`.
   };
 
   Backend(target::Target target, Traits traits)

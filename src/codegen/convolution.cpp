@@ -8,28 +8,28 @@ namespace {
 
 /// Makes a transposed convolution's axis that of one phase. Returns the whole kernel's tap at each
 /// of the new one's; none may meet it.
-std::vector<int> narrow_to_phase(kernels::WindowAxis& axis, int first) {
-  const kernels::WindowAxis whole = std::exchange(axis, {});
+std::vector<int> narrow_to_phase(AxisDims& axis, int first) {
+  const AxisDims whole = std::exchange(axis, {});
   std::vector<int> taps;
-  for (int tap = whole.kernel - 1; tap >= 0; --tap) {
-    const int spread = first + whole.pad_begin - tap * whole.dilation;
+  for (auto tap = static_cast<int>(whole.kernel.number()); tap-- > 0;) {
+    const int64_t spread = first + whole.pad_begin.number() - int64_t{tap} * whole.dilation;
     if (spread % whole.stride != 0) continue;
     if (taps.empty()) axis.pad_begin = -spread / whole.stride;
     taps.push_back(tap);
   }
   axis.input = whole.input;
-  axis.output = kernels::ceil_div(whole.output - first, whole.stride);
-  axis.kernel = std::max(1, static_cast<int>(taps.size()));
+  axis.output = ceil_div(whole.output - first, whole.stride);
+  axis.kernel = std::max<int64_t>(1, std::ssize(taps));
   axis.dilation = whole.dilation / std::gcd(whole.dilation, whole.stride);
   axis.pad_end = axis.extent(axis.output) - axis.pad_begin - axis.input;
   return taps;
 }
 
 void take_phase(Convolution& conv, std::array<int, 2> phase) {
-  kernels::Window& w = conv.window;
-  const kernels::Window whole = w;
-  const std::vector<int> down = narrow_to_phase(w.y, phase[0]);
-  const std::vector<int> across = narrow_to_phase(w.x, phase[1]);
+  const kernels::Window whole = conv.dims.at();
+  const std::vector<int> down = narrow_to_phase(conv.dims.y, phase[0]);
+  const std::vector<int> across = narrow_to_phase(conv.dims.x, phase[1]);
+  const kernels::Window w = conv.dims.at();
   const size_t planes = conv.weights.size() / whole.taps();
   std::vector<int16_t> taken(planes * w.taps());
   for (size_t plane = 0; plane < planes; ++plane) {
@@ -45,18 +45,19 @@ void take_phase(Convolution& conv, std::array<int, 2> phase) {
 
 }  // namespace
 
-Convolution Convolution::of(const Step& step) {
+Convolution Convolution::of(const Step& step, const OpenAxes& open) {
   const Node& node = step.node();
   const IntLayer layer = IntLayer::of(node);
   const Operand& data = step.inputs[kLayerData];
-  Convolution conv{
-      {layer_window(node), static_cast<int>(node.attributes.integer("group", 1)), layer.channels()},
-      &node,
-      step.nodes.size() > 1 ? step.nodes[0] : nullptr,
-      layer.centred_weights(),
-      data.row_stride(channel_axis_of(node)),
-      data.view.origin};
+  Convolution conv{{{}, static_cast<int>(node.attributes.integer("group", 1)), layer.channels()},
+                   layer_window(node),
+                   &node,
+                   step.nodes.size() > 1 ? step.nodes[0] : nullptr,
+                   layer.centred_weights(),
+                   data.row_stride(channel_axis_of(node)),
+                   data.view.origin};
   if (node.op == kIntConvTranspose) take_phase(conv, step.phase);
+  conv.window = conv.dims.at(open.usual_sizes());
   const auto [least, most] = std::ranges::minmax(conv.weights);
   conv.copies = std::max(
       {1, kernels::ceil_div<int>(most, INT8_MAX), kernels::ceil_div<int>(-least, -INT8_MIN)});

@@ -5,15 +5,18 @@
 
 namespace quantc::codegen {
 
-/// A layer's step as its kernels see it.
+/// A layer's step as its kernels see it. Its LayerShape is the usual one.
 struct Convolution : target::LayerShape {
+  WindowDims dims;
   const Node* layer;
   const Node* prologue;          ///< May be null.
   std::vector<int16_t> weights;  ///< [filter][channel of group][tap], less their zero points.
-  int input_stride;              ///< From one pixel to the next.
-  int64_t input_origin;          ///< From a cache line's start.
+  Dim input_stride;              ///< From one pixel to the next.
+  Dim input_origin;              ///< From a cache line's start.
 
-  static Convolution of(const Step& step);
+  static Convolution of(const Step& step, const OpenAxes& open);
+
+  Dim open_pixels() const { return dims.batch * dims.y.output * dims.x.output; }
 
   std::span<const int16_t> filter(int index) const {
     return std::span(weights).subspan(static_cast<size_t>(index) * depth(), depth());

@@ -106,6 +106,12 @@ std::optional<Feeder::Loaded> Feeder::next_readable() {
 }
 
 std::optional<Feed> Feeder::next() {
+  std::optional<Feed> feed = assemble();
+  if (feed && format_.adjust) format_.adjust(feed->inputs);
+  return feed;
+}
+
+std::optional<Feed> Feeder::assemble() {
   const auto is_row = [&](const Loaded& loaded) {
     return (format_.preprocess || loaded.sample.row) && !loaded.tensors[0].shape().empty() &&
            loaded.tensors[0].shape()[0] == 1;

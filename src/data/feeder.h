@@ -13,7 +13,8 @@ namespace quantc::data {
 /// How samples become a model's inputs.
 struct FeedFormat {
   Signature inputs;
-  std::optional<Preprocess> preprocess;  ///< For images.
+  std::optional<Preprocess> preprocess;       ///< For images.
+  std::function<void(Tensors&)> adjust = {};  ///< If there is one, each feed goes through it last.
 };
 
 /// The inputs for one run of a model.
@@ -52,6 +53,7 @@ class Feeder {
     Sample sample;
     Tensors tensors;
   };
+  std::optional<Feed> assemble();
   Loaded load(const Sample& sample);
   std::optional<Loaded> next_readable();
 

@@ -34,11 +34,16 @@ BenchResult bench(const BenchOptions& options) {
   if (options.runs < 1 || options.warmup < 0)
     fail_usage("--runs must be at least 1, and --warmup at least 0");
   std::vector<Contestant> contestants;
-  for (const std::filesystem::path& path : options.models) {
-    Contestant& contestant = contestants.emplace_back(
-        Contestant{driver::Runner(path, options.input, options.engine), {}, {}});
+  contestants.reserve(options.models.size());
+  for (const std::filesystem::path& path : options.models)
+    contestants.push_back({driver::Runner(path, options.input, options.engine), {}, {}});
+  // A library that is fixed may race with one that is open.
+  if (std::ranges::all_of(
+          contestants, [](Contestant& one) { return one.runner.inputs().stray_dim().has_value(); }))
+    contestants[0].runner.inputs().check_dims();
+  for (Contestant& contestant : contestants) {
     const driver::ModelInputs& inputs = contestant.runner.inputs();
-    for (const Shape& shape : inputs.fixed_shapes()) {
+    for (const Shape& shape : contestant.runner.usual_shapes()) {
       const size_t index = contestant.inputs.size();
       contestant.inputs.push_back(
           data::random_tensor({inputs.signature()[index].type.dtype, shape}, index));

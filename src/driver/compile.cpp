@@ -14,14 +14,15 @@ CompileResult compile(const CompileOptions& options) {
   inputs.add_all(imported.external_files);
   const driver::LibraryJob job(options, inputs);
   driver::Model model = driver::Model::from(std::move(imported), options.model, options.input);
+  model.inputs.check_dims();
   model.run_passes();
   if (quantization::has_float_activations(model.graph))
     log_warning("{} is a float model; `quantc quantize` would make it faster",
                 options.model.string());
   const std::string preprocess = model.inputs.stated_preprocess_json();
   OutputFiles files(inputs);
-  CompileResult result = job.build(driver::realize_for(model, model.inputs.fixed_shapes()),
-                                   preprocess, model.inputs, files);
+  CompileResult result =
+      job.build(driver::realize_open(model, model.usual_shapes()), preprocess, model.inputs, files);
   files.commit();
   result.seconds = clock.seconds();
   return result;

@@ -95,6 +95,7 @@ EvalResult eval(const EvalOptions& options) {
         options.data.string());
   }
   driver::Runner model(options.model, options.input, options.engine);
+  model.inputs().check_dims();
   std::optional<driver::Runner> baseline;
   if (!options.baseline.empty()) {
     baseline.emplace(options.baseline, options.input, baseline_engine(options));

@@ -45,11 +45,11 @@ data::Preprocess take_pixels(Graph& graph, const data::Preprocess& steps,
                              const std::string& order) {
   Value* input = graph.inputs().at(0).value;
   const int64_t axis = steps.layout == "nhwc" ? 3 : 1;
-  Shape pixels = input->shape();
-  if (pixels.size() != 4 || pixels[axis] != std::ssize(steps.mean))
+  Dims pixels = dims_of(input);
+  if (pixels.size() != 4 || !pixels[axis].is(std::ssize(steps.mean)))
     fail_usage("--image-input needs a model that takes images, but its input is {}",
                to_string(input->type));
-  if (pixels[axis] == 4)
+  if (pixels[axis].is(4))
     fail_usage("--image-input takes one or three channels, but the model has four");
   if (axis == 1) std::rotate(pixels.begin() + 1, pixels.begin() + 2, pixels.end());
 
@@ -63,7 +63,8 @@ data::Preprocess take_pixels(Graph& graph, const data::Preprocess& steps,
                               nodes.empty() ? nullptr : nodes.front());
   graph.replace_uses(quantizer != nullptr ? quantizer->output() : input, node.output());
   Graph::set_input(node, 0, input);
-  input->type = {DType::kU8, pixels};
+  input->type = {DType::kU8, shape_of(pixels)};
+  input->trace.dims = pixels;
   assign_types(node);
   graph.remove_unused();
 

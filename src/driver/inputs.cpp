@@ -27,20 +27,33 @@ bool is_imagenet_classifier(const DeclaredInputs& model) {
   return image.size() == 4 && image[1] == 3 && execute::class_count(scores) == kClasses;
 }
 
+/// A --crop outranks an image's stored usual size.
+DimSettings stored_dims(const DeclaredInputs& declared, const InputOptions& options) {
+  DimSettings dims = declared.dims;
+  if (options.preprocess.crop == PreprocessOptions().crop) return dims;
+  for (const NamedType& input : declared.inputs) {
+    for (size_t axis = 1; axis < input.dims.size(); ++axis) {
+      if (dims.contains(input.dims[axis])) dims[input.dims[axis]].usual.reset();
+    }
+  }
+  return dims;
+}
+
 }  // namespace
 
 ModelInputs::ModelInputs(const DeclaredInputs& declared, InputOptions options)
     : signature_(declared.inputs),
       metadata_(declared.preprocess),
       options_(std::move(options)),
+      dims_(with_flags(stored_dims(declared, options_), options_.dims)),
       looks_like_imagenet_(is_imagenet_classifier(declared)) {
   const std::vector<size_t> batched = inputs_with_a_batch(signature_);
   if (options_.shapes.contains("") && options_.shapes.size() > 1 && signature_.size() == 1)
     fail_usage("--shape is given twice for the input {}; keep one", quote(signature_[0].name));
   for (const auto& [name, shape] : options_.shapes) set_shape(name, shape);
   if (options_.batch) set_batch(batched);
-  spread_named_dimensions(declared.dimension_names);
-  for (const auto& [name, type] : signature_) {
+  spread_named_dimensions();
+  for (const auto& [name, type, dims] : signature_) {
     double elements = 1;
     for (const int64_t extent : type.shape) elements *= static_cast<double>(std::abs(extent));
     if (elements > kMaxElements)
@@ -56,7 +69,7 @@ void ModelInputs::set_batch(const std::vector<size_t>& batched) {
   if (*options_.batch < 1 || *options_.batch > kLargestBatch)
     fail_usage("--batch must be at least 1, and at most {}", kLargestBatch);
   for (const size_t index : batched) {
-    auto& [name, type] = signature_[index];
+    auto& [name, type, dims] = signature_[index];
     const bool has_shape = options_.shapes.contains(name) || options_.shapes.contains("");
     if (has_shape && type.shape[0] != *options_.batch)
       fail_usage("--batch and --shape disagree on the input {}; give one", quote(name));
@@ -64,14 +77,12 @@ void ModelInputs::set_batch(const std::vector<size_t>& batched) {
   }
 }
 
-void ModelInputs::spread_named_dimensions(const std::vector<std::vector<std::string>>& names) {
+void ModelInputs::spread_named_dimensions() {
   std::map<std::string, int64_t> extents;
   const auto for_each_named = [&](auto body) {
-    for (size_t i = 0; i < names.size(); ++i) {
-      for (size_t axis = 0; axis < names[i].size(); ++axis) {
-        // Some exporters call every open dimension "?".
-        if (!names[i][axis].empty() && names[i][axis] != "?")
-          body(names[i][axis], signature_[i].type.shape[axis]);
+    for (auto& [input, type, dims] : signature_) {
+      for (size_t axis = 0; axis < dims.size(); ++axis) {
+        if (!dims[axis].empty()) body(dims[axis], type.shape[axis]);
       }
     }
   };
@@ -83,6 +94,30 @@ void ModelInputs::spread_named_dimensions(const std::vector<std::vector<std::str
   for_each_named([&](const std::string& name, int64_t& extent) {
     if (extents.contains(name)) extent = extents[name];
   });
+  for (const auto& entry : options_.dims) {
+    if (extents.contains(entry.first))
+      fail_usage("--dim leaves {} open, but --batch or --shape fixes it; give one",
+                 quote(entry.first));
+  }
+}
+
+std::optional<std::string> ModelInputs::stray_dim() const {
+  const std::vector<std::string> open = open_axes_of(signature_);
+  for (const auto& entry : options_.dims) {
+    if (std::ranges::count(open, entry.first) == 0) return entry.first;
+  }
+  return std::nullopt;
+}
+
+void ModelInputs::check_dims() const {
+  const auto stray = stray_dim();
+  if (!stray) return;
+  const std::vector<std::string> open = open_axes_of(signature_);
+  if (open.empty())
+    fail_usage(
+        "--dim names {}, but the model has no open axis; export it with one, or give --shape",
+        quote(*stray));
+  fail_usage("--dim names {}, but the model's open axes are {}", quote(*stray), quote_all(open));
 }
 
 void ModelInputs::set_shape(const std::string& name, const Shape& shape) {
@@ -176,12 +211,27 @@ std::vector<Shape> ModelInputs::usual_shapes() const {
 
 Shape ModelInputs::usual_shape(size_t input) const {
   Shape shape = signature_.at(input).type.shape;
+  const std::vector<std::string>& names = signature_[input].dims;
+  const auto each_setting = [&](auto body) {
+    for (size_t axis = 0; axis < names.size(); ++axis) {
+      const auto found = dims_.find(names[axis]);
+      if (found != dims_.end() && signature_[input].type.shape[axis] == kUnknown)
+        body(shape[axis], found->second);
+    }
+  };
+  each_setting(
+      [](int64_t& extent, const DimOptions& dim) { extent = dim.usual.value_or(kUnknown); });
   if (!shape.empty() && shape[0] == kUnknown) shape[0] = 1;
   if (const auto steps = is_static(shape) ? std::nullopt : stated_preprocess()) {
     std::ranges::transform(
         shape, steps->tensor_shape(), shape.begin(),
         [](int64_t own, int64_t image) { return own != kUnknown ? own : image; });
   }
+  each_setting([](int64_t& extent, const DimOptions& dim) {
+    constexpr int64_t kMiddling = 256;
+    extent = std::clamp(extent == kUnknown ? kMiddling : extent, dim.least.value_or(1),
+                        dim.most.value_or(kMaxElements));
+  });
   return shape;
 }
 
@@ -189,14 +239,16 @@ Shape ModelInputs::fixed_shape(size_t input) const {
   Shape shape = usual_shape(input);
   if (is_static(shape)) return shape;
   const std::string& name = signature_[input].name;
-  fail_usage("the input {} has open dimensions; fix them with --shape {}={}", quote(name),
-             printable(name), to_string(shape));
+  fail_usage(
+      "the input {} has open dimensions; give each a size with --dim, or fix them with --shape "
+      "{}={}",
+      quote(name), printable(name), to_string(shape));
 }
 
 std::vector<TensorInfo> tensor_infos(const Signature& signature) {
   std::vector<TensorInfo> infos;
-  for (const auto& [name, type] : signature)
-    infos.push_back({name, std::string(info(type.dtype).name), type.shape});
+  for (const auto& [name, type, dims] : signature)
+    infos.push_back({name, std::string(info(type.dtype).name), type.shape, dims});
   return infos;
 }
 

@@ -3,6 +3,7 @@
 #include "codegen/lower/lower.h"
 #include "codegen/plan/plan.h"
 #include "driver/quantization.h"
+#include "driver/realization.h"
 #include "passes/pipeline.h"
 #include "quantize/annotate/annotate.h"
 #include "quantize/write/weights_only.h"
@@ -52,6 +53,7 @@ InspectResult inspect(const InspectOptions& options) {
   const target::Target& target = target::find_target(options.target);
   driver::Model model =
       driver::Model::from(onnx_io::import_onnx(options.model), options.model, options.input);
+  model.inputs.check_dims();
   Graph& graph = model.graph;
 
   InspectResult result;
@@ -73,8 +75,12 @@ InspectResult inspect(const InspectOptions& options) {
   quantize_if_float(model, options);
   if (stage == "calibrate") result.ir = to_text(graph);
 
-  const driver::RealizedGraph realized = driver::realize_for(model, model.counted_shapes());
-  result.counted_inputs = driver::tensor_infos(signature_of(realized.graph.inputs()));
+  // The later stages are shown as a library would have them.
+  const bool is_late = stage == "realize" || stage == "schedule" || stage == "codegen";
+  const driver::RealizedGraph realized =
+      (is_late ? driver::realize_open : driver::realize_fixed)(model, model.usual_shapes());
+  result.counted_inputs =
+      driver::tensor_infos(usual_signature(realized.graph, realized.graph.inputs()));
   result.coverage = realized.coverage;
   if (stage == "realize") result.ir = to_text(realized.graph);
   if (stage != "schedule" && stage != "codegen") return result;

@@ -3,6 +3,7 @@
 #include "codegen/emit/emit.h"
 #include "driver/image_input.h"
 #include "driver/runner_checks.h"
+#include "ir/axis_limits.h"
 #include "library/companions.h"
 #include "library/elf.h"
 #include "library/source_project.h"
@@ -130,6 +131,8 @@ void LibraryJob::add_companions(const library::SourceFiles& companions, OutputFi
 CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, ModelInputs inputs,
                                 OutputFiles& files) const {
   const Stopwatch clock;
+  for (const auto& [axis, reason] : realized.stuck_axes)
+    log_warning("the axis {} is fixed in the library: {}", quote(axis), reason);
   if (!options_.image_input.empty()) {
     Graph& graph = realized.graph;
     if (graph.inputs().size() != 1)
@@ -151,13 +154,18 @@ CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, 
   const library::LibrarySources sources(realized.graph, settings);
   if (form_ != Form::kNone) check_neighbours(sources.header());
   library::LibraryBuilder builder(sources, settings);
-  CompileResult result{.library = options_.output,
-                       .header = header_,
-                       .target = settings.target.name,
-                       .inputs = tensor_infos(signature_of(realized.graph.inputs())),
-                       .outputs = tensor_infos(signature_of(realized.graph.outputs())),
-                       .coverage = realized.coverage,
-                       .runner = options_.runner};
+  CompileResult result{
+      .library = options_.output,
+      .header = header_,
+      .target = settings.target.name,
+      .inputs = tensor_infos(usual_signature(realized.graph, realized.graph.inputs())),
+      .outputs = tensor_infos(usual_signature(realized.graph, realized.graph.outputs())),
+      .coverage = realized.coverage,
+      .runner = options_.runner};
+  for (const OpenAxis& axis : realized.graph.open.axes) {
+    const AxisLimits limits = limits_of(realized.graph.open, axis);
+    result.open_axes.push_back({axis.name, axis.usual, limits.least, limits.most});
+  }
   if (form_ == Form::kSources) {
     for (const auto& [name, contents] : library::source_project(sources, checks)) {
       if (fs::weakly_canonical(options_.output / name) == fs::weakly_canonical(options_.runner))

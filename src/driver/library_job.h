@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/model.h"
+#include "driver/realization.h"
 #include "driver/settings.h"
 #include "library/tuner.h"
 #include "quantc/compile.h"

@@ -3,8 +3,6 @@
 #include "driver/shape_probes.h"
 #include "ops/trace.h"
 #include "passes/bind_shapes.h"
-#include "passes/simplify.h"
-#include "realize/realize.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -13,21 +11,11 @@ namespace quantc::driver {
 namespace {
 
 DeclaredInputs declared_by(const Graph& graph) {
-  const auto metadata = graph.metadata.find(data::kPreprocessKey);
-  DeclaredInputs declared{signature_of(graph.inputs()),
-                          metadata != graph.metadata.end() ? metadata->second : "",
-                          signature_of(graph.outputs())};
-  for (const Port& port : graph.inputs()) declared.dimension_names.push_back(port.dimension_names);
-  return declared;
-}
-
-/// Whether an open batch is seen to reach an output. If not, the graph may have one of 1 inside.
-bool carries_batch(const Graph& graph, const Value* input) {
-  const Dim batch = dims_of(input)[0];
-  return std::ranges::any_of(graph.outputs(), [&](const Port& port) {
-    return std::ranges::any_of(dims_of(port.value),
-                               [&](const Dim& dim) { return dim.same_as(batch); });
-  });
+  const auto stored = [&](const char* key) {
+    return graph.metadata.contains(key) ? graph.metadata.at(key) : "";
+  };
+  return {named_signature(graph.inputs()), stored(data::kPreprocessKey),
+          signature_of(graph.outputs()), read_dim_settings(stored(kDimsKey))};
 }
 
 /// Refuses a batch that the graph was not made for, unless each sample still gets its own result.
@@ -43,8 +31,9 @@ void check_batch(const Graph& graph, const ModelInputs& inputs, bool is_batch_fl
     const int64_t wanted = few[i][0];
     few[i][0] = std::min(declared, wanted);
     many_rows[i] = std::max(declared, std::min(wanted, 2 * declared));
-    is_in_doubt = is_in_doubt || (wanted != declared &&
-                                  (!is_open || (is_batch_flag && !carries_batch(graph, input))));
+    is_in_doubt = is_in_doubt ||
+                  (wanted != declared &&
+                   (!is_open || (is_batch_flag && !reaches_an_output(graph, dims_of(input)[0]))));
   }
   const auto accepted = is_in_doubt ? with_accepted_extent(graph, few) : std::nullopt;
   if (!accepted) return;
@@ -78,7 +67,7 @@ void check_output_batches(const Signature& inputs, const Signature& outputs, con
 
 Model Model::from(onnx_io::ImportedModel imported, fs::path path, const InputOptions& options) {
   Graph& graph = imported.graph;
-  const DeclaredInputs declared = declared_by(graph);
+  const DeclaredInputs declared = concerning(path.string(), [&] { return declared_by(graph); });
   ModelInputs inputs(declared, options);
   std::vector<Shape> wanted;
   std::vector<Shape> shapes;
@@ -123,7 +112,7 @@ Graph Model::bind(const std::vector<Shape>& shapes) const {
   return concerning(path.string(), [&] { return passes::bind_shapes(graph, shapes); });
 }
 
-std::vector<Shape> Model::counted_shapes() const {
+std::vector<Shape> Model::usual_shapes() const {
   const auto accepted = with_accepted_extent(graph, inputs.usual_shapes());
   return accepted ? *accepted : inputs.fixed_shapes();
 }
@@ -142,14 +131,6 @@ data::Dataset Model::samples_in(data::Dataset data) const {
       return false;
     }
   });
-}
-
-RealizedGraph realize_for(const Model& model, const std::vector<Shape>& shapes) {
-  RealizedGraph realized{model.bind(shapes), {}};
-  // Known shapes turn more operands into constants, which simplify's rules need.
-  concerning(model.path.string(), [&] { passes::simplify(realized.graph); });
-  realized.coverage = realize::realize(realized.graph);
-  return realized;
 }
 
 std::string stored_settings(const Graph& graph) {

@@ -25,19 +25,11 @@ struct Model {
   void run_pass(const passes::Pass& pass);
   void run_passes();
   Graph bind(const std::vector<Shape>& shapes) const;
-  /// For counting its work: what is still open gets an extent that the model accepts.
-  std::vector<Shape> counted_shapes() const;
+  /// The usual shapes. What is still open gets an extent that the model accepts.
+  std::vector<Shape> usual_shapes() const;
   /// With each stack of tensors taken apart.
   data::Dataset samples_in(data::Dataset data) const;
 };
-
-struct RealizedGraph {
-  Graph graph;
-  Coverage coverage;
-};
-
-/// The int8 graph for inputs of these shapes.
-RealizedGraph realize_for(const Model& model, const std::vector<Shape>& shapes);
 
 inline constexpr const char* kSettingsKey = "quantc.settings";
 /// How `quantize` made the model, as JSON; empty for any other.

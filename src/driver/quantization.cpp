@@ -4,9 +4,11 @@
 
 #include "driver/assumed_imagenet.h"
 #include "ops/operator.h"
+#include "ops/trace.h"
 #include "quantize/calibrate/cache.h"
 #include "quantize/calibrate/joins.h"
 #include "quantize/calibrate/missing_ranges.h"
+#include "quantize/calibrate/padding.h"
 #include "quantize/recipe_json.h"
 #include "quantize/recovery/recover.h"
 #include "quantize/recovery/rescue.h"
@@ -78,8 +80,11 @@ quantization::CalibrationData open_calibration_data(const Model& model,
   data::Dataset dataset = model.samples_in(data::Dataset::open(options.calib));
   dataset.shuffle(options.seed);
   const ModelInputs& inputs = model.inputs;
-  return {dataset, inputs.format_for(dataset), static_cast<size_t>(options.calib_samples),
-          dataset.holds_tensors() ? inputs.stated_preprocess() : inputs.expected_preprocess()};
+  quantization::CalibrationData data{
+      dataset, inputs.format_for(dataset), static_cast<size_t>(options.calib_samples),
+      dataset.holds_tensors() ? inputs.stated_preprocess() : inputs.expected_preprocess()};
+  quantization::cut_off_padding(model.graph, data);
+  return data;
 }
 
 /// What a cache must have been made with.
@@ -175,6 +180,29 @@ void find_ranges(Model& model, const quantization::Annotation& annotation,
     write_file(options.calib_cache, cache.to_json());
 }
 
+/// An axis that has no usual size yet gets calibration's, unless it is a batch or the crop says so.
+DimSettings dims_to_store(const Model& model, const QuantizationPlan& plan) {
+  DimSettings dims = model.inputs.dims();
+  const Signature inputs = named_signature(model.graph.inputs());
+  const std::vector<Shape>& seen = plan.calibration.input_shapes;
+  const auto crop = plan.preprocess.empty()
+                        ? Shape()
+                        : data::Preprocess::from_json(plan.preprocess).tensor_shape();
+  for (size_t i = 0; i < inputs.size() && seen.size() == inputs.size(); ++i) {
+    const std::vector<std::string>& names = inputs[i].dims;
+    for (size_t axis = names.size() > 1 ? 1 : 0;
+         axis < names.size() && seen[i].size() == names.size(); ++axis) {
+      const bool is_crop = crop.size() == names.size() && crop[axis] == seen[i][axis];
+      if (names[axis].empty() || is_crop || seen[i][axis] < 1) continue;
+      DimOptions& dim = dims[names[axis]];
+      if (!dim.usual)
+        dim.usual =
+            std::clamp(seen[i][axis], dim.least.value_or(1), dim.most.value_or(kMaxElements));
+    }
+  }
+  return dims;
+}
+
 }  // namespace
 
 void check_calibration_source(const QuantizationOptions& options,
@@ -222,6 +250,8 @@ Graph quantized_graph(const Model& model, const QuantizationPlan& plan) {
   auto& metadata = prepared.graph.metadata;
   metadata[kSettingsKey] = scheme.to_json();
   if (!plan.preprocess.empty()) metadata[data::kPreprocessKey] = plan.preprocess;
+  if (const DimSettings dims = dims_to_store(model, plan); !dims.empty())
+    metadata[kDimsKey] = to_json(dims);
   if (!annotation.kept_float.empty())
     metadata[qdq::kKeptFloatKey] = to_text(Json(annotation.kept_float));
   if (!recipe.rescaling.empty())

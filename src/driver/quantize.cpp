@@ -55,28 +55,14 @@ TakenFiles check_paths(const QuantizeOptions& options, TakenFiles taken) {
   return taken;
 }
 
-/// What --batch, --shape and the crop leave open is as calibration saw it, bar the batch.
-std::vector<Shape> with_sample_shapes(const driver::Model& model, const std::vector<Shape>& seen) {
-  std::vector<Shape> shapes = model.inputs.usual_shapes();
-  for (size_t i = 0; i < shapes.size() && seen.size() == shapes.size(); ++i) {
-    const Shape& declared = model.inputs.signature()[i].type.shape;
-    for (size_t axis = 1; axis < declared.size() && seen[i].size() == declared.size(); ++axis)
-      shapes[i][axis] = declared[axis] == kUnknown ? seen[i][axis] : declared[axis];
-  }
-  return shapes;
-}
-
 /// Reads the file's own bytes, so that `quantize` reports and builds just what `compile` would.
-driver::RealizedGraph realize_file(const std::string& bytes, const QuantizeOptions& options,
-                                   const std::vector<Shape>& sample_shapes) {
+driver::RealizedGraph realize_file(const std::string& bytes, const QuantizeOptions& options) {
   driver::Model model =
       driver::Model::from(onnx_io::import_onnx(bytes, options.output), options.output,
                           {options.input.batch, options.input.shapes, {}});
   model.run_passes();
-  std::vector<Shape> shapes = with_sample_shapes(model, sample_shapes);
-  if (!std::ranges::all_of(shapes, [](const Shape& shape) { return is_static(shape); }))
-    shapes = options.lib.empty() ? model.counted_shapes() : model.inputs.fixed_shapes();
-  return driver::realize_for(model, shapes);
+  return (options.lib.empty() ? driver::realize_fixed : driver::realize_open)(model,
+                                                                              model.usual_shapes());
 }
 
 /// --min-sqnr moves it; with --data, only down.
@@ -137,6 +123,7 @@ QuantizeResult quantize(const QuantizeOptions& options) {
   }
 
   driver::Model model = driver::Model::from(std::move(imported), options.model, options.input);
+  model.inputs.check_dims();
   model.run_passes();
   std::optional<driver::AccuracyCheck> check;
   if (!options.data.empty() || (!options.report.empty() && !quantization.calib.empty()))
@@ -145,7 +132,7 @@ QuantizeResult quantize(const QuantizeOptions& options) {
   const driver::CheckedFile file =
       check ? check->enforce(plan)
             : driver::CheckedFile{onnx_io::export_onnx(driver::quantized_graph(model, plan)), {}};
-  driver::RealizedGraph realized = realize_file(file.bytes, options, plan.calibration.input_shapes);
+  driver::RealizedGraph realized = realize_file(file.bytes, options);
 
   QuantizeResult result{.output = options.output,
                         .model_bytes = model.fingerprint.bytes_added(),

@@ -164,6 +164,7 @@ RunResult run(const RunOptions& options) {
   if (options.top < 1) fail_usage("--top must be at least 1");
   if (!options.output_folder.empty()) check_output_path(options.output_folder / "output_0.npy");
   driver::Runner runner(options.model, options.input, options.engine);
+  runner.inputs().check_dims();
   const data::Dataset images = gather_images(options.images);
   TakenFiles inputs{options.labels, options.input.config, options.engine.toolchain.tuning_log};
   inputs.add_all(runner.files());

@@ -1,7 +1,11 @@
 #include "driver/runner.h"
 
+#include "driver/realization.h"
+#include "driver/shape_probes.h"
 #include "execute/float_engine.h"
 #include "execute/reference_engine.h"
+#include "ir/axis_limits.h"
+#include "passes/bind_shapes.h"
 #include "realize/realize.h"
 #include "support/choice.h"
 #include "support/log.h"
@@ -36,11 +40,17 @@ void Runner::open_library(const InputOptions& input, const EngineOptions& option
   auto library = std::make_unique<library::NativeEngine>(path_, thread_count(),
                                                          options.toolchain.device.value_or(0));
   const codegen::Description& description = library->description();
-  library_inputs_.emplace(
-      DeclaredInputs{description.inputs, description.preprocess, description.outputs}, input);
-  for (size_t i = 0; i < description.inputs.size(); ++i) {
-    const auto& [name, type] = description.inputs[i];
-    if (inputs().signature()[i].type == type) continue;
+  DeclaredInputs declared{description.inputs, description.preprocess, description.outputs};
+  for (auto& [name, type, dims] : declared.inputs) {
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (!dims[axis].empty())
+        declared.dims[dims[axis]].usual = std::exchange(type.shape[axis], kUnknown);
+    }
+  }
+  library_inputs_.emplace(declared, input);
+  for (size_t i = 0; i < declared.inputs.size(); ++i) {
+    const auto& [name, type, dims] = declared.inputs[i];
+    if (may_equal(inputs().signature()[i].type.shape, type.shape)) continue;
     fail_usage(
         "{}: its input {} is fixed at {}; compile the model again with that --batch or --shape",
         path_.string(), quote(name), to_string(type.shape));
@@ -78,11 +88,39 @@ void Runner::open_onnx(const InputOptions& input, const EngineOptions& options) 
 std::unique_ptr<execute::Engine> Runner::build_engine(const Model& model,
                                                       const std::vector<Shape>& shapes) const {
   if (info_.name == "float") return execute::make_float_engine(model.bind(shapes));
-  RealizedGraph realized = realize_for(model, shapes);
-  if (!settings_) return execute::make_reference_engine(std::move(realized.graph));
+  if (!settings_) return execute::make_reference_engine(realize_fixed(model, shapes).graph);
+  // With the model's own usual shape, the library is the same whatever the data, and so is cached.
+  const auto usual = with_accepted_extent(model.graph, model.inputs.usual_shapes());
+  const auto takes_shapes = [&](const Graph& graph) {
+    const AxisSizes sizes = passes::axis_sizes(graph, shapes);
+    return passes::input_shapes_at(graph, sizes) == shapes &&
+           ShapeCheck(graph.open).failure(sizes) == nullptr;
+  };
+  std::optional<Graph> graph;
+  if (usual && *usual != shapes && accepts(model.graph, *usual))
+    graph = realize_open(model, *usual).graph;
+  if (!graph || !takes_shapes(*graph)) graph = realize_open(model, shapes).graph;
   return library::NativeEngine::load(
-      library::build_library(realized.graph, tuner_.tuned(realized.graph, *settings_)),
-      thread_count(), settings_->target.device());
+      library::build_library(*graph, tuner_.tuned(*graph, *settings_)), thread_count(),
+      settings_->target.device());
+}
+
+void Runner::check_bounds(const std::vector<Shape>& shapes) const {
+  const DimSettings& dims = model_.value().inputs.dims();
+  const std::vector<std::string> open = open_axes_of(model_->inputs.signature());
+  for (const auto& [name, size] : passes::axis_sizes(model_->graph, shapes)) {
+    if (!dims.contains(name) || std::ranges::count(open, name) == 0) continue;
+    const int64_t least = dims.at(name).least.value_or(1);
+    const int64_t most = dims.at(name).most.value_or(kMaxElements);
+    if (size < least || size > most)
+      fail_input(
+          "{}: its axis {} is bounded to {}..{}, and cannot be {}; give other bounds with --dim",
+          path_.string(), quote(name), least, most, size);
+  }
+}
+
+std::vector<Shape> Runner::usual_shapes() const {
+  return model_ ? model_->usual_shapes() : library_inputs_.value().fixed_shapes();
 }
 
 data::Dataset Runner::samples_in(data::Dataset data) const {
@@ -103,9 +141,14 @@ Tensors Runner::run(const Tensors& tensors) {
                to_string(expected[i].type), to_string(tensors[i].type()));
   }
   if (model_ && (!engine_ || shapes_of(tensors) != shapes_)) {
-    engine_.reset();
     shapes_ = shapes_of(tensors);
-    engine_ = build_engine(*model_, shapes_);
+    auto* native = dynamic_cast<library::NativeEngine*>(engine_.get());
+    if (settings_) check_bounds(shapes_);
+    // A library that had to fix an axis is compiled again.
+    if (native == nullptr || native->reshape(shapes_)) {
+      engine_.reset();
+      engine_ = build_engine(*model_, shapes_);
+    }
   }
   return concerning(path_.string(), [&] { return engine_->run(tensors); });
 }

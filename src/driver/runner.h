@@ -10,7 +10,7 @@
 namespace quantc::driver {
 
 /// A MODEL argument, ONNX or compiled, ready to run in the engine that the options choose. The
-/// engine is built for the shapes that it is given, and again if they change.
+/// native one is compiled once, and reshaped; the others are built again if the shapes change.
 class Runner {
  public:
   Runner(const std::filesystem::path& path, const InputOptions& input,
@@ -33,6 +33,7 @@ class Runner {
   /// As Model has it.
   data::Dataset samples_in(data::Dataset data) const;
 
+  std::vector<Shape> usual_shapes() const;
   Tensors run(const Tensors& tensors);
   /// After a run with the same shapes. None unless the engine is native.
   std::optional<Profile> profile(const Tensors& tensors, int runs);
@@ -40,6 +41,7 @@ class Runner {
  private:
   void open_library(const InputOptions& input, const EngineOptions& options);
   void open_onnx(const InputOptions& input, const EngineOptions& options);
+  void check_bounds(const std::vector<Shape>& shapes) const;
   std::unique_ptr<execute::Engine> build_engine(const Model& model,
                                                 const std::vector<Shape>& shapes) const;
 

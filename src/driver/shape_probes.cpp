@@ -6,6 +6,7 @@
 #include "execute/float_engine.h"
 #include "execute/metrics.h"
 #include "ops/fold.h"
+#include "ops/trace.h"
 #include "passes/bind_shapes.h"
 #include "passes/fold_constant.h"
 #include "passes/simplify.h"
@@ -77,22 +78,33 @@ execute::SignalToNoise difference(const Tensor& a, const Tensor& b) {
 
 }  // namespace
 
+bool accepts(const Graph& graph, const std::vector<Shape>& shapes) {
+  try {
+    passes::bind_shapes(graph, shapes);
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kInput) throw;
+    return false;
+  }
+}
+
 std::optional<std::vector<Shape>> with_accepted_extent(const Graph& graph,
                                                        std::vector<Shape> shapes) {
   if (std::ranges::all_of(shapes, [](const Shape& shape) { return is_static(shape); }))
     return shapes;
   for (const int64_t extent :
-       {256, 224, 128, 64, 32, 16, 8, 4, 3, 2, 1, 77, 299, 384, 512, 640, 1024}) {
+       {256, 224, 128, 64, 32, 16, 8, 4, 3, 2, 1, 77, 299, 384, 512, 640, 1024, 16000}) {
     std::vector<Shape> tried = shapes;
     for (Shape& shape : tried) std::ranges::replace(shape, kUnknown, extent);
-    try {
-      passes::bind_shapes(graph, tried);
-      return tried;
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kInput) throw;
-    }
+    if (accepts(graph, tried)) return tried;
   }
   return std::nullopt;
+}
+
+bool reaches_an_output(const Graph& graph, const Dim& batch) {
+  return std::ranges::any_of(graph.outputs(), [&](const Port& port) {
+    return std::ranges::count(dims_of(port.value), batch) > 0;
+  });
 }
 
 bool keeps_rows_apart(const Graph& graph, const std::vector<Shape>& few,

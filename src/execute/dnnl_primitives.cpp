@@ -63,7 +63,9 @@ const dnnl::engine& cpu_engine() {
   return engine;
 }
 
-Layout plain_layout(const Shape& shape) { return {shape, kFloat, dense_strides(shape)}; }
+Layout plain_layout(const Shape& shape) {
+  return {shape, kFloat, shape_of(dense_strides(as_dims(shape)))};
+}
 
 Layout conv_weights_layout(const Node& conv) { return plain_layout(grouped_weights_shape(conv)); }
 
@@ -74,7 +76,7 @@ dnnl::convolution_forward::primitive_desc describe_conv(const Node& conv, bool a
   if (clamp) append_clamp(tail, *clamp);
   dnnl::primitive_attr attributes;
   attributes.set_post_ops(tail);
-  const Geometry g = geometry_of(conv, conv_window(conv));
+  const Geometry g = geometry_of(conv, conv_window(conv).at());
   const Layout source = any_layout(conv.input(0)->shape());
   const Layout weights = any_layout(grouped_weights_shape(conv));
   const Layout bias = conv.input(2) != nullptr ? plain_layout(conv.input(2)->shape()) : Layout();
@@ -93,7 +95,7 @@ dnnl::convolution_forward::primitive_desc describe_conv(const Node& conv, bool a
 
 std::optional<dnnl::pooling_forward::primitive_desc> describe_pool(const Node& pool,
                                                                    const Layout& source) {
-  const kernels::Window window = pool_window(pool);
+  const kernels::Window window = pool_window(pool).at();
   for (const kernels::WindowAxis& axis : {window.y, window.x}) {
     const bool overhangs = axis.extent(axis.output) > axis.pad_begin + axis.input + axis.pad_end;
     if (overhangs || axis.dilation > 1 || std::max(axis.pad_begin, axis.pad_end) >= axis.kernel)

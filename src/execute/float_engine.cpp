@@ -79,7 +79,7 @@ class FloatEngine final : public Engine {
     for (size_t i = 0; i < input_count; ++i) buffers.push_back(plain(node.input(i)));
     for (const Value* output : node.outputs()) buffers.push_back(new_plain(output));
     plan_.add_step(
-        buffers, [call = operator_of(node).kernel(node), subject = describe(node),
+        buffers, [call = fitted(operator_of(node).kernel(node)), subject = describe(node),
                   inputs = static_cast<ptrdiff_t>(input_count)](const std::vector<void*>& at) {
           concerning(subject, [&] {
             run_kernel(call, {at.begin(), at.begin() + inputs}, {at.begin() + inputs, at.end()});
@@ -90,7 +90,7 @@ class FloatEngine final : public Engine {
   void add_matmul(const Node& node) {
     plan_.add_step({plain(node.input(0)), plain(node.input(1)), plain(node.input(2)),
                     new_plain(node.output())},
-                   [params = matmul_params(node)](const std::vector<void*>& at) {
+                   [params = matmul_params(node).known](const std::vector<void*>& at) {
                      const auto floats = [&](size_t i) { return static_cast<float*>(at[i]); };
                      fast_matmul(params, floats(0), floats(1), floats(2), floats(3));
                    });

@@ -29,7 +29,7 @@ void MemoryPlan::add_step(std::vector<Buffer> buffers, Action action) {
 }
 
 void MemoryPlan::allocate() {
-  const ArenaPlan plan = plan_arena(lifetimes_);
+  const kernels::ArenaPlan plan = kernels::plan_arena(lifetimes_);
   arena_.resize(plan.bytes + kernels::kCacheLine);
   void* start = arena_.data();
   size_t room = arena_.size();

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "support/arena_plan.h"
+#include "kernels/runtime/arena.h"
 
 namespace quantc::execute {
 
@@ -35,7 +35,7 @@ class MemoryPlan {
     std::vector<void*> addresses;
   };
   std::vector<Step> steps_;
-  std::vector<Lifetime> lifetimes_;
+  std::vector<kernels::Lifetime> lifetimes_;
   std::vector<void*> addresses_;
   std::vector<bool> fixed_;
   std::vector<std::byte> arena_;

@@ -5,13 +5,14 @@
 #include <variant>
 #include <vector>
 
+#include "ir/dim.h"
 #include "ir/tensor.h"
 #include "support/error.h"
 
 namespace quantc::inline ir {
 
 using Ints = std::vector<int64_t>;
-using Attribute = std::variant<int64_t, float, std::string, Ints, std::vector<float>, Tensor>;
+using Attribute = std::variant<int64_t, float, std::string, Ints, std::vector<float>, Tensor, Dims>;
 
 /// A node's named settings, as in ONNX.
 class Attributes {

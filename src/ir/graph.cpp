@@ -9,12 +9,13 @@ namespace quantc::inline ir {
 namespace {
 
 /// Inputs' dimensions of one name are equal, unless it is a filler: "?", "None", or any
-/// that is repeated within an input.
-Dim named_dimension(const std::string& name, const std::vector<std::string>& neighbours) {
-  if (name.empty() || name == "?" || name == "None" || std::ranges::count(neighbours, name) > 1)
-    return Dim::any_size();
-  constexpr uint64_t kPastValueIds = uint64_t{1} << 62;
-  return Dim::symbol(kPastValueIds + std::hash<std::string>()(name) % kPastValueIds, true);
+/// that is repeated within an input. Those, and unnamed ones, are called INPUT.AXIS.
+std::string axis_name(const std::string& input, const std::vector<std::string>& names,
+                      size_t axis) {
+  const std::string name = axis < names.size() ? names[axis] : "";
+  const bool is_filler =
+      name.empty() || name == "?" || name == "None" || std::ranges::count(names, name) > 1;
+  return is_filler ? fmt::format("{}.{}", input, axis) : name;
 }
 
 }  // namespace
@@ -23,26 +24,27 @@ Graph Graph::clone() const {
   Graph copy;
   copy.name = name;
   copy.metadata = metadata;
-  std::unordered_map<const Value*, Value*> emulator{{nullptr, nullptr}};
+  copy.open = open;
+  std::unordered_map<const Value*, Value*> copies{{nullptr, nullptr}};
   for (const Port& port : inputs_)
-    emulator[port.value] = copy.add_input(port.name, port.value->type, port.dimension_names);
+    copies[port.value] = copy.add_input(port.name, port.value->type, port.dimension_names);
   for (const Value& value : values_) {
-    if (value.constant_) emulator[&value] = copy.add_constant(value.name_, *value.constant_);
+    if (value.constant_) copies[&value] = copy.add_constant(value.name_, *value.constant_);
   }
   for (const Node& node : nodes_) {
     Values inputs;
-    for (const Value* input : node.inputs_) inputs.push_back(emulator.at(input));
+    for (const Value* input : node.inputs_) inputs.push_back(copies.at(input));
     std::vector<std::string> names;
     for (const Value* output : node.outputs_) names.push_back(output->name_);
     const Node& added = copy.add_node(node.op, node.name, inputs, names, node.attributes);
     for (size_t i = 0; i < names.size(); ++i) {
       added.output(i)->type = node.output(i)->type;
-      emulator[node.output(i)] = added.output(i);
+      copies[node.output(i)] = added.output(i);
     }
   }
   for (const Port& port : outputs_)
-    copy.add_output(port.name, emulator.at(port.value), port.dimension_names);
-  for (const auto& [original, value] : emulator) {
+    copy.add_output(port.name, copies.at(port.value), port.dimension_names);
+  for (const auto& [original, value] : copies) {
     if (original == nullptr) continue;
     value->id_ = original->id_;
     value->trace = original->trace;
@@ -77,8 +79,8 @@ Value* Graph::add_input(const std::string& name, TensorType type,
                         std::vector<std::string> dimension_names) {
   Value* value = add_value(name);
   value->type = std::move(type);
-  for (const std::string& dimension : dimension_names)
-    value->trace.dims.push_back(named_dimension(dimension, dimension_names));
+  for (size_t axis = 0; axis < value->shape().size(); ++axis)
+    value->trace.dims.push_back(Dim::axis(axis_name(value->name_, dimension_names, axis)));
   inputs_.push_back({value->name_, value, std::move(dimension_names)});
   return value;
 }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/attributes.h"
-#include "ir/dim.h"
+#include "ir/open_axes.h"
 #include "ir/tensor.h"
 
 namespace quantc::inline ir {
@@ -17,9 +17,9 @@ class Node;
 
 /// What is known of a value beyond its type. Read it through ops/trace.h.
 struct Trace {
-  bool from_shapes = false;           ///< It depends on constants and shapes alone.
-  Dims dims = {};                     ///< For open dimensions; may be empty.
-  Dims elements = {};                 ///< Of a short tensor computed from shapes,
+  bool from_shapes = false;  ///< It depends on constants and shapes alone.
+  Dims dims = {};            ///< For open dimensions; may be empty.
+  Dims elements = {};        ///< Of a short tensor computed from shapes (floats as their bits),
   std::optional<Tensor> sample = {};  ///< and their values where they are known.
 };
 
@@ -133,6 +133,8 @@ class Graph {
 
   std::string name;
   std::map<std::string, std::string> metadata;
+  /// Of a realized graph that goes into a library with open axes.
+  OpenAxes open;
   /// What constant folding has made out of next to nothing; see try_fold().
   size_t generated_bytes = 0;
 

@@ -10,6 +10,8 @@ namespace quantc::inline ir {
 struct NamedType {
   std::string name;
   TensorType type;
+  /// Where they are given: each open axis's name, and empty for the others.
+  std::vector<std::string> dims = {};
 };
 
 /// A model's inputs or outputs, in order.
@@ -18,6 +20,18 @@ using Signature = std::vector<NamedType>;
 inline std::vector<std::string> names_of(const Signature& signature) {
   std::vector<std::string> names;
   for (const NamedType& port : signature) names.push_back(port.name);
+  return names;
+}
+
+/// The names of those that its shapes leave open, each once.
+inline std::vector<std::string> open_axes_of(const Signature& signature) {
+  std::vector<std::string> names;
+  for (const auto& [port, type, dims] : signature) {
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (type.shape[axis] == kUnknown && std::ranges::count(names, dims[axis]) == 0)
+        names.push_back(dims[axis]);
+    }
+  }
   return names;
 }
 

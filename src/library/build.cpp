@@ -86,14 +86,26 @@ LibraryBuilder::Arguments LibraryBuilder::compile(const std::vector<Unit>& units
   for (const Unit& unit : units) {
     objects.push_back(unit.object());
     if (fs::exists(folder / unit.object()) && !own_files.contains(unit.source())) continue;
-    Arguments arguments = unit.flags;
-    arguments.insert(arguments.end(), {"-iquote.", "-c", unit.source(), "-o", unit.object()});
-    compilers.push_back(std::async(std::launch::async, [this, arguments, &folder] {
-      settings_.toolchain.run(arguments, folder);
-    }));
+    compilers.push_back(std::async(std::launch::async, [this, &unit] { compile(unit); }));
   }
   for (std::future<void>& compiler : compilers) compiler.get();
   return objects;
+}
+
+void LibraryBuilder::compile(const Unit& unit) const {
+  const fs::path& folder = folder_.value().path();
+  const auto make = [&](const fs::path& /*workspace*/) {
+    Arguments arguments = unit.flags;
+    arguments.insert(arguments.end(), {"-iquote.", "-c", unit.source(), "-o", unit.object()});
+    settings_.toolchain.run(arguments, folder);
+    return folder / unit.object();
+  };
+  if (!unit.suits_any_model) return void(make(folder));
+  Fingerprint key;
+  key.add(settings_.toolchain.identity()).add(join(unit.flags, " "));
+  key.add(sources_.files().at(unit.source()));
+  for (const auto& [name, contents] : kernel_sources()) key.add(name).add(contents);
+  write_sources({{unit.object(), cached(key.hex(), make)}}, folder);
 }
 
 BuiltLibrary build_library(const Graph& graph, const LibrarySettings& settings) {

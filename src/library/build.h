@@ -28,6 +28,7 @@ class LibraryBuilder {
                     const Arguments& link);
   /// Returns the names of the objects.
   Arguments compile(const std::vector<Unit>& units, const SourceFiles& own_files);
+  void compile(const Unit& unit) const;
 
   const LibrarySources& sources_;
   const LibrarySettings& settings_;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <map>
 #include <optional>
@@ -85,7 +86,7 @@ void store_entry(const fs::path& entry, const std::string& bytes) {
     files.add_private(entry, bytes + Fingerprint().add(bytes).hex());
     files.commit();
   } catch (const Error& error) {
-    log_warning("the library is not cached: {}", error.what());
+    log_warning("compiled code is not cached: {}", error.what());
   }
 }
 
@@ -116,7 +117,7 @@ std::string cached(const std::string& key, const CacheBuilder& build) {
   if (usable) {
     if (bytes.size() < limit) store_entry(entry, bytes);
     evict(folder, limit);
-  } else {
+  } else if (static std::atomic_flag warned; !warned.test_and_set()) {
     log_warning(
         "{}: the cache is not a folder that you alone can write; set QUANTC_CACHE_DIR to one",
         folder.string());

@@ -47,21 +47,33 @@ class _Options(ctypes.Structure):
 
 
 def _pointers(arrays: list[np.ndarray]) -> Any:
-    return (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+    return (ctypes.c_void_p * len(arrays))(*[array.ctypes.data for array in arrays])
 
 
-def _as_input(given: Any, port: dict[str, Any]) -> np.ndarray:
-    array, dtype = np.asarray(given), np.dtype(port["dtype"])
-    # Turning pixels into floats would skip their normalization without a word.
-    if list(array.shape) != port["shape"] or array.dtype.kind != dtype.kind:
-        raise ValueError(
-            f"the input {{port['name']!r}} takes {{dtype}} {{tuple(port['shape'])}}, "
-            f"not {{array.dtype}} {{array.shape}}"
-        )
-    converted = np.ascontiguousarray(array, dtype)
-    if dtype.kind in "iu" and not np.array_equal(converted.ravel(), array.ravel()):
-        raise ValueError(f"the input {{port['name']!r}} holds numbers that do not fit {{dtype}}")
-    return converted
+class _Port:
+    """An input or output, with a buffer for its present shape."""
+
+    def __init__(self, described: dict[str, Any]) -> None:
+        self.name, self.dtype = described["name"], np.dtype(described["dtype"])
+        self.axes = tuple(name or size for name, size in zip(described["dims"], described["shape"]))
+        self.fixed = [(at, size) for at, size in enumerate(self.axes) if isinstance(size, int)]
+        self.shape: Any = (ctypes.c_int64 * len(self.axes))(*described["shape"])
+
+    def take(self, given: Any) -> np.ndarray:
+        array = np.asarray(given)
+        # Turning pixels into floats would skip their normalization without a word.
+        fits = array.ndim == len(self.axes) and array.dtype.kind == self.dtype.kind
+        for at, size in self.fixed:
+            fits = fits and array.shape[at] == size
+        if not fits:
+            raise ValueError(
+                f"the input {{self.name!r}} takes {{self.dtype}} {{self.axes}}, "
+                f"not {{array.dtype}} {{array.shape}}"
+            )
+        converted = np.asarray(array, self.dtype, order="C")
+        if converted is not array and self.dtype.kind in "iu" and (converted != array).any():
+            raise ValueError(f"the input {{self.name!r}} holds numbers that do not fit {{self.dtype}}")
+        return converted
 
 
 class Model:
@@ -77,19 +89,25 @@ class Model:
         self._check(self._library.{prefix}_create(ctypes.byref(options), ctypes.byref(self._context)))
         self._destroy = weakref.finalize(self, self._library.{prefix}_destroy, self._context)
         self._lock = threading.Lock()
+        self._inputs = [_Port(port) for port in self.description["inputs"]]
+        self._outputs = [_Port(port) for port in self.description["outputs"]]
+        self._names = [port.name for port in self._inputs]
+        self._shapes = [tuple(port.shape) for port in self._inputs]
+        addresses = [ctypes.addressof(port.shape) for port in self._inputs]
+        self._shape_pointers = (ctypes.c_void_p * len(addresses))(*addresses)
 
     def run(self, /, *in_order: Any, **by_name: Any) -> list[np.ndarray]:
-        """Returns the outputs, in the model's order."""
-        ports = self.description["inputs"]
-        names = [port["name"] for port in ports]
-        if len(in_order) > len(names) or set(by_name) != set(names[len(in_order) :]):
-            raise ValueError(f"the model's inputs are {{names}}")
-        given = [*in_order, *(by_name[name] for name in names[len(in_order) :])]
-        inputs = [_as_input(array, port) for array, port in zip(given, ports)]
-        outputs = [np.empty(port["shape"], port["dtype"]) for port in self.description["outputs"]]
+        """Returns the outputs, in the model's order. Open axes may have any size that it takes."""
+        named = self._names[len(in_order) :]
+        if len(in_order) > len(self._names) or by_name.keys() != set(named):
+            raise ValueError(f"the model's inputs are {{self._names}}")
+        given = [*in_order, *map(by_name.get, named)]
+        inputs = [port.take(array) for port, array in zip(self._inputs, given)]
         with self._lock:
             if not self._destroy.alive:
                 raise ValueError("the model is closed")
+            self._reshape([array.shape for array in inputs])
+            outputs = [np.empty(port.shape[:], port.dtype) for port in self._outputs]
             self._check(self._library.{prefix}_run(self._context, _pointers(inputs), _pointers(outputs)))
         return outputs
 
@@ -103,9 +121,20 @@ class Model:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _reshape(self, shapes: list[tuple[int, ...]]) -> None:
+        if shapes == self._shapes:
+            return
+        for port, shape in zip(self._inputs, shapes):
+            port.shape[:] = shape
+        self._check(self._library.{prefix}_reshape(self._context, self._shape_pointers))
+        self._shapes = shapes
+        for index, port in enumerate(self._outputs):
+            self._library.{prefix}_output_shape(self._context, index, port.shape)
+
     def _check(self, status: int) -> None:
         if status != 0:
-            raise RuntimeError(self._library.{prefix}_error(status).decode())
+            is_shape = status == 11 or 100 <= status < 10000
+            raise (ValueError if is_shape else RuntimeError)(self._library.{prefix}_error(status).decode())
 )text";
 
 std::string cmake_quoted(const std::string& text) {

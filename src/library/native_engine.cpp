@@ -40,6 +40,8 @@ NativeEngine::NativeEngine(const fs::path& library, int threads, int device)
       fail_system("{}: cannot start this {} library: {}", library.string(),
                   printable(description_.target), error_(status));
     context_ = {context, destroy};
+    for (const NamedType& input : description_.inputs) shapes_.push_back(input.type.shape);
+    for (const NamedType& output : description_.outputs) output_types_.push_back(output.type);
   });
 }
 
@@ -57,14 +59,35 @@ std::unique_ptr<NativeEngine> NativeEngine::load(const BuiltLibrary& library, in
   }
 }
 
+std::optional<std::string> NativeEngine::reshape(const std::vector<Shape>& shapes) {
+  if (shapes == shapes_) return std::nullopt;
+  const auto same_rank = [](const Shape& a, const Shape& b) { return a.size() == b.size(); };
+  if (!std::ranges::equal(shapes, shapes_, same_rank) ||
+      dlsym(handle_.get(), (prefix_ + "_reshape").c_str()) == nullptr)
+    return kernels::status_text(kernels::kBadShape);
+  std::vector<const int64_t*> pointers(shapes.size());
+  std::ranges::transform(shapes, pointers.begin(), [](const Shape& shape) { return shape.data(); });
+  const int status = symbol<int(void*, const int64_t* const*)>(prefix_ + "_reshape")(
+      context_.get(), pointers.data());
+  if (status == kernels::kBadShape ||
+      (status >= kernels::kFirstAxisStatus && status < kernels::kFirstCudaStatus))
+    return error_(status);
+  if (status != 0) fail_system("the library failed: {}", error_(status));
+  shapes_ = shapes;
+  const auto write_shape = symbol<int(const void*, int32_t, int64_t*)>(prefix_ + "_output_shape");
+  for (int32_t i = 0; i < std::ssize(output_types_); ++i)
+    write_shape(context_.get(), i, output_types_[i].shape.data());
+  return std::nullopt;
+}
+
 template <class Function>
 Tensors NativeEngine::call(const Tensors& inputs, Function function) {
   std::vector<const void*> sources(inputs.size());
   std::ranges::transform(inputs, sources.begin(), [](const Tensor& input) { return input.data(); });
   Tensors outputs;
   std::vector<void*> targets;
-  for (const NamedType& output : description_.outputs)
-    targets.push_back(outputs.emplace_back(output.type).data());
+  if (const auto refusal = reshape(shapes_of(inputs))) fail_input("{}", *refusal);
+  for (const TensorType& type : output_types_) targets.push_back(outputs.emplace_back(type).data());
   const int status = function(sources.data(), targets.data());
   if (status == kernels::kStrayIndex) fail_input("{}", error_(status));
   if (status != 0) fail_system("the library failed: {}", error_(status));

@@ -16,6 +16,8 @@ class NativeEngine final : public execute::Engine {
   static std::unique_ptr<NativeEngine> load(const BuiltLibrary& library, int threads,
                                             int device = 0);
 
+  /// Returns why the library cannot take these, if so. run() calls it.
+  std::optional<std::string> reshape(const std::vector<Shape>& shapes);
   Tensors run(const Tensors& inputs) override;
   Profile profile(const Tensors& inputs, int runs);
   const codegen::Description& description() const { return description_; }
@@ -33,6 +35,8 @@ class NativeEngine final : public execute::Engine {
   int (*run_)(void*, const void* const*, void* const*) = nullptr;
   const char* (*error_)(int) = nullptr;
   std::string prefix_;
+  std::vector<Shape> shapes_;
+  std::vector<TensorType> output_types_;
   codegen::Description description_;
 };
 

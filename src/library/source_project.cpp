@@ -38,7 +38,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 # The assembler includes these, which CMake cannot see.
-set_source_files_properties(src/interface.cpp PROPERTIES
+set_source_files_properties(src/data.cpp PROPERTIES
   OBJECT_DEPENDS "${{CMAKE_CURRENT_SOURCE_DIR}}/src/{blob}")
 set_source_files_properties(src/{runner} PROPERTIES
   OBJECT_DEPENDS "${{CMAKE_CURRENT_SOURCE_DIR}}/src/{checks}")

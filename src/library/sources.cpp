@@ -23,12 +23,16 @@ LibrarySources::LibrarySources(const Graph& graph, const LibrarySettings& settin
     : prefix_(settings.prefix),
       target_(settings.target),
       rules_(codegen::backend_for(target_)->build_rules()),
-      description_{
-          signature_of(graph.inputs()), signature_of(graph.outputs()), target_.name, settings.exact,
-          settings.preprocess,          settings.quantization},
+      description_{usual_signature(graph, graph.inputs()),
+                   usual_signature(graph, graph.outputs()),
+                   target_.name,
+                   settings.exact,
+                   settings.preprocess,
+                   settings.quantization},
       files_(kernel_sources()) {
   check_prefix(prefix_);
-  units_ = {host_unit("interface")};
+  units_ = {host_unit("interface"), host_unit("data")};
+  units_[0].suits_any_model = true;
   for (const target::Target& variant : target_.compiled()) {
     const auto backend = codegen::backend_for(variant);
     const auto tuned = settings.choices.find(variant.name);
@@ -45,7 +49,8 @@ LibrarySources::LibrarySources(const Graph& graph, const LibrarySettings& settin
   const auto backend = codegen::backend_for(target_);
   files_[codegen::kBlobFile] = blob->bytes();
   files_[codegen::kHeaderFile] = codegen::emit_header(prefix_, description_, *backend);
-  files_["interface.cpp"] = codegen::emit_interface(prefix_, description_, *backend);
+  files_["interface.cpp"] = codegen::emit_interface(prefix_, *backend);
+  files_["data.cpp"] = codegen::emit_data(prefix_, description_);
   files_[entry_unit().source()] = codegen::emit_entry(prefix_);
   files_[codegen::kExportsFile] = codegen::emit_exports(prefix_, *backend);
 }
@@ -73,12 +78,14 @@ std::string LibrarySources::cmake_libraries() const {
 
 SourceFiles LibrarySources::runner_files(const std::vector<Check>& checks, double tolerance) const {
   std::string tensors;
+  std::vector<std::vector<Shape>> shapes;
   for (const Check& check : checks) {
-    for (const Tensor& input : check.inputs) tensors += input.bytes();
-    for (const Tensor& output : check.outputs) tensors += output.bytes();
+    Tensors all = check.inputs;
+    all.insert(all.end(), check.outputs.begin(), check.outputs.end());
+    for (const Tensor& tensor : all) tensors += tensor.bytes();
+    shapes.push_back(shapes_of(all));
   }
-  return {{runner_unit().source(),
-           codegen::emit_runner(prefix_, description_, checks.size(), tolerance)},
+  return {{runner_unit().source(), codegen::emit_runner(prefix_, description_, shapes, tolerance)},
           {codegen::kChecksFile, std::move(tensors)}};
 }
 

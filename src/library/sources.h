@@ -29,6 +29,7 @@ struct Unit {
   std::string stem;
   std::vector<std::string> flags;
   bool is_cuda = false;
+  bool suits_any_model = false;
 
   std::string source() const { return stem + (is_cuda ? ".cu" : ".cpp"); }
   std::string object() const { return stem + ".o"; }
@@ -47,7 +48,7 @@ inline constexpr double kRunnerTolerance = 0.05;
 /// All that is needed to build a library, with or without quantc.
 class LibrarySources {
  public:
-  /// For a realized graph of known shapes. The stored data is added to `blob`.
+  /// For a realized graph. The stored data is added to `blob`.
   LibrarySources(const Graph& graph, const LibrarySettings& settings,
                  const std::shared_ptr<codegen::Blob>& blob = std::make_shared<codegen::Blob>());
 

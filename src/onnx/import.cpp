@@ -92,7 +92,7 @@ const onnx::GraphProto& branch_of(const onnx::NodeProto& node, const std::string
 
 /// Whether both are sure to have the same type and shape.
 bool interchangeable(const Value* a, const Value* b) {
-  return a->dtype() == b->dtype() && std::ranges::equal(dims_of(a), dims_of(b), &Dim::same_as);
+  return a->dtype() == b->dtype() && dims_of(a) == dims_of(b);
 }
 
 bool reads_indices(const Operator& op) {

@@ -15,7 +15,7 @@ std::string qualified_name(const std::string& domain, const std::string& name) {
 
 bool is_supported(const onnx::NodeProto& node) {
   const std::string op = qualified_name(node.domain(), node.op_type());
-  return op == "Constant" || (find_operator(op) != nullptr && !is_integer_operator(op));
+  return op == "Constant" || (find_operator(op) != nullptr && !op.starts_with("quantc."));
 }
 
 void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes,

@@ -8,10 +8,10 @@ Shape broadcast_of_inputs(const Node& node) {
   return shape;
 }
 
-kernels::BinaryParams binary_params(const Node& node) {
+Sized<kernels::BinaryParams> binary_params(const Node& node) {
   const auto strides =
-      broadcast_strides(node.output()->shape(), {node.input(0)->shape(), node.input(1)->shape()});
-  return {strides[0], strides[1]};
+      broadcast_strides(dims_of(node.output()), {dims_of(node.input(0)), dims_of(node.input(1))});
+  return Sized<kernels::BinaryParams>::of(strides[0], strides[1]);
 }
 
 }  // namespace quantc::inline ops

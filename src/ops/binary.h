@@ -8,12 +8,12 @@ namespace quantc::inline ops {
 /// The shape that all of the node's inputs broadcast to.
 Shape broadcast_of_inputs(const Node& node);
 
-kernels::BinaryParams binary_params(const Node& node);
+Sized<kernels::BinaryParams> binary_params(const Node& node);
 
 /// `header` defines `Function`.
 template <class Function, class T>
 KernelCall binary_call(const Node& node, const std::string& header) {
-  const int count = extent_of(node.output()->shape());
+  const Dim count = count_of(node.output());
   return portable_kernel<kernels::binary<Function, T>>(
       header, CppName("binary", Function::kName, cpp_name<T>()), binary_params(node),
       task_count(count, count));

@@ -1,19 +1,15 @@
 #pragma once
 
-#include "kernels/generic/lines.h"
+#include "kernels/generic/movement.h"
 #include "ops/operator.h"
+
+// Kernels that fill a node's result from its first input.
 
 namespace quantc::inline ops {
 
-/// The kernel that fills the node's result from its first input, from element `first` on and
-/// with a stride for each of the result's axes.
-KernelCall strided_copy_call(const Node& node, const Ints& strides, int64_t first = 0);
+KernelCall strided_copy_call(const Node& node, const StridedRead& read);
 
-/// The kernel that fills the node's result from its first input. `sources` holds, per axis and
-/// output position, an input position or -1 for `filler`; without one, the third input fills.
-KernelCall remap_call(const Node& node, const std::vector<Ints>& sources,
-                      const std::optional<Tensor>& filler);
-
-kernels::Lines lines_along(const Shape& shape, size_t axis);
+/// With `before` elements ahead of the input on each axis. A third input is the constant.
+KernelCall pad_call(const Node& node, kernels::PadMode mode, std::span<const Dim> before);
 
 }  // namespace quantc::inline ops

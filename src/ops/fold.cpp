@@ -42,7 +42,8 @@ Tensors known_results(Graph& graph, const Node& node) {
   });
   if (is_constant) charge_for_folding(graph, node);
   if (op.fold != nullptr) {
-    if (auto result = op.fold(node)) return {std::move(*result)};
+    auto result = op.fold(node);
+    return result ? Tensors{std::move(*result)} : Tensors();
   }
   if (!is_constant || (!op.is_view && op.kernel == nullptr)) return {};
   std::vector<const Tensor*> inputs;

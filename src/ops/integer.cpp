@@ -68,25 +68,11 @@ std::vector<int16_t> IntLayer::centred_weights() const {
   return centred;
 }
 
-kernels::Window layer_window(const Node& node) {
-  if (node.op == kIntConv) return conv_window(node);
-  const Value* data = node.input(0);
-  if (node.op == kIntDense) {
-    const auto depth = static_cast<int>(data->shape().back());
-    return {static_cast<int>(data->type.count() / depth), depth, {}, {}};
-  }
-  const auto axis = [&](const char* name) {
-    const Ints& stored = node.attributes.get<Ints>(name);
-    const std::vector<int> n(stored.begin(), stored.end());
-    return kernels::WindowAxis{n.at(0), n.at(1), n.at(2), n.at(3), n.at(4), n.at(5)};
-  };
-  return {static_cast<int>(data->shape()[0]), static_cast<int>(data->shape()[1]), axis("window_y"),
-          axis("window_x")};
-}
-
-void store_transposed_window(const kernels::Window& window, Attributes& attributes) {
-  for (const auto& [name, a] : {std::pair{"window_y", window.y}, {"window_x", window.x}})
-    attributes.set(name, Ints{a.input, a.output, a.kernel, a.stride, a.dilation, a.pad_begin});
+WindowDims layer_window(const Node& node) {
+  if (node.op != kIntDense)
+    return node.op == kIntConv ? conv_window(node) : transposed_conv_window(node);
+  const Dims dims = dims_of(node.input(0));
+  return {product_of(std::span(dims).first(dims.size() - 1)), dims.back()};
 }
 
 FilterSums FilterSums::of(std::span<const int16_t> filter) {

@@ -4,8 +4,9 @@
 #include <span>
 
 #include "ir/graph.h"
-#include "kernels/common/window.h"
 #include "ops/activation.h"
+#include "ops/trace.h"
+#include "ops/window.h"
 
 // The operators that `realize` forms. They never appear in a file. docs/arithmetic.md defines their
 // results; the reference engine and each back end implement that independently. All but the tables
@@ -15,7 +16,7 @@ namespace quantc::inline ops {
 
 /// Conv over 8-bit data and weights, with Conv's window attributes.
 inline constexpr std::string_view kIntConv = "quantc.IntConv";
-/// Its weights are filters first, like a Conv's; store_transposed_window() gives its attributes.
+/// ConvTranspose's attributes, but its weights are filters first, like a Conv's.
 inline constexpr std::string_view kIntConvTranspose = "quantc.IntConvTranspose";
 /// [..., depth] data by [channels, depth] weights.
 inline constexpr std::string_view kIntDense = "quantc.IntDense";
@@ -31,8 +32,7 @@ inline constexpr std::string_view kIntAffine = "quantc.IntAffine";
 inline constexpr std::string_view kIntTable = "quantc.IntTable";
 /// AveragePool's attributes, or none for a global pool; `input_scale` and `output_scale`.
 inline constexpr std::string_view kIntAveragePool = "quantc.IntAveragePool";
-/// Quantized values; the sources of each row and each column; then their weights. All four are
-/// [position, tap].
+/// Resize's inputs and attributes, for an image; `input_zero_point` and a `multiplier`.
 inline constexpr std::string_view kIntResize = "quantc.IntResize";
 /// Along `axis`, of quantized values or of a layer's unrounded result; `input_scale` and
 /// `output_scale`.
@@ -47,7 +47,14 @@ inline constexpr std::string_view kQuantize = "quantc.Quantize";
 /// channels along `axis`, 1 or 3, and with `reversed` in the opposite order.
 inline constexpr std::string_view kPixelTable = "quantc.PixelTable";
 
-inline bool is_integer_operator(std::string_view op) { return op.starts_with("quantc."); }
+inline bool is_integer_operator(std::string_view op) {
+  return op.starts_with("quantc.") && op != kSizes;
+}
+
+// Up to these, the sums fit 32 bits.
+inline constexpr int64_t kMostProducts = INT32_MAX / (255 * 255);
+inline constexpr int64_t kMostPooled = INT32_MAX / 255;
+inline constexpr int64_t kLongestSoftmax = 1 << 17;  ///< On the narrowest vectors.
 
 /// How a result is stored: activated, clamped to [low, high] and, unless it stays float, rounded
 /// and offset.
@@ -111,8 +118,7 @@ inline size_t channel_axis_of(const Node& layer) {
 
 /// The geometry of any integer layer. A dense one is a 1x1 convolution over a batch of single
 /// pixels; a transposed one is as transposed_conv_window() says.
-kernels::Window layer_window(const Node& node);
-void store_transposed_window(const kernels::Window& window, Attributes& attributes);
+WindowDims layer_window(const Node& node);
 
 /// A filter's positive weights summed, and its negative ones (as a magnitude): these bound its
 /// sums.

@@ -12,24 +12,32 @@ std::string CppName::text() const {
   return arguments.empty() ? name : fmt::format("{}<{}>", name, join(arguments, ", "));
 }
 
-int task_count(int64_t work, int64_t pieces) {
+Dim task_count(const Dim& work, const Dim& pieces) {
   // Some microseconds: well above the cost of claiming it.
   constexpr int64_t kWorkPerTask = 1 << 15;
   constexpr int64_t kMostTasks = 64;
-  return static_cast<int>(
-      std::max<int64_t>(1, std::min({work / kWorkPerTask, pieces, kMostTasks})));
+  return max(1, min(min(work / kWorkPerTask, kMostTasks), pieces));
+}
+
+KernelCall fitted(KernelCall call) {
+  kernels::Fitting fitting;
+  if (call.fit != nullptr) call.fit(call.params.data(), fitting);
+  for (const auto& table : fitting.tables)
+    call.tables.push_back(Tensor::list(std::vector(table.begin(), table.end())));
+  return call;
 }
 
 void run_kernel(const KernelCall& call, std::vector<const void*> inputs,
                 const std::vector<void*>& outputs) {
   for (const Tensor& table : call.tables) inputs.push_back(table.data());
+  const auto tasks = static_cast<int>(call.tasks.number());
   int stray_index = 0;
-#pragma omp parallel if (call.tasks > 1)
+#pragma omp parallel if (tasks > 1)
   {
-    std::vector<std::byte> scratch(call.scratch_bytes);
+    std::vector<std::byte> scratch(call.scratch_bytes.number());
 #pragma omp for schedule(dynamic)
-    for (int index = 0; index < call.tasks; ++index) {
-      call.function(call.params.data(), {index, call.tasks, -1, scratch.data(), inputs.data(),
+    for (int index = 0; index < tasks; ++index) {
+      call.function(call.params.data(), {index, tasks, -1, scratch.data(), inputs.data(),
                                          outputs.data(), &stray_index});
     }
   }

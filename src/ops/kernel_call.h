@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <string>
-#include <type_traits>
 
 #include "ir/tensor.h"
-#include "kernels/common/task.h"
+#include "kernels/common/fitting.h"
+#include "ops/sized.h"
 
 namespace quantc::inline ops {
 
@@ -31,32 +31,44 @@ struct CppName {
 /// A kernel with its parameters worked out. The engines and constant folding call `function`;
 /// code generation writes `kernel` into the library and `params` into its data.
 struct KernelCall {
+  template <class Params>
+  KernelCall(std::string header, CppName kernel, const Sized<Params>& params, Dim tasks = 1,
+             Dim scratch_bytes = 0)
+      : header(std::move(header)),
+        kernel(std::move(kernel)),
+        params(reinterpret_cast<const char*>(&params.known), sizeof(Params)),
+        open_fields(params.open),
+        tasks(std::move(tasks)),
+        scratch_bytes(std::move(scratch_bytes)) {}
+
   std::string header;  ///< Below src/kernels/.
   CppName kernel;
-  kernels::KernelFunction function;  ///< Null unless it is a portable kernel.
   std::string params;
-  int tasks = 1;
-  size_t scratch_bytes = 0;
-  Tensors tables = {};  ///< Further constant inputs, after the node's own.
-  int most_split = 1;   ///< See kernels::Job.
+  std::vector<OpenField> open_fields;
+  Dim tasks;
+  Dim scratch_bytes;
+  Tensors tables;  ///< Further constant inputs, after the node's own.
+  // Null unless it is a portable kernel.
+  kernels::KernelFunction function = nullptr;
+  kernels::FitFunction fit = nullptr;
 };
 
-template <class Params>
-std::string params_as_bytes(const Params& params) {
-  static_assert(std::is_trivially_copyable_v<Params> && alignof(Params) == 4, "see kernels::Task");
-  return {reinterpret_cast<const char*>(&params), sizeof params};
-}
-
 /// How many tasks to cut `work` simple operations into, given at most `pieces` separable pieces.
-int task_count(int64_t work, int64_t pieces);
+Dim task_count(const Dim& work, const Dim& pieces);
 
 template <auto Kernel, class Params>
-KernelCall portable_kernel(const std::string& header, CppName name, const Params& params,
-                           int tasks) {
+KernelCall portable_kernel(const std::string& header, CppName name, const Sized<Params>& params,
+                           Dim tasks, Dim scratch_bytes = 0) {
   static_assert(std::is_invocable_v<decltype(Kernel), const Params&, const kernels::Task&>);
-  return {"generic/" + header, std::move(name), &kernels::erased<Kernel>, params_as_bytes(params),
-          tasks};
+  KernelCall call("generic/" + header, std::move(name), params, std::move(tasks),
+                  std::move(scratch_bytes));
+  call.function = &kernels::erased<Kernel>;
+  call.fit = kernels::fit_for(Kernel);
+  return call;
 }
+
+/// A call of known sizes, ready for run_kernel().
+KernelCall fitted(KernelCall call);
 
 /// Runs all tasks of `call` in this process, on OpenMP's threads. `inputs` are the node's own,
 /// kernel_input_count() of them. An index out of range is an input error.

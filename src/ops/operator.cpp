@@ -5,7 +5,7 @@
 #include "ir/verify.h"
 #include "ops/builder.h"
 #include "ops/families.h"
-#include "ops/trace.h"
+#include "ops/shape_rules.h"
 #include "support/text.h"
 
 namespace quantc::inline ops {
@@ -112,6 +112,11 @@ size_t kernel_input_count(const Node& node) {
   return most == SIZE_MAX ? node.inputs().size() : most;
 }
 
+bool reads_elements(const Node& node, size_t position) {
+  const Operator& op = operator_of(node);
+  return op.is_view ? position == 0 : std::ranges::count(op.settings, position) == 0;
+}
+
 void verify_types(const Graph& graph) {
   verify_structure(graph);
   for (const Node& node : graph.nodes()) {
@@ -126,9 +131,36 @@ void verify_types(const Graph& graph) {
   }
 }
 
-int64_t multiply_adds(const Node& node) {
+Conditions conditions_of(const Graph& graph) {
+  Conditions conditions;
+  const auto limit = [&](const Value* value) {
+    for (const Dim& dim : dims_of(value)) {
+      if (!dim.has_formula())
+        fail_input("{}: no formula gives the shape of its result", conditions.cause);
+      if (!dim.is_known()) conditions.at_least(dim, 1);
+    }
+    conditions.at_least(kMaxElements, count_of(value));
+  };
+  for (const Port& port : graph.inputs()) limit(port.value);
+  for (const Node& node : graph.nodes()) {
+    conditions.cause = describe(node);
+    std::ranges::for_each(node.outputs(), limit);
+    const Operator& op = operator_of(node);
+    if (op.is_pointwise) require_broadcast(node, conditions);
+    if (op.is_view) conditions.equal(count_of(node.input(0)), count_of(node.output()));
+    if (op.conditions != nullptr)
+      concerning(describe(node), [&] { op.conditions(node, conditions); });
+  }
+  for (const Condition& condition : conditions.all()) {
+    if (!condition.excess().has_formula())
+      fail_input("{}: no formula gives one of its sizes", condition.cause);
+  }
+  return conditions;
+}
+
+Dim open_multiply_adds(const Node& node) {
   const Operator& op = operator_of(node);
-  return op.depth != nullptr ? op.depth(node) * node.output()->type.count() : 0;
+  return op.depth != nullptr ? op.depth(node) * count_of(node.output()) : 0;
 }
 
 Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs) {
@@ -144,7 +176,7 @@ Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs) {
     return input != nullptr ? input->data() : nullptr;
   });
   sources.resize(kernel_input_count(node));
-  const KernelCall call = op.kernel(node);
+  const KernelCall call = fitted(op.kernel(node));
   concerning(describe(node), [&] { run_kernel(call, std::move(sources), targets); });
   return results;
 }

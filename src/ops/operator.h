@@ -18,8 +18,8 @@ using Types = std::vector<TensorType>;
 
 /// Where a result's elements lie in its input: from `origin` on, with a stride for each axis.
 struct StridedRead {
-  Ints strides;
-  int64_t origin = 0;
+  Dims strides;
+  Dim origin = 0;
 };
 
 /// All that quantc knows about one operator. To run, it needs a `kernel`, an `expand`, a `rewrite`
@@ -33,7 +33,7 @@ struct Operator {
   std::vector<std::string_view> attributes = {};
   /// The shape rule: checks the node and gives its output types. Dimensions may be unknown.
   Types (*infer)(const Node&) = nullptr;
-  /// The portable kernel, for a node whose shapes are all known.
+  /// The portable kernel.
   KernelCall (*kernel)(const Node&) = nullptr;
   /// The result is the first input's bytes under another shape.
   bool is_view = false;
@@ -44,13 +44,13 @@ struct Operator {
   /// Rewrites a node read at `opset` into its kGraphOpset form, ahead of every check.
   void (*upgrade)(Graph&, Node&, int opset) = nullptr;
   /// Multiply-adds per output element, for operators that count as layers.
-  int64_t (*depth)(const Node&) = nullptr;
+  Dim (*depth)(const Node&) = nullptr;
   /// Each result element depends only on the same, broadcast, element of each input.
   bool is_pointwise = false;
   /// Each result element is a copy of an element of the first input. Views do not count.
   bool moves_elements = false;
-  /// For a node of known shapes that only needs other strides through an input that has `strides`.
-  std::optional<StridedRead> (*strided)(const Node&, const Ints& strides) = nullptr;
+  /// For a node that only needs other strides through an input that has `strides`.
+  std::optional<StridedRead> (*strided)(const Node&, const Dims& strides) = nullptr;
   /// Builds the result from kGraphOpset's operators, for one that is newer. Export applies it.
   Value* (*spell_out)(Builder&, const Node&) = nullptr;
   /// Builds all results from other operators as soon as the node is added, so that no graph holds
@@ -58,6 +58,10 @@ struct Operator {
   Values (*rewrite)(Builder&, const Node&) = nullptr;
   /// How the first result's open dimensions relate to the inputs'. Pointwise operators need none.
   Dims (*dims)(const Node&) = nullptr;
+  /// What `infer` checks of known dimensions, for open ones. conditions_of() has the common part.
+  void (*conditions)(const Node&, Conditions&) = nullptr;
+  /// Inputs that only say what shape the result has. No kernel reads them.
+  std::vector<size_t> settings = {};
   /// The result's elements, for shape arithmetic that neither moves elements nor is pointwise.
   Dims (*elements)(const Node&) = nullptr;
   /// The node keeps results that nothing reads: a file must name them, or they say how it splits.
@@ -85,11 +89,19 @@ Values settle_node(Graph& graph, Node& node);
 /// How many inputs the node's kernel sees ahead of its tables, absent ones included.
 size_t kernel_input_count(const Node& node);
 
+/// Whether the node needs that input's elements at run time.
+bool reads_elements(const Node& node, size_t position);
+
 /// verify_structure(), and that every type is what its shape rule gives.
 void verify_types(const Graph& graph);
 
-/// Of a node whose shapes are known; 0 unless it is a layer.
-int64_t multiply_adds(const Node& node);
+/// What its nodes ask of the open axes. It refuses a size that has no formula.
+Conditions conditions_of(const Graph& graph);
+
+/// 0 unless it is a layer.
+Dim open_multiply_adds(const Node& node);
+/// Of a node whose shapes are known.
+inline int64_t multiply_adds(const Node& node) { return open_multiply_adds(node).extent(); }
 
 /// Runs a view or a portable kernel. Absent inputs are null.
 Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs);

@@ -92,59 +92,19 @@ Shape broadcast(const Shape& a, const Shape& b) {
   return result;
 }
 
-Ints dense_strides(const Shape& shape) {
-  Ints strides(shape.size(), 1);
-  for (size_t i = shape.size(); i > 1; --i) strides[i - 2] = strides[i - 1] * shape[i - 1];
-  return strides;
-}
-
-Ints broadcast_strides(const Shape& shape, size_t rank) {
-  Ints strides = dense_strides(shape);
-  for (size_t i = 0; i < shape.size(); ++i) {
-    if (shape[i] == 1) strides[i] = 0;
+void require_broadcast(const Dims& a, const Dims& b, Conditions& conditions) {
+  for (auto x = a.rbegin(), y = b.rbegin(); x != a.rend() && y != b.rend(); ++x, ++y) {
+    if (!x->is(1) && !y->is(1)) conditions.equal(*x, *y);
   }
-  strides.insert(strides.begin(), rank - shape.size(), 0);
-  return strides;
 }
 
-kernels::Strides make_strides(const Shape& extents, const Ints& strides) {
-  kernels::Strides result;
-  result.rank = static_cast<int>(extents.size());
-  for (size_t i = 0; i < extents.size(); ++i) {
-    result.extents[i] = static_cast<int>(extents[i]);
-    result.strides[i] = static_cast<int>(strides[i]);
+void require_broadcast(const Node& node, Conditions& conditions) {
+  Dims all;
+  for (const Value* input : node.inputs()) {
+    if (input == nullptr) continue;
+    require_broadcast(all, dims_of(input), conditions);
+    all = broadcast_dims(all, dims_of(input));
   }
-  return result;
-}
-
-std::vector<kernels::Strides> broadcast_strides(const Shape& result,
-                                                const std::vector<Shape>& shapes) {
-  std::vector<Ints> strides(shapes.size());
-  for (size_t i = 0; i < shapes.size(); ++i)
-    strides[i] = broadcast_strides(shapes[i], result.size());
-  return joined_strides(result, strides);
-}
-
-std::vector<kernels::Strides> joined_strides(const Shape& extents,
-                                             const std::vector<Ints>& strides) {
-  std::vector<kernels::Strides> all(strides.size());
-  for (size_t axis = 0; axis < extents.size(); ++axis) {
-    if (extents[axis] == 1) continue;
-    bool joins = all[0].rank > 0;
-    for (size_t i = 0; i < all.size(); ++i)
-      joins = joins && all[i].row_stride() == strides[i][axis] * extents[axis];
-    for (size_t i = 0; i < all.size(); ++i) {
-      kernels::Strides& own = all[i];
-      if (!joins) own.extents[own.rank++] = 1;
-      own.extents[own.rank - 1] *= static_cast<int>(extents[axis]);
-      own.strides[own.rank - 1] = static_cast<int>(strides[i][axis]);
-    }
-  }
-  return all;
-}
-
-int extent_of(const Shape& shape, size_t begin, size_t end) {
-  return static_cast<int>(element_count(std::span(shape).subspan(begin, end - begin)));
 }
 
 void attribute_to_input(Graph& graph, Node& node, const std::string& name, size_t position) {

@@ -2,8 +2,8 @@
 
 #include <initializer_list>
 
-#include "kernels/generic/strides.h"
 #include "ops/operator.h"
+#include "ops/strides.h"
 #include "ops/trace.h"
 
 namespace quantc::inline ops {
@@ -42,24 +42,10 @@ Ints constant_integers(const Value* value, std::string_view role);
 
 /// NumPy's rule.
 Shape broadcast(const Shape& a, const Shape& b);
-/// Row-major element strides.
-Ints dense_strides(const Shape& shape);
-/// The strides that read a dense tensor of `shape` as if it had been broadcast to `rank`.
-Ints broadcast_strides(const Shape& shape, size_t rank);
-kernels::Strides make_strides(const Shape& extents, const Ints& strides);
-
-/// Strides over `extents` for each list of `strides`. Neighbouring axes that all of them go through
-/// evenly are joined, so that rows get long.
-std::vector<kernels::Strides> joined_strides(const Shape& extents,
-                                             const std::vector<Ints>& strides);
-
-/// For each of `shapes`, the joined strides that broadcast it to `result`.
-std::vector<kernels::Strides> broadcast_strides(const Shape& result,
-                                                const std::vector<Shape>& shapes);
-
-/// The product of the known dimensions [begin, end).
-int extent_of(const Shape& shape, size_t begin, size_t end);
-inline int extent_of(const Shape& shape) { return extent_of(shape, 0, shape.size()); }
+/// A library broadcasts only along axes that are 1 at every shape.
+void require_broadcast(const Dims& a, const Dims& b, Conditions& conditions);
+/// Of all the node's inputs with each other.
+void require_broadcast(const Node& node, Conditions& conditions);
 
 /// Moves an attribute that later became an input to that input.
 void attribute_to_input(Graph& graph, Node& node, const std::string& name, size_t position);

@@ -2,14 +2,12 @@
 
 #include <numeric>
 
+#include "ops/open_element.h"
 #include "ops/shape_rules.h"
 #include "support/text.h"
 
 namespace quantc::inline ops {
 namespace {
-
-/// Shape arithmetic works on short lists; longer tensors wait for constant folding.
-constexpr int64_t kMostTraced = 64;
 
 bool is_short(const Value* value) {
   return is_static(value->shape()) && value->type.count() <= kMostTraced;
@@ -21,14 +19,15 @@ bool follows_from_shapes(const Value* value) {
 
 /// A symbol for one of the value's own dimensions or, past kMaxRank, elements.
 Dim own_symbol(const Value* value, size_t slot, bool is_size) {
-  return Dim::symbol(value->id() * (kernels::kMaxRank + kMostTraced) + slot + 1, is_size);
+  return Dim::opaque(value->id() * (kernels::kMaxRank + kMostTraced) + slot + 1, is_size);
 }
 
-/// A float counts as 0: only whether it is known matters, and its value is in the sample.
-Dims as_dims(const Tensor& tensor) {
-  if (tensor.dtype() == DType::kF32 || tensor.dtype() == DType::kF16) return Dims(tensor.count());
-  const Ints numbers = tensor.as_vector<int64_t>();
-  return {numbers.begin(), numbers.end()};
+/// A float16 counts as 0: only whether it is known matters, and its value is in the sample.
+Dims as_elements(const Tensor& tensor) {
+  if (tensor.dtype() == DType::kF16) return Dims(tensor.count());
+  return as_dims(tensor.dtype() == DType::kF32
+                     ? Tensor({DType::kS32, tensor.shape()}, tensor.bytes()).as_vector<int64_t>()
+                     : tensor.as_vector<int64_t>());
 }
 
 /// Runs the node on its inputs' samples, which is right wherever it reads only known elements.
@@ -69,46 +68,24 @@ Dims moved_elements(const Node& node, size_t data_inputs) {
   return moved;
 }
 
-/// One element of a pointwise result, from operands that are not all known.
-Dim combine_open(const Node& node, const Dims& operands) {
-  const Dim& a = operands.front();
-  const Dim& b = operands.back();
-  const DType from = node.input(0)->dtype();
-  const DType to = node.output()->dtype();
-  if (node.op == "Where" && a.is_known()) return a.is(0) ? b : operands[1];
-  if (node.op == "Cast" && info(from).size >= 4 && info(to).size >= 4) return a;
-  if (from == DType::kF32) return Dim::any_number();
-  if (node.op == "Mul") return a * b;
-  if (node.op == "Div") return a / b;
-  if (node.op == "Add") return a + b;
-  if (node.op == "Sub") return a + b * -1;
-  if (node.op == "Abs" && a.is_size()) return a;
-  if (node.op != "Equal") return Dim::any_number();
-  const auto differ = [](const Dim& size, const Dim& other) {
-    return size.is_size() && other.is_known() && other.number() < 0;
-  };
-  if (differ(a, b) || differ(b, a)) return 0;
-  return a.same_as(b) ? Dim(1) : Dim::any_number();
-}
-
 void trace_pointwise(const Node& node, Trace& trace) {
   const Shape& shape = node.output()->shape();
   const Tensor sample = evaluate_samples(node);
-  trace.elements = as_dims(sample);
+  trace.elements = as_elements(sample);
   std::vector<Dims> operands(trace.elements.size());
   for (const Value* input : node.inputs()) {
     const Dims elements = elements_of(input);
     // A Clip's bound is one number, whatever its rank.
-    const Shape own = elements.size() == 1 ? Shape{} : input->shape();
-    const auto strides = make_strides(shape, broadcast_strides(own, shape.size()));
+    const Dims own = elements.size() == 1 ? Dims{} : dims_of(input);
+    const auto strides = broadcast_strides(as_dims(shape), {own})[0].known;
     for (size_t i = 0; i < operands.size(); ++i)
       operands[i].push_back(elements[static_cast<size_t>(strides.offset(static_cast<int>(i)))]);
   }
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!std::ranges::all_of(operands[i], &Dim::is_known))
-      trace.elements[i] = combine_open(node, operands[i]);
+      trace.elements[i] = open_element(node, operands[i]);
   }
-  if (sample.dtype() == DType::kF32) trace.sample = sample;
+  if (sample.dtype() == DType::kF16) trace.sample = sample;
 }
 
 void trace_elements(const Node& node, const Operator& op, Trace& trace) {
@@ -116,9 +93,9 @@ void trace_elements(const Node& node, const Operator& op, Trace& trace) {
   const size_t all = node.inputs().size();
   const size_t data_inputs = node.op == "Concat" ? all : 1;
   const bool moves = op.is_view || op.moves_elements || node.op == "Concat";
-  if (runs && known_from(node, 0)) {
+  if (runs && !node.inputs().empty() && known_from(node, 0)) {
     trace.sample = evaluate_samples(node);
-    trace.elements = as_dims(*trace.sample);
+    trace.elements = as_elements(*trace.sample);
   } else if (op.elements != nullptr) {
     trace.elements = op.elements(node);
   } else if (runs && op.is_pointwise && short_up_to(node, all)) {
@@ -130,17 +107,20 @@ void trace_elements(const Node& node, const Operator& op, Trace& trace) {
   }
 }
 
-/// Gives each anonymous element a symbol, and integer elements their sample.
+/// Gives each anonymous element a symbol, and the elements their sample.
 void complete_elements(Value* value) {
   Trace& trace = value->trace;
   Ints numbers;
   for (Dim& element : trace.elements) {
     if (element.is_anonymous())
       element = own_symbol(value, kernels::kMaxRank + numbers.size(), element.is_size());
-    numbers.push_back(element.is_known() ? element.number() : 0);
+    numbers.push_back(element.number());
   }
-  if (!trace.sample && std::ssize(numbers) == value->type.count())
-    trace.sample = Tensor::from_integers(value->type, numbers);
+  if (trace.sample || std::ssize(numbers) != value->type.count()) return;
+  trace.sample = value->dtype() == DType::kF32
+                     ? Tensor(value->type,
+                              Tensor::from_integers({DType::kS32, value->shape()}, numbers).bytes())
+                     : Tensor::from_integers(value->type, numbers);
 }
 
 Dims pointwise_dims(const Node& node) {
@@ -164,6 +144,8 @@ void trace_node(Node& node) {
   if (!is_static(result->shape())) {
     if (op.is_pointwise) result->trace.dims = pointwise_dims(node);
     if (op.dims != nullptr) result->trace.dims = op.dims(node);
+    // Further results are as the first, or reduced to 1.
+    for (Value* output : node.outputs()) output->trace.dims = Dims(result->trace.dims);
   } else if (from_shapes && is_short(result)) {
     trace_elements(node, op, result->trace);
     complete_elements(result);
@@ -176,11 +158,30 @@ Dims dims_of(const Value* value) {
   Dims dims(shape.begin(), shape.end());
   for (size_t i = 0; i < dims.size(); ++i) {
     if (shape[i] != kUnknown) continue;
-    const bool is_traced = traced.size() == dims.size() && !traced[i].is_known() &&
-                           !traced[i].is_anonymous() && traced[i].is_size();
-    dims[i] = is_traced ? traced[i] : own_symbol(value, i, true);
+    const bool is_traced = traced.size() == dims.size() && !traced[i].is_anonymous();
+    dims[i] = is_traced ? traced[i].as_size() : own_symbol(value, i, true);
   }
   return dims;
+}
+
+Signature named_signature(const std::vector<Port>& ports) {
+  Signature signature = signature_of(ports);
+  for (size_t i = 0; i < ports.size(); ++i) {
+    for (const Dim& dim : dims_of(ports[i].value)) {
+      const bool is_axis = dim.atom() != nullptr && dim.atom()->operation == Operation::kAxis;
+      signature[i].dims.push_back(dim.is_known() ? ""
+                                  : is_axis      ? dim.atom()->axis
+                                                 : to_string(dim));
+    }
+  }
+  return signature;
+}
+
+Signature usual_signature(const Graph& graph, const std::vector<Port>& ports) {
+  Signature signature = named_signature(ports);
+  for (size_t i = 0; i < ports.size(); ++i)
+    signature[i].type.shape = graph.open.usual(dims_of(ports[i].value));
+  return signature;
 }
 
 const Tensor* known_tensor(const Value* value) {
@@ -191,7 +192,7 @@ const Tensor* known_tensor(const Value* value) {
 }
 
 Dims elements_of(const Value* value) {
-  if (value->constant() != nullptr) return as_dims(*value->constant());
+  if (value->constant() != nullptr) return as_elements(*value->constant());
   if (value->trace.sample) return value->trace.elements;
   Dims unknown(static_cast<size_t>(value->type.count()), Dim::any_number());
   return unknown;
@@ -222,16 +223,10 @@ Dims shape_argument(const Value* value, std::string_view role) {
 Dims broadcast_dims(const Dims& a, const Dims& b) {
   Dims result = a.size() >= b.size() ? a : b;
   for (size_t i = 1; i <= std::min(a.size(), b.size()); ++i)
-    result[result.size() - i] = a[a.size() - i].broadcast_with(b[b.size() - i]);
+    result[result.size() - i] = Dim::of(Operation::kBroadcast, a[a.size() - i], b[b.size() - i]);
   return result;
 }
 
 Dims dims_as_input(const Node& node) { return dims_of(node.input(0)); }
-
-Dims batch_as_input(const Node& node) {
-  Dims dims(node.output()->shape().size(), Dim::any_size());
-  dims[0] = dims_of(node.input(0))[0];
-  return dims;
-}
 
 }  // namespace quantc::inline ops

@@ -2,17 +2,30 @@
 
 #include <string_view>
 
-#include "ir/graph.h"
+#include "ir/signature.h"
 
 // Follows open dimensions, and the arithmetic that models do on them, through the graph. Each node
 // is looked at once, when its types are assigned.
 
 namespace quantc::inline ops {
 
+/// Shape arithmetic works on short lists; longer tensors wait for constant folding.
+inline constexpr int kMostTraced = 64;
+
+/// A short tensor that is given by formulas: its `elements`, of the type `to`, in that `shape`. It
+/// reads nothing, and never appears in a file.
+inline constexpr std::string_view kSizes = "quantc.Sizes";
+
 /// Fills in the Trace of the node's results, whose types are set.
 void trace_node(Node& node);
 
 Dims dims_of(const Value* value);
+inline Dim count_of(const Value* value) { return product_of(dims_of(value)); }
+
+/// With the names of the open axes. An output's is its formula.
+Signature named_signature(const std::vector<Port>& ports);
+/// The same, of the graph's inputs or outputs at the usual shape.
+Signature usual_signature(const Graph& graph, const std::vector<Port>& ports);
 
 /// The value if it is a constant or follows from dimensions that are known; otherwise null.
 const Tensor* known_tensor(const Value* value);
@@ -33,8 +46,7 @@ Dims shape_argument(const Value* value, std::string_view role);
 /// NumPy's rule, for shapes that are known to broadcast.
 Dims broadcast_dims(const Dims& a, const Dims& b);
 
-/// Operator::dims for a result shaped as the first input, and for one that keeps its batch.
+/// Operator::dims for a result shaped as the first input.
 Dims dims_as_input(const Node& node);
-Dims batch_as_input(const Node& node);
 
 }  // namespace quantc::inline ops

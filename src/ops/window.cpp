@@ -1,5 +1,8 @@
 #include "ops/window.h"
 
+#include <cstring>
+
+#include "ops/trace.h"
 #include "support/text.h"
 
 namespace quantc::inline ops {
@@ -19,31 +22,32 @@ Ints window_setting(const Node& node, const char* name, size_t size, int64_t lea
   return values;
 }
 
-void place_axis(kernels::WindowAxis& axis, const std::string& auto_pad, bool ceil_mode) {
-  if (axis.input == kUnknown) {
-    axis.output = kUnknown;
-    return;
-  }
-  const int64_t span = int64_t{axis.kernel - 1} * axis.dilation + 1;
+void split_padding(AxisDims& axis, const Dim& needed, const std::string& auto_pad) {
+  const Dim total = max(needed, 0);
+  axis.pad_begin = auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
+  axis.pad_end = total - axis.pad_begin;
+}
+
+void place_axis(AxisDims& axis, const std::string& auto_pad, bool ceil_mode) {
+  const Dim span = axis.extent(1);
   if (auto_pad == "VALID") axis.pad_begin = axis.pad_end = 0;
-  if (auto_pad.starts_with("SAME")) {
-    const int64_t last_start =
-        int64_t{kernels::ceil_div(axis.input, axis.stride) - 1} * axis.stride;
-    const auto total =
-        static_cast<int>(std::clamp<int64_t>(last_start + span - axis.input, 0, kMaxElements));
-    axis.pad_begin = auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
-    axis.pad_end = total - axis.pad_begin;
+  const Dim covering = ceil_div(axis.input, axis.stride);
+  if (auto_pad.starts_with("SAME"))
+    split_padding(axis, axis.extent(covering) - axis.input, auto_pad);
+  const Dim padded = axis.input + axis.pad_begin + axis.pad_end;
+  axis.output = auto_pad.starts_with("SAME")
+                    ? covering
+                    : (padded - span + (ceil_mode ? axis.stride - 1 : 0)) / axis.stride + 1;
+  if (axis.input.is_known() &&
+      (axis.input.is(0) || axis.output.number() < 1 || padded.number() > kMaxElements / 2)) {
+    fail_input("a window of {} does not fit an input of {}; check the input's shape", span.number(),
+               axis.input.number());
   }
-  const int64_t padded = int64_t{axis.input} + axis.pad_begin + axis.pad_end;
-  if (axis.input == 0 || padded + (ceil_mode ? axis.stride - 1 : 0) < span ||
-      padded > kMaxElements / 2) {
-    fail_input("a window of {} does not fit an input of {}; check the input's shape", span,
-               axis.input);
-  }
-  axis.output =
-      static_cast<int>((padded - span + (ceil_mode ? axis.stride - 1 : 0)) / axis.stride) + 1;
   // Rounding up may not add a window that starts past the input.
-  if (ceil_mode && axis.source(axis.output - 1, 0) >= axis.input) --axis.output;
+  if (ceil_mode && !is_less(span, axis.pad_end + axis.stride).is(0)) {
+    axis.output =
+        axis.output - 1 + is_less((axis.output - 1) * axis.stride - axis.pad_begin, axis.input);
+  }
 }
 
 size_t spatial_rank(const Node& node) {
@@ -54,33 +58,27 @@ size_t spatial_rank(const Node& node) {
 }
 
 /// `wanted` is the extent that output_shape asks for, or kUnknown.
-void place_transposed_axis(kernels::WindowAxis& axis, const std::string& auto_pad, int64_t extra,
+void place_transposed_axis(AxisDims& axis, const std::string& auto_pad, int64_t extra,
                            int64_t wanted) {
-  if (axis.input == kUnknown) {
-    axis.output = static_cast<int>(wanted);
-    return;
-  }
-  const int64_t full =
-      int64_t{axis.input - 1} * axis.stride + int64_t{axis.kernel - 1} * axis.dilation + 1 + extra;
+  const Dim full = axis.extent(axis.input) + extra;
   if (auto_pad == "VALID") axis.pad_begin = axis.pad_end = 0;
-  if (wanted == kUnknown && auto_pad.starts_with("SAME"))
-    wanted = std::min(full, int64_t{axis.input} * axis.stride);
-  const int64_t output = wanted != kUnknown ? wanted : full - axis.pad_begin - axis.pad_end;
-  if (axis.input == 0 || output < 1 || std::max(full, output) > kMaxElements / 2)
-    fail_input("an input of {} would give an output of {}; check its shape", axis.input, output);
-  if (wanted != kUnknown) {
-    const auto total = static_cast<int>(std::max<int64_t>(full - wanted, 0));
-    axis.pad_begin = auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
-    axis.pad_end = total - axis.pad_begin;
+  axis.output = full - axis.pad_begin - axis.pad_end;
+  if (wanted != kUnknown || auto_pad.starts_with("SAME")) {
+    axis.output = wanted != kUnknown ? wanted : min(full, axis.input * axis.stride);
+    split_padding(axis, full - axis.output, auto_pad);
   }
-  axis.output = static_cast<int>(output);
+  if (axis.input.is_known() && (axis.input.is(0) || axis.output.number() < 1 ||
+                                max(full, axis.output).number() > kMaxElements / 2)) {
+    fail_input("an input of {} would give an output of {}; check its shape", axis.input.number(),
+               axis.output.number());
+  }
 }
 
 /// `place(axis, index, auto_pad)` works out an axis's output and padding.
 template <class Place>
-kernels::Window make_window(const Node& node, const Ints& kernel, Place place) {
+WindowDims make_window(const Node& node, const Dims& kernel, Place place) {
   const size_t axes = spatial_rank(node);
-  const Shape& shape = node.input(0)->shape();
+  const Dims shape = dims_of(node.input(0));
   const Ints strides = window_setting(node, "strides", axes, 1);
   const Ints dilations = window_setting(node, "dilations", axes, 1);
   const Ints pads = window_setting(node, "pads", 2 * axes, 0);
@@ -89,21 +87,23 @@ kernels::Window make_window(const Node& node, const Ints& kernel, Place place) {
       auto_pad != "SAME_LOWER") {
     fail_input("auto_pad cannot be {}", quote(auto_pad));
   }
-  const auto narrow = [](int64_t value) { return static_cast<int>(value); };
-  kernels::Window window{narrow(shape[0]), narrow(shape[1]), {}, {}};
+  WindowDims window{shape[0], shape[1]};
   for (size_t i = 0; i < axes; ++i) {
-    kernels::WindowAxis& axis = i + 1 == axes ? window.x : window.y;
-    axis = {narrow(shape[2 + i]),  0,
-            narrow(kernel[i]),     narrow(strides[i]),
-            narrow(dilations[i]),  narrow(pads[i]),
-            narrow(pads[axes + i])};
+    AxisDims& axis = i + 1 == axes ? window.x : window.y;
+    axis = {shape[2 + i],
+            0,
+            kernel[i],
+            static_cast<int>(strides[i]),
+            static_cast<int>(dilations[i]),
+            pads[i],
+            pads[axes + i]};
     place(axis, i, auto_pad);
   }
   return window;
 }
 
-kernels::Window make_window(const Node& node, const Ints& kernel) {
-  return make_window(node, kernel, [&](kernels::WindowAxis& axis, size_t, const std::string& pad) {
+WindowDims make_window(const Node& node, const Dims& kernel) {
+  return make_window(node, kernel, [&](AxisDims& axis, size_t, const std::string& pad) {
     place_axis(axis, pad, pad == "NOTSET" && node.attributes.flag("ceil_mode"));
   });
 }
@@ -131,7 +131,7 @@ void check_channels(const Node& node, int64_t channels) {
       to_string(shape), shape[1], channels);
 }
 
-Ints weights_kernel(const Node& node) {
+Dims weights_kernel(const Node& node) {
   const Shape& weights = node.input(1)->shape();
   if (weights.size() != spatial_rank(node) + 2 || element_count(weights) <= 0) {
     fail_input("weights of shape {} do not suit an input of shape {}", to_string(weights),
@@ -140,14 +140,14 @@ Ints weights_kernel(const Node& node) {
   Ints kernel(weights.begin() + 2, weights.end());
   if (node.attributes.get_or("kernel_shape", kernel) != kernel)
     fail_input("kernel_shape does not match weights of shape {}", to_string(weights));
-  return kernel;
+  return as_dims(kernel);
 }
 
 }  // namespace
 
-kernels::Window conv_window(const Node& node) { return make_window(node, weights_kernel(node)); }
+WindowDims conv_window(const Node& node) { return make_window(node, weights_kernel(node)); }
 
-kernels::Window transposed_conv_window(const Node& node) {
+WindowDims transposed_conv_window(const Node& node) {
   const size_t axes = spatial_rank(node);
   const Ints extra = window_setting(node, "output_padding", axes, 0);
   Ints wanted = node.attributes.get_or("output_shape", Ints(axes, kUnknown));
@@ -156,28 +156,28 @@ kernels::Window transposed_conv_window(const Node& node) {
       std::ranges::min(wanted) < kUnknown)
     fail_input("output_shape {} does not suit its input", to_string(wanted));
   return make_window(node, weights_kernel(node),
-                     [&](kernels::WindowAxis& axis, size_t i, const std::string& auto_pad) {
+                     [&](AxisDims& axis, size_t i, const std::string& auto_pad) {
                        place_transposed_axis(axis, auto_pad, extra[i], wanted[i]);
                      });
 }
 
-Shape transposed_conv_output_shape(const Node& node) {
-  const kernels::Window window = transposed_conv_window(node);
+Dims transposed_conv_dims(const Node& node) {
+  const WindowDims window = transposed_conv_window(node);
   const Shape& weights = node.input(1)->shape();
   const int64_t groups = checked_groups(node, "channels");
   check_channels(node, weights[0]);
   check_bias(node, weights[1] * groups);
-  return window_output_shape(node, window, weights[1] * groups);
+  return window_output_dims(node, window, weights[1] * groups);
 }
 
-kernels::Window pool_window(const Node& node) {
+WindowDims pool_window(const Node& node) {
   const size_t axes = spatial_rank(node);
-  const Shape& shape = node.input(0)->shape();
+  const Dims dims = dims_of(node.input(0));
   if (!node.attributes.has("kernel_shape"))
-    return make_window(node, Ints(shape.begin() + 2, shape.end()));
-  const kernels::Window window = make_window(node, window_setting(node, "kernel_shape", axes, 1));
-  for (const kernels::WindowAxis& axis : {window.y, window.x}) {
-    for (int position = 0; position < axis.output; ++position) {
+    return make_window(node, Dims(dims.begin() + 2, dims.end()));
+  WindowDims window = make_window(node, as_dims(window_setting(node, "kernel_shape", axes, 1)));
+  for (const kernels::WindowAxis& axis : {window.at().y, window.at().x}) {
+    for (int position = 0; position < axis.output && axis.input != kUnknown; ++position) {
       if (axis.taps(position).size() == 0)
         fail_input("one of its windows lies wholly in the padding");
     }
@@ -185,23 +185,65 @@ kernels::Window pool_window(const Node& node) {
   return window;
 }
 
-Shape window_output_shape(const Node& node, const kernels::Window& window, int64_t channels) {
+Dims window_output_dims(const Node& node, const WindowDims& window, const Dim& channels) {
   if (node.input(0)->rank() == 3) return {window.batch, channels, window.x.output};
   return {window.batch, channels, window.y.output, window.x.output};
 }
 
-Shape conv_output_shape(const Node& node) {
-  Shape shape = unbiased_conv_output_shape(node);
-  check_bias(node, shape[1]);
-  return shape;
+Dims conv_dims(const Node& node) {
+  Dims dims = unbiased_conv_dims(node);
+  check_bias(node, dims[1].number());
+  return dims;
 }
 
-Shape unbiased_conv_output_shape(const Node& node) {
-  const kernels::Window window = conv_window(node);
+Dims unbiased_conv_dims(const Node& node) {
+  const WindowDims window = conv_window(node);
   const Shape& weights = node.input(1)->shape();
   const int64_t groups = checked_groups(node, "filters");
   check_channels(node, weights[1] * groups);
-  return window_output_shape(node, window, weights[0]);
+  return window_output_dims(node, window, weights[0]);
+}
+
+Dims pool_dims(const Node& node) {
+  const WindowDims window = pool_window(node);
+  return window_output_dims(node, window, window.channels);
+}
+
+void conv_conditions(const Node& node, Conditions& conditions) {
+  const Dims dims = dims_of(node.input(0));
+  if (!dims[1].is_known() || (node.input(2) != nullptr && !is_static(node.input(2)->shape())))
+    fail_input("its channels are open");
+  for (const Dim& extent : std::span(dims).subspan(2))
+    conditions.at_least(kMaxElements / 4, extent);
+}
+
+void pool_conditions(const Node& node, Conditions& conditions) {
+  const WindowDims window = pool_window(node);
+  for (const AxisDims& axis : {window.y, window.x}) {
+    if (axis.input.is_known()) continue;
+    conditions.at_least(kMaxElements / 4, axis.input);
+    // No window lies wholly in the padding.
+    conditions.at_least(axis.input, axis.dilation);
+    conditions.at_least(axis.extent(1), axis.pad_begin + 1);
+    conditions.at_least(axis.input + axis.pad_begin, (axis.output - 1) * axis.stride + 1);
+  }
+}
+
+Sized<kernels::Window> WindowDims::sized() const {
+  const auto sized_axis = [](const AxisDims& a) {
+    return Sized<kernels::WindowAxis>::of(a.input, a.output, a.kernel, a.stride, a.dilation,
+                                          a.pad_begin, a.pad_end);
+  };
+  return Sized<kernels::Window>::of(batch, channels, sized_axis(y), sized_axis(x));
+}
+
+kernels::Window WindowDims::at(const AxisSizes& sizes) const {
+  Sized<kernels::Window> window = sized();
+  for (const auto& [offset, size] : window.open) {
+    const auto extent = static_cast<int>(size.at(sizes).extent());
+    std::memcpy(reinterpret_cast<char*>(&window.known) + offset, &extent, sizeof extent);
+  }
+  return window.known;
 }
 
 }  // namespace quantc::inline ops

@@ -2,36 +2,64 @@
 
 #include "ir/graph.h"
 #include "kernels/common/window.h"
+#include "ops/sized.h"
 
 namespace quantc::inline ops {
 
 inline constexpr std::string_view kWindowLimits = "1-D and 2-D windows";
 
+/// kernels::WindowAxis and kernels::Window, with sizes that may be open.
+struct AxisDims {
+  Dim input = 1;
+  Dim output = 1;
+  Dim kernel = 1;  ///< Only a global pool's can be open.
+  int stride = 1;
+  int dilation = 1;
+  Dim pad_begin = 0;
+  Dim pad_end = 0;
+
+  Dim extent(const Dim& outputs) const {
+    return (outputs - 1) * stride + (kernel - 1) * dilation + 1;
+  }
+};
+
+struct WindowDims {
+  Dim batch = 1;
+  Dim channels = 1;
+  AxisDims y = {};
+  AxisDims x = {};
+
+  Dim taps() const { return y.kernel * x.kernel; }
+  Sized<kernels::Window> sized() const;
+  /// With kUnknown for what `sizes` leaves open.
+  kernels::Window at(const AxisSizes& sizes = {}) const;
+};
+
 /// Operator::depth of a convolution.
-inline int64_t conv_depth(const Node& node) {
+inline Dim conv_depth(const Node& node) {
   return node.input(1)->type.count() / node.input(1)->shape()[0];
 }
 
-/// The geometry of a convolution over `input` ([N, C, H, W] or [N, C, W]) with these weights. An
-/// axis of unknown size has input and output kUnknown.
-kernels::Window conv_window(const Node& node);
-
+/// The geometry of a convolution over `input` ([N, C, H, W] or [N, C, W]) with these weights.
+WindowDims conv_window(const Node& node);
 /// The geometry of a ConvTranspose: input position i and tap t add into output position
 /// i * stride + t * dilation - pad_begin, which is WindowAxis::source(i, t).
-kernels::Window transposed_conv_window(const Node& node);
-
-/// The shape rule of a ConvTranspose: data, weights, and a bias if any.
-Shape transposed_conv_output_shape(const Node& node);
-
+WindowDims transposed_conv_window(const Node& node);
 /// The geometry of a pool. One with no kernel_shape covers the whole image.
-kernels::Window pool_window(const Node& node);
+WindowDims pool_window(const Node& node);
 
 /// [N, channels, ...] over the window's output.
-Shape window_output_shape(const Node& node, const kernels::Window& window, int64_t channels);
+Dims window_output_dims(const Node& node, const WindowDims& window, const Dim& channels);
 
-/// The shape rule that float and integer convolutions share: data, weights, and a bias if any.
-Shape conv_output_shape(const Node& node);
+// The shape rules that float and integer operators share.
+/// Data, weights, and a bias if any.
+Dims conv_dims(const Node& node);
 /// The same, for an operator whose third input is not a bias.
-Shape unbiased_conv_output_shape(const Node& node);
+Dims unbiased_conv_dims(const Node& node);
+Dims transposed_conv_dims(const Node& node);
+Dims pool_dims(const Node& node);
+
+void conv_conditions(const Node& node, Conditions& conditions);
+void pool_conditions(const Node& node, Conditions& conditions);
 
 }  // namespace quantc::inline ops

@@ -26,7 +26,7 @@ Value* simplify_ceil_mode(Builder& build, const Node& node) {
   attributes.erase("ceil_mode");
   if (attributes.get_or<std::string>("auto_pad", "NOTSET") != "NOTSET")
     return build.add(node.op, node.inputs(), std::move(attributes));
-  const kernels::Window window = pool_window(node);
+  const kernels::Window window = pool_window(node).at();
   std::vector<kernels::WindowAxis> axes{window.y, window.x};
   if (node.input(0)->rank() == 3) axes.erase(axes.begin());
   const bool counts_padding = attributes.flag("count_include_pad");

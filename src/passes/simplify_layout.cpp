@@ -9,6 +9,7 @@ namespace {
 Value* simplify_view(Builder& build, const Node& node) {
   Value* input = node.input(0);
   const Shape& shape = node.output()->shape();
+  if (dims_of(input) == dims_of(node.output())) return input;
   // One open dimension follows from the element count; with two, a shape does not say enough.
   if (std::ranges::count(shape, kUnknown) > 1 || element_count(shape) == 0) return nullptr;
   if (input->shape() == shape) return input;

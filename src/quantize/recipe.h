@@ -69,10 +69,15 @@ struct JudgedFeeds {
   }
 };
 
+inline std::vector<Shape> median_shapes(std::vector<Tensors> feeds) {
+  std::ranges::stable_sort(feeds, {}, bytes_of);
+  return shapes_of(feeds.at(feeds.size() / 2));
+}
+
 struct Calibration {
   Recipe recipe;
   size_t samples = 0;
-  std::vector<Shape> input_shapes;  ///< Of the first feed.
+  std::vector<Shape> input_shapes;  ///< Of a feed of middling size.
   std::vector<RecoveryStep> steps;
   std::vector<std::string> doubts;  ///< About the data; a cache does not keep them.
   JudgedFeeds judged = {};          ///< Nor these.

@@ -106,7 +106,8 @@ Refusal realize_arithmetic(Graph& graph, Node& node) {
 Refusal realize_activation(Graph& graph, Node& node) {
   const Shape& shape = node.output()->shape();
   const auto longest = static_cast<size_t>(std::ranges::max_element(shape) - shape.begin());
-  if (node.input(0)->only_user() == nullptr || node.output()->type.count() == 1)
+  if (node.input(0)->only_user() == nullptr || node.output()->type.count() == 1 ||
+      shape[longest] == kUnknown)
     return "its result is read as float";
   return realize_affine(graph, node, node.input(0), shape.size() > 2 && shape[1] > 1 ? 1 : longest);
 }

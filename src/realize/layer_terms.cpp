@@ -43,9 +43,7 @@ Tensor filters_first(const Tensor& weights, const LayerAxes& axes, int64_t group
 std::pair<std::string_view, Attributes> integer_form(const Node& node) {
   if (node.op == "Conv" || node.op == "ConvInteger") return {kIntConv, node.attributes};
   if (node.op != "ConvTranspose") return {kIntDense, {}};
-  Attributes attributes{{"group", node.attributes.integer("group", 1)}};
-  store_transposed_window(transposed_conv_window(node), attributes);
-  return {kIntConvTranspose, attributes};
+  return {kIntConvTranspose, node.attributes};
 }
 
 /// Extends `ending` over its channel scales and the QuantizeLinear after them, if there are both.

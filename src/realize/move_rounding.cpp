@@ -81,7 +81,7 @@ void raise_quantize(Graph& graph, Node& quantize, std::vector<Node*>& pending) {
   if (!qparams || mover == nullptr || moved_inputs(*mover) == 0) return;
   // Quantizing what a Slice or Gather then drops would be wasted.
   if (operator_of(*mover).moves_elements &&
-      mover->output()->type.count() < mover->input(0)->type.count())
+      count_of(mover->output()).nominal() < count_of(mover->input(0)).nominal())
     return;
   Values quantized;
   for (size_t i = 0; i < moved_inputs(*mover); ++i) {
@@ -89,6 +89,22 @@ void raise_quantize(Graph& graph, Node& quantize, std::vector<Node*>& pending) {
     if (Node* raised = quantized.back()->producer()) pending.push_back(raised);
   }
   replace_node(graph, quantize, move_quantized(graph, *mover, quantized, qparams->zero_point));
+}
+
+/// PyTorch's attention turns the NaNs of a wholly masked row into 0, as quantizing does anyway.
+void skip_nan_guard(Node& quantize) {
+  const auto is_all = [](const Value* value, float number) {
+    return value->constant() != nullptr &&
+           value->constant()->as_vector<float>() == std::vector{number};
+  };
+  const Node* guard = produced_by(quantize.input(0), "Where");
+  const Node* negation = guard != nullptr ? produced_by(guard->input(0), "Xor") : nullptr;
+  const Node* equal = negation != nullptr ? produced_by(negation->input(0), "Equal") : nullptr;
+  if (equal == nullptr) return;
+  Value* data = guard->input(2);
+  if (equal->inputs() == Values{data, data} && is_all(negation->input(1), 1) &&
+      is_all(guard->input(1), 0) && data->rank() == guard->output()->rank())
+    Graph::set_input(quantize, 0, data);
 }
 
 bool is_live_quantize(const Node* node) {
@@ -109,6 +125,10 @@ void merge_equal_quantizes(Graph& graph) {
 }  // namespace
 
 void move_rounding(Graph& graph) {
+  for (Node* node : graph.node_list()) {
+    if (is_live_quantize(node)) skip_nan_guard(*node);
+  }
+  graph.remove_unused();
   for (Node* node : graph.node_list()) sink_dequantize(graph, *node);
   merge_equal_quantizes(graph);
   std::vector<Node*> pending = graph.node_list();

@@ -10,9 +10,6 @@
 namespace quantc::realize {
 namespace {
 
-/// What a softmax's lanes of 32-bit sums hold on the narrowest vectors.
-constexpr int64_t kLongestSoftmax = 1 << 17;
-
 bool comes_from_integer_operator(const Value* value) {
   while (value->producer() != nullptr && qdq::only_moves_values(*value->producer()))
     value = value->producer()->input(0);
@@ -57,7 +54,7 @@ Refusal realize_layer_norm(Graph& graph, Node& node) {
   const auto shifts = row_terms(node, 2);
   if (normalize_axis(node.attributes.integer("axis", -1), input->value->rank()) + 1 !=
           shape.size() ||
-      !scales || !shifts)
+      !scales || !shifts || shape.back() == kUnknown)
     return "it does not run along the last axis with constant terms";
   if (shape.back() > kMostProducts) return kSumsOverflow;
   const float epsilon = node.attributes.real("epsilon", 1e-5F);

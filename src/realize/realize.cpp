@@ -13,7 +13,13 @@
 namespace quantc::realize {
 namespace {
 
-using Refusals = std::unordered_map<const Node*, std::string>;
+/// Their float results are the same with any C library.
+bool is_correctly_rounded(const Node& node) {
+  constexpr std::array<std::string_view, 13> kOperators{"Add", "Cast",  "Concat", "Div", "Floor",
+                                                        "Max", "Min",   "Mul",    "Pad", "Range",
+                                                        "Sub", "Where", kSizes};
+  return operator_of(node).moves_elements || std::ranges::count(kOperators, node.op) > 0;
+}
 
 Refusal realize_node(Graph& graph, Node& node) {
   const auto is_empty = [](const Value* value) {
@@ -39,6 +45,7 @@ Refusal realize_node(Graph& graph, Node& node) {
 bool computes_in_float(const Node& node) {
   if (is_integer_operator(node.op) || operator_of(node).is_view || node.op == "DequantizeLinear")
     return false;
+  if (node.output()->trace.from_shapes && is_correctly_rounded(node)) return false;
   // Padding what is about to be quantized gives the same bits everywhere.
   const Node* reader = node.output()->only_user();
   if (node.op == "Pad" && reader != nullptr && reader->op == kQuantize) return false;
@@ -59,17 +66,22 @@ std::unordered_set<const Node*> tail_of(const Graph& graph) {
   return tail;
 }
 
+}  // namespace
+
 Coverage measure(const Graph& graph, const Refusals& refusals) {
   const auto stored = graph.metadata.find(qdq::kKeptFloatKey);
   const Json kept = stored != graph.metadata.end() ? parse_json_or_null(stored->second) : Json();
   const auto tail = tail_of(graph);
   Coverage coverage;
   for (const Node& node : graph.nodes()) {
-    coverage.macs += multiply_adds(node);
-    if (is_integer_operator(node.op)) coverage.int8_macs += multiply_adds(node);
+    const int64_t macs = graph.open.usual(open_multiply_adds(node));
+    coverage.macs += macs;
+    if (is_integer_operator(node.op)) coverage.int8_macs += macs;
     if (!computes_in_float(node)) continue;
-    std::string reason = refusals.at(&node);
+    std::string reason = refusals.at(node.output()->id());
     if (tail.contains(&node) && coverage.int8_macs > 0) reason = "it comes after the last layer";
+    if (node.output()->trace.from_shapes)
+      reason = "it follows from the shapes, and runs when they change";
     if (kept.contains(node.name) && kept[node.name].is_string())
       reason = kept[node.name].get<std::string>();
     coverage.float_nodes.push_back({node.name, node.op, std::move(reason)});
@@ -77,21 +89,20 @@ Coverage measure(const Graph& graph, const Refusals& refusals) {
   return coverage;
 }
 
-}  // namespace
-
-Coverage realize(Graph& graph) {
+Refusals form_integer_nodes(Graph& graph) {
   move_rounding(graph);
   form_tables(graph);
   Refusals refusals;
   for (Node* node : graph.node_list()) {
     // One that reads nothing is now part of an earlier node's epilogue.
     if (node->inputs().empty() || is_integer_operator(node->op)) continue;
-    if (auto refusal = realize_node(graph, *node)) refusals[node] = std::move(*refusal);
+    if (auto refusal = realize_node(graph, *node))
+      refusals[node->output()->id()] = std::move(*refusal);
   }
   graph.remove_unused();
   passes::fold_constant(graph, passes::Dequantize::kFold);  // the weights of layers that stay float
   verify_types(graph);
-  return measure(graph, refusals);
+  return refusals;
 }
 
 }  // namespace quantc::realize

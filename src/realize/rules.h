@@ -22,9 +22,6 @@ inline constexpr const char* kFloatInput = "its input is float";
 inline constexpr const char* kFarScales = "its scales are too far apart";
 inline constexpr const char* kSumsOverflow = "its sums could overflow 32 bits";
 
-/// How many products of two centred quantized values always fit int32.
-inline constexpr int64_t kMostProducts = INT32_MAX / (255 * 255);
-
 // Each rule rewrites a node on dequantized operands, with its epilogue, as one integer operator.
 Refusal realize_layer(Graph& graph, Node& node);
 Refusal realize_dynamic_layer(Graph& graph, Node& node);

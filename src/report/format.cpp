@@ -55,7 +55,10 @@ void add_coverage(Table& table, const Coverage& coverage, size_t most_nodes) {
 }
 
 Json json_of(const TensorInfo& tensor) {
-  return {{"name", tensor.name}, {"dtype", tensor.dtype}, {"shape", tensor.shape}};
+  Json json{{"name", tensor.name}, {"dtype", tensor.dtype}, {"shape", tensor.shape}};
+  for (const std::string& axis : tensor.dims)
+    json["dims"].push_back(axis.empty() ? Json() : Json(axis));
+  return json;
 }
 
 Json json_of(const std::vector<TensorInfo>& tensors) {

@@ -20,6 +20,9 @@ void add_library(report::Table& table, const CompileResult& result) {
                                       report::size_text(result.library_bytes), result.target)});
     table.add({"header", result.header.string()});
   }
+  for (const auto& [name, usual, least, most] : result.open_axes)
+    table.add({"open axis",
+               fmt::format("{}: usually {}, from {} to {}", printable(name), usual, least, most)});
   if (!result.glibc.empty()) {
     const std::string cxx = result.glibcxx.empty() ? "" : " and GLIBCXX_" + result.glibcxx;
     table.add({"needs", fmt::format("glibc {}{}, or newer", result.glibc, cxx)});
@@ -34,6 +37,9 @@ Json library_json(const CompileResult& result) {
       {"library", result.library.string()},       {"header", result.header.string()},
       {"library_bytes", result.library_bytes},    {"target", result.target},
       {"inputs", report::json_of(result.inputs)}, {"outputs", report::json_of(result.outputs)}};
+  Json& axes = json["open_axes"] = Json::array();
+  for (const auto& [name, usual, least, most] : result.open_axes)
+    axes.push_back({{"name", name}, {"usual", usual}, {"least", least}, {"most", most}});
   if (!result.runner.empty()) json["runner"] = result.runner.string();
   if (!result.glibc.empty()) json["glibc"] = result.glibc;
   if (!result.glibcxx.empty()) json["glibcxx"] = result.glibcxx;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/integer/matrix_conv.h"
+#include "kernels/integer/winograd.h"
 
 namespace quantc::target {
 namespace {
@@ -70,11 +71,12 @@ double winograd_cycles(const LayerShape& layer, const LayerKernel& kernel, const
   constexpr double kReadingAgain = 0.7;
   const Multiplier& wide = kernel.multiplier;
   const int positions = patch_positions(kernel);
-  const double patches = winograd_patches(layer, kernel);
+  const int patches = kernels::winograd_patches(layer.window, kernel.patch);
+  const int bands = kernels::winograd_bands(patches, winograd_band_size(layer, kernel, caches));
   const double channels = winograd_channels(layer, kernel);
   const double filters = round_up(layer.filters, kernel.columns);
   const bool fits = 2 * positions * channels * filters <= caches.second;
-  const double reads = fits ? 1 : 1 + kReadingAgain * (winograd_bands(layer, kernel, caches) - 1);
+  const double reads = fits ? 1 : 1 + kReadingAgain * (bands - 1);
   const double per_weight = std::max(kShortSums * patches / wide.macs_per_cycle,
                                      2 * reads * caches.cycles_per_weight_byte);
   return positions * (channels * filters * per_weight * narrowness(kernel) +
@@ -167,23 +169,11 @@ int winograd_channels(const LayerShape& layer, const LayerKernel& kernel) {
   return round_up(layer.window.channels, 2 * kernel.multiplier.tile.lanes);
 }
 
-int winograd_patches(const LayerShape& layer, const LayerKernel& kernel) {
-  const kernels::Window& w = layer.window;
-  return w.batch * ceil_div(w.y.output, kernel.patch) * ceil_div(w.x.output, kernel.patch);
-}
-
 /// A band's transformed operands should stay in the second-level cache.
-int winograd_bands(const LayerShape& layer, const LayerKernel& kernel, const Caches& caches) {
-  const int patches = winograd_patches(layer, kernel);
+float winograd_band_size(const LayerShape& layer, const LayerKernel& kernel, const Caches& caches) {
   const int patch_bytes = patch_positions(kernel) * winograd_channels(layer, kernel) * 2;
   const int tiles = std::clamp(caches.second * 3 / 8 / (patch_bytes * kernel.rows), 3, 4);
-  const double wanted = patches / (kernel.band * tiles * kernel.rows);
-  return even_bands(static_cast<int>(std::lrint(wanted)), patches);
-}
-
-int even_bands(int wanted, int most) {
-  const int bands = wanted > 2 ? (wanted + 1) / 4 * 4 : wanted;
-  return std::clamp(bands, 1, most);
+  return static_cast<float>(kernel.band * tiles * kernel.rows);
 }
 
 }  // namespace quantc::target

@@ -21,10 +21,6 @@ double float_cycles(const LayerShape& layer, const Target& target);
 
 kernels::PackingParams direct_packing(const LayerShape& layer, const LayerKernel& kernel);
 int winograd_channels(const LayerShape& layer, const LayerKernel& kernel);
-int winograd_patches(const LayerShape& layer, const LayerKernel& kernel);
-int winograd_bands(const LayerShape& layer, const LayerKernel& kernel, const Caches& caches);
-
-/// About `wanted` bands and at most `most`: a number that two or four threads share evenly.
-int even_bands(int wanted, int most);
+float winograd_band_size(const LayerShape& layer, const LayerKernel& kernel, const Caches& caches);
 
 }  // namespace quantc::target

@@ -32,8 +32,28 @@ TEST(Schedule, EachBackEndFusesWhatItSays) {
                           "Pad Quantize"));
   EXPECT_THAT(fused_chains(schedule_for(graph, "arm-neon")),
               ElementsAre("Add LayerNormalization Quantize", "IntAffine IntConv",
-                          "IntMatMul IntSoftmax IntMatMul", "IntMul IntConv",
-                          "LayerNormalization Quantize", "Pad Quantize"));
+                          "IntMatMul Add IntSoftmax IntMatMul", "IntMatMul IntSoftmax IntMatMul",
+                          "IntMul IntConv", "LayerNormalization Quantize", "Pad Quantize"));
+}
+
+TEST(Schedule, AttentionWithAMaskAndAGuardAgainstNansIsOneStep) {
+  Net net;
+  Value* x = net.input({1, 4, 8});
+  const auto dense = [&] { return net.add("MatMul", {x, net.random({8, 8})}); };
+  Value* keys = net.add("Transpose", {dense()}, {{"perm", Ints{0, 2, 1}}});
+  std::vector<float> mask(16, -INFINITY);  // the first row sees nothing
+  for (const int seen : {4, 8, 9, 12, 13, 14}) mask[seen] = 0;
+  Value* shares = net.add(
+      "Softmax", {net.add("Add", {net.add("MatMul", {dense(), keys}), net.floats({4, 4}, mask)})});
+  Value* is_nan = net.add("Xor", {net.add("Equal", {shares, shares}),
+                                  net.constant(Tensor::from_integers({DType::kBool, {}}, {1}))});
+  const Graph model =
+      net.finish({net.add("MatMul", {net.add("Where", {is_nan, net.scalar(0), shares}), dense()})});
+  const Graph graph = realized(quantized(model));
+  EXPECT_THAT(fused_chains(schedule_for(graph, "x86-avx2")),
+              ElementsAre("IntMatMul Add IntSoftmax IntMatMul"));
+  const Tensors inputs = random_inputs(model);
+  expect_close(run_plainly(graph, inputs), run_plainly(model, inputs), 0.04F);
 }
 
 class JoinedLayers : public ::testing::Test {
@@ -93,7 +113,9 @@ TEST_F(JoinedLayers, TheVerifierFindsEachKindOfMistake) {
   EXPECT_EQ(complaint([](Schedule&) {}), "");
   EXPECT_THAT(complaint([](Schedule& s) { std::swap(s.steps[0], s.steps[1]); }),
               HasSubstr("read before it is written"));
-  EXPECT_THAT(complaint([](Schedule& s) { ++s.steps[1].outputs[0].view.origin; }),
+  EXPECT_THAT(complaint([](Schedule& s) {
+                s.steps[1].outputs[0].view.origin = s.steps[1].outputs[0].view.origin + 1;
+              }),
               HasSubstr("outside its buffer"));
   EXPECT_THAT(complaint([](Schedule& s) { s.steps[1].inputs[0].view.strides.pop_back(); }),
               HasSubstr("no proper view"));

@@ -29,7 +29,7 @@ TEST_F(Arm, TheDemoModelIsExactOnEachCoreWithTheBestVariant) {
     const Json report = run_json(core.name, "check");
     EXPECT_EQ(report["target"], core.target);
     EXPECT_EQ(report["exact"], true);
-    EXPECT_EQ(report["samples"], 4);
+    EXPECT_EQ(report["samples"], 5);  // and one of another batch
     EXPECT_EQ(report["outputs"][0]["different"], 0);
   }
 }

@@ -135,7 +135,7 @@ TEST_F(Commands, CalibratesOnTensorsOfSeveralSizesAndKeepsDimensionsOpen) {
   EXPECT_GT(json({"eval", "q.onnx", "--engine", "reference", "--data", "tensors", "--baseline",
                   "open.onnx"})["sqnr_db"],
             35);
-  expect_refusal(2, {"compile", "q.onnx", "-o", "libq.so"}, {"--shape x0=1x1x?x?"});
+  EXPECT_EQ(json({"compile", "q.onnx", "-o", "sources/"})["open_axes"].size(), 3);
 }
 
 using SlowCommands = DemoCommands;

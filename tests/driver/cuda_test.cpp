@@ -4,7 +4,7 @@
 
 #include "codegen/lower/lower.h"
 #include "codegen/plan/plan.h"
-#include "driver/model.h"
+#include "driver/realization.h"
 #include "library/tuner.h"
 #include "onnx/export.h"
 #include "support/text.h"
@@ -76,7 +76,7 @@ TEST_F(CudaCommands, TakeTheTuningLogOfTheNamedDevice) {
                  with_driver);
 
   const driver::Model model = driver::Model::load(at("q.onnx"), {});
-  const Graph graph = driver::realize_for(model, model.inputs.fixed_shapes()).graph;
+  const Graph graph = driver::realize_fixed(model, model.inputs.fixed_shapes()).graph;
   const std::vector<codegen::Step> steps =
       codegen::plan(graph, *codegen::backend_for(target::find_target("cuda"))).steps;
   const auto layer = std::ranges::find_if(steps, [](const codegen::Step& step) {

@@ -1,6 +1,6 @@
 // Files that PyTorch, ONNX Runtime and NNCF quantized, against their own answers.
 
-#include "driver/model.h"
+#include "driver/realization.h"
 #include "execute/metrics.h"
 #include "library/native_engine.h"
 #include "ops/integer.h"
@@ -33,8 +33,8 @@ class OtherTools : public ::testing::TestWithParam<std::string> {
       if (!folder.filename().string().starts_with(GetParam())) continue;
       SCOPED_TRACE(folder.filename());
       const Tensors inputs{data::read_tensor_file(folder / "input_0.npy")};
-      const auto [graph, coverage] =
-          driver::realize_for(driver::Model::load(folder / "model.onnx", {}), shapes_of(inputs));
+      const auto [graph, coverage, stuck] =
+          driver::realize_fixed(driver::Model::load(folder / "model.onnx", {}), shapes_of(inputs));
       const auto native = library::NativeEngine::load(
           library::build_library(graph,
                                  {target::find_target("host"), library::Toolchain::find("")}),

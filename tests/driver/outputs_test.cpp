@@ -58,7 +58,7 @@ TEST_F(Outputs, TheRunnerIsStaticAndChecksTimesAndProfiles) {
   ASSERT_GT(report["profile"]["steps"].size(), 3);
   for (const Json& step : report["profile"]["steps"])
     EXPECT_THAT(text, HasSubstr(step["name"].get<std::string>() + "  "));
-  EXPECT_THAT(text, HasSubstr("passed on 1 input, bit for bit"));
+  EXPECT_THAT(text, HasSubstr("passed on 2 inputs, bit for bit"));
   for (const char* wrong : {"--runs", "--runs=-1", "--runs=2x", "--threads=99999999999", "--fast"})
     EXPECT_EQ(run_process({at("check"), wrong}).status, 2) << wrong;
 }

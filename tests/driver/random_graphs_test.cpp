@@ -2,18 +2,23 @@
 
 #include <rapidcheck.h>
 
+#include "driver/realization.h"
 #include "execute/float_engine.h"
 #include "execute/metrics.h"
+#include "execute/reference_engine.h"
+#include "ir/axis_limits.h"
 #include "ir/print.h"
 #include "onnx/export.h"
 #include "onnx/import.h"
 #include "ops/operator.h"
+#include "passes/bind_shapes.h"
 #include "passes/pipeline.h"
 #include "quantize/rescale/rescale.h"
 #include "quantize/rescale/scale_links.h"
 #include "testing/environment.h"
 #include "testing/fidelity.h"
 #include "testing/kernel_sweep.h"
+#include "testing/open_graphs.h"
 #include "testing/random_graph.h"
 
 namespace quantc::testing {
@@ -127,6 +132,58 @@ void native_equals_reference() {
   RC_ASSERT_FALSE(::testing::Test::HasFailure());
 }
 
+/// Whether the model can run at these shapes, with no tensor empty.
+bool takes(const driver::Model& model, const std::vector<Shape>& shapes) {
+  try {
+    const Graph bound = model.bind(shapes);
+    return std::ranges::none_of(bound.nodes(),
+                                [](const Node& node) { return node.output()->type.count() == 0; });
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void open_graphs_equal_fixed_ones() {
+  Net net;
+  const OpenModel open = OpenModel::from(net.finish(add_random_network(net, draw_blocks(), true)));
+  RC_LOG() << to_text(open.model.graph);
+  const auto [graph, coverage, stuck] = driver::realize_open(open.model, open.usual);
+  for (const auto& [axis, reason] : stuck) RC_ASSERT(reason.ends_with("takes no other size"));
+  for (int trial = 0; trial < 4; ++trial) {
+    AxisSizes sizes = graph.open.usual_sizes();
+    for (auto& [axis, size] : sizes) size = net.between(1, 2 * static_cast<int>(size));
+    const std::vector<Shape> shapes = passes::input_shapes_at(graph, sizes);
+    RC_LOG() << to_string(shapes[0]) << '\n';
+    if (const Condition* failure = ShapeCheck(graph.open).failure(sizes)) {
+      RC_LOG() << failure->cause << '\n';
+      // The stated limits: an axis that happens to be 1 is not broadcast, and a transposed
+      // convolution's output is no smaller than its stride.
+      RC_ASSERT(failure->cause.ends_with("(Add)") ||
+                failure->cause.ends_with("IntConvTranspose)") || !takes(open.model, shapes));
+      continue;
+    }
+    RC_ASSERT(takes(open.model, shapes));
+    Graph fixed = driver::realize_fixed(open.model, shapes).graph;
+    const Tensors inputs = random_inputs(fixed);
+    const Tensors outputs =
+        execute::make_reference_engine(passes::bind_shapes(graph, shapes))->run(inputs);
+    RC_ASSERT(outputs == execute::make_reference_engine(std::move(fixed))->run(inputs));
+    RC_ASSERT(least_db(outputs, run_plainly(open.model.graph, inputs)) > 25);
+  }
+}
+
+template <int kNetworks>
+void native_equals_reference_at_any_shape(const target::Target& target) {
+  Net net;
+  Values outputs;
+  for (int i = 0; i < kNetworks; ++i)
+    std::ranges::copy(add_random_network(net, draw_blocks(), true), std::back_inserter(outputs));
+  const Graph graph = OpenModel::from(net.finish(outputs)).realized();
+  RC_ASSERT(std::ssize(graph.open.axes) > 2 * kNetworks);
+  expect_native_equals_reference(graph, target);
+  RC_ASSERT_FALSE(::testing::Test::HasFailure());
+}
+
 TEST(RandomGraphs, EachPassKeepsValues) { check_property(300, 1, true, each_pass_keeps_values); }
 TEST(RandomGraphs, QuantizingKeepsValues) { check_property(150, 2, true, quantizing_keeps_values); }
 TEST(RandomGraphs, AnyChannelScalesKeepValues) {
@@ -137,6 +194,27 @@ TEST(RandomGraphs, RecoveryKeepsValuesAndKernels) {
 }
 TEST(RandomGraphs, NativeEqualsReference) { check_property(1, 3, false, native_equals_reference); }
 
+TEST(RandomGraphs, OpenGraphsEqualFixedOnes) {
+  check_property(100, 8, true, open_graphs_equal_fixed_ones);
+}
+TEST(RandomGraphs, NativeEqualsReferenceAtAnyShape) {
+  check_property(1, 9, false,
+                 [] { native_equals_reference_at_any_shape<15>(target::find_target("host")); });
+}
+
+using RandomOpenGraphs = ::testing::TestWithParam<std::string>;
+TEST_P(RandomOpenGraphs, NativeEqualsReference) {
+  const target::Target target = target_named(GetParam());
+  if (!can_check(target)) GTEST_SKIP() << "this processor cannot run it; its emulator stands in";
+  check_property(2, 10 + GetParam().size(), false,
+                 [&] { native_equals_reference_at_any_shape<25>(target); });
+}
+INSTANTIATE_TEST_SUITE_P(Slow, RandomOpenGraphs, ::testing::ValuesIn(swept_targets()),
+                         as_test_name);
+
+TEST(SlowRandomGraphs, OpenGraphsEqualFixedOnes) {
+  check_property(1500, 11, true, open_graphs_equal_fixed_ones);
+}
 TEST(SlowRandomGraphs, EachPassKeepsValues) {
   check_property(3000, 4, true, each_pass_keeps_values);
 }

@@ -1,6 +1,6 @@
 // The trained ResNets' accuracy, and their bits on every target.
 
-#include "driver/model.h"
+#include "driver/realization.h"
 #include "testing/kernel_sweep.h"
 #include "testing/peer_commands.h"
 
@@ -47,7 +47,7 @@ TEST_P(RealModel, KlAgreesWithFloat) {
 TEST_P(RealModel, NativeEqualsReferenceOnEveryTarget) {
   quantize(GetParam(), "minmax", 8);
   const driver::Model quantized = driver::Model::load(at("q.onnx"), {});
-  const Graph graph = driver::realize_for(quantized, quantized.inputs.fixed_shapes()).graph;
+  const Graph graph = driver::realize_fixed(quantized, quantized.inputs.fixed_shapes()).graph;
   for (const target::Target& target : target::all_targets())
     expect_native_equals_reference(graph, target.runs_here() ? target : target.emulated());
 }

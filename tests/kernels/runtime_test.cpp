@@ -30,10 +30,11 @@ TEST(ThreadPool, RunsEveryTaskOnceAndJobsInOrder) {
     std::vector<kernels::Job> jobs(kJobs);
     for (int j = 0; j < kJobs; ++j)
       jobs[j] = {counting_kernel, nullptr, kTasks, &addresses[j], &addresses[j + 1]};
-    kernels::ThreadPool pool(jobs, threads, sizeof(int));
+    kernels::ThreadPool pool(threads);
+    const auto list = std::make_shared<kernels::JobList>(jobs, threads, sizeof(int));
     for (int run = 1; run <= 300; ++run) {
       std::ranges::fill(runs[0], run);
-      pool.run();
+      pool.run(list);
       ASSERT_THAT(runs.back(), ::testing::Each(run));
     }
   }
@@ -49,8 +50,8 @@ TEST(ThreadPool, SplitsAJobOnlyForThreadsThatWouldBeIdle) {
 }
 
 TEST(ThreadPool, IdleWorkersSleep) {
-  kernels::ThreadPool pool({}, 4, 0);
-  pool.run();
+  kernels::ThreadPool pool(4);
+  pool.run(std::make_shared<kernels::JobList>(std::vector<kernels::Job>(), 4, 0));
   const std::clock_t before = std::clock();
   std::this_thread::sleep_for(std::chrono::milliseconds(500));
   EXPECT_LT(std::clock() - before, CLOCKS_PER_SEC / 10);

@@ -10,18 +10,22 @@
 #include "support/subprocess.h"
 #include "support/text.h"
 #include "testing/kernel_sweep.h"
+#include "testing/open_graphs.h"
 
 namespace quantc::testing {
 namespace {
 
 constexpr int kQuickCases = 150;
 
-/// Where the processor lacks the instructions, the library is still compiled.
+/// Where the processor lacks the instructions, a library is still compiled: in the quick
+/// tests, a small one.
 void sweep(const std::string& target_name, uint64_t seed, int cases, const std::string& cxx = "") {
   const target::Target target = target_named(target_name);
-  const Graph graph = kernel_sweep(seed, cases);
-  if (can_check(target)) return expect_native_equals_reference(graph, target, cxx);
+  if (can_check(target))
+    return expect_native_equals_reference(kernel_sweep(seed, cases), target, cxx);
   if (target.machine == target::find_target("host").machine) {
+    const Graph graph =
+        cases > kQuickCases ? kernel_sweep(seed, cases) : wide_open_model().realized();
     EXPECT_THAT(library::build_library(graph, {target, library::Toolchain::find(cxx)}).binary,
                 HasSubstr(target.name));
   }
@@ -29,7 +33,11 @@ void sweep(const std::string& target_name, uint64_t seed, int cases, const std::
 }
 
 using KernelSweep = ::testing::TestWithParam<std::string>;
-TEST_P(KernelSweep, EqualsTheReference) { sweep(GetParam(), 1, kQuickCases); }
+TEST_P(KernelSweep, EqualsTheReference) {
+  constexpr int kEmulatedCases = 50;  // they take long to compile and to run
+  const bool is_real = target_named(GetParam()).runs_here() && !GetParam().ends_with("emulated");
+  sweep(GetParam(), 1, is_real ? kQuickCases : kEmulatedCases);
+}
 INSTANTIATE_TEST_SUITE_P(Each, KernelSweep, ::testing::ValuesIn(swept_targets()), as_test_name);
 
 using LongKernelSweep = ::testing::TestWithParam<std::string>;
@@ -79,9 +87,9 @@ TEST(KernelSweepCases, OverwriteTheResidualInEachKindOfLayer) {
   std::set<std::string> kinds;
   for (const codegen::Program::Call& call : program.calls()) {
     if (call.layer_kernel.empty()) continue;
-    const kernels::Place residual = program.place(call.inputs.at(kernels::kResidual));
-    const kernels::Place output = program.place(call.outputs.at(0));
-    if (residual.space == output.space && residual.offset == output.offset)
+    const codegen::Address& residual = call.inputs.at(kernels::kResidual);
+    const int overwritten = program.activations().at(call.outputs.at(0).index).may_overwrite;
+    if (residual.space == kernels::Space::kArena && std::cmp_equal(residual.index, overwritten))
       kinds.insert(split(call.layer_kernel, ' ').at(0));
   }
   EXPECT_THAT(kinds, ElementsAre("depthwise", "direct", "winograd"));

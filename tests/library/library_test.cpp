@@ -68,7 +68,8 @@ TEST_F(Library, ServesACProgramAndExportsNothingElse) {
   const ProcessResult symbols =
       run_process({"nm", "-D", "--defined-only", "--format=just-symbols", at("libfirst.so")});
   EXPECT_EQ(symbols.output,
-            "first_create\nfirst_describe\nfirst_destroy\nfirst_error\nfirst_profile\nfirst_run\n"
+            "first_create\nfirst_describe\nfirst_destroy\nfirst_error\nfirst_output_shape\n"
+            "first_profile\nfirst_reshape\nfirst_run\n"
             "quantc_entry\n");
   for (const std::string& line :
        split(run_process({"readelf", "-d", at("libfirst.so")}).output, '\n')) {

@@ -191,7 +191,9 @@ TEST_F(Conformance, EveryPortableKernelRunsInACompiledLibrary) {
   }
   const Ops present = ops_of(bundle.graph);
   for (const Operator& op : all_operators()) {
-    const bool is_portable = op.kernel != nullptr && !is_integer_operator(op.name);
+    // Sizes exists only with open axes, and has its cases there.
+    const bool is_portable =
+        op.kernel != nullptr && !is_integer_operator(op.name) && op.name != kSizes;
     EXPECT_TRUE(!is_portable || std::ranges::count(present, op.name) > 0) << op.name;
   }
   expect_close(bundle.run_natively(),

@@ -19,7 +19,7 @@ std::string operator_table() {
   for (const Operator& op : all_operators()) {
     if (op.name.starts_with(kContrib)) {
       contrib.emplace_back(op.name.substr(kContrib.size()));
-    } else if (!is_integer_operator(op.name)) {
+    } else if (!op.name.starts_with("quantc.")) {
       standard[op.limits].emplace_back(op.name);
       ++count;
     }

@@ -114,7 +114,8 @@ TEST(OperatorValues, ResizeAxesStayWithinTheInput) {
   Net net;
   const Value* y = net.add("Resize", {net.input({3, 2}), nullptr, net.floats({2}, {1, 2})},
                            {{"mode", "linear"}});
-  const std::vector<ResizeAxis> axes = resize_axes(*y->producer());
+  const kernels::ResizeSettings settings = resize_settings(*y->producer());
+  const std::array axes{resize_axis(settings, 0, 3, 3), resize_axis(settings, 1, 2, 4)};
   EXPECT_THAT(axes[0].sources, ElementsAre(0, 1, 2));
   EXPECT_THAT(axes[1].sources, ElementsAre(0, 0, 0, 1, 0, 1, 1, 1));
   EXPECT_THAT(axes[1].weights, ElementsAre(0.25F, 0.75F, 0.75F, 0.25F, 0.25F, 0.75F, 0.75F, 0.25F));

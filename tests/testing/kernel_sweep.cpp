@@ -6,8 +6,10 @@
 #include "codegen/plan/plan.h"
 #include "execute/reference_engine.h"
 #include "library/native_engine.h"
+#include "passes/bind_shapes.h"
 #include "realize/realize.h"
 #include "testing/arm_emulator.h"
+#include "testing/open_graphs.h"
 #include "testing/sweep_net.h"
 
 namespace quantc::testing {
@@ -294,8 +296,19 @@ Graph float_sweep() {
 }
 
 std::vector<library::Check> sweep_checks(const Graph& graph) {
-  const auto reference = execute::make_reference_engine(graph.clone());
   std::vector<library::Check> checks;
+  if (!graph.open.axes.empty()) {
+    Net dice;
+    for (const int times : {0, 1, 3, 1, 2, 0, 2, 1}) {
+      Graph bound = passes::bind_shapes(
+          graph, times == 0 ? passes::input_shapes_at(graph, graph.open.usual_sizes())
+                            : draw_shapes(graph, times, dice));
+      const Tensors inputs = random_inputs(bound, checks.size());
+      checks.push_back({inputs, execute::make_reference_engine(std::move(bound))->run(inputs)});
+    }
+    return checks;
+  }
+  const auto reference = execute::make_reference_engine(graph.clone());
   for (const Tensors& inputs :
        {random_inputs(graph), extreme_inputs(graph, true), extreme_inputs(graph, false)})
     checks.push_back({inputs, reference->run(inputs)});
@@ -314,7 +327,7 @@ void expect_native_equals_reference(const Graph& graph, const target::Target& ta
   for (int threads = 1; threads <= (target.gpu ? 1 : 2); ++threads) {
     SCOPED_TRACE(fmt::format("{} on {} threads", target.name, threads));
     const auto native = library::NativeEngine::load(library, threads);
-    native->run(random_inputs(graph, 99));  // leaves stale data in the arena
+    native->run(checks.back().inputs);  // leaves stale data in the arena
     for (const auto& [inputs, expected] : checks) expect_identical(native->run(inputs), expected);
   }
 }

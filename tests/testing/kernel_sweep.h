@@ -14,11 +14,12 @@ Graph float_sweep();
 /// For its runner. Sums in another order are off by about 1e-6, and TF32's operands by 3e-4.
 inline constexpr double kFloatSweepTolerance = 3e-5;
 
-/// Random inputs, and inputs at each end of their range.
+/// Random inputs, and inputs at each end of their range. With open axes, random inputs whose shapes
+/// grow and shrink.
 std::vector<library::Check> sweep_checks(const Graph& graph);
 
 /// Compiles `graph`, and checks it against the reference engine bit for bit, on 1 and 2 threads,
-/// for random inputs and for inputs at each end of their range.
+/// for the inputs of sweep_checks().
 void expect_native_equals_reference(const Graph& graph, const target::Target& target,
                                     const std::string& cxx = "",
                                     const codegen::Choices& choices = {});

@@ -80,7 +80,13 @@ void add_attention(SweepNet& n) {
   const int64_t batch = n.between(1, 2);
   Value* scores = n.add(
       "MatMul", {scattered(n, {batch, 3, tokens, depth}), scattered(n, {batch, 3, depth, keys})});
-  if (n.one_in(2)) scores = n.rounded(scores, n.qparams(0.2F));
+  if (n.one_in(3)) {
+    scores = n.rounded(scores, n.qparams(0.2F));
+  } else if (!n.one_in(3)) {
+    const std::array<Shape, 4> masks{
+        {{keys}, {tokens, keys}, {batch, 1, 1, keys}, {1, 3, tokens, keys}}};
+    scores = n.add("Add", {scores, n.input(masks.at(n.between(0, 3)))});
+  }
   Value* shares = n.rounded(n.add("Softmax", {scores}), {DType::kU8, 1.0F / 255, 0});
   const qdq::Quantization qparams = n.qparams(0.02F);
   Value* heads =
@@ -111,7 +117,9 @@ void add_float_norm(SweepNet& n) {
   Values inputs{x, n.random({shape[2]})};
   if (!n.one_in(3)) inputs.push_back(n.random({shape[2]}));
   n.outputs.push_back(n.add("Neg", {x}));
-  n.outputs.push_back(n.quantize(n.add("LayerNormalization", inputs), n.qparams(0.02F)));
+  Value* normalized = n.add("LayerNormalization", inputs);
+  if (n.one_in(2)) n.outputs.push_back(n.add("Neg", {normalized}));
+  n.outputs.push_back(n.quantize(normalized, n.qparams(0.02F)));
 }
 
 /// Three planes of floats into a first layer.

@@ -7,7 +7,7 @@ namespace {
 
 class Grower {
  public:
-  explicit Grower(Net& net) : net_(net) {}
+  Grower(Net& net, bool for_any_size) : net_(net), for_any_size_(for_any_size) {}
 
   Values grow(const Blocks& blocks) && {
     constexpr std::array kBlocks{
@@ -111,13 +111,27 @@ class Grower {
     return net_.add("Mul", {net_.add("Sigmoid", {net_.conv(mean, depth(x), 1)}), x});
   }
 
+  Values resize_operands(Value* x) {
+    if (!for_any_size_)
+      return {x, nullptr, nullptr, net_.ints({x->shape()[0], depth(x), pick(5, 11), pick(5, 11)})};
+    const auto scale = [&] { return std::array{1.0F, 1.25F, 1.5F, 2.0F}.at(pick(0, 3)); };
+    if (x->type.count() < 2000 && pick(0, 1) == 0)
+      return {x, nullptr, net_.floats({4}, {1, 1, scale(), scale()})};
+    Value* sizes = net_.add(
+        "Concat",
+        {net_.add("Shape", {x}, {{"end", 2}}), net_.add("Shape", {seen_[0]}, {{"start", 2}})},
+        {{"axis", 0}});
+    return {x, nullptr, nullptr, sizes};
+  }
+
   Value* resize(Value* x) {
-    return net_.add(
-        "Resize",
-        {x, nullptr, nullptr, net_.ints({x->shape()[0], depth(x), pick(5, 11), pick(5, 11)})},
-        {{"mode", std::string(std::array{"nearest", "linear", "cubic"}.at(pick(0, 2)))},
-         {"coordinate_transformation_mode",
-          std::string(std::array{"half_pixel", "asymmetric", "align_corners"}.at(pick(0, 2)))}});
+    const Values operands = resize_operands(x);
+    const int last_mapping = operands.size() == 4 ? 2 : 1;  // corners need sizes
+    return net_.add("Resize", operands,
+                    {{"mode", std::string(std::array{"nearest", "linear", "cubic"}.at(pick(0, 2)))},
+                     {"coordinate_transformation_mode",
+                      std::string(std::array{"half_pixel", "asymmetric", "align_corners"}.at(
+                          pick(0, last_mapping)))}});
   }
 
   Value* channels_last(Value* x) {
@@ -147,17 +161,24 @@ class Grower {
     if (depth(x) % 2 != 0)
       return net_.add("Slice",
                       {x, net_.ints({depth(x) / 2}), net_.ints({depth(x)}), net_.ints({1})});
+    if (for_any_size_) {
+      Value* halves = net_.add("Reshape", {x, net_.ints({0, 2, depth(x) / 2, -1})});
+      return net_.add("Reshape", {transpose(halves, {0, 2, 1, 3}), net_.add("Shape", {x})});
+    }
     Value* groups = net_.add("Reshape", {x, net_.ints({shape[0], 2, -1, shape[2], shape[3]})});
     return net_.add("Reshape", {transpose(groups, {0, 2, 1, 3, 4}), net_.ints(shape)});
   }
 
   Net& net_;
+  bool for_any_size_;
   std::mt19937_64 random_;
   Values seen_;
 };
 
 }  // namespace
 
-Values add_random_network(Net& net, const Blocks& blocks) { return Grower(net).grow(blocks); }
+Values add_random_network(Net& net, const Blocks& blocks, bool for_any_size) {
+  return Grower(net, for_any_size).grow(blocks);
+}
 
 }  // namespace quantc::testing

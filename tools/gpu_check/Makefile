@@ -16,11 +16,11 @@ LINK = $(NVCC) $^ $(if $(wildcard $(@D)/needs-cudnn),$(CUDNN_LINK)) -o $@
 cases/sweep-0/ptx%.o: cases/sweep-0/layers-cuda.cu
 	$(COMPILE) -gencode=arch=compute_$*,code=compute_$*
 
-%/libmodel.so: %/interface.o %/layers-cuda.o
+%/libmodel.so: %/interface.o %/data.o %/layers-cuda.o
 	$(LINK) -shared
-%/runner: %/runner.o %/interface.o %/layers-cuda.o
+%/runner: %/runner.o %/interface.o %/data.o %/layers-cuda.o
 	$(LINK)
-cases/sweep-0/runner-ptx%: cases/sweep-0/runner.o cases/sweep-0/interface.o cases/sweep-0/ptx%.o
+cases/sweep-0/runner-ptx%: cases/sweep-0/runner.o cases/sweep-0/interface.o cases/sweep-0/data.o cases/sweep-0/ptx%.o
 	$(LINK)
 
 bench: bench.cpp

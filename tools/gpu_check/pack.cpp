@@ -7,7 +7,7 @@
 
 #include "codegen/emit/emit.h"
 #include "data/tensors/random_tensor.h"
-#include "driver/model.h"
+#include "driver/realization.h"
 #include "execute/reference_engine.h"
 #include "ops/integer.h"
 #include "support/text.h"
@@ -90,7 +90,7 @@ std::string layer_shapes(const Graph& graph) {
   std::string lines;
   for (const Node& node : graph.nodes()) {
     if (node.op != kIntConv && node.op != kIntDense) continue;
-    const kernels::Window w = layer_window(node);
+    const kernels::Window w = layer_window(node).at();
     lines += fmt::format("{} {} {} {}", w.batch, w.channels, IntLayer::of(node).channels(),
                          node.attributes.integer("group", 1));
     for (const kernels::WindowAxis& axis : {w.y, w.x}) {
@@ -137,7 +137,8 @@ void write_model(const fs::path& bundle, const target::Target& target, const fs:
   for (const int batch : {kLargeBatch, 1}) {
     const driver::Model model =
         driver::Model::load(path, {.batch = batch, .shapes = {}, .preprocess = {}});
-    const driver::RealizedGraph realized = driver::realize_for(model, model.inputs.fixed_shapes());
+    const driver::RealizedGraph realized =
+        driver::realize_fixed(model, model.inputs.fixed_shapes());
     const library::LibrarySettings settings{
         .target = target, .toolchain = {}, .exact = realized.coverage.exact()};
     write_case(bundle, name_at(batch), {realized.graph, settings, blob},

@@ -1,6 +1,7 @@
 #include "shared_flags.h"
 
 #include "quantc/error.h"
+#include "support/error.h"
 #include "support/text.h"
 #include "target/target.h"
 
@@ -39,6 +40,32 @@ void declare_preprocess_flags(Flags& flags, PreprocessOptions& options) {
   flags.offer({"scaled", "native"});
 }
 
+void add_dim(const std::string& value, InputOptions& options) {
+  const auto refuse = [&] {
+    fail_usage("--dim cannot be {}; write length=128, or with bounds length=8..512:128",
+               quote(value));
+  };
+  const auto number = [&](std::string_view text) {
+    const auto parsed = parse_number<int64_t>(trim(text));
+    if (!parsed) refuse();
+    return parsed;
+  };
+  const size_t equals = value.rfind('=');
+  if (equals == std::string::npos) refuse();
+  const std::string name(trim(std::string_view(value).substr(0, equals)));
+  const std::vector<std::string> parts = split(value.substr(equals + 1), ':');
+  const size_t dots = parts[0].find("..");
+  if (parts.size() > (dots == std::string::npos ? 1 : 2)) refuse();
+  DimOptions dim;
+  if (dots == std::string::npos || parts.size() == 2) dim.usual = number(parts.back());
+  if (dots != std::string::npos) {
+    dim.least = number(parts[0].substr(0, dots));
+    dim.most = number(parts[0].substr(dots + 2));
+  }
+  if (!options.dims.try_emplace(name, dim).second)
+    fail_usage("--dim is given twice for {}; keep one", quote(name));
+}
+
 }  // namespace
 
 void declare_input_flags(Flags& flags, InputOptions& options) {
@@ -60,6 +87,9 @@ void declare_input_flags(Flags& flags, InputOptions& options) {
             Flags::to_numbers<int64_t>("--shape", value.substr(named ? equals + 1 : 0), "x,");
       },
       Arity::kRepeated);
+  flags.each_value(
+      "--dim", "NAME=[LEAST..MOST:]USUAL", "An open axis's usual size, and its bounds; repeatable",
+      [&](const std::string& value) { add_dim(value, options); }, Arity::kRepeated);
   declare_preprocess_flags(flags, options.preprocess);
 }
 

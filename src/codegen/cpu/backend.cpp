@@ -7,8 +7,6 @@ namespace {
 
 using Family = target::LayerKernel::Family;
 
-constexpr int64_t kLeastTaskMacs = 1 << 18;
-
 /// Whether no 16-bit sum of the tile's can overflow, whatever the input.
 bool never_saturate(std::span<const int8_t> stored, int segment_length, const kernels::Tile& tile) {
   const int run = tile.int16_run;
@@ -59,7 +57,6 @@ class CpuBackend final : public Backend {
                          .isa = "Isa",
                          .runtime_folder = "runtime",
                          .runtime_namespace = "QUANTC_KERNELS",
-                         .status_arguments = "",
                          .has_streams = false}) {}
 
   target::Candidates candidates(const Convolution& conv) const override {
@@ -124,18 +121,6 @@ CppName epilogue_type(const Lowering& to, const Node& node) {
   const IntLayer layer = IntLayer::of(node);
   return {"Epilogue", to.output_type(node), layer.residual != nullptr,
           layer.output_terms != nullptr, layer.float_bias != nullptr};
-}
-
-int tasks_per_band(int64_t macs, int bands, int blocks) {
-  constexpr int64_t kWantedTasks = 32;
-  const int64_t tasks = std::min(kWantedTasks, macs / kLeastTaskMacs);
-  return static_cast<int>(std::clamp<int64_t>(tasks / bands, 1, blocks));
-}
-
-int most_split(int64_t macs, int tasks, int possible) {
-  constexpr int64_t kMostTasks = 128;
-  const int64_t wanted = std::min(kMostTasks, macs / kLeastTaskMacs) / tasks;
-  return static_cast<int>(std::max<int64_t>(1, std::min<int64_t>(wanted, possible)));
 }
 
 }  // namespace quantc::codegen

@@ -20,7 +20,7 @@ namespace {{
 
 {tables}}}  // namespace
 
-extern "C" const Program {symbol}{{"{target}", {blob}, {blob_bytes}, kSteps, kPlaces, kInputs, kOutputs, {arena}, {scratch}, multiply_for_peak, {cudnn_text}}};
+extern "C" const Program {symbol}{{{members}, multiply_for_peak, {cudnn_text}}};
 
 }}  // namespace QUANTC_KERNELS::cuda
 )text";
@@ -50,7 +50,6 @@ class CudaBackend final : public Backend {
                          .isa = "",
                          .runtime_folder = "cuda",
                          .runtime_namespace = "QUANTC_KERNELS::cuda",
-                         .status_arguments = "kernels::best_program(), ",
                          .has_streams = true}),
         gpu_(target.gpu.value()) {}
 
@@ -66,39 +65,29 @@ class CudaBackend final : public Backend {
     if (step.kind == StepKind::kPortable) return lower_gpu_portable(to, step);
     const Node& node = step.node();
     const auto p = product_params(node, step.inputs[0], step.inputs[1], step.outputs[0]);
-    to.add(step,
-           to.kernel("matmul.h", {"int_matmul", to.output_type(node)}, p, p.right_batch.count()),
-           multiply_adds(node));
+    to.add(step, to.kernel("matmul.h", {"int_matmul", to.output_type(node)}, p, matrix_count(node)),
+           open_multiply_adds(node));
   }
 
   std::string emit_layers(const Program& program, const std::string& prefix) const override {
-    ProgramTables tables(program);
-    std::string rows;
     bool calls_cudnn = false;
     for (const Program::Call& one : program.calls()) {
-      const KernelCall& call = one.call;
-      const auto [inputs, outputs] = tables.add(one, call.scratch_bytes * call.tasks);
-      if (inputs.size() > kernels::cuda::kMostInputs ||
-          outputs.size() > kernels::cuda::kMostOutputs)
-        fail_internal("{} has too many buffers for a GPU", call.kernel.name);
-      calls_cudnn |= call.kernel.name == "cudnn_conv";
-      const CppName kernel =
-          call.function != nullptr ? CppName("per_thread", call.kernel) : call.kernel;
-      rows += fmt::format("    {{erased<{}>, {}, {}, {}, {{{}, {}}}, {{{}, {}}}, {}}},\n",
-                          kernel.text(), one.params_offset, call.tasks, call.scratch_bytes,
-                          inputs.begin, inputs.end, outputs.begin, outputs.end,
-                          ProgramTables::facts_of(one));
+      calls_cudnn |= one.call.kernel.name == "cudnn_conv";
+      if (one.inputs.size() > kernels::cuda::kMostInputs ||
+          one.outputs.size() > kernels::cuda::kMostOutputs)
+        fail_internal("{} has too many buffers for a GPU", one.call.kernel.name);
     }
+    const ProgramTables tables(program, [](const KernelCall& call) {
+      return call.function != nullptr ? CppName("per_thread", call.kernel) : call.kernel;
+    });
     using fmt::arg;
-    return fmt::format(
-        fmt::runtime(kGpuLayersFile), arg("target", target().name),
-        arg("includes", tables.includes()), arg("blob", private_name(prefix, "blob")),
-        arg("symbol", program_symbol(prefix, target())),
-        arg("tables",
-            ProgramTables::table("Step", "kSteps", program.calls().size(), rows) + tables.text()),
-        arg("blob_bytes", program.blob_bytes()), arg("arena", program.arena_bytes()),
-        arg("scratch", tables.scratch_bytes()),
-        arg("cudnn_text", calls_cudnn ? "cudnn_text" : "nullptr"));
+    const std::string blob = private_name(prefix, "blob");
+    return fmt::format(fmt::runtime(kGpuLayersFile), arg("target", target().name),
+                       arg("includes", tables.includes()), arg("blob", blob),
+                       arg("symbol", program_symbol(prefix, target())),
+                       arg("tables", tables.text()),
+                       arg("members", tables.members(target().name, blob)),
+                       arg("cudnn_text", calls_cudnn ? "cudnn_text" : "nullptr"));
   }
 
   BuildRules build_rules() const override {

@@ -13,10 +13,12 @@ using kernels::round_up;
 
 /// The widest copy that every group of every pixel is aligned for, or 0.
 int copy_width(const Convolution& conv) {
-  const int64_t offsets =
-      conv.input_origin | conv.input_stride | (conv.groups > 1 ? conv.group_channels() : 0);
+  const Dims offsets{conv.input_origin, conv.input_stride,
+                     conv.groups > 1 ? conv.group_channels() : 0};
   for (const int width : {16, 8, 4}) {
-    if (offsets % width == 0) return width;
+    if (std::ranges::all_of(
+            offsets, [&](const Dim& offset) { return offset.exact_quotient(width).has_value(); }))
+      return width;
   }
   return 0;
 }
@@ -25,28 +27,28 @@ int copy_width(const Convolution& conv) {
 /// few channels then move in wider copies.
 std::optional<Convolution> with_folded_pixels(const Convolution& conv) {
   const kernels::WindowAxis& x = conv.window.x;
-  int fold = 16 / std::max(conv.input_stride, 1);
+  const auto pixel = static_cast<int>(conv.input_stride.extent());
+  if ((pixel != 4 && pixel != 8) || !conv.dims.x.input.is_known()) return std::nullopt;
+  int fold = 16 / pixel;
   const auto suits = [&] {
     return x.stride % fold == 0 && x.input % fold == 0 &&
-           conv.input_origin % (int64_t{fold} * conv.input_stride) == 0;
+           conv.input_origin.exact_quotient(int64_t{fold} * pixel);
   };
   while (fold > 1 && !suits()) fold /= 2;
-  if (fold <= 1 || conv.groups > 1 || x.dilation > 1 ||
-      (conv.input_stride != 4 && conv.input_stride != 8))
-    return std::nullopt;
+  if (fold <= 1 || conv.groups > 1 || x.dilation > 1) return std::nullopt;
   std::optional<Convolution> folded = conv;
   kernels::Window& w = folded->window;
   const int skipped = round_up(x.pad_begin, fold) - x.pad_begin;
-  w.channels = folded->input_stride = fold * conv.input_stride;
+  folded->dims.channels = folded->input_stride = w.channels = fold * pixel;
   w.x = {x.input / fold,           x.output, ceil_div(skipped + x.kernel, fold),
          x.stride / fold,          1,        ceil_div(x.pad_begin, fold),
          ceil_div(x.pad_end, fold)};
+  folded->dims.x = {w.x.input, w.x.output, w.x.kernel, w.x.stride, 1, w.x.pad_begin, w.x.pad_end};
   folded->weights.assign(size_t{1} * conv.filters * w.channels * w.taps(), 0);
   for (size_t i = 0; i < conv.weights.size(); ++i) {
     const size_t column = skipped + i % x.kernel;
     const size_t row = i / x.kernel % w.y.kernel;
-    const size_t channel =
-        i % conv.depth() / conv.window.taps() + column % fold * conv.input_stride;
+    const size_t channel = i % conv.depth() / conv.window.taps() + column % fold * pixel;
     const size_t plane = i / conv.depth() * w.channels + channel;
     folded->weights[(plane * w.y.kernel + row) * w.x.kernel + column / fold] = conv.weights[i];
   }
@@ -57,7 +59,9 @@ std::optional<Convolution> with_folded_pixels(const Convolution& conv) {
 struct Division {
   cuda::LayerParams params;
   int step_bytes;
-  int tasks;  ///< Blocks on the tensor cores, and otherwise threads.
+  int tasks_across;  ///< For each tile of pixels: blocks on the tensor cores, and otherwise
+                     ///< threads.
+  int tasks;         ///< At the usual shape.
 };
 
 Division divide(const Convolution& conv, const target::LayerKernel& kernel) {
@@ -69,7 +73,7 @@ Division divide(const Convolution& conv, const target::LayerKernel& kernel) {
   const int step_bytes = is_mma ? cuda::kStepBytes : 4;
   const int padded_filters = round_up(conv.filters / groups, is_mma ? 2 * cuda::kRun : cuda::kRun);
   const int across = ceil_div(padded_filters, kernel.columns);
-  return {{{conv.window, conv.input_stride},
+  return {{{conv.window, 0},
            {},
            conv.group_channels(),
            conv.filters / groups,
@@ -80,6 +84,7 @@ Division divide(const Convolution& conv, const target::LayerKernel& kernel) {
            cuda::Divisor(kernel.splits),
            ceil_div(conv.copies * conv.window.taps() * tap_length, step_bytes)},
           step_bytes,
+          groups * across * kernel.splits,
           ceil_div(conv.pixels(), kernel.rows) * groups * across * kernel.splits};
 }
 
@@ -184,21 +189,24 @@ LayerCall lower_gpu_layer(Lowering& to, const LayerJob& job) {
   const bool is_mma = kernel.family == Family::kMma;
   const auto folded = is_mma ? with_folded_pixels(job.conv) : std::nullopt;
   const Convolution& conv = folded ? *folded : job.conv;
-  Division division = divide(conv, kernel);
-  cuda::LayerParams& p = division.params;
-  p.epilogue = job.epilogue;
+  const Division division = divide(conv, kernel);
+  Sized<cuda::LayerParams> p{division.params};
+  p.set(p->patches.window, conv.dims.sized());
+  p.set(p->patches.input_stride, conv.input_stride);
+  p.set(p->epilogue, job.epilogue);
+  const Dim tasks = ceil_div(conv.open_pixels(), kernel.rows) * division.tasks_across;
   const CppName output = to.output_type(*conv.layer);
-  const size_t scratch = kernel.splits > 1 ? sizeof(int32_t) * kernel.rows * kernel.columns : 0;
+  const int scratch = kernel.splits > 1 ? 4 * kernel.rows * kernel.columns : 0;
   const KernelCall call =
       is_mma
           ? to.kernel("conv.h", {"mma_conv", kernel.rows, kernel.columns, copy_width(conv), output},
-                      p, division.tasks, scratch)
+                      p, tasks, scratch)
       : kernel.family == Family::kDp4a
-          ? to.kernel("dp4a_conv.h", {"dp4a_conv", output}, p, division.tasks)
-          : to.kernel("depthwise.h", {"depthwise", kernel.rows, output}, p, division.tasks);
+          ? to.kernel("dp4a_conv.h", {"dp4a_conv", output}, p, tasks)
+          : to.kernel("depthwise.h", {"depthwise", kernel.rows, output}, p, tasks);
   const size_t slack = is_mma ? cuda::kMostTileColumns * cuda::kStepBytes : 0;
-  return {call, to.program.add_constant(packed_weights(conv, division, slack)), p.group_filters,
-          p.padded_filters};
+  return {call, to.program.add_constant(packed_weights(conv, division, slack)), p->group_filters,
+          p->padded_filters};
 }
 
 }  // namespace quantc::codegen

@@ -12,43 +12,39 @@
 namespace quantc::codegen {
 namespace {
 
-using kernels::Window;
-using kernels::WindowAxis;
-
-Address add_planes(Program& program, int batch, int channels, int height, int width) {
-  return program.add_activation(TensorType{DType::kF32, {batch, channels, height, width}}.bytes());
+Address add_planes(Program& program, const WindowDims& w) {
+  return program.add_activation(sizeof(float) * w.batch * w.channels * w.y.input * w.x.input);
 }
 
 /// Copies planes into a frame of another size, and adds the `bias`, if there is one.
-void reframe(Lowering& to, const Step& step, const Window& frame, Address from, Address bias,
-             Address into) {
+void reframe(Lowering& to, const Step& step, const WindowDims& frame, const Address& from,
+             const Address& bias, const Address& into) {
   to.program.add_call(
-      {step.name(), to.kernel("float_conv.h", "reframe", frame, 1), {from, bias}, {into}});
+      {step.name(), to.kernel("float_conv.h", "reframe", frame.sized()), {from, bias}, {into}});
 }
 
-void call_cudnn(Lowering& to, const Step& step, const Window& w, int filters, Address from,
-                Address into) {
+void call_cudnn(Lowering& to, const Step& step, const WindowDims& w, const Dim& filters,
+                const Address& from, const Address& into) {
   const Node& node = step.node();
-  const kernels::cuda::CudnnConvParams params{w, filters,
-                                              static_cast<int>(node.attributes.integer("group", 1)),
-                                              node.op == "ConvTranspose" ? 1 : 0};
+  const auto params = Sized<kernels::cuda::CudnnConvParams>::of(
+      w.sized(), filters, node.attributes.integer("group", 1), node.op == "ConvTranspose" ? 1 : 0);
   to.program.add_call({step.name(),
-                       to.kernel("float_conv.h", "cudnn_conv", params, 1),
+                       to.kernel("float_conv.h", "cudnn_conv", params),
                        {from, to.address(step.inputs[1])},
                        {into},
-                       multiply_adds(node)});
+                       open_multiply_adds(node)});
   if (!to.backend.target().gpu->is_emulated) to.program.libraries.insert("cudnn");
 }
 
 /// cuDNN pads both sides alike. That is the same wherever it gives as many outputs.
-bool suits_cudnn(const WindowAxis& axis) {
-  const int room = axis.input + 2 * axis.pad_begin - axis.extent(1);
-  return axis.pad_begin >= 0 && room >= 0 && room / axis.stride + 1 == axis.output;
+bool suits_cudnn(const AxisDims& axis) {
+  const Dim room = axis.input + 2 * axis.pad_begin - axis.extent(1);
+  return axis.pad_begin.is_size() && room / axis.stride + 1 == axis.output;
 }
 
 /// Takes the padding out of `axis`, and returns the frame that brings it instead.
-WindowAxis take_padding(WindowAxis& axis) {
-  const WindowAxis frame{
+AxisDims take_padding(AxisDims& axis) {
+  AxisDims frame{
       .input = axis.input, .output = axis.extent(axis.output), .pad_begin = axis.pad_begin};
   axis.input = frame.output;
   axis.pad_begin = axis.pad_end = 0;
@@ -56,14 +52,14 @@ WindowAxis take_padding(WindowAxis& axis) {
 }
 
 void lower_float_conv(Lowering& to, const Step& step) {
-  Window w = conv_window(step.node());
+  WindowDims w = conv_window(step.node());
   Address data = to.address(step.inputs[0]);
   if (!suits_cudnn(w.y) || !suits_cudnn(w.x)) {
-    const Window frame{w.batch, w.channels, take_padding(w.y), take_padding(w.x)};
-    const Address padded = add_planes(to.program, w.batch, w.channels, w.y.input, w.x.input);
+    const WindowDims frame{w.batch, w.channels, take_padding(w.y), take_padding(w.x)};
+    const Address padded = add_planes(to.program, w);
     reframe(to, step, frame, std::exchange(data, padded), {}, padded);
   }
-  const auto filters = static_cast<int>(step.outputs[0].shape[1]);
+  const Dim& filters = step.outputs[0].shape[1];
   const Address output = to.address(step.outputs[0]);
   call_cudnn(to, step, w, filters, data, output);
   if (step.inputs[2].value == nullptr) return;
@@ -73,30 +69,29 @@ void lower_float_conv(Lowering& to, const Step& step) {
 
 /// cuDNN gives all that any input reaches, and the padding is then cut off that.
 void lower_float_conv_transpose(Lowering& to, const Step& step) {
-  const Window w = transposed_conv_window(step.node());
-  const auto forwards = [](const WindowAxis& axis) {
-    return WindowAxis{axis.extent(axis.input), axis.input, axis.kernel, axis.stride, axis.dilation};
+  const WindowDims w = transposed_conv_window(step.node());
+  const auto forwards = [](const AxisDims& axis) {
+    return AxisDims{axis.extent(axis.input), axis.input, axis.kernel, axis.stride, axis.dilation};
   };
-  const auto cut = [](const WindowAxis& axis) {
-    return WindowAxis{
-        .input = axis.extent(axis.input), .output = axis.output, .pad_begin = -axis.pad_begin};
+  const auto cut = [](const AxisDims& axis) {
+    return AxisDims{
+        .input = axis.extent(axis.input), .output = axis.output, .pad_begin = 0 - axis.pad_begin};
   };
-  const auto filters = static_cast<int>(step.outputs[0].shape[1]);
-  const Window reverse{w.batch, filters, forwards(w.y), forwards(w.x)};
-  const Address whole = add_planes(to.program, w.batch, filters, reverse.y.input, reverse.x.input);
+  const Dim& filters = step.outputs[0].shape[1];
+  const WindowDims reverse{w.batch, filters, forwards(w.y), forwards(w.x)};
+  const Address whole = add_planes(to.program, reverse);
   call_cudnn(to, step, reverse, w.channels, to.address(step.inputs[0]), whole);
   reframe(to, step, {w.batch, filters, cut(w.y), cut(w.x)}, whole, to.address(step.inputs[2]),
           to.address(step.outputs[0]));
 }
 
 /// Few elements get a thread each. Many go in fours, which share the cost of finding them.
-int gpu_tasks(int64_t elements, size_t task_scratch_bytes) {
+Dim gpu_tasks(const Dim& elements, const Dim& task_scratch_bytes) {
   constexpr int64_t kThreadsInFlight = 1 << 17;
-  constexpr size_t kMostScratchBytes = 16 << 20;
-  int64_t tasks = std::max(elements / 4, std::min(elements, kThreadsInFlight));
-  if (task_scratch_bytes > 0)
-    tasks = std::min<int64_t>(tasks, kMostScratchBytes / task_scratch_bytes);
-  return static_cast<int>(std::max<int64_t>(tasks, 1));
+  constexpr int64_t kMostScratchBytes = 16 << 20;
+  const Dim tasks = max(elements / 4, min(elements, kThreadsInFlight));
+  return max(task_scratch_bytes.is(0) ? tasks : min(tasks, kMostScratchBytes / task_scratch_bytes),
+             1);
 }
 
 }  // namespace
@@ -104,7 +99,7 @@ int gpu_tasks(int64_t elements, size_t task_scratch_bytes) {
 void lower_gpu_portable(Lowering& to, const Step& step) {
   const Node& node = step.node();
   if (node.op == "Conv" || node.op == "ConvTranspose") {
-    if (node.output()->type.count() > 0)
+    if (node.output()->type.count() != 0)
       (node.op == "Conv" ? lower_float_conv : lower_float_conv_transpose)(to, step);
     return;
   }
@@ -125,7 +120,7 @@ void lower_gpu_portable(Lowering& to, const Step& step) {
     call.function = nullptr;
     call.scratch_bytes = 0;
   } else {
-    call.tasks = gpu_tasks(node.output(0)->type.count(), call.scratch_bytes);
+    call.tasks = gpu_tasks(count_of(node.output(0)), call.scratch_bytes);
   }
   to.add(step, std::move(call));
 }

@@ -8,8 +8,12 @@ namespace {
 
 Json write_signature(const Signature& signature) {
   Json list = Json::array();
-  for (const auto& [name, type] : signature)
-    list.push_back({{"name", name}, {"dtype", info(type.dtype).name}, {"shape", type.shape}});
+  for (const auto& [name, type, dims] : signature) {
+    Json names(type.shape.size(), nullptr);
+    for (size_t i = 0; i < dims.size(); ++i) names[i] = dims[i].empty() ? Json() : Json(dims[i]);
+    list.push_back(
+        {{"name", name}, {"dtype", info(type.dtype).name}, {"shape", type.shape}, {"dims", names}});
+  }
   return list;
 }
 
@@ -23,6 +27,10 @@ Signature read_signature(const Json& list) {
       fail_input("it uses the element type {}; upgrade quantc", quote(name));
     signature.push_back(
         {entry.at("name").get<std::string>(), {dtype->dtype, entry.at("shape").get<Shape>()}});
+    std::vector<std::string>& dims = signature.back().dims;
+    for (const Json& axis : entry.value("dims", Json::array()))
+      dims.push_back(axis.is_null() ? "" : axis.get<std::string>());
+    dims.resize(signature.back().type.shape.size());
   }
   return signature;
 }

@@ -23,15 +23,16 @@ std::string private_name(const std::string& prefix, const std::string& name);
 /// A declaration of `symbol` as the bytes of `file`, and `padding` zeros.
 std::string emit_embedded(const std::string& symbol, const std::string& file, size_t padding = 0);
 
-/// The C functions, compiled for the baseline instructions so that they can refuse a processor.
-std::string emit_interface(const std::string& prefix, const Description& description,
-                           const Backend& backend);
+/// The C functions and the runtime. It is the same for every model of that name.
+std::string emit_interface(const std::string& prefix, const Backend& backend);
+/// The blob and the description.
+std::string emit_data(const std::string& prefix, const Description& description);
 std::string emit_header(const std::string& prefix, const Description& description,
                         const Backend& backend);
 std::string emit_entry(const std::string& prefix);
 /// The runner's main(). Its file of checks holds each one's inputs and then outputs, with no gaps.
-std::string emit_runner(const std::string& prefix, const Description& description, size_t checks,
-                        double tolerance);
+std::string emit_runner(const std::string& prefix, const Description& description,
+                        const std::vector<std::vector<Shape>>& checks, double tolerance);
 /// A linker script that hides everything else.
 std::string emit_exports(const std::string& prefix, const Backend& backend);
 

@@ -1,36 +1,54 @@
 #pragma once
 
+#include <functional>
+
 #include "codegen/lower/program.h"
 
 namespace quantc::codegen {
 
-/// The text of the tables that a processor's program and a GPU's have in common.
+/// The text of kernels::ProgramOf, which a processor's program and a GPU's have in common.
 class ProgramTables {
  public:
-  explicit ProgramTables(const Program& program) : program_(program) {}
+  using KernelName = std::function<CppName(const KernelCall&)>;
 
-  /// Returns where the call's inputs and its outputs lie in the table of places.
-  std::array<kernels::Range, 2> add(const Program::Call& call, size_t scratch_bytes);
+  ProgramTables(const Program& program, const KernelName& name_of);
 
-  size_t scratch_bytes() const { return scratch_bytes_; }
   std::string includes() const;
-  /// kPlaces, kInputs and kOutputs.
+  /// The tables' definitions.
   std::string text() const;
-
-  static std::string table(std::string_view type, std::string_view name, size_t size,
-                           const std::string& rows);
-  /// A string literal with the members of a JSON object, for the profile.
-  static std::string facts_of(const Program::Call& call);
+  /// An initializer that refers to them.
+  std::string members(const std::string& target, const std::string& blob) const;
 
  private:
-  kernels::Range add_places(const Addresses& addresses);
-  std::string transfers(std::string_view name, const std::vector<Program::Transfer>& list) const;
+  struct Table {
+    const char* type;
+    const char* name;
+    const char* separator = "\n    ";
+    std::vector<std::string> rows = {};
+  };
+
+  std::string text_of(const Dim& size);
+  std::string text_of(const Address& address);
+  /// Adds a row for each of `items`, and returns their range.
+  template <class Item>
+  std::string add_all(Table& table, const std::vector<Item>& items);
+  void add_step(Table& table, const Program::Call& call, const CppName& name);
+  void add_transfer(Table& table, const Program::Transfer& transfer);
 
   const Program& program_;
+  Formulas formulas_;
   std::set<std::string> headers_;
-  std::string place_rows_;
-  int place_count_ = 0;
-  size_t scratch_bytes_ = 0;
+  Table axes_{"Axis", "kAxes"};
+  Table formula_rows_{"Formula", "kFormulas", " "};
+  Table conditions_{"int", "kConditions", " "};
+  Table dimensions_{"Size", "kDimensions", " "};
+  Table inputs_{"Transfer", "kInputs"};
+  Table outputs_{"Transfer", "kOutputs"};
+  Table fields_{"Field", "kFields", " "};
+  Table places_{"Place", "kPlaces", " "};
+  Table buffers_{"ArenaBuffer", "kBuffers", " "};
+  Table setup_{"Step", "kSetup"};
+  Table steps_{"Step", "kSteps"};
 };
 
 }  // namespace quantc::codegen

@@ -26,34 +26,35 @@ Address add_channel_terms(Program& program, const LayerCall& call, const std::ve
   return program.add_constant(padded);
 }
 
-kernels::PrologueParams add_prologue(Lowering& to, const Step& step, Addresses& inputs) {
+Sized<kernels::PrologueParams> add_prologue(Lowering& to, const Step& step, Addresses& inputs) {
   const Node& node = *step.nodes[0];
   const Operand& data = step.inputs[kLayerData];
   const Operand& gate = step.inputs[kLayerGate];
-  kernels::PrologueParams p{};
-  p.output = output_params(node);
+  Sized<kernels::PrologueParams> p;
+  p->output = output_params(node);
   if (gate.value == nullptr) {
-    inputs[kPrologueFactors] = to.program.add_constant(padded_terms(node.input(1), data.shape[1]));
-    inputs[kPrologueAddends] = to.program.add_constant(padded_terms(node.input(2), data.shape[1]));
+    inputs[kPrologueFactors] =
+        to.program.add_constant(padded_terms(node.input(1), data.shape[1].number()));
+    inputs[kPrologueAddends] =
+        to.program.add_constant(padded_terms(node.input(2), data.shape[1].number()));
     return p;
   }
-  std::ranges::copy(stored_zero_points(node, node.input(0) == data.value ? 0 : 1), p.zero_points);
-  p.multiplier = node.attributes.get<std::vector<float>>("multipliers")[0];
-  p.gate_stride = gate.row_stride(1);
+  std::ranges::copy(stored_zero_points(node, node.input(0) == data.value ? 0 : 1), p->zero_points);
+  p->multiplier = node.attributes.get<std::vector<float>>("multipliers")[0];
+  p.set(p->gate_stride, gate.row_stride(1));
   inputs[kPrologueFactors] = to.address(gate);
   return p;
 }
 
-kernels::EpilogueParams epilogue_params(const Step& step, const IntLayer& layer) {
+Sized<kernels::EpilogueParams> epilogue_params(const Step& step, const IntLayer& layer) {
   const size_t axis = channel_axis_of(step.node());
-  return {layer.channels(),
-          step.outputs[0].row_stride(axis),
-          step.inputs[kLayerResidual].row_stride(axis),
-          layer.residual != nullptr
-              ? stored_zero_point(layer.residual->dtype(), layer.residual_zero_point)
-              : 0,
-          layer.residual_multiplier,
-          output_params(step.node())};
+  return Sized<kernels::EpilogueParams>::of(
+      layer.channels(), step.outputs[0].row_stride(axis),
+      step.inputs[kLayerResidual].row_stride(axis),
+      layer.residual != nullptr
+          ? stored_zero_point(layer.residual->dtype(), layer.residual_zero_point)
+          : 0,
+      layer.residual_multiplier, output_params(step.node()));
 }
 
 /// A call ahead of the layer's puts the scale and zero point of this run into its terms.
@@ -62,11 +63,11 @@ void add_dynamic_terms(Lowering& to, const Step& step, const kernels::DynamicTer
   Program& program = to.program;
   const Addresses known{to.address(step.inputs[kLayerZeroPoint]),
                         to.address(step.inputs[kLayerScale]), inputs[kBias], inputs[kMultipliers]};
-  inputs[kBias] = program.add_activation(sizeof(int32_t) * p.terms);
-  inputs[kMultipliers] = program.add_activation(sizeof(float) * p.terms);
+  inputs[kBias] = program.add_activation(Dim(sizeof(int32_t)) * p.terms);
+  inputs[kMultipliers] = program.add_activation(Dim(sizeof(float)) * p.terms);
   inputs[kPadding] = program.add_activation(p.padding_bytes);
   program.add_call({step.name(),
-                    to.kernel("dynamic.h", "dynamic_terms", p, 1),
+                    to.kernel("dynamic.h", "dynamic_terms", Sized<kernels::DynamicTermsParams>{p}),
                     known,
                     {inputs[kBias], inputs[kMultipliers], inputs[kPadding]}});
 }
@@ -76,12 +77,12 @@ void add_dynamic_terms(Lowering& to, const Step& step, const kernels::DynamicTer
 void lower_layer(Lowering& to, const Step& step) {
   Program& program = to.program;
   const IntLayer layer = IntLayer::of(step.node());
-  const Convolution conv = Convolution::of(step);
+  const Convolution conv = Convolution::of(step, program.open);
   const KernelChoice& choice = step.choice.value();
   Addresses inputs(kFirstTable);
   const LayerJob job{
       conv, choice.kernel,
-      conv.prologue != nullptr ? add_prologue(to, step, inputs) : kernels::PrologueParams{},
+      conv.prologue != nullptr ? add_prologue(to, step, inputs) : Sized<kernels::PrologueParams>(),
       epilogue_params(step, layer)};
   const LayerCall call = to.backend.lower_layer(to, job);
   const auto float_terms = [&](const Value* terms) {
@@ -110,11 +111,13 @@ void lower_layer(Lowering& to, const Step& step) {
     inputs[kPadding] =
         program.add_constant(std::vector(padding_bytes, static_cast<uint8_t>(zero_point)));
   }
-  program.add_call({step.name(), call.call, inputs, to.addresses(step.outputs), conv.macs(),
-                    choice.shape, choice.kernel.name()});
+  program.add_call({step.name(), call.call, inputs, to.addresses(step.outputs),
+                    conv.open_pixels() * conv.filters * conv.depth(), choice.shape,
+                    choice.kernel.name()});
+  const size_t axis = channel_axis_of(step.node());
   // A padded block reads on into channels that another thread may be writing.
   if (layer.residual != nullptr && call.run == call.padded_run &&
-      job.epilogue.residual_stride == job.epilogue.output_stride &&
+      step.inputs[kLayerResidual].row_stride(axis) == step.outputs[0].row_stride(axis) &&
       is_8bit(step.node().output()->dtype()))
     program.let_last_call_overwrite(kResidual);
 }

@@ -22,15 +22,21 @@ Program lower(const Schedule& schedule, const Backend& backend, std::shared_ptr<
       {kInterpolation, lower_interpolation},
       {kSoftmax, lower_softmax},
       {kLayerNorm, lower_layer_norm}};
-  Program program(std::move(blob));
+  Program program(schedule.open, std::move(blob));
   Lowering to(schedule, backend, program);
-  for (const Operand& input : schedule.inputs)
-    program.add_input({to.address(input), input.value->type.bytes()});
-  for (const Step& step : schedule.steps)
-    common.contains(step.kind) ? common.at(step.kind)(to, step) : backend.lower_step(to, step);
+  const auto lower_steps = [&](std::span<const Step> steps) {
+    for (const Step& step : steps)
+      common.contains(step.kind) ? common.at(step.kind)(to, step) : backend.lower_step(to, step);
+  };
+  const auto shape_steps = std::span(schedule.steps).first(schedule.shape_steps);
+  lower_steps(shape_steps.first(schedule.batch_steps));
+  program.end_batch_calls();
+  lower_steps(shape_steps.subspan(schedule.batch_steps));
+  program.end_shape_calls();
+  for (const Operand& input : schedule.inputs) program.add_input({to.address(input), input.value});
+  lower_steps(std::span(schedule.steps).subspan(schedule.shape_steps));
   for (const Operand& output : schedule.outputs)
-    program.add_output({to.address(output), output.value->type.bytes()});
-  program.plan_memory();
+    program.add_output({to.address(output), output.value});
   return program;
 }
 

@@ -4,7 +4,7 @@
 
 namespace quantc::codegen {
 
-/// Works out each kernel's parameters, stores the weights in `blob` and plans the memory.
+/// Works out each kernel's parameters, and stores the weights in `blob`.
 Program lower(const Schedule& schedule, const Backend& backend,
               std::shared_ptr<Blob> blob = std::make_shared<Blob>());
 

@@ -33,9 +33,9 @@ Addresses Lowering::addresses(const std::vector<Operand>& operands) {
   return list;
 }
 
-void Lowering::add(const Step& step, KernelCall call, int64_t macs) {
-  program.add_call(
-      {step.name(), std::move(call), addresses(step.inputs), addresses(step.outputs), macs});
+void Lowering::add(const Step& step, KernelCall call, Dim macs) {
+  program.add_call({step.name(), std::move(call), addresses(step.inputs), addresses(step.outputs),
+                    std::move(macs)});
 }
 
 CppName Lowering::output_type(const Node& node) const {

@@ -7,6 +7,7 @@
 #include "kernels/integer/normalize.h"
 #include "kernels/integer/prologue.h"
 #include "kernels/integer/walk.h"
+#include "ops/strides.h"
 
 namespace quantc::codegen {
 
@@ -27,12 +28,12 @@ class Lowering {
 
   /// Of an integer kernel, in the back end's folder.
   template <class Params>
-  KernelCall kernel(const std::string& file, CppName name, const Params& params, int tasks,
-                    size_t scratch_bytes = 0) const {
-    return {header(file), std::move(name), nullptr, params_as_bytes(params), tasks, scratch_bytes};
+  KernelCall kernel(const std::string& file, CppName name, const Sized<Params>& params,
+                    Dim tasks = 1, Dim scratch_bytes = 0) const {
+    return {header(file), std::move(name), params, std::move(tasks), std::move(scratch_bytes)};
   }
   /// Calls it on the step's operands.
-  void add(const Step& step, KernelCall call, int64_t macs = 0);
+  void add(const Step& step, KernelCall call, Dim macs = 0);
 
   /// The kernels' Output that stores the node's result.
   CppName output_type(const Node& node) const;
@@ -48,8 +49,8 @@ class Lowering {
 struct LayerJob {
   const Convolution& conv;
   const target::LayerKernel& kernel;
-  kernels::PrologueParams prologue;
-  kernels::EpilogueParams epilogue;
+  Sized<kernels::PrologueParams> prologue;
+  Sized<kernels::EpilogueParams> epilogue;
 };
 
 /// A layer's kernel, with the weights packed for it.
@@ -78,16 +79,30 @@ void lower_interpolation(Lowering& to, const Step& step);
 void lower_softmax(Lowering& to, const Step& step);
 void lower_layer_norm(Lowering& to, const Step& step);
 
+/// From one of a product's matrices to the next, broadcast.
+SizedStrides batch_strides(const Node& product, const Operand& matrices);
 /// As one band. An absent operand has no strides.
-kernels::IntMatMulParams product_params(const Node& node, const Operand& left, const Operand& right,
-                                        const Operand& output);
+Sized<kernels::IntMatMulParams> product_params(const Node& node, const Operand& left,
+                                               const Operand& right, const Operand& output);
+inline Dim matrix_count(const Node& product) {
+  const Dims dims = dims_of(product.output());
+  return product_of(std::span(dims).first(dims.size() - 2));
+}
+
 /// Of a softmax or LayerNorm along `axis`, less the strides.
-kernels::NormalizeParams normalize_params(const Node& node, size_t axis);
+Sized<kernels::NormalizeParams> normalize_params(const Node& node, size_t axis);
+Dim softmax_scratch(const Node& node);
 kernels::OutputParams output_params(const Node& node);
+
+struct WalkDims {
+  Sized<kernels::Walk> walk;
+  Dim columns;
+  Dim blocks;
+};
 
 /// Through an output and up to two inputs of one `shape`. The columns are the axis along which the
 /// `leader`'s strides are least.
-kernels::Walk make_walk(const Shape& shape, std::vector<Ints> strides, size_t leader = 0);
+WalkDims make_walk(const Dims& shape, std::vector<Dims> strides, size_t leader);
 
 /// A zero point as the integer kernels hold it.
 inline int stored_zero_point(DType dtype, int64_t zero_point) {
@@ -101,7 +116,7 @@ std::array<int, 2> stored_zero_points(const Node& node, size_t first = 0);
 std::vector<float> padded_terms(const Value* terms, size_t count);
 
 /// For a kernel that takes a vector of elements at a time.
-inline int vector_tasks(int64_t elements, int64_t pieces) {
+inline Dim vector_tasks(const Dim& elements, const Dim& pieces) {
   return task_count(elements / 2, pieces);
 }
 

@@ -4,18 +4,19 @@
 #include <set>
 
 #include "codegen/lower/blob.h"
+#include "ir/graph.h"
 #include "kernels/runtime/program.h"
 #include "ops/kernel_call.h"
-#include "support/arena_plan.h"
 
 namespace quantc::codegen {
 
-/// In the arena, `index` numbers the allocation until Program::place(); elsewhere it is an offset.
+/// As kernels::Place.
 struct Address {
   kernels::Space space = kernels::Space::kAbsent;
   size_t index = 0;
-  int64_t offset = 0;  ///< In bytes, to a part of it.
+  Dim offset = 0;  ///< In bytes, to a part of it.
 };
+
 using Addresses = std::vector<Address>;
 
 /// What a library runs: its kernel calls, its stored data and its memory.
@@ -27,7 +28,7 @@ class Program {
     Addresses inputs;
     Addresses outputs;
     // For the profile and the tuner.
-    int64_t macs = 0;
+    Dim macs = 0;
     std::string layer_shape = {};
     std::string layer_kernel = {};
     size_t params_offset = 0;
@@ -35,10 +36,18 @@ class Program {
 
   struct Transfer {
     Address address;
-    size_t bytes;
+    const Value* value;
   };
 
-  explicit Program(std::shared_ptr<Blob> blob) : blob_(std::move(blob)) {}
+  /// As kernels::ArenaBuffer.
+  struct Activation {
+    Dim bytes;
+    int first;
+    int last;
+    int may_overwrite = -1;
+  };
+
+  Program(const OpenAxes& open, std::shared_ptr<Blob> blob) : open(open), blob_(std::move(blob)) {}
 
   Address add_constant(std::string_view bytes) {
     return {kernels::Space::kBlob, blob_->add(bytes)};
@@ -50,19 +59,20 @@ class Program {
   /// Laid out in the order of these calls, which is the order in which a run reads them.
   Address add_prepared(size_t bytes);
   /// Lives from the next call to the last one that names it.
-  Address add_activation(size_t bytes);
+  Address add_activation(const Dim& bytes);
 
   /// One that writes prepared memory runs once, at set-up.
   void add_call(Call call);
   /// Says that the last call reads each byte of that input only before it writes the same byte of
   /// its output. Sharing their memory then saves fetching the output's cache lines.
   void let_last_call_overwrite(size_t input);
-  void add_input(Transfer input) { inputs_.push_back(input); }
-  void add_output(Transfer output);
+  void add_input(const Transfer& input) { inputs_.push_back(input); }
+  void add_output(const Transfer& output);
 
-  /// After the last call is added.
-  void plan_memory() { arena_ = plan_arena(lifetimes_); }
-  kernels::Place place(Address address) const;
+  /// The calls so far run only when the shape changes, so what later ones read of theirs stays.
+  void end_shape_calls();
+  /// Likewise, ahead of that, for those that run only when the first open axis changes.
+  void end_batch_calls();
 
   const std::vector<Call>& setup() const { return setup_; }
   const std::vector<Call>& calls() const { return calls_; }
@@ -70,20 +80,26 @@ class Program {
   const std::vector<Transfer>& outputs() const { return outputs_; }
   size_t blob_bytes() const { return blob_->bytes().size(); }
   size_t prepared_bytes() const { return prepared_bytes_; }
-  size_t arena_bytes() const { return arena_.bytes; }
+  size_t batch_calls() const { return batch_calls_; }
+  size_t shape_calls() const { return shape_calls_; }
+  const std::vector<Activation>& activations() const { return activations_; }
 
+  const OpenAxes& open;
   std::set<std::string> libraries;  ///< Of the system, that its kernels call.
 
  private:
-  void extend_life(Address address, size_t call);
+  void extend_life(const Address& address, int call);
+  int next_call() const { return static_cast<int>(calls_.size()); }
 
   std::shared_ptr<Blob> blob_;
   std::vector<Call> setup_;
   std::vector<Call> calls_;
   std::vector<Transfer> inputs_;
   std::vector<Transfer> outputs_;
-  std::vector<Lifetime> lifetimes_;
-  ArenaPlan arena_;
+  std::vector<Activation> activations_;
+  size_t batch_calls_ = 0;
+  size_t shape_calls_ = 0;
+  size_t shape_activations_ = 0;
   size_t prepared_bytes_ = 0;
 };
 

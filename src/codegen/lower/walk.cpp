@@ -7,34 +7,38 @@ namespace quantc::codegen {
 namespace {
 
 struct WalkAxis {
-  int64_t extent = 1;
-  std::array<int64_t, kernels::Walk::kTensors> strides = {};
+  Dim extent = 1;
+  std::array<Dim, kernels::Walk::kTensors> strides = {};
 
   /// Whether `inner` goes on evenly where this axis ends, in every tensor.
   bool continues(const WalkAxis& inner) const {
-    return std::ranges::equal(strides, inner.strides, [&](int64_t outer, int64_t stride) {
+    return std::ranges::equal(strides, inner.strides, [&](const Dim& outer, const Dim& stride) {
       return outer == stride * inner.extent;
     });
   }
 };
 
 /// A repeated element is the worst thing to run along, and so counts as far apart.
-int64_t distance(int64_t stride) { return stride == 0 ? INT64_MAX : std::abs(stride); }
+int64_t distance(const Dim& stride) {
+  return stride.is(0) ? INT64_MAX
+                      : std::abs(stride.nominal()) + (stride.is_known() ? 0 : kMaxElements);
+}
 
 }  // namespace
 
-kernels::Walk make_walk(const Shape& shape, std::vector<Ints> strides, size_t leader) {
-  strides.resize(kernels::Walk::kTensors, Ints(shape.size()));
+WalkDims make_walk(const Dims& shape, std::vector<Dims> strides, size_t leader) {
+  strides.resize(kernels::Walk::kTensors, Dims(shape.size()));
   std::vector<WalkAxis> sorted;
   for (size_t i = 0; i < shape.size(); ++i) {
-    if (shape[i] != 1) sorted.push_back({shape[i], {strides[0][i], strides[1][i], strides[2][i]}});
+    if (!shape[i].is(1))
+      sorted.push_back({shape[i], {strides[0][i], strides[1][i], strides[2][i]}});
   }
   std::ranges::stable_sort(sorted, std::greater(),
                            [&](const WalkAxis& axis) { return distance(axis.strides.at(leader)); });
   std::vector<WalkAxis> axes;
   for (WalkAxis axis : sorted) {
     if (!axes.empty() && axes.back().continues(axis)) {
-      axis.extent *= axes.back().extent;
+      axis.extent = axis.extent * axes.back().extent;
       axes.pop_back();
     }
     axes.push_back(axis);
@@ -50,19 +54,21 @@ kernels::Walk make_walk(const Shape& shape, std::vector<Ints> strides, size_t le
   const WalkAxis rows = *closest;
   axes.erase(closest);
 
-  kernels::Walk walk{{}, static_cast<int>(rows.extent), static_cast<int>(columns.extent), {}, {}};
+  Sized<kernels::Walk> walk;
+  walk.set(walk->rows, rows.extent);
+  walk.set(walk->columns, columns.extent);
+  Dims extents(axes.size());
+  std::ranges::transform(axes, extents.begin(), &WalkAxis::extent);
   for (size_t tensor = 0; tensor < strides.size(); ++tensor) {
-    Shape extents;
-    Ints outer;
-    for (const WalkAxis& axis : axes) {
-      extents.push_back(axis.extent);
-      outer.push_back(axis.strides.at(tensor));
-    }
-    walk.outer[tensor] = make_strides(extents, outer);
-    walk.row_strides[tensor] = static_cast<int>(rows.strides.at(tensor));
-    walk.column_strides[tensor] = static_cast<int>(columns.strides.at(tensor));
+    Dims outer(axes.size());
+    for (size_t i = 0; i < axes.size(); ++i) outer[i] = axes[i].strides.at(tensor);
+    walk.set(walk->outer[tensor], make_strides(extents, outer));
+    walk.set(walk->row_strides[tensor], rows.strides.at(tensor));
+    walk.set(walk->column_strides[tensor], columns.strides.at(tensor));
   }
-  return walk;
+  return {walk, columns.extent,
+          product_of(extents) * ceil_div(columns.extent, kernels::Walk::kBlockColumns) *
+              ceil_div(rows.extent, kernels::Walk::kBlockRows)};
 }
 
 }  // namespace quantc::codegen

@@ -21,7 +21,7 @@ Chain prologue_chain(const Node& layer) {
   const auto is_plain = [](const kernels::WindowAxis& axis) {
     return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.pad_end == 0;
   };
-  const kernels::Window w = layer_window(layer);
+  const kernels::Window w = layer_window(layer).at();
   const Node* before = layer.input(0)->producer();
   const bool suits = is_plain(w.y) && is_plain(w.x) && layer.attributes.integer("group", 1) == 1 &&
                      before != nullptr && layer.input(0)->only_user() != nullptr &&
@@ -30,37 +30,43 @@ Chain prologue_chain(const Node& layer) {
 }
 
 Chain image_chain(const Node& quantize) {
-  constexpr int64_t kWidestVector = 16;
   const Node* pad = sole_source(quantize.input(0), "Pad");
   const Value* planes = (pad != nullptr ? *pad : quantize).input(0);
   const auto is_constant = [](const Value* terms) {
     return terms == nullptr || terms->constant() != nullptr;
   };
-  const bool suits =
-      quantize.attributes.integer("axis", 1) == 1 &&
-      (pad == nullptr || passes::zero_border(*pad)) && planes->producer() == nullptr &&
-      planes->constant() == nullptr && planes->only_user() != nullptr && planes->rank() == 4 &&
-      planes->shape()[1] == 3 && planes->shape()[3] >= kWidestVector && planes->type.count() > 0 &&
-      std::ranges::all_of(std::span(quantize.inputs()).subspan(1), is_constant) &&
-      std::ranges::any_of(quantize.output()->users(),
-                          [](const Node* reader) { return reader->op == kIntConv; });
+  const bool suits = quantize.attributes.integer("axis", 1) == 1 &&
+                     (pad == nullptr || passes::zero_border(*pad)) &&
+                     planes->producer() == nullptr && planes->constant() == nullptr &&
+                     planes->only_user() != nullptr && planes->rank() == 4 &&
+                     planes->shape()[1] == 3 && planes->type.count() != 0 &&
+                     std::ranges::all_of(std::span(quantize.inputs()).subspan(1), is_constant) &&
+                     std::ranges::any_of(quantize.output()->users(),
+                                         [](const Node* reader) { return reader->op == kIntConv; });
   if (!suits) return {};
   return pad != nullptr ? Chain{pad, &quantize} : Chain{&quantize};
 }
 
 Chain attention_chain(const Node& mixture) {
   const Node* softmax = sole_source(mixture.input(0), kIntSoftmax);
-  const Node* scores = softmax != nullptr ? sole_source(softmax->input(0), kIntMatMul) : nullptr;
+  if (softmax == nullptr) return {};
+  const Node* masking = sole_source(softmax->input(0), "Add");
+  const Value* mask = masking != nullptr ? attention_mask(*masking) : nullptr;
+  const Node* scores = sole_source(
+      mask != nullptr ? masking->input(masking->input(0) == mask ? 1 : 0) : softmax->input(0),
+      kIntMatMul);
   if (scores == nullptr) return {};
-  const Shape& shape = scores->output()->shape();
-  const Shape& result = mixture.output()->shape();
+  const Dims shape = dims_of(scores->output());
+  const Dims result = dims_of(mixture.output());
   const bool suits = axis_of(*softmax) == shape.size() - 1 &&
                      std::equal(shape.begin(), shape.end() - 1, result.begin(), result.end() - 1);
-  return suits ? Chain{scores, softmax, &mixture} : Chain();
+  if (!suits) return {};
+  return mask != nullptr ? Chain{scores, masking, softmax, &mixture}
+                         : Chain{scores, softmax, &mixture};
 }
 
 Chain float_norm_chain(const Node& quantize) {
-  const Node* norm = sole_source(quantize.input(0), "LayerNormalization");
+  const Node* norm = produced_by(quantize.input(0), "LayerNormalization");
   if (norm == nullptr) return {};
   const Value* data = norm->input(0);
   const auto is_row = [&](const Value* terms) {
@@ -70,7 +76,7 @@ Chain float_norm_chain(const Node& quantize) {
   const int64_t axis = norm->attributes.integer("axis", -1);
   const bool suits = norm->outputs().size() == 1 && quantize.inputs().size() == 2 &&
                      quantize.input(1)->constant() != nullptr && !quantize.attributes.has("axis") &&
-                     data->type.count() > 0 && (axis == -1 || axis == data->rank() - 1) &&
+                     data->type.count() != 0 && (axis == -1 || axis == data->rank() - 1) &&
                      is_row(norm->input(1)) &&
                      (norm->input(2) == nullptr || is_row(norm->input(2)));
   if (!suits) return {};
@@ -118,15 +124,27 @@ std::vector<Step> fuse(const Graph& graph, const std::set<Fusion>& fusions) {
   return steps;
 }
 
+const Value* attention_mask(const Node& add) {
+  for (const size_t position : {1, 0}) {
+    const Value* scores = add.input(1 - position);
+    const Value* mask = add.input(position);
+    if (sole_source(scores, kIntMatMul) != nullptr && scores->dtype() == DType::kF32 &&
+        scores->shape() == add.output()->shape() && mask->rank() > 0 &&
+        mask->shape().back() == scores->shape().back())
+      return mask;
+  }
+  return nullptr;
+}
+
 PrologueOperands prologue_operands(const Node& node) {
   if ((node.op != kIntAffine && node.op != kIntMul) || !OutputFormat::of(node).activation.is_none())
     return {};
   if (node.op == kIntAffine) return {axis_of(node) == 1 ? node.input(0) : nullptr};
-  const Shape& shape = node.output()->shape();
-  Shape per_channel = shape;
+  const Dims shape = dims_of(node.output());
+  Dims per_channel = shape;
   std::fill(per_channel.begin() + 2, per_channel.end(), 1);
   for (const size_t first : {0, 1}) {
-    if (node.input(first)->shape() == shape && node.input(1 - first)->shape() == per_channel)
+    if (dims_of(node.input(first)) == shape && dims_of(node.input(1 - first)) == per_channel)
       return {node.input(first), node.input(1 - first)};
   }
   return {};

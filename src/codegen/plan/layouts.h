@@ -31,29 +31,30 @@ class Layouts {
 
   // These give the place for the next step to fill.
   Operand define_plain(const Value* value) {
-    return define_as(value, allocate(value, value->shape(), last_axis(value), false));
+    return define_as(value, allocate(value, dims(value), last_axis(value), false));
   }
   /// As rows along `axis`.
   Operand define(const Value* value, size_t axis);
   Operand define_pixels(const Value* value, size_t axis);
   /// In a buffer of its own, densely with these strides.
-  Operand define_apart(const Value* value, Ints strides);
+  Operand define_apart(const Value* value, Dims strides);
   Operand define_as(const Value* value, View view);
   /// Channels-last, for a part of the value that is then copied to its place.
-  Operand temporary(const Value* value, const Shape& shape);
+  Operand temporary(const Value* value, const Dims& shape);
 
   /// Copies those parts of a Concat that were not computed in place.
   void join(const Node& concat);
   void copy(Operand from, Operand to);
 
+  Dims dims(const Value* value) const { return dims_in(schedule_.open, value); }
   const Placement& placement() const { return placement_; }
 
  private:
   std::vector<View>& views_of(const Value* value);
   Operand find_or_copy(const Value* value, bool shifted, size_t axis,
-                       const std::function<bool(const Ints&)>& suits);
+                       const std::function<bool(const Dims&)>& suits);
   Operand copy_to(const Value* value, View view);
-  View allocate(const Value* value, const Shape& shape, size_t axis, bool shifted);
+  View allocate(const Value* value, const Dims& shape, size_t axis, bool shifted);
   View view_of(const Placement::Home& home);
 
   Placement placement_;

@@ -15,8 +15,10 @@ using enum StepKind;
 
 /// The inputs after the first.
 void add_terms(Step& step, Layouts& layouts) {
-  for (const Value* terms : std::span(step.node().inputs()).subspan(1))
-    step.inputs.push_back(layouts.plain(terms));
+  const Node& node = step.node();
+  for (size_t i = 1; i < node.inputs().size(); ++i) {
+    if (reads_elements(node, i)) step.inputs.push_back(layouts.plain(node.input(i)));
+  }
 }
 
 void place_rows(Step& step, Layouts& layouts, size_t axis) {
@@ -62,8 +64,8 @@ Operand define_product(const Value* result, Layouts& layouts) {
                          : Ints{};
   if (order.empty() || std::cmp_not_equal(order.back(), last_axis(result)))
     return layouts.define(result, last_axis(result));
-  const Ints joined = dense_strides(reader->output()->shape());
-  Ints strides(order.size());
+  const Dims joined = dense_strides(layouts.dims(reader->output()));
+  Dims strides(order.size());
   for (size_t i = 0; i < order.size(); ++i) strides[order[i]] = joined[i];
   return layouts.define_apart(result, strides);
 }
@@ -72,7 +74,11 @@ void place_products(Step& step, Layouts& layouts) {
   const Node& first = *step.nodes[0];
   step.inputs = {layouts.along(first.input(0), last_axis(first.input(0))),
                  right_factor(first, layouts)};
-  if (step.kind == kAttention) step.inputs.push_back(right_factor(step.node(), layouts));
+  if (step.kind == kAttention) {
+    const Node& second = *step.nodes[1];
+    step.inputs.push_back(right_factor(step.node(), layouts));
+    step.inputs.push_back(layouts.plain(second.op == "Add" ? attention_mask(second) : nullptr));
+  }
   step.outputs = {define_product(step.node().output(), layouts)};
 }
 
@@ -88,15 +94,17 @@ void place_float_norm(Step& step, Layouts& layouts) {
   step.inputs = {layouts.plain(first.input(0)), layouts.plain(has_sum ? first.input(1) : nullptr)};
   step.outputs = {layouts.define(step.node().output(), last_axis(first.output()))};
   if (has_sum) step.outputs.push_back(layouts.define_plain(first.output()));
+  const Value* normalized = step.node().input(0);
+  if (normalized->only_user() == nullptr) step.outputs.push_back(layouts.define_plain(normalized));
 }
 
 /// Along `axis` its elements adjoin, or are all one.
-Operand broadcast_operand(const Value* value, const Shape& shape, size_t axis, Layouts& layouts) {
+Operand broadcast_operand(const Value* value, const Dims& shape, size_t axis, Layouts& layouts) {
   const size_t missing = shape.size() - value->shape().size();
   View view =
       layouts.along(value, axis >= missing ? std::optional(axis - missing) : std::nullopt).view;
   for (size_t i = 0; i < view.strides.size(); ++i)
-    view.strides[i] *= value->shape()[i] == 1 ? 0 : 1;
+    view.strides[i] = view.strides[i] * (layouts.dims(value)[i].is(1) ? 0 : 1);
   view.strides.insert(view.strides.begin(), missing, 0);
   return {value, shape, view};
 }
@@ -104,8 +112,9 @@ Operand broadcast_operand(const Value* value, const Shape& shape, size_t axis, L
 /// Both operations commute exactly, so the larger operand goes first and picks the layout.
 void place_combine(Step& step, Layouts& layouts) {
   const Node& node = step.node();
-  const Shape& shape = node.output()->shape();
-  const size_t first = node.input(1)->type.count() > node.input(0)->type.count() ? 1 : 0;
+  const Dims shape = layouts.dims(node.output());
+  const auto size = [&](size_t i) { return product_of(layouts.dims(node.input(i))).nominal(); };
+  const size_t first = size(1) > size(0) ? 1 : 0;
   const Value* leader = node.input(first);
   const size_t axis = leader->rank() == 0
                           ? last_axis(node.output())
@@ -128,7 +137,7 @@ void place_pointwise(Step& step, Layouts& layouts) {
 void place_plainly(Step& step, Layouts& layouts) {
   const Node& node = step.node();
   for (size_t i = 0; i < kernel_input_count(node); ++i)
-    step.inputs.push_back(layouts.plain(node.input(i)));
+    step.inputs.push_back(layouts.plain(reads_elements(node, i) ? node.input(i) : nullptr));
   for (const Value* output : node.outputs()) step.outputs.push_back(layouts.define_plain(output));
 }
 
@@ -173,8 +182,20 @@ StepKind kind_of(const Node& node) {
   if (!is_8bit(result->dtype()) || result->type.count() == 0 || result->rank() > 4)
     return kPortable;
   if (node.op == "MaxPool" || node.op == "GlobalMaxPool") return kMaxPool;
-  const auto image = node.op == "Resize" ? resized_image_axes(node) : std::nullopt;
-  return image && image->y.taps * image->x.taps == 1 ? kNearest : kPortable;
+  const bool picks = node.op == "Resize" && resizes_an_image(node) &&
+                     resize_settings(node).mode == kernels::ResizeMode::kNearest;
+  return picks ? kNearest : kPortable;
+}
+
+bool is_only_a_setting(const Node& node) {
+  const Value* result = node.output();
+  return node.op == kSizes && !result->is_graph_output() &&
+         std::ranges::none_of(result->users(), [&](const Node* reader) {
+           for (size_t i = 0; i < reader->inputs().size(); ++i) {
+             if (reader->input(i) == result && reads_elements(*reader, i)) return true;
+           }
+           return false;
+         });
 }
 
 void place_operands(Step& step, Layouts& layouts) {

@@ -26,7 +26,7 @@ bool keeps_axes(const Node& node) {
 
 }  // namespace
 
-Placement::Placement(const Graph& graph) {
+Placement::Placement(const Graph& graph) : open_(graph.open) {
   for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
     const bool as_pixels =
         reads_pixels(*node) || (keeps_axes(*node) && wants_pixels(node->output()));
@@ -43,14 +43,14 @@ const Placement::Home* Placement::home_of(const Value* value) const {
   return found != homes_.end() ? &found->second : nullptr;
 }
 
-std::vector<Placement::Home> Placement::slots(const Node& concat, const Home& whole) {
+std::vector<Placement::Home> Placement::slots(const Node& concat, const Home& whole) const {
   const size_t axis =
       normalize_axis(concat.attributes.get<int64_t>("axis"), concat.output()->rank());
   std::vector<Home> homes;
   Home next = whole;
   for (const Value* part : concat.inputs()) {
     homes.push_back(next);
-    next.origin += part->shape()[axis] * whole.strides[axis];
+    next.origin = next.origin + dims_in(open_, part)[axis] * whole.strides[axis];
   }
   return homes;
 }
@@ -65,8 +65,8 @@ void Placement::place_concat(const Node& concat) {
   if (first != nullptr && std::ranges::equal(concat.inputs(), slots(concat, *first), is_at))
     homes_.try_emplace(joined, Home(*first));
 
-  const Shape& shape = joined->shape();
-  const Ints strides = strides_along(shape, wants_pixels(joined) ? 1 : shape.size() - 1);
+  const Dims shape = dims_in(open_, joined);
+  const Dims strides = strides_along(shape, wants_pixels(joined) ? 1 : shape.size() - 1);
   const std::vector<Home> homes =
       slots(concat, homes_.try_emplace(joined, Home{joined, 0, strides}).first->second);
   for (size_t i = 0; i < homes.size(); ++i) homes_.try_emplace(concat.input(i), homes[i]);

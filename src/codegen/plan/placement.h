@@ -13,8 +13,8 @@ class Placement {
   /// A tensor's place within the buffer of a Concat's result, so that joining copies nothing.
   struct Home {
     const Value* owner;
-    int64_t origin;  ///< In elements.
-    Ints strides;
+    Dim origin;  ///< In elements.
+    Dims strides;
 
     bool operator==(const Home&) const = default;
   };
@@ -26,11 +26,12 @@ class Placement {
   /// Every Concat's result has one, and each part has that of the last Concat to read it.
   const Home* home_of(const Value* value) const;
   /// Where each part of a Concat belongs, given the `whole`.
-  static std::vector<Home> slots(const Node& concat, const Home& whole);
+  std::vector<Home> slots(const Node& concat, const Home& whole) const;
 
  private:
   void place_concat(const Node& concat);
 
+  const OpenAxes& open_;
   std::unordered_set<const Value*> wanted_as_pixels_;
   std::unordered_map<const Value*, Home> homes_;
 };

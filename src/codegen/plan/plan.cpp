@@ -1,6 +1,7 @@
 #include "codegen/plan/plan.h"
 
 #include "codegen/plan/operands.h"
+#include "codegen/plan/shape_steps.h"
 #include "ops/operator.h"
 #include "ops/shape_rules.h"
 
@@ -9,9 +10,9 @@ namespace {
 
 View reshaped_view(const Node& node, Layouts& layouts) {
   const Value* input = node.input(0);
-  const Shape& shape = node.output()->shape();
+  const Dims shape = layouts.dims(node.output());
   for (const View& view : layouts.stored(input)) {
-    if (const auto strides = reshaped_strides(input->shape(), view.strides, shape))
+    if (const auto strides = reshaped_strides(layouts.dims(input), view.strides, shape))
       return {view.buffer, view.origin, *strides, view.shifted};
   }
   View dense = layouts.dense(input, layouts.stored(input).front().shifted).view;
@@ -39,19 +40,21 @@ bool define_by_view(const Node& node, Layouts& layouts) {
 
 /// Each phase is computed on its own, and then spread over the output.
 void add_phases(const Step& whole, Layouts& layouts, Schedule& schedule) {
-  const kernels::Window w = layer_window(whole.node());
+  const kernels::Window w = layer_window(whole.node()).at(schedule.open.usual_sizes());
   const Operand& output = whole.outputs[0];
-  const int64_t pixel = output.row_stride(1);
-  const int64_t row = pixel * w.x.output;
+  const Dim height = output.shape.size() == 4 ? output.shape[2] : 1;
+  const Dim& width = output.shape.back();
+  const Dim pixel = output.row_stride(1);
+  const Dim row = pixel * width;
   for (int y = 0; y < std::min(w.y.stride, w.y.output); ++y) {
     for (int x = 0; x < std::min(w.x.stride, w.x.output); ++x) {
-      const Shape shape{w.batch, output.shape[1], kernels::ceil_div(w.y.output - y, w.y.stride),
-                        kernels::ceil_div(w.x.output - x, w.x.stride)};
+      const Dims shape{output.shape[0], output.shape[1], ceil_div(height - y, w.y.stride),
+                       ceil_div(width - x, w.x.stride)};
       const Operand computed = layouts.temporary(output.value, shape);
       schedule.steps.push_back({whole.kind, whole.nodes, whole.inputs, {computed}, {}, {y, x}});
       const View spread{output.view.buffer,
                         output.view.origin + y * row + x * pixel,
-                        {row * w.y.output, 1, row * w.y.stride, pixel * w.x.stride},
+                        {row * height, 1, row * w.y.stride, pixel * w.x.stride},
                         output.view.shifted};
       layouts.copy(computed, {output.value, shape, spread});
     }
@@ -61,11 +64,12 @@ void add_phases(const Step& whole, Layouts& layouts, Schedule& schedule) {
 }  // namespace
 
 Schedule plan(const Graph& graph, const Backend& backend, const Choices& choices) {
-  Schedule schedule;
+  Schedule schedule{graph.open};
   Layouts layouts(graph, backend.traits().least_pixel_bytes, schedule);
   for (const Port& port : graph.inputs())
     schedule.inputs.push_back(layouts.define_plain(port.value));
   for (Step& step : fuse(graph, backend.traits().fusions)) {
+    if (is_only_a_setting(step.node())) continue;
     if (step.kind == StepKind::kPortable && define_by_view(step.node(), layouts)) continue;
     place_operands(step, layouts);
     if (step.kind == StepKind::kImage)
@@ -79,8 +83,9 @@ Schedule plan(const Graph& graph, const Backend& backend, const Choices& choices
   for (const Port& port : graph.outputs()) schedule.outputs.push_back(layouts.plain(port.value));
   for (Step& step : schedule.steps) {
     if (step.kind == StepKind::kLayer)
-      step.choice = choose_kernel(Convolution::of(step), backend, choices);
+      step.choice = choose_kernel(Convolution::of(step, graph.open), backend, choices);
   }
+  put_shape_steps_first(graph, schedule);
   verify(schedule, graph);
   return schedule;
 }

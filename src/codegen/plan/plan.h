@@ -4,7 +4,7 @@
 
 namespace quantc::codegen {
 
-/// Fuses the nodes of a realized graph of known shapes, lays out its tensors, and picks a kernel
+/// Fuses the nodes of a realized graph, lays out its tensors, and picks a kernel
 /// for each layer.
 Schedule plan(const Graph& graph, const Backend& backend, const Choices& choices = {});
 

@@ -15,18 +15,17 @@ std::string lines_of(const Schedule& schedule, const char* verb,
     const std::string place = schedule.buffers[view.buffer].constant != nullptr
                                   ? "stored"
                                   : fmt::format("in buffer {}", view.buffer);
-    lines += fmt::format("{} {}: {} {}{}, strides {}{}\n", verb, printable(value->name()),
-                         to_string(TensorType{value->dtype(), shape}), place,
-                         view.origin != 0 ? fmt::format(" from {}", view.origin) : "",
-                         fmt::format("[{}]", fmt::join(view.strides, ", ")),
-                         view.shifted ? ", plus 128" : "");
+    lines += fmt::format("{} {}: {}[{}] {}{}, strides [{}]{}\n", verb, printable(value->name()),
+                         info(value->dtype()).name, to_string(shape, " x "), place,
+                         view.origin.is(0) ? "" : " from " + to_string(view.origin),
+                         to_string(view.strides, ", "), view.shifted ? ", plus 128" : "");
   }
   return lines;
 }
 
 }  // namespace
 
-int Operand::row_stride(size_t axis) const {
+Dim Operand::row_stride(size_t axis) const {
   return value != nullptr ? stride_between_rows(shape, view.strides, axis).value() : 0;
 }
 
@@ -39,7 +38,10 @@ std::string Schedule::text() const {
   std::string text = lines_of(*this, "input", inputs);
   for (size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
-    text += fmt::format("step {}: {}\n", i,
+    text += fmt::format("step {}{}: {}\n", i,
+                        i < batch_steps   ? ", when the first open axis changes"
+                        : i < shape_steps ? ", when the shape changes"
+                                          : "",
                         step.choice ? step.choice->kernel.name() : std::string(name_of(step.kind)));
     for (const Node* node : step.nodes)
       text += fmt::format("  runs {}: {}\n", printable(node->name), node->op);

@@ -11,7 +11,7 @@
 namespace quantc::codegen {
 
 struct Buffer {
-  size_t bytes;
+  Dim bytes;
   const Tensor* constant = nullptr;
   bool is_callers = false;  ///< An input of the model that is read where the caller has it.
 };
@@ -19,8 +19,8 @@ struct Buffer {
 /// Where a tensor's elements lie. Transposes, slices and most reshapes only change the view.
 struct View {
   size_t buffer = 0;
-  int64_t origin = 0;  ///< In elements, as are the strides.
-  Ints strides = {};
+  Dim origin = 0;  ///< In elements, as are the strides.
+  Dims strides = {};
   bool shifted = false;  ///< Holds int8 values plus 128, as the integer kernels do.
 
   bool operator==(const View&) const = default;
@@ -28,11 +28,11 @@ struct View {
 
 struct Operand {
   const Value* value = nullptr;  ///< Null for an optional one that is absent.
-  Shape shape = {};              ///< The value's, unless it is broadcast or a part of it.
+  Dims shape = {};               ///< The value's, unless it is broadcast or a part of it.
   View view = {};
 
   /// Of a matrix whose rows run along `axis`: for axis 1, from pixel to pixel. 0 if it is absent.
-  int row_stride(size_t axis) const;
+  Dim row_stride(size_t axis) const;
 };
 
 /// Operands are the node's own, in order, unless others are named.
@@ -40,10 +40,11 @@ enum class StepKind {
   kCopy,   ///< From one view of a value to another. It has no node.
   kLayer,  ///< See LayerOperand.
   kMatMul,
-  kAttention,  ///< Queries, keys and values.
+  kAttention,  ///< Queries, keys, values and the mask.
   kImage,      ///< The three planes alone.
   kPixels,     ///< Likewise the pixels, for a table.
-  kFloatNorm,  ///< The data and what is added to it; the quantized result and the sum.
+  kFloatNorm,  ///< The data and what is added to it; the quantized result, and those of the sum and
+               ///< the float result that there are.
   kCombine,    ///< The larger one first.
   kAffine,
   kTable,
@@ -83,17 +84,22 @@ struct Step {
 
 /// It points into its graph.
 struct Schedule {
-  std::vector<Buffer> buffers;
-  std::vector<Operand> inputs;
-  std::vector<Step> steps;
-  std::vector<Operand> outputs;
+  const OpenAxes& open;
+  std::vector<Buffer> buffers = {};
+  std::vector<Operand> inputs = {};
+  std::vector<Step> steps = {};
+  std::vector<Operand> outputs = {};
+  /// So many of the first steps depend on the shapes alone, and run only when those change.
+  size_t shape_steps = 0;
+  /// So many of those depend only on the first open axis, which is usually the batch.
+  size_t batch_steps = 0;
 
   /// For reading; it may change between releases.
   std::string text() const;
 };
 
 /// That it runs every node of `graph` once, reads nothing before it is written, and keeps within
-/// its buffers. Anything else is an internal error.
+/// its buffers at the usual shape. Anything else is an internal error.
 void verify(const Schedule& schedule, const Graph& graph);
 
 }  // namespace quantc::codegen

@@ -1,6 +1,6 @@
 #include <unordered_set>
 
-#include "codegen/plan/schedule.h"
+#include "codegen/plan/operands.h"
 #include "ops/integer.h"
 #include "ops/operator.h"
 
@@ -9,15 +9,18 @@ namespace {
 
 /// Returns false if the operand has no element.
 bool check_bounds(const Schedule& schedule, const Operand& operand) {
-  const auto& [value, shape, view] = operand;
+  const auto& [value, dims, view] = operand;
+  const Shape shape = schedule.open.usual(dims);
   if (value == nullptr || element_count(shape) == 0) return false;
   if (view.buffer >= schedule.buffers.size() || view.strides.size() != shape.size())
     fail_internal("{} has no proper view", value->name());
-  int64_t first = view.origin;
-  int64_t last = view.origin;
+  const Ints strides = schedule.open.usual(view.strides);
+  int64_t first = schedule.open.usual(view.origin);
+  int64_t last = first;
   for (size_t i = 0; i < shape.size(); ++i)
-    (view.strides[i] < 0 ? first : last) += view.strides[i] * (shape[i] - 1);
-  if (first < 0 || (last + 1) * info(value->dtype()).size > schedule.buffers[view.buffer].bytes)
+    (strides[i] < 0 ? first : last) += strides[i] * (shape[i] - 1);
+  if (first < 0 || std::cmp_greater((last + 1) * info(value->dtype()).size,
+                                    schedule.open.usual(schedule.buffers[view.buffer].bytes)))
     fail_internal("{} reaches outside its buffer", value->name());
   return true;
 }
@@ -58,7 +61,8 @@ void verify(const Schedule& schedule, const Graph& graph) {
   }
   for (const Node& node : graph.nodes()) {
     const Operator& op = operator_of(node);
-    if (!run.contains(&node) && !op.is_view && op.strided == nullptr && node.op != "Concat")
+    if (!run.contains(&node) && !op.is_view && op.strided == nullptr && node.op != "Concat" &&
+        !is_only_a_setting(node))
       fail_internal("{} is in no step", node.name);
   }
 }

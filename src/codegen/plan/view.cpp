@@ -1,52 +1,61 @@
 #include "codegen/plan/view.h"
 
-#include "ops/shape_rules.h"
+#include "ops/strides.h"
 
 namespace quantc::codegen {
 
-Ints strides_along(const Shape& shape, size_t axis) {
+Dims dims_in(const OpenAxes& open, const Value* value) {
+  Dims dims = dims_of(value);
+  for (Dim& dim : dims) dim = open.conditions.canonical(dim);
+  return dims;
+}
+
+Dims strides_along(const Dims& shape, size_t axis) {
   if (shape.empty()) return {};
-  Shape others = shape;
+  Dims others = shape;
   others[axis] = 1;
-  Ints strides = dense_strides(others);
-  for (int64_t& stride : strides) stride *= shape[axis];
+  Dims strides = dense_strides(others);
+  for (Dim& stride : strides) stride = stride * shape[axis];
   strides[axis] = 1;
   return strides;
 }
 
-std::optional<int> stride_between_rows(const Shape& shape, const Ints& strides, size_t axis) {
+std::optional<Dim> stride_between_rows(const Dims& shape, const Dims& strides, size_t axis) {
   if (shape.empty()) return 1;
   if (!runs_along(shape, strides, axis)) return std::nullopt;
-  int64_t stride = shape[axis];
-  int64_t rows = 1;
+  Dim stride = shape[axis];
+  Dim rows = 1;
   for (size_t i = shape.size(); i-- > 0;) {
-    if (i == axis || shape[i] == 1) continue;
-    if (rows == 1) stride = strides[i];
+    if (i == axis || shape[i].is(1)) continue;
+    if (rows.is(1)) stride = strides[i];
     if (strides[i] != stride * rows) return std::nullopt;
-    rows *= shape[i];
+    rows = rows * shape[i];
   }
-  return stride >= shape[axis] ? std::optional(static_cast<int>(stride)) : std::nullopt;
+  const bool runs_back = stride.nominal() < 0 || is_less(stride, shape[axis]).is(1);
+  return runs_back ? std::nullopt : std::optional(stride);
 }
 
-std::optional<Ints> reshaped_strides(const Shape& from, const Ints& strides, const Shape& to) {
-  Ints result = dense_strides(to);
-  if (element_count(to) == 0) return result;
+std::optional<Dims> reshaped_strides(const Dims& from, const Dims& strides, const Dims& to) {
+  Dims result = dense_strides(to);
+  if (product_of(to).is(0)) return result;
   // From the innermost axis out: `left` elements, `stride` apart, are still to be handed out.
-  int64_t left = 1;
-  int64_t stride = 1;
+  Dim left = 1;
+  Dim stride = 1;
   size_t source = from.size();
   for (size_t i = to.size(); i-- > 0;) {
-    while (left % to[i] != 0) {
-      if (from[--source] == 1) continue;
-      if (left == 1) stride = strides[source];
+    while (!left.exact_quotient(to[i])) {
+      if (source == 0) return std::nullopt;
+      if (from[--source].is(1)) continue;
+      if (left.is(1)) stride = strides[source];
       if (strides[source] != stride * left) return std::nullopt;
-      left *= from[source];
+      left = left * from[source];
     }
     result[i] = stride;
-    stride *= to[i];
-    left /= to[i];
+    stride = stride * to[i];
+    left = left / to[i];
   }
-  return result;
+  const bool is_whole = left.is(1) && extent_of(from, 0, source).is(1);
+  return is_whole ? std::optional(result) : std::nullopt;
 }
 
 }  // namespace quantc::codegen

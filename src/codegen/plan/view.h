@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "ir/attributes.h"
-#include "ir/graph.h"
+#include "ops/trace.h"
 
 namespace quantc::codegen {
 
@@ -11,19 +10,23 @@ inline size_t last_axis(const Value* value) {
   return std::max<size_t>(value->shape().size(), 1) - 1;
 }
 
+/// In the one form that those have which the conditions make equal.
+Dims dims_in(const OpenAxes& open, const Value* value);
+
 /// The strides of a dense tensor in which `axis` comes last: for axis 1, channels-last.
-Ints strides_along(const Shape& shape, size_t axis);
+Dims strides_along(const Dims& shape, size_t axis);
+
+// These hold at every shape.
 
 /// Whether the elements adjoin along `axis`.
-inline bool runs_along(const Shape& shape, const Ints& strides, size_t axis) {
-  return shape.empty() || shape[axis] == 1 || strides[axis] == 1;
+inline bool runs_along(const Dims& shape, const Dims& strides, size_t axis) {
+  return shape.empty() || shape[axis].is(1) || strides[axis].is(1);
 }
 
-/// If the tensor is a matrix whose rows run along `axis` and follow the
-/// other axes in order.
-std::optional<int> stride_between_rows(const Shape& shape, const Ints& strides, size_t axis);
+/// If the tensor is a matrix whose rows run along `axis` and follow the other axes in order.
+std::optional<Dim> stride_between_rows(const Dims& shape, const Dims& strides, size_t axis);
 
 /// The same elements under the shape `to`, if strides can express that.
-std::optional<Ints> reshaped_strides(const Shape& from, const Ints& strides, const Shape& to);
+std::optional<Dims> reshaped_strides(const Dims& from, const Dims& strides, const Dims& to);
 
 }  // namespace quantc::codegen

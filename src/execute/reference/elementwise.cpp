@@ -9,7 +9,7 @@ Tensor combine(const Node& node, const Operands& inputs) {
     const std::vector<int16_t> quantized =
         centred(*inputs[position], node.attributes.get<Ints>("input_zero_points")[position]);
     const kernels::Strides strides =
-        make_strides(shape, broadcast_strides(inputs[position]->shape(), shape.size()));
+        broadcast_strides(as_dims(shape), {as_dims(inputs[position]->shape())})[0].known;
     std::vector<float> values(strides.count());
     for (size_t i = 0; i < values.size(); ++i)
       values[i] = quantized[strides.offset(static_cast<int>(i))];

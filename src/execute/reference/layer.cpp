@@ -39,7 +39,7 @@ std::vector<int16_t> patch(const kernels::Window& w, const int16_t* planes, int 
 Tensor layer(const Node& node, const Operands& inputs) {
   const IntLayer layer = IntLayer::of(node);
   const auto depth = static_cast<size_t>(layer.depth());
-  const kernels::Window w = layer_window(node);
+  const kernels::Window w = layer_window(node).at();
   const bool transposed = node.op == kIntConvTranspose;
   const auto groups = static_cast<int>(node.attributes.integer("group", 1));
   const int channels = w.channels / groups;
@@ -82,7 +82,7 @@ Tensor layer(const Node& node, const Operands& inputs) {
 }
 
 Tensor matmul(const Node& node, const Operands& inputs) {
-  const kernels::MatMulParams p = matmul_params(node);
+  const kernels::MatMulParams p = matmul_params(node).known;
   const Ints& zero_points = node.attributes.get<Ints>("input_zero_points");
   const float multiplier = node.attributes.get<float>("multiplier");
   const std::vector<int16_t> left = centred(*inputs[0], zero_points[0]);

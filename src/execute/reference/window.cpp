@@ -1,11 +1,12 @@
 #include "ops/window.h"
 
 #include "execute/reference/operators.h"
+#include "ops/resize.h"
 
 namespace quantc::reference {
 
 Tensor average_pool(const Node& node, const Operands& inputs) {
-  const kernels::Window w = pool_window(node);
+  const kernels::Window w = pool_window(node).at();
   const Attributes& attributes = node.attributes;
   const bool count_padding = attributes.flag("count_include_pad");
   const double ratio =
@@ -35,22 +36,25 @@ Tensor resize(const Node& node, const Operands& inputs) {
   const std::vector<int16_t> data =
       centred(*inputs[0], node.attributes.get<int64_t>("input_zero_point"));
   const float multiplier = node.attributes.get<float>("multiplier");
-  const auto rows = inputs[1]->values<int32_t>();
-  const auto columns = inputs[2]->values<int32_t>();
-  const auto row_weights = inputs[3]->values<float>();
-  const auto column_weights = inputs[4]->values<float>();
-  const auto row_taps = static_cast<size_t>(inputs[1]->shape()[1]);
-  const auto column_taps = static_cast<size_t>(inputs[2]->shape()[1]);
+  const Shape& result = node.output()->shape();
+  const auto axis = [&](int index, int64_t input, int64_t output) {
+    return kernels::resize_axis(image_resize_settings(node), index, static_cast<int>(input),
+                                static_cast<int>(output));
+  };
+  const bool has_rows = shape.size() == 4;
+  const kernels::ResizeAxis down = axis(0, has_rows ? shape[2] : 1, has_rows ? result[2] : 1);
+  const kernels::ResizeAxis across = axis(1, shape.back(), result.back());
   std::vector<float> results;
   for (size_t plane = 0; plane < data.size(); plane += data.size() / (shape[0] * shape[1])) {
-    for (size_t y = 0; y < rows.size(); y += row_taps) {
-      for (size_t x = 0; x < columns.size(); x += column_taps) {
+    for (size_t y = 0; y < down.sources.size(); y += down.taps) {
+      for (size_t x = 0; x < across.sources.size(); x += across.taps) {
         float sum = 0;
-        for (size_t tap = 0; tap < row_taps * column_taps; ++tap) {
-          const size_t i = y + tap / column_taps;
-          const size_t j = x + tap % column_taps;
-          sum += static_cast<float>(data[plane + rows[i] * shape.back() + columns[j]]) *
-                 (row_weights[i] * column_weights[j]);
+        for (int tap = 0; tap < down.taps * across.taps; ++tap) {
+          const size_t i = y + tap / across.taps;
+          const size_t j = x + tap % across.taps;
+          sum +=
+              static_cast<float>(data[plane + down.sources[i] * shape.back() + across.sources[j]]) *
+              (down.weights[i] * across.weights[j]);
         }
         results.push_back(sum * multiplier);
       }

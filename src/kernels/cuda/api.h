@@ -22,7 +22,6 @@ enum DeviceStatus {
   kNoSuchDevice,
   kWrongArchitecture,
   kOutOfDeviceMemory,
-  kFirstCudaStatus = 10'000,   ///< Plus a cudaError_t.
   kFirstCudnnStatus = 20'000,  ///< Plus a cudnnStatus_t.
 };
 

@@ -2,75 +2,88 @@
 
 #include <unistd.h>
 
+#include <list>
 #include <map>
 #include <mutex>
 #include <string>
 #include <vector>
 
-#include "kernels/cuda/program.h"
-#include "kernels/cuda/staging.h"
+#include "kernels/cuda/bound_steps.h"
 
 namespace QUANTC_KERNELS::cuda {
 
-/// The device memory and the captured graph for running a program, one call at a time. Its device
+/// The device memory and the captured graphs for running a program, one call at a time. Its device
 /// must be current during every call.
 class Context {
  public:
   Context(const Program& program, int device)
       : program_(program),
-        device_(device),
-        traits_(device),
-        head_(head_of(program)),
+        number_(device),
         stream_(new_stream()),
         arena_released_(new_event(cudaEventDisableTiming)),
         weights_(shared_weights()),
-        arena_(device_memory(program.arena_bytes, stream())),
-        scratch_(device_memory(program.scratch_bytes + kReadSlack, stream())),
-        counters_(device_memory(kMostSplitTiles * sizeof(unsigned), stream())),
-        staging_(pinned_memory(bytes_of(program.inputs) + bytes_of(program.outputs))),
-        stray_index_(pinned_memory(sizeof(int))) {
-    for (const Transfer& input : program.inputs) {
-      const bool is_apart = input.place.space == Space::kCaller;
-      own_inputs_.push_back(is_apart ? device_memory(input.bytes, stream()) : nullptr);
-      inputs_.push_back(own_inputs_.back().get());
+        stray_index_(pinned_memory(sizeof(int))),
+        device_{DeviceTraits(device), weights_->get(), reinterpret_cast<int*>(stray_index_.get())} {
+    *device_.stray_index = 0;
+    shapes_.push_front(bind(Sizes(program)));
+    has_stray_index_ = !start(steps());
+  }
+
+  void reshape(const int64_t* const* shapes) {
+    Sizes wanted = sizes();
+    if (const int status = wanted.read(shapes); status != kOk) throw Failure(status);
+    if (wanted == sizes()) return;
+    wait();
+    const bool is_pending = take_stray_index();
+    const auto kept = std::ranges::find_if(
+        shapes_, [&](const auto& known) { return known->plan().sizes() == wanted; });
+    const std::shared_ptr<BoundSteps> next = kept != shapes_.end() ? *kept : bind(wanted);
+    try {
+      if (!start(*next)) throw Failure(wanted.blame_growth());
+    } catch (...) {
+      start(steps());  // its shape steps' results may have been overwritten
+      *device_.stray_index = is_pending ? 1 : 0;
+      throw;
     }
-    // A plain run loads the kernels and prepares cuDNN, which a capture may not do.
-    enqueue_steps(program.steps, stream());
-    check(cudaStreamSynchronize(stream()));
-    take_stray_index();
-    graph_ = capture(stream(), [&] { enqueue_steps(program.steps.subspan(head_), stream()); });
+    *device_.stray_index = is_pending ? 1 : 0;
+    has_stray_index_ = false;
+    shapes_.remove_if(
+        [&](const auto& old) { return old == next || old->workspace() != next->workspace(); });
+    shapes_.push_front(next);
+    if (shapes_.size() > kKeptShapes) shapes_.pop_back();
   }
 
   void run(const void* const* inputs, void* const* outputs) {
     check(cudaStreamWaitEvent(stream(), arena_released_.get(), 0));
-    Staging staging(staging_.get(), stream());
-    for (size_t i = 0; i < inputs_.size(); ++i)
-      staging.upload(own_input(i), inputs[i], program_.inputs[i].bytes);
-    launch(stream());
+    Staging staging(steps().workspace()->staging.get(), stream());
+    for (size_t i = 0; i < program_.inputs.size(); ++i)
+      staging.upload(steps().own_input(i), inputs[i], sizes().bytes(program_.inputs[i]));
+    steps().launch(stream());
     for (const Transfer& output : program_.outputs)
-      staging.download(*outputs++, address(output.place), output.bytes);
+      staging.download(*outputs++, steps().address(output.place), sizes().bytes(output));
     staging.finish();
-    if (take_stray_index()) throw Failure(kStrayIndex);
+    if (take_stray_index() || has_stray_index_) throw Failure(kStrayIndex);
   }
 
   /// The graph works on fixed addresses, so most of the caller's buffers are copied.
   void enqueue(const void* const* inputs, void* const* outputs, cudaStream_t stream) {
-    if (take_stray_index()) throw Failure(kStrayIndex);
+    if (take_stray_index() || has_stray_index_) throw Failure(kStrayIndex);
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
     check(cudaStreamIsCapturing(stream, &status));
     // A graph that the caller is capturing can hold neither our graph's launch nor our event.
     const bool is_captured = status != cudaStreamCaptureStatusNone;
     if (!is_captured) check(cudaStreamWaitEvent(stream, arena_released_.get(), 0));
-    for (size_t i = 0; i < inputs_.size(); ++i) {
-      if (own_inputs_[i] && can_read_in_place(inputs[i])) {
-        inputs_[i] = inputs[i];
+    for (size_t i = 0; i < program_.inputs.size(); ++i) {
+      const Transfer& input = program_.inputs[i];
+      if (input.place.space == Space::kCaller && can_read_in_place(inputs[i])) {
+        steps().read_in_place(i, inputs[i]);
       } else {
-        copy_on(stream, own_input(i), inputs[i], program_.inputs[i].bytes);
+        copy_on(stream, steps().own_input(i), inputs[i], sizes().bytes(input));
       }
     }
-    is_captured ? enqueue_steps(program_.steps, stream) : launch(stream);
+    is_captured ? steps().enqueue_plainly(stream) : steps().launch(stream);
     for (const Transfer& output : program_.outputs)
-      copy_on(stream, *outputs++, address(output.place), output.bytes);
+      copy_on(stream, *outputs++, steps().address(output.place), sizes().bytes(output));
     if (!is_captured) check(cudaEventRecord(arena_released_.get(), stream));
   }
 
@@ -80,81 +93,52 @@ class Context {
     check(cudaStreamSynchronize(stream()));
   }
 
-  Launch launch_of(const Step& step, cudaStream_t stream, bool backwards = false) {
-    Buffers buffers{
-        {}, {}, scratch_.get(), reinterpret_cast<unsigned*>(counters_.get()), stray_index()};
-    for (int i = 0; i < step.inputs.size(); ++i) {
-      const Place place = program_.places[step.inputs.begin + i];
-      buffers.inputs[i] = place.space == Space::kCaller ? inputs_[place.offset] : address(place);
-    }
-    for (int i = 0; i < step.outputs.size(); ++i)
-      buffers.outputs[i] = address(program_.places[step.outputs.begin + i]);
-    return {step, buffers, stream, traits_, backwards, library_};
-  }
-
-  void enqueue_step(const Step& step, cudaStream_t stream) {
-    const bool backwards = (&step - program_.steps.data()) % 2 != 0;
-    step.enqueue(program_.blob + step.params, launch_of(step, stream, backwards));
-  }
-
   /// Whether a kernel has met one since the last call.
-  bool take_stray_index() { return __atomic_exchange_n(stray_index(), 0, __ATOMIC_RELAXED) != 0; }
+  bool take_stray_index() const {
+    return __atomic_exchange_n(device_.stray_index, 0, __ATOMIC_RELAXED) != 0;
+  }
 
   /// CUDA does not work in a forked child.
   bool is_inherited() const { return getpid() != process_; }
 
   const Program& program() const { return program_; }
-  int device() const { return device_; }
-  int cores() const { return traits_.cores; }
+  BoundSteps& steps() const { return *shapes_.front(); }
+  const Sizes& sizes() const { return steps().plan().sizes(); }
+  int device() const { return number_; }
+  int cores() const { return device_.traits.cores; }
   cudaStream_t stream() const { return stream_.get(); }
   /// Where the last profile's text lives.
   std::string& report() { return report_; }
 
  private:
-  int* stray_index() const { return reinterpret_cast<int*>(stray_index_.get()); }
+  static constexpr size_t kKeptShapes = 8;
 
-  static size_t bytes_of(std::span<const Transfer> transfers) {
-    size_t bytes = 0;
-    for (const Transfer& transfer : transfers) bytes += transfer.bytes;
-    return bytes;
+  /// In the present workspace, or else in a new one that is nowhere smaller.
+  std::shared_ptr<BoundSteps> bind(const Sizes& sizes) const {
+    Plan plan(program_, program_.steps, sizes);
+    Workspace::Bytes bytes = Workspace::needed_by(program_, plan);
+    auto workspace = shapes_.empty() ? nullptr : steps().workspace();
+    for (size_t i = 0; workspace && i < bytes.size(); ++i)
+      bytes[i] = std::max(bytes[i], workspace->bytes[i]);
+    if (!workspace || workspace->bytes != bytes)
+      workspace = std::make_shared<const Workspace>(bytes, stream());
+    return std::make_shared<BoundSteps>(program_, std::move(plan), workspace, device_, stream());
   }
 
-  /// How many steps there are up to the last that reads a caller's buffer.
-  static size_t head_of(const Program& program) {
-    size_t head = 0;
-    for (size_t i = 0; i < program.steps.size(); ++i) {
-      const Range inputs = program.steps[i].inputs;
-      for (const Place& place : program.places.subspan(inputs.begin, inputs.size())) {
-        if (place.space == Space::kCaller) head = i + 1;
-      }
-    }
-    return head;
+  /// Runs the shape steps, and returns false if they meet an index out of range.
+  bool start(BoundSteps& bound) const {
+    bound.enqueue_shape_steps(stream());
+    check(cudaStreamSynchronize(stream()));
+    const bool is_sound = !take_stray_index();
+    bound.capture_once(stream());
+    take_stray_index();  // that ran on whatever the arena held
+    return is_sound;
   }
 
   bool can_read_in_place(const void* input) const {
     const cudaPointerAttributes memory = attributes_of(input);
-    return memory.type == cudaMemoryTypeDevice && memory.device == device_ &&
+    return memory.type == cudaMemoryTypeDevice && memory.device == number_ &&
            reinterpret_cast<uintptr_t>(input) % alignof(float) == 0;
-  }
-
-  /// Where the next steps find an input that is copied for them.
-  std::byte* own_input(size_t index) {
-    inputs_[index] = own_inputs_[index].get();
-    return own_inputs_[index] ? own_inputs_[index].get() : address(program_.inputs[index].place);
-  }
-
-  std::byte* address(Place place) const {
-    if (place.space == Space::kAbsent) return nullptr;
-    return (place.space == Space::kBlob ? weights_->get() : arena_.get()) + place.offset;
-  }
-
-  void enqueue_steps(std::span<const Step> steps, cudaStream_t stream) {
-    for (const Step& step : steps) enqueue_step(step, stream);
-  }
-
-  void launch(cudaStream_t stream) {
-    enqueue_steps(program_.steps.first(head_), stream);
-    check(cudaGraphLaunch(graph_.get(), stream));
   }
 
   /// Uploaded by a device's first context, and freed with its last.
@@ -162,32 +146,25 @@ class Context {
     static std::mutex mutex;
     static std::map<int, std::weak_ptr<const DeviceMemory>> by_device;
     const std::lock_guard lock(mutex);
-    if (auto existing = by_device[device_].lock()) return existing;
+    if (auto existing = by_device[number_].lock()) return existing;
     auto memory = std::make_shared<const DeviceMemory>(
         device_memory(program_.blob_bytes + kReadSlack, stream()));
     copy_on(stream(), memory->get(), program_.blob, program_.blob_bytes);
     check(cudaStreamSynchronize(stream()));
-    by_device[device_] = memory;
+    by_device[number_] = memory;
     return memory;
   }
 
   const Program& program_;
-  int device_;
-  DeviceTraits traits_;
-  size_t head_;  ///< These steps stay out of the graph.
+  int number_;
   Stream stream_;
   Event arena_released_;  ///< By the last enqueue(), on whichever stream that had.
   std::shared_ptr<const DeviceMemory> weights_;
-  DeviceMemory arena_;
-  DeviceMemory scratch_;
-  DeviceMemory counters_;
-  PinnedMemory staging_;
   PinnedMemory stray_index_;
+  Device device_;
+  std::list<std::shared_ptr<BoundSteps>> shapes_;  ///< The present one, and those before it.
+  bool has_stray_index_ = false;                   ///< In the shape steps, at the usual shape.
   pid_t process_ = getpid();
-  std::vector<DeviceMemory> own_inputs_;  ///< Null for those in the arena.
-  std::vector<const void*> inputs_;       ///< Of Space::kCaller.
-  std::shared_ptr<void> library_;
-  Graph graph_;
   std::string report_;
 };
 

@@ -26,7 +26,7 @@ inline const char* status_text(const Program* program, int status) {
     return program->cudnn_text(status - kFirstCudnnStatus);
   if (status >= kFirstCudaStatus && status < kFirstCudnnStatus)
     return cudaGetErrorString(static_cast<cudaError_t>(status - kFirstCudaStatus));
-  return QUANTC_KERNELS::status_text(status);
+  return QUANTC_KERNELS::status_text(program, status);
 }
 
 template <class Body>
@@ -57,6 +57,13 @@ int create(const Program* program, const void* options, Handle** out) {
   const auto known = read_options(options);
   if (!known) return kBadOptions;
   return on_device(known->device, [&] { *out = new Handle(*program, known->device); });
+}
+
+using QUANTC_KERNELS::output_shape;
+
+inline int reshape(Context* context, const int64_t* const* shapes) {
+  if (context == nullptr) return kNullArgument;
+  return in_context(*context, [&] { context->reshape(shapes); });
 }
 
 inline int run(Context* context, const void* const* inputs, void* const* outputs) {

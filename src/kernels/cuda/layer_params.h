@@ -1,5 +1,8 @@
 #pragma once
 
+#include <utility>
+
+#include "kernels/common/fitting.h"
 #include "kernels/common/window.h"
 #include "kernels/cuda/layout.h"
 #include "kernels/integer/epilogue.h"
@@ -69,5 +72,12 @@ struct LayerParams {
   Divisor splits;
   int steps;  ///< Along the depth.
 };
+
+inline void fit(LayerParams& p, Fitting& fitting) {
+  p.patches = {p.patches.window, p.patches.input_stride};
+  if (p.splits.value() == 1 || fitting.tasks <= kMostSplitTiles) return;
+  fitting.tasks /= std::exchange(p.splits, Divisor(1)).value();
+  fitting.scratch_bytes = 0;
+}
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -83,6 +83,8 @@ struct QuantizeNormalized : Warp {
       const float normalized =
           (own - standard.mean) * standard.factor * buffers.input<float>(2)[i] +
           buffers.input<float>(3)[i];
+      if (p.keeps_floats != 0)
+        buffers.output<float>(addend != nullptr ? 2 : 1)[first + i] = normalized;
       buffers.output<uint8_t>()[row * p.output_stride + i] =
           PlainBytes::stored(p.output, or_zero(normalized / p.output_scale));
     }

@@ -26,8 +26,8 @@ Params params_type(void (*kernel)(const Params&, const Task&));
 /// Runs a portable kernel as it is, with a thread for each of very many tasks.
 template <auto Portable, class Params = decltype(params_type(Portable))>
 void per_thread(const Params& params, const Launch& launch) {
-  const Step& step = launch.step;
-  start<PerThread<Portable>>(Tasks<Params>{params, step.tasks, step.task_scratch_bytes}, step.tasks,
+  const Plan::Fitted& step = launch.step;
+  start<PerThread<Portable>>(Tasks<Params>{params, step.tasks, step.scratch_bytes}, step.tasks,
                              launch);
 }
 

@@ -33,15 +33,16 @@ int64_t median_time(cudaStream_t stream, int runs, Enqueue enqueue) {
 inline std::string profile_json(Context& context, int runs) {
   const Program& program = context.program();
   cudaStream_t stream = context.stream();
-  const Step nothing{};
-  const auto multiply = [&] {
-    return program.multiply_for_peak(context.launch_of(nothing, stream));
-  };
+  BoundSteps& steps = context.steps();
+  const Plan::Fitted nothing{};
+  const auto multiply = [&] { return program.multiply_for_peak(steps.launch_of(nothing, stream)); };
   const int64_t macs = multiply();  // this loads the kernel too
   const int64_t peak = 1000 * macs / std::max<int64_t>(1, median_time(stream, runs, multiply));
   ProfileJson json(program.target, context.cores(), peak);
-  for (const Step& step : program.steps)
-    json.add(step.facts, median_time(stream, runs, [&] { context.enqueue_step(step, stream); }));
+  for (size_t i = program.shape_steps; i < program.steps.size(); ++i) {
+    json.add(program.steps[i].call, steps.plan(), i,
+             median_time(stream, runs, [&] { steps.enqueue_steps(i, i + 1, stream); }));
+  }
   return json.text();
 }
 

@@ -4,7 +4,7 @@
 
 #include "kernels/cuda/api.h"
 #include "kernels/cuda/layout.h"
-#include "kernels/runtime/program.h"
+#include "kernels/runtime/plan.h"
 
 // What code generation writes for a GPU: a table of launches over planned device memory.
 
@@ -28,27 +28,15 @@ struct Buffers {
   }
 };
 
-struct Launch;
-
-struct Step {
-  void (*enqueue)(const void* params, const Launch& launch);
-  size_t params;  ///< In the blob.
-  int tasks;
-  size_t task_scratch_bytes;
-  Range inputs;  ///< In Program::places.
-  Range outputs;
-  const char* facts;  ///< For the profile: the members of a JSON object.
-};
-
 /// A step is a host function, `void step(const Params&, const Launch&)`, that enqueues its kernels.
 struct Launch {
-  const Step& step;
+  const Plan::Fitted& step;
   Buffers buffers;
   cudaStream_t stream;
   const DeviceTraits& device;
   /// Every other step starts where the one before it ended, whose results are still in the cache.
   bool backwards;
-  /// For cuDNN, which keeps its state here; one for each context.
+  /// For cuDNN, which keeps its state here; one for each context and shape.
   std::shared_ptr<void>& library;
 };
 
@@ -62,16 +50,13 @@ void erased(const void* params, const Launch& launch) {
   Function(params_for(Function, params), launch);
 }
 
-struct Program {
-  const char* target;
-  const std::byte* blob;
-  size_t blob_bytes;
-  std::span<const Step> steps;
-  std::span<const Place> places;
-  std::span<const Transfer> inputs;
-  std::span<const Transfer> outputs;
-  size_t arena_bytes;
-  size_t scratch_bytes;
+using EnqueueFunction = void (*)(const void* params, const Launch& launch);
+using Step = StepOf<EnqueueFunction>;
+
+template <auto Function>
+inline constexpr Step::Kernel kernel{erased<Function>, fit_for(Function)};
+
+struct Program : ProgramOf<EnqueueFunction> {
   /// Enqueues multiplies alone, and returns their number.
   int64_t (*multiply_for_peak)(const Launch& launch);
   const char* (*cudnn_text)(int status);  ///< Null unless cuDNN is linked.

@@ -14,8 +14,8 @@ struct ResizeNearest : Kernel<> {
   }
 };
 
-inline void resize_nearest(const PixelWindow& p, const Launch& launch) {
-  start<ResizeNearest>(p, runs_of(p), launch);
+inline void resize_nearest(const IntResizeParams& p, const Launch& launch) {
+  start<ResizeNearest>(p.pixels, runs_of(p.pixels), launch);
 }
 
 template <class Out>

@@ -64,8 +64,8 @@ QUANTC_PORTABLE void cumulative_sum(const CumSumParams& p, const Task& task) {
 }
 
 struct RankingParams {
-  Lines lines;
-  int kept;
+  Lines lines = {};
+  int kept = 0;
   int largest_first;
   int last_wins_ties;
   int values_output;  ///< -1 for either that is not wanted.

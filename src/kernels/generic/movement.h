@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
-#include "kernels/common/task.h"
+#include "kernels/common/fitting.h"
 #include "kernels/generic/strides.h"
 
 namespace QUANTC_KERNELS {
@@ -53,8 +54,28 @@ void concat(const ConcatParams& p, const Task& task) {
 struct RemapParams {
   Strides output;  ///< Each axis's stride says where its part of the table starts.
   int table;       ///< The input that holds, per axis and position, an offset or -1 for the filler.
-  int filler;      ///< The input that holds it; 0 is used if that is absent.
+  int filler;      ///< The input that holds it; 0 is used if that is absent, or -1.
   Range adjoining;  ///< Positions in a row whose sources lie side by side.
+
+  /// Adds the table. `source(axis, position)` gives a position in `input`, or -1.
+  template <class Source>
+  void tabulate(const Strides& input, Fitting& fitting, Source source) {
+    List<int32_t>& offsets = fitting.tables.emplace_back();
+    for (int axis = 0; axis < output.rank; ++axis) {
+      output.strides[axis] = static_cast<int>(offsets.size());
+      for (int i = 0; i < output.extents[axis]; ++i) {
+        const int position = source(axis, i);
+        offsets.push_back(position < 0 ? -1 : position * input.strides[axis]);
+      }
+    }
+    if (output.rank == 0) offsets.push_back(0);  // a scalar is a row of one
+    const auto follows = [](int a, int b) { return a >= 0 && b == a + 1; };
+    const auto row = offsets.begin() + output.row_stride();
+    const auto first = std::adjacent_find(row, offsets.end(), follows);
+    const auto last = std::adjacent_find(first, offsets.end(), std::not_fn(follows));
+    adjoining = {static_cast<int>(first - row),
+                 static_cast<int>(last - row) + (last != offsets.end() ? 1 : 0)};
+  }
 };
 
 /// Picks a source position along each axis on its own: padding, tiling and nearest resizing.
@@ -62,7 +83,8 @@ template <class T>
 QUANTC_PORTABLE void remap(const RemapParams& p, const Task& task) {
   const Strides& shape = p.output;
   const int* table = task.input<int>(p.table);
-  const T filler = task.input<T>(p.filler) != nullptr ? *task.input<T>(p.filler) : T{};
+  const T filler =
+      p.filler >= 0 && task.input<T>(p.filler) != nullptr ? *task.input<T>(p.filler) : T{};
   for_each_run(shape, task.share(shape.count()), [&](int index, int length) {
     int origin = 0;
     int rest = index / shape.row_length();
@@ -86,6 +108,36 @@ QUANTC_PORTABLE void remap(const RemapParams& p, const Task& task) {
     std::memcpy(output + begin, input + origin + columns[begin], (end - begin) * sizeof(T));
     pick(end, length);
   });
+}
+
+enum class PadMode : int { kConstant, kReflect, kEdge, kRepeat };
+
+struct PadParams {
+  RemapParams remap;
+  Strides input;
+  int before[kMaxRank];  ///< A negative amount crops first.
+  PadMode mode;
+
+  int source(int axis, int output_position) const {
+    const int position = output_position - before[axis];
+    const int low = std::max(-before[axis], 0);
+    const int high = std::min(input.extents[axis], remap.output.extents[axis] - before[axis]);
+    if (position >= low && position < high) return position;
+    if (mode == PadMode::kConstant) return -1;
+    if (mode == PadMode::kRepeat) return position % high;
+    const int span = high - 1 - low;
+    if (mode == PadMode::kEdge || span == 0) return position < low ? low : high - 1;
+    return high - 1 - std::abs(std::abs(position - low) % (2 * span) - span);
+  }
+};
+
+inline void fit(PadParams& p, Fitting& fitting) {
+  p.remap.tabulate(p.input, fitting, [&](int axis, int i) { return p.source(axis, i); });
+}
+
+template <class T>
+QUANTC_PORTABLE void pad(const PadParams& p, const Task& task) {
+  remap<T>(p.remap, task);
 }
 
 }  // namespace QUANTC_KERNELS

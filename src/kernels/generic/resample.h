@@ -5,9 +5,9 @@
 #include <limits>
 #include <type_traits>
 
-#include "kernels/common/task.h"
+#include "kernels/generic/movement.h"
 #include "kernels/generic/quantize.h"
-#include "kernels/generic/strides.h"
+#include "kernels/generic/resize_axis.h"
 
 namespace QUANTC_KERNELS {
 
@@ -18,7 +18,45 @@ struct InterpolateParams {
   /// The input that holds offsets by axis, position and tap; -1 stands for the filler. The next
   /// one holds their weights.
   int table;
+  Strides input;
+  ResizeSettings settings;
 };
+
+inline void fit(InterpolateParams& p, Fitting& fitting) {
+  List<int32_t> offsets;
+  List<float> weights;
+  for (int i = 0; i < p.output.rank; ++i) {
+    const ResizeAxis axis = resize_axis(p.settings, i, p.input.extents[i], p.output.extents[i]);
+    p.output.strides[i] = static_cast<int>(offsets.size());
+    p.taps[i] = axis.taps;
+    for (size_t j = 0; j < axis.sources.size(); ++j)
+      offsets.push_back(axis.outside[j / axis.taps] != 0 ? -1
+                                                         : axis.sources[j] * p.input.strides[i]);
+    weights.insert(weights.end(), axis.weights.begin(), axis.weights.end());
+  }
+  fitting.tables.push_back(std::move(offsets));
+  fitting.add_floats(weights);
+}
+
+struct NearestParams {
+  RemapParams remap;
+  Strides input;
+  ResizeSettings settings;
+};
+
+inline void fit(NearestParams& p, Fitting& fitting) {
+  ResizeAxis axis;
+  p.remap.tabulate(p.input, fitting, [&](int index, int position) {
+    if (position == 0)
+      axis = resize_axis(p.settings, index, p.input.extents[index], p.remap.output.extents[index]);
+    return axis.outside[position] != 0 ? -1 : axis.sources[position];
+  });
+}
+
+template <class T>
+QUANTC_PORTABLE void pick_nearest(const NearestParams& p, const Task& task) {
+  remap<T>(p.remap, task);
+}
 
 /// Adds to `sums` the part of one output row that comes from each input row which it draws on.
 /// Returns false if the row lies outside the input.
@@ -74,12 +112,6 @@ QUANTC_PORTABLE void interpolate(const InterpolateParams& p, const Task& task) {
       }
     }
   }
-}
-
-/// Keys's cubic filter with parameter `a`, at a distance of up to 2.
-QUANTC_PORTABLE inline float cubic_weight(float distance, float a) {
-  const float d = std::abs(distance);
-  return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
 }
 
 enum class GridMode : int { kLinear, kNearest, kCubic };

@@ -1,58 +1,9 @@
 #pragma once
 
-#include "kernels/integer/epilogue.h"
+#include "kernels/integer/conv_params.h"
 #include "kernels/integer/multiply.h"
-#include "kernels/integer/prologue.h"
 
 namespace QUANTC_KERNELS {
-
-enum class Staging : int {
-  kNone,    ///< The input is already a matrix of operands.
-  kPixels,  ///< By the prologue.
-  kRows,    ///< stage_rows()
-};
-
-/// A convolution or dense layer as a matrix product. The output is cut into bands of pixels and
-/// blocks of channels; a task is one band by some of the blocks.
-///
-/// A window's operands lie in `segments` runs of adjacent values: a run per kernel row where the
-/// taps adjoin, otherwise a run per tap. Weights are [block][segment] and then as multiply_tile()
-/// reads them, with zeros where a run or a block is padded.
-struct ConvParams {
-  Window window;
-  PrologueParams prologue;
-  EpilogueParams epilogue;
-  int input_stride;
-  int groups;
-  int blocks_per_group;
-  int segments;
-  int segment_steps;
-  Staging staging;
-  int pixel_stride;  ///< Between the operands of two pixels, unless kRows.
-  int bands;         ///< For kRows, in each image; otherwise in the whole batch.
-  int tasks_per_band;
-
-  /// Any multiple of this gives as many times the bands.
-  constexpr int tasks() const {
-    return bands * tasks_per_band * (staging == Staging::kRows ? window.batch : 1);
-  }
-
-  constexpr Range band_rows(int band) const {
-    return part_of(window.y.output, band % bands, bands);
-  }
-
-  /// Counted through the whole batch. `tile_rows` keeps bands to whole tiles where it can.
-  constexpr Range band_pixels(int band, int tile_rows) const {
-    if (staging == Staging::kRows) {
-      const int first = band / bands * window.output_pixels();
-      return {first + band_rows(band).begin * window.x.output,
-              first + band_rows(band).end * window.x.output};
-    }
-    const int pixels = window.batch * window.output_pixels();
-    const Range tiles = part_of(ceil_div(pixels, tile_rows), band, bands);
-    return {tiles.begin * tile_rows, std::min(tiles.end * tile_rows, pixels)};
-  }
-};
 
 /// Where each pixel of a band has its window, and each segment lies in a window, in operands.
 enum ConvTable { kPixelOffsets = kFirstTable, kSegmentOffsets };

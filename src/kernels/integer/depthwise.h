@@ -1,9 +1,13 @@
 #pragma once
 
+#include "kernels/common/fitting.h"
+#include "kernels/integer/bands.h"
 #include "kernels/integer/epilogue.h"
 #include "kernels/integer/staging.h"
 
 namespace QUANTC_KERNELS {
+
+inline constexpr int kDepthwisePixels = 4;
 
 /// A convolution with one filter per channel, so lanes are channels. A task is one band of output
 /// rows by some blocks of channels. Each block's input is staged with `depth` neighbouring taps in
@@ -20,9 +24,47 @@ struct DepthwiseParams {
   int column_spacing;  ///< In input pixels; a stride leaves some unread.
   int bands;           ///< In each image.
   int tasks_per_band;
+  // For fit() alone.
+  int width;          ///< Channels in a block.
+  int depth;          ///< Taps in a group.
+  int staging_lanes;  ///< That the first-level cache has room for.
+  float band;         ///< The size of a band against the usual one.
 };
 
-inline constexpr int kDepthwisePixels = 4;
+inline void fit(DepthwiseParams& p, Fitting& fitting) {
+  const Window& w = p.window;
+  const int groups_per_row = ceil_div(w.x.kernel, p.depth);
+  const int pixel_columns = w.x.stride / p.column_spacing;
+  const int group_columns = p.depth * w.x.dilation / p.column_spacing;
+  p.columns = (w.x.output - 1) * pixel_columns + (groups_per_row - 1) * group_columns + 1;
+
+  // A block's staged rows should stay in the first-level cache, but neighbouring bands stage the
+  // rows between them twice, so a band should not be low either.
+  constexpr int kLeastBandRows = 4;
+  const int row_lanes = p.columns * p.width;
+  const int most_rows = (p.staging_lanes / row_lanes - w.y.extent(1)) / w.y.stride + 1;
+  const auto rows =
+      static_cast<int>(p.band * static_cast<float>(std::max(most_rows, kLeastBandRows)));
+  p.bands = even_bands(ceil_div(w.y.output, rows), w.y.output);
+  const int64_t macs = int64_t{w.batch} * w.output_pixels() * w.channels * w.taps();
+  p.tasks_per_band = tasks_per_band(macs * 8, w.batch * p.bands, ceil_div(w.channels, p.width));
+  const int band_rows = ceil_div(w.y.output, p.bands);
+  fitting.tasks = w.batch * p.bands * p.tasks_per_band;
+  fitting.scratch_bytes = sizeof(int32_t) * w.y.extent(band_rows) * row_lanes;
+
+  List<int32_t> windows(round_up(band_rows * w.x.output, kDepthwisePixels));
+  for (int y = 0; y < band_rows; ++y) {
+    for (int x = 0; x < w.x.output; ++x)
+      windows[y * w.x.output + x] = y * w.y.stride * row_lanes + x * pixel_columns * p.width;
+  }
+  List<int32_t> offsets(p.tap_groups);
+  for (int i = 0; i < p.tap_groups; ++i) {
+    offsets[i] = i / groups_per_row % w.y.kernel * w.y.dilation * row_lanes +
+                 i % groups_per_row * group_columns * p.width;
+  }
+  fitting.tables.push_back(std::move(windows));
+  fitting.tables.push_back(std::move(offsets));
+}
 
 /// Where each pixel of a band has its window, padded to whole tiles, and where each group lies in
 /// a window; both in lanes.

@@ -9,7 +9,7 @@
 namespace QUANTC_KERNELS {
 
 struct QuantizeImageParams {
-  Window window;  ///< Its padding is zeros around the floats; rows hold a vector at least.
+  Window window;  ///< Its padding is zeros around the floats.
   float scales[3];
   float factors[3];
   float addends[3];
@@ -52,7 +52,18 @@ void quantize_image(const QuantizeImageParams& params, const Task& task) {
                             sizeof(float) * y * w.x.input;
     fill(to, w.x.pad_begin);
     to += 3 * w.x.pad_begin;
-    for (int next = 0; next < w.x.input; next += kLanes) {
+    if (w.x.input < kLanes) {
+      const Int pixels = pixels_of([&](int c) {
+        Float part{};
+        std::memcpy(&part, from + c * plane_bytes, sizeof(float) * w.x.input);
+        return part;
+      });
+      for (int x = 0; x < w.x.input; ++x) {
+        const int32_t pixel = pixels[x];
+        std::memcpy(to + 3 * x, &pixel, 3);
+      }
+    }
+    for (int next = 0; next < w.x.input && w.x.input >= kLanes; next += kLanes) {
       const int x = std::min(next, w.x.input - kLanes);
       Isa::store_triples(to + 3 * x, pixels_of([&](int c) {
                            return load<Float>(from + c * plane_bytes + sizeof(float) * x);

@@ -54,24 +54,25 @@ struct RightBlock {
   int32_t terms[kWidth];
 };
 
-/// One step of operands of each of `count` columns, in a lane each. Only `taken` of them exist.
+/// One step of operands of adjoining columns, in a lane each. Only `taken` of them exist.
 template <class Isa>
-QUANTC_INLINE typename Isa::Int gather_step(const IntMatMulParams& p, const uint8_t* from,
-                                            int count, int taken) {
-  constexpr int kDepth = Isa::kTile.depth;
-  if (p.right_column_stride == 1) {
-    typename Isa::Int lanes{};
-    QUANTC_UNROLL for (int k = 0; k < kDepth; ++k) lanes =
-        Isa::slide(lanes, from + (k < taken ? k : 0) * p.right_depth_stride);
-    return lanes;
-  }
-  uint8_t quantized[Isa::kLanes * kDepth];
-  QUANTC_UNROLL for (int lane = 0; lane < Isa::kLanes; ++lane) std::memcpy(
-      quantized + lane * kDepth, from + (lane < count ? lane : 0) * p.right_column_stride, kDepth);
-  if constexpr (Isa::kTile.widens()) {
-    return reinterpret_cast<typename Isa::Int>(Isa::load_widened(quantized));
-  } else {
-    return load<typename Isa::Int>(quantized);
+QUANTC_INLINE typename Isa::Int gather_step(const uint8_t* from, int depth_stride, int taken) {
+  typename Isa::Int lanes{};
+  QUANTC_UNROLL for (int k = 0; k < Isa::kTile.depth; ++k) lanes =
+      Isa::slide(lanes, from + (k < taken ? k : 0) * depth_stride);
+  return lanes;
+}
+
+/// Every step of `count` columns whose own operands adjoin, in a lane each.
+template <class Isa>
+QUANTC_INLINE void transpose_columns(const uint8_t* from, int column_stride, int count, int steps,
+                                     int32_t* to) {
+  for (int lane = 0; lane < Isa::kLanes; ++lane) {
+    const uint8_t* column = from + (lane < count ? lane : 0) * column_stride;
+    for (int step = 0; step < steps; ++step, column += Isa::kTile.depth) {
+      store(to + step * RightBlock<Isa>::kWidth + lane,
+            Isa::kTile.widens() ? column[0] | column[1] << 16 : load<int32_t>(column));
+    }
   }
 }
 
@@ -88,10 +89,15 @@ __attribute__((noinline)) RightBlock<Isa> pack_right(const IntMatMulParams& para
   for (int lane = 0; lane < block.kWidth && first + lane < p.columns; lane += Isa::kLanes) {
     const uint8_t* from = right + (first + lane) * p.right_column_stride;
     auto sums = splat<Int>(p.depth * (128 - p.right_zero_point));
+    if (p.right_column_stride != 1)
+      transpose_columns<Isa>(from, p.right_column_stride, p.columns - first - lane, block.steps,
+                             packed + lane);
     for (int step = 0; step < block.steps; ++step) {
       const int taken = std::min(kDepth, p.depth - step * kDepth);
-      const Int quantized = gather_step<Isa>(p, from + step * kDepth * p.right_depth_stride,
-                                             p.columns - first - lane, taken);
+      const Int quantized = p.right_column_stride != 1
+                                ? load<Int>(packed + step * block.kWidth + lane)
+                                : gather_step<Isa>(from + step * kDepth * p.right_depth_stride,
+                                                   p.right_depth_stride, taken);
       const Int weights = reinterpret_cast<Int>(reinterpret_cast<Operands>(quantized) - 128) &
                           static_cast<int32_t>(UINT32_MAX >> (32 - 32 / kDepth * taken));
       store(packed + step * block.kWidth + lane, Isa::arranged(weights));

@@ -12,11 +12,6 @@ namespace QUANTC_KERNELS {
 /// the sums of its pair of strips.
 enum StripTable { kStripStarts = kSegmentOffsets + 1, kPixelRows };
 
-/// From one window of a strip to the next.
-constexpr int strip_pitch(const ConvParams& p) {
-  return p.staging == Staging::kRows ? p.window.x.stride * p.window.channels : p.pixel_stride;
-}
-
 /// Of one multiply. A segment is padded to a multiple of that.
 constexpr int steps_at_once(int segment_steps) { return std::min(segment_steps, kMatrixSide); }
 

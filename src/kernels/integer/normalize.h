@@ -20,50 +20,71 @@ struct NormalizeParams {
   OutputParams output;
 };
 
-/// In is uint8_t or float. `row` has room for a row, and four vectors more.
-template <class Out, class In>
-void softmax_rows(const NormalizeParams& params, Range rows, const In* inputs,
-                  typename Out::Stored* outputs, float* row) {
-  using Isa = typename Out::Isa;
+/// Copies the scaled row, up to a whole vector, and returns its largest value.
+template <class Isa, class In>
+QUANTC_INLINE float stage_scores(const NormalizeParams& p, const In* input, float* row) {
+  using Float = typename Isa::Float;
+  auto peaks = splat<Float>(-INFINITY);
+  for (int i = 0; i < p.length; i += Isa::kLanes) {
+    Float values;
+    if constexpr (std::is_same_v<In, float>) {
+      values = load<Float>(input + i);
+    } else {
+      values = Isa::to_float(Isa::load_bytes(input + i));
+    }
+    values = Isa::numbers() < p.length - i ? values * p.input_scale : splat<Float>(-INFINITY);
+    store(row + i, values);
+    peaks = values > peaks ? values : peaks;
+  }
+  return fold_lanes<float>(peaks, [](auto a, auto b) { return b > a ? b : a; });
+}
+
+/// Turns a staged row into its exponentials, and returns the factor that normalizes them.
+template <class Isa>
+QUANTC_INLINE float exponentiate_scores(const NormalizeParams& p, float peak, float* row) {
   using Float = typename Isa::Float;
   using Int = typename Isa::Int;
   constexpr int kHalf = 15;  // the units are summed in halves, which no lane outgrows
+  Int upper{};
+  Int lower{};
+  for (int i = 0; i < p.length; i += Isa::kLanes) {
+    const Float distance = load<Float>(row + i) - peak;
+    const Float units = distance > -kExpLimit ? exponential<Isa>(distance) * kSoftmaxUnit : Float{};
+    store(row + i, units);
+    const Int whole = __builtin_convertvector(units, Int);
+    upper += whole >> kHalf;
+    lower += whole & ((1 << kHalf) - 1);
+  }
+  const auto total = [](Int parts) {
+    return fold_lanes<int64_t>(__builtin_convertvector(parts, Vector<int64_t, Isa::kLanes>),
+                               [](auto a, auto b) { return a + b; });
+  };
+  const int64_t sum = (total(upper) << kHalf) + total(lower);
+  return static_cast<float>(1 / (static_cast<double>(sum > 0 ? sum : 1) * p.constant));
+}
+
+/// Each stage of a row waits for the one before it, so several rows take turns.
+inline constexpr int kSoftmaxRows = 4;
+/// In scratch memory each takes a multiple of this many floats.
+inline constexpr int kSoftmaxRun = 16;
+
+/// In is uint8_t or float. `scratch` has room for those rows, and four vectors more.
+template <class Out, class In>
+void softmax_rows(const NormalizeParams& params, Range rows, const In* inputs,
+                  typename Out::Stored* outputs, float* scratch) {
+  using Isa = typename Out::Isa;
   const NormalizeParams p = params;
-  for (int index = rows.begin; index < rows.end; ++index) {
-    const In* input = inputs + index * p.input_stride;
-    auto peaks = splat<Float>(-INFINITY);
-    for (int i = 0; i < p.length; i += Isa::kLanes) {
-      Float values;
-      if constexpr (std::is_same_v<In, float>) {
-        values = load<Float>(input + i);
-      } else {
-        values = Isa::to_float(Isa::load_bytes(input + i));
-      }
-      values = Isa::numbers() < p.length - i ? values * p.input_scale : splat<Float>(-INFINITY);
-      store(row + i, values);
-      peaks = values > peaks ? values : peaks;
+  const auto row = [=](int r) { return scratch + r * round_up(p.length, kSoftmaxRun); };
+  for (int first = rows.begin; first < rows.end; first += kSoftmaxRows) {
+    const int count = std::min(kSoftmaxRows, rows.end - first);
+    float terms[kSoftmaxRows];
+    for (int r = 0; r < count; ++r)
+      terms[r] = stage_scores<Isa>(p, inputs + (first + r) * p.input_stride, row(r));
+    for (int r = 0; r < count; ++r) terms[r] = exponentiate_scores<Isa>(p, terms[r], row(r));
+    for (int r = 0; r < count; ++r) {
+      Out::write_run(p.output, outputs + (first + r) * p.output_stride, p.length,
+                     [&](int i) { return load<typename Isa::Float>(row(r) + i) * terms[r]; });
     }
-    const float peak = fold_lanes<float>(peaks, [](auto a, auto b) { return b > a ? b : a; });
-    Int upper{};
-    Int lower{};
-    for (int i = 0; i < p.length; i += Isa::kLanes) {
-      const Float distance = load<Float>(row + i) - peak;
-      const Float units =
-          distance > -kExpLimit ? exponential<Isa>(distance) * kSoftmaxUnit : Float{};
-      store(row + i, units);
-      const Int whole = __builtin_convertvector(units, Int);
-      upper += whole >> kHalf;
-      lower += whole & ((1 << kHalf) - 1);
-    }
-    const auto total = [](Int parts) {
-      return fold_lanes<int64_t>(__builtin_convertvector(parts, Vector<int64_t, Isa::kLanes>),
-                                 [](auto a, auto b) { return a + b; });
-    };
-    const int64_t sum = (total(upper) << kHalf) + total(lower);
-    const auto factor =
-        static_cast<float>(1 / (static_cast<double>(sum > 0 ? sum : 1) * p.constant));
-    Out::write_run(p.output, outputs + index * p.output_stride, p.length,
-                   [=](int i) { return load<Float>(row + i) * factor; });
   }
 }
 
@@ -111,12 +132,13 @@ struct FloatNormParams {
   float epsilon;
   float output_scale;
   int output_stride;
+  int keeps_floats;
   OutputParams output;
 };
 
 /// A residual sum if there is an addend, float_layer_norm() and quantize_floats(), a row at a time.
-/// The inputs are the data, the addend, the scale and the bias; the outputs the quantized values
-/// and the sum.
+/// The inputs are the data, the addend, the scale and the bias; the outputs the quantized values,
+/// the sum if there is one, and with `keeps_floats` the unrounded values.
 template <class Isa>
 void quantize_normalized(const FloatNormParams& params, const Task& task) {
   using Float = typename Isa::Float;
@@ -136,6 +158,11 @@ void quantize_normalized(const FloatNormParams& params, const Task& task) {
       row = has_room ? sum : std::copy_n(sum, p.length, task.scratch_as<float>()) - p.length;
     }
     const Standardizer standard = Standardizer::of(row, p.length, p.epsilon);
+    if (p.keeps_floats != 0) {
+      float* floats = task.output<float>(addend != nullptr ? 2 : 1) + first;
+      for (int i = 0; i < p.length; ++i)
+        floats[i] = (row[i] - standard.mean) * standard.factor * scale[i] + bias[i];
+    }
     Output<Isa, uint8_t, Activation::kNone>::write_run(
         p.output, task.output<uint8_t>() + index * p.output_stride, p.length, [=](int i) {
           const Float value = (load<Float>(row + i) - standard.mean) * standard.factor;

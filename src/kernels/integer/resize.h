@@ -1,5 +1,7 @@
 #pragma once
 
+#include "kernels/common/fitting.h"
+#include "kernels/generic/resize_axis.h"
 #include "kernels/integer/pool.h"
 
 // The window's kernel is the number of taps along each axis. Tables give each output position's
@@ -9,10 +11,29 @@ namespace QUANTC_KERNELS {
 
 enum ResizeTable { kRowSources = 1, kColumnSources, kRowWeights, kColumnWeights };
 
+struct IntResizeParams {
+  PixelWindow pixels;
+  int input_zero_point;  ///< These three are not for nearest.
+  float multiplier;
+  OutputParams output;
+  ResizeSettings settings;  ///< Of the rows and the columns.
+};
+
+inline void fit(IntResizeParams& p, Fitting& fitting) {
+  Window& w = p.pixels.window;
+  const ResizeAxis rows = resize_axis(p.settings, 0, w.y.input, w.y.output);
+  const ResizeAxis columns = resize_axis(p.settings, 1, w.x.input, w.x.output);
+  w.y.kernel = rows.taps;
+  w.x.kernel = columns.taps;
+  fitting.tables = {rows.sources, columns.sources};
+  fitting.add_floats(rows.weights);
+  fitting.add_floats(columns.weights);
+}
+
 template <class Isa>
-void resize_nearest(const PixelWindow& params, const Task& task) {
+void resize_nearest(const IntResizeParams& params, const Task& task) {
   using Bytes = typename Isa::Bytes;
-  const PixelWindow p = params;
+  const PixelWindow p = params.pixels;
   const Window& w = p.window;
   for_each_output_pixel(
       w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {
@@ -23,13 +44,6 @@ void resize_nearest(const PixelWindow& params, const Task& task) {
           store_first(output + channel, load<Bytes>(input + channel), w.channels - channel);
       });
 }
-
-struct IntResizeParams {
-  PixelWindow pixels;
-  int input_zero_point;
-  float multiplier;
-  OutputParams output;
-};
 
 template <class Out>
 void int_resize(const IntResizeParams& params, const Task& task) {

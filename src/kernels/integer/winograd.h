@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cmath>
+
+#include "kernels/common/fitting.h"
 #include "kernels/common/window.h"
+#include "kernels/integer/bands.h"
 #include "kernels/integer/epilogue.h"
 #include "kernels/integer/multiply.h"
 #include "kernels/integer/packing.h"
@@ -26,7 +30,43 @@ struct WinogradParams {
   int position_stride;  ///< In operands.
   int sums_stride;      ///< From patch to patch.
   int sums_offset;      ///< In bytes.
+  // For fit() alone.
+  int patch;  ///< Outputs along a side.
+  int tile_rows;
+  int width;        ///< Channels in a block.
+  float band_size;  ///< The patches that a band should have.
 };
+
+constexpr int winograd_patches(const Window& w, int patch) {
+  return w.batch * ceil_div(w.y.output, patch) * ceil_div(w.x.output, patch);
+}
+
+inline int winograd_bands(int patches, float band_size) {
+  return even_bands(static_cast<int>(std::lrint(patches / double{band_size})), patches);
+}
+
+inline void fit(WinogradParams& p, Fitting& fitting) {
+  const Window& w = p.window;
+  const int positions = (p.patch + 2) * (p.patch + 2);
+  const int patches = winograd_patches(w, p.patch);
+  const int bands = winograd_bands(patches, p.band_size);
+  const int64_t macs =
+      int64_t{w.batch} * w.output_pixels() * p.epilogue.channels * w.channels * w.taps();
+  // Tasks of one band on different threads each transform its input.
+  constexpr int kEnoughBands = 16;
+  p.tasks_per_band = bands >= kEnoughBands ? 1 : tasks_per_band(macs, bands, p.blocks);
+  const int band_patches = ceil_div(patches, bands);
+  // Odd numbers of cache lines spread what is read together over the cache sets.
+  const auto odd_lines = [](int count, int per_line) {
+    return (ceil_div(count, per_line) | 1) * per_line;
+  };
+  p.position_stride = odd_lines(band_patches * p.padded_channels, kCacheLine / 2);
+  p.sums_stride = odd_lines(positions * p.width, kCacheLine / 4);
+  p.sums_offset = positions * p.position_stride * 2;
+  fitting.tasks = bands * p.tasks_per_band;
+  fitting.most_split = most_split(macs, fitting.tasks, patches / (p.tile_rows - 1) / bands);
+  fitting.scratch_bytes = p.sums_offset + sizeof(int32_t) * band_patches * p.sums_stride;
+}
 
 /// Where the patches of a batch lie.
 template <class Form>

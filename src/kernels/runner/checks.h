@@ -3,17 +3,24 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <functional>
+#include <numeric>
 #include <vector>
 
 #include "kernels/common/vector.h"
 
 namespace QUANTC_KERNELS::runner {
 
+using Shape = std::vector<int64_t>;
+
 struct Port {
   const char* name;  ///< As a JSON string.
-  size_t bytes;
   size_t element_bytes;
   bool is_float;
+
+  size_t bytes(const Shape& shape) const {
+    return std::accumulate(shape.begin(), shape.end(), element_bytes, std::multiplies());
+  }
 };
 
 /// Inputs of the model with the reference engine's outputs.
@@ -22,7 +29,8 @@ struct Checks {
   std::vector<Port> outputs;
   bool exact;
   double tolerance;  ///< The error that an output may have.
-  size_t count;
+  /// For each check, the shapes of its inputs and then its outputs.
+  std::vector<std::vector<Shape>> shapes;
   const std::byte* tensors;  ///< Each check's inputs and then outputs, with no gaps.
 };
 
@@ -31,8 +39,8 @@ class Difference {
  public:
   explicit Difference(const Port& port) : port_(port) {}
 
-  void add(const std::byte* actual, const std::byte* expected) {
-    for (size_t at = 0; at < port_.bytes; at += port_.element_bytes) {
+  void add(const std::byte* actual, const std::byte* expected, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += port_.element_bytes) {
       const bool differs = std::memcmp(actual + at, expected + at, port_.element_bytes) != 0;
       ++values_;
       different_ += differs ? 1 : 0;

@@ -14,6 +14,7 @@ namespace QUANTC_KERNELS::runner {
 template <class Context, class Options>
 struct Library {
   int (*create)(const Options*, Context**);
+  int (*reshape)(Context*, const int64_t* const*);
   int (*run)(Context*, const void* const*, void* const*);
   int (*profile)(Context*, const void* const*, void* const*, int, const char**);
   void (*destroy)(Context*);
@@ -37,27 +38,31 @@ Report check_and_time(const Library<Context, Options>& library, const Checks& ch
   const std::unique_ptr<Context, void (*)(Context*)> context(created, library.destroy);
 
   Report report{checks, library.variant(), options.threads};
-  std::vector<std::vector<std::byte>> results;
-  std::vector<void*> outputs;
-  for (const Port& port : checks.outputs) {
-    outputs.push_back(results.emplace_back(port.bytes + 1).data());  // never null
-    report.outputs.emplace_back(port);
-  }
+  for (const Port& port : checks.outputs) report.outputs.emplace_back(port);
+  std::vector<std::vector<std::byte>> results(checks.outputs.size());
+  std::vector<void*> outputs(results.size());
   std::vector<const void*> inputs;
   const auto run = [&] {
     library.expect_success(library.run(context.get(), inputs.data(), outputs.data()));
   };
   const std::byte* stored = checks.tensors;
-  for (size_t check = 0; check < checks.count; ++check) {
+  for (const auto& shapes : checks.shapes) {
+    std::vector<const int64_t*> input_shapes;
     inputs.clear();
-    for (const Port& port : checks.inputs)
-      inputs.push_back(std::exchange(stored, stored + port.bytes));
+    for (const Port& port : checks.inputs) {
+      input_shapes.push_back(shapes[inputs.size()].data());
+      inputs.push_back(std::exchange(stored, stored + port.bytes(shapes[inputs.size()])));
+    }
+    library.expect_success(library.reshape(context.get(), input_shapes.data()));
+    const auto bytes = [&](size_t i) { return checks.outputs[i].bytes(shapes[inputs.size() + i]); };
+    for (size_t i = 0; i < results.size(); ++i) {
+      results[i].resize(bytes(i) + 1);  // never null
+      outputs[i] = results[i].data();
+    }
     run();
     for (size_t i = 0; i < results.size(); ++i)
-      report.outputs[i].add(results[i].data(),
-                            std::exchange(stored, stored + checks.outputs[i].bytes));
+      report.outputs[i].add(results[i].data(), std::exchange(stored, stored + bytes(i)), bytes(i));
   }
-
   for (int i = 0; i < flags.runs; ++i) {
     const auto start = std::chrono::steady_clock::now();
     run();

@@ -72,8 +72,8 @@ inline void print_text(const Report& report) {
   const Checks& checks = report.checks;
   if (!report.profile.empty()) print_profile(report.profile);
   std::printf("target   %s\nthreads  %d\ncheck    %s on %zu input%s, ", report.target,
-              report.threads, report.passed() ? "passed" : "FAILED", checks.count,
-              checks.count == 1 ? "" : "s");
+              report.threads, report.passed() ? "passed" : "FAILED", checks.shapes.size(),
+              checks.shapes.size() == 1 ? "" : "s");
   if (checks.exact) {
     std::printf("bit for bit\n");
   } else {
@@ -94,7 +94,7 @@ inline void print_json(const Report& report) {
   const auto truth = [](bool value) { return value ? "true" : "false"; };
   std::printf(R"({"target":"%s","threads":%d,"passed":%s,"exact":%s,"tolerance":%g,"samples":%zu,)",
               report.target, report.threads, truth(report.passed()), truth(report.checks.exact),
-              report.checks.tolerance, report.checks.count);
+              report.checks.tolerance, report.checks.shapes.size());
   std::printf(R"("outputs":[)");
   for (const Difference& output : report.outputs) {
     std::printf(R"(%s{"name":%s,"values":%zu,"different":%zu,"error":%g})",

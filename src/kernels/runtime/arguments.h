@@ -18,7 +18,10 @@ enum Status {
   kOutOfMemory,
   kUnsupportedProcessor,
   kNoThreads,
-  kStrayIndex = 10
+  kStrayIndex = 10,
+  kBadShape,
+  kFirstAxisStatus = 100,     ///< Plus the number of the open axis that is the cause.
+  kFirstCudaStatus = 10'000,  ///< Plus a cudaError_t.
 };
 
 inline const char* status_text(int status) {
@@ -33,6 +36,9 @@ inline const char* status_text(int status) {
   if (status == kStrayIndex)
     return "an index or token id is out of range; check the inputs, and that the tokenizer is the "
            "model's";
+  if (status == kBadShape)
+    return "the model cannot take these shapes, or has no such output; model_describe gives its "
+           "inputs and their open axes";
   return status >= kOk && status <= kNoThreads ? kTexts[status] : "unknown status";
 }
 

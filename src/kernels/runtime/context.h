@@ -4,8 +4,7 @@
 
 #include <string>
 
-#include "kernels/runtime/arguments.h"
-#include "kernels/runtime/program.h"
+#include "kernels/runtime/bound_steps.h"
 #include "kernels/runtime/thread_pool.h"
 
 namespace QUANTC_KERNELS {
@@ -15,102 +14,105 @@ class Context {
  public:
   Context(const Program& program, int threads)
       : program_(program),
-        arena_(program.arena_bytes),
-        prepared_(shared_weights(threads)),
-        addresses_(resolve(prepared_->data())),
-        pool_(new_pool(threads)) {
-    for (size_t index = 0; index < program.places.size(); ++index) {
-      if (program.places[index].space == Space::kCaller) in_place_.push_back(index);
-    }
+        pool_(std::make_unique<ThreadPool>(threads)),
+        prepared_(shared_weights()) {
+    take_shape(Sizes(program));
   }
 
   ~Context() {
     if (getpid() != process_) abandon_pool();
   }
+
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
-  /// Copying through the arena frees most kernels from the caller's alignment and buffer ends.
-  Status run(const void* const* inputs, void* const* outputs,
-             ThreadPool::Clock::duration* step_times = nullptr) {
-    if (const pid_t process = getpid(); process != process_) {
-      auto pool = new_pool(granted_threads(threads()));
-      abandon_pool();
-      pool_ = std::move(pool);
-      process_ = process;
-    }
-    for (const size_t index : in_place_)
-      addresses_[index] = const_cast<void*>(inputs[program_.places[index].offset]);  // only read
-    for (const Transfer& input : program_.inputs) {
-      if (void* copy = address(input.place, nullptr)) std::memcpy(copy, *inputs, input.bytes);
-      ++inputs;
-    }
-    pool_->run(step_times);
-    if (pool_->take_stray_index()) return kStrayIndex;
-    for (const Transfer& output : program_.outputs)
-      std::memcpy(*outputs++, address(output.place, nullptr), output.bytes);
+  int reshape(const int64_t* const* shapes) {
+    Sizes wanted = sizes();
+    const int status = wanted.read(shapes);
+    if (status != kOk || wanted == sizes()) return status;
+    own_threads();
+    return take_shape(std::move(wanted));
+  }
+
+  int run(const void* const* inputs, void* const* outputs,
+          ThreadPool::Clock::duration* step_times = nullptr) {
+    own_threads();
+    bound_->take_inputs(inputs);
+    pool_->run(jobs_, step_times);
+    if (jobs_->take_stray_index() || has_stray_index_) return kStrayIndex;
+    bound_->give_outputs(outputs);
     return kOk;
   }
 
   const Program& program() const { return program_; }
+  const Plan& plan() const { return bound_->plan(); }
+  const Sizes& sizes() const { return plan().sizes(); }
   int threads() const { return pool_->threads(); }
   /// Where the last profile's text lives.
   std::string& report() { return report_; }
 
  private:
-  std::unique_ptr<ThreadPool> new_pool(int threads) const {
-    return std::make_unique<ThreadPool>(jobs(program_.steps, addresses_), threads,
-                                        program_.scratch_bytes);
+  /// Nothing changes until all that can fail is done.
+  int take_shape(Sizes sizes) {
+    auto bound = std::make_unique<BoundSteps>(program_, program_.steps, std::move(sizes),
+                                              prepared_->data(), bound_.get());
+    auto jobs = bound->jobs(program_.shape_steps, program_.steps.size(), threads(), jobs_.get());
+    auto shape_jobs = bound->jobs(0, program_.shape_steps, threads(), jobs.get());
+    const auto needed =
+        bound_ && !has_stray_index_ && bound->inherits_batch_steps(*bound_)
+            ? bound->jobs(program_.batch_steps, program_.shape_steps, threads(), shape_jobs.get())
+            : shape_jobs;
+    if (program_.shape_steps > 0) pool_->run(needed);
+    const bool has_stray_index = needed->take_stray_index();
+    if (has_stray_index && bound_) {
+      pool_->run(shape_jobs_);  // their results have been overwritten
+      return bound->plan().sizes().blame_growth();
+    }
+    has_stray_index_ = has_stray_index;
+    bound_ = std::move(bound);
+    jobs_ = std::move(jobs);
+    shape_jobs_ = std::move(shape_jobs);
+    return kOk;
+  }
+
+  void own_threads() {
+    const pid_t process = getpid();
+    if (process == process_) return;
+    auto pool = std::make_unique<ThreadPool>(granted_threads(threads()));
+    auto jobs =
+        bound_->jobs(program_.shape_steps, program_.steps.size(), pool->threads(), jobs_.get());
+    shape_jobs_ = bound_->jobs(0, program_.shape_steps, pool->threads(), jobs.get());
+    jobs_ = std::move(jobs);
+    abandon_pool();
+    pool_ = std::move(pool);
+    process_ = process;
   }
 
   /// A forked child has none of the workers, and their lock may be held, so it cannot stop them.
   void abandon_pool() { [[maybe_unused]] const ThreadPool* lost = pool_.release(); }
 
-  void* address(Place place, std::byte* prepared) const {
-    if (place.space == Space::kAbsent || place.space == Space::kCaller) return nullptr;
-    if (place.space == Space::kBlob)
-      return const_cast<std::byte*>(program_.blob) + place.offset;  // only ever an input
-    return (place.space == Space::kPrepared ? prepared : arena_.data()) + place.offset;
-  }
-
-  std::vector<void*> resolve(std::byte* prepared) const {
-    std::vector<void*> addresses;
-    for (const Place& place : program_.places) addresses.push_back(address(place, prepared));
-    return addresses;
-  }
-
-  std::vector<Job> jobs(std::span<const Step> steps, const std::vector<void*>& addresses) const {
-    std::vector<Job> list;
-    for (const Step& step : steps) {
-      list.push_back({step.kernel, program_.blob + step.params, step.tasks,
-                      &addresses[step.first_input], &addresses[step.first_output],
-                      step.most_split});
-    }
-    return list;
-  }
-
   /// Packed by the first context, and freed with the last. A process runs one of a library's
   /// programs.
-  std::shared_ptr<const Memory> shared_weights(int threads) const {
+  std::shared_ptr<const Memory> shared_weights() const {
     static std::mutex mutex;
     static std::weak_ptr<const Memory> shared;
     const std::lock_guard lock(mutex);
     if (auto existing = shared.lock()) return existing;
     auto memory = std::make_shared<const Memory>(program_.prepared_bytes);
-    const std::vector<void*> addresses = resolve(memory->data());
-    if (!program_.setup.empty())
-      ThreadPool(jobs(program_.setup, addresses), threads, program_.scratch_bytes).run();
+    const BoundSteps setup(program_, program_.setup, Sizes(program_), memory->data(), nullptr);
+    pool_->run(setup.jobs(0, program_.setup.size(), threads(), nullptr));
     shared = memory;
     return memory;
   }
 
   const Program& program_;
-  Memory arena_;
-  std::shared_ptr<const Memory> prepared_;
-  std::vector<void*> addresses_;
-  std::vector<size_t> in_place_;  ///< The addresses that are the caller's.
   std::unique_ptr<ThreadPool> pool_;
-  pid_t process_ = getpid();  ///< Whose threads the pool has.
+  std::shared_ptr<const Memory> prepared_;
+  std::unique_ptr<BoundSteps> bound_;
+  std::shared_ptr<JobList> jobs_;
+  std::shared_ptr<JobList> shape_jobs_;
+  bool has_stray_index_ = false;  ///< In the shape steps, at the usual shape.
+  pid_t process_ = getpid();      ///< Whose threads the pool has.
   std::string report_;
 };
 

@@ -28,7 +28,7 @@ class DefaultFloatMode {
 };
 
 template <class Body>
-Status guarded(Body body) {
+int guarded(Body body) {
   const DefaultFloatMode mode;
   try {
     return body();
@@ -42,7 +42,7 @@ Status guarded(Body body) {
 /// Handle is the library's opaque context type, derived from Context. The program is null if
 /// none suits the processor.
 template <class Handle>
-Status create(const Program* program, const void* options, Handle** out) {
+int create(const Program* program, const void* options, Handle** out) {
   if (out == nullptr) return kNullArgument;
   *out = nullptr;
   if (program == nullptr) return kUnsupportedProcessor;
@@ -54,15 +54,20 @@ Status create(const Program* program, const void* options, Handle** out) {
   });
 }
 
-inline Status run(Context* context, const void* const* inputs, void* const* outputs) {
+inline int reshape(Context* context, const int64_t* const* shapes) {
+  if (context == nullptr) return kNullArgument;
+  return guarded([&] { return context->reshape(shapes); });
+}
+
+inline int run(Context* context, const void* const* inputs, void* const* outputs) {
   if (lacks_arguments(context, inputs, outputs)) return kNullArgument;
   return guarded([&] { return context->run(inputs, outputs); });
 }
 
-inline Status profile(Context* context, const void* const* inputs, void* const* outputs, int runs,
-                      const char** json) {
+inline int profile(Context* context, const void* const* inputs, void* const* outputs, int runs,
+                   const char** json) {
   if (json == nullptr) return kNullArgument;
-  if (const Status status = run(context, inputs, outputs); status != kOk) return status;
+  if (const int status = run(context, inputs, outputs); status != kOk) return status;
   return guarded([&] {
     context->report() = profile_json(*context, inputs, outputs, std::max(runs, 1));
     *json = context->report().c_str();

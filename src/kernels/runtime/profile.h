@@ -22,9 +22,11 @@ inline int64_t measure_peak(const Program& program, int threads) {
     static_cast<const Program*>(params)->multiply_for_peak();
   };
   const int tasks = kTasksPerThread * threads;
-  ThreadPool pool({{multiply, &program, tasks, nullptr, nullptr}}, threads, 0);
+  const auto jobs = std::make_shared<JobList>(
+      std::vector<Job>{{multiply, &program, tasks, nullptr, nullptr}}, threads, 0);
+  ThreadPool pool(threads);
   Duration times[kTries];
-  for (Duration& time : times) pool.run(&time);
+  for (Duration& time : times) pool.run(jobs, &time);
   return 1000 * program.multiply_for_peak() * tasks /
          std::max<int64_t>(1, nanoseconds(std::ranges::min(times)));
 }
@@ -33,7 +35,7 @@ inline int64_t measure_peak(const Program& program, int threads) {
 inline std::string profile_json(Context& context, const void* const* inputs, void* const* outputs,
                                 int runs) {
   const Program& program = context.program();
-  const size_t steps = program.steps.size();
+  const size_t steps = program.steps.size() - program.shape_steps;
   std::vector<Duration> times(steps * runs);
   for (int run = 0; run < runs; ++run) context.run(inputs, outputs, times.data() + run * steps);
   ProfileJson json(program.target, context.threads(), measure_peak(program, context.threads()));
@@ -41,7 +43,8 @@ inline std::string profile_json(Context& context, const void* const* inputs, voi
   for (size_t step = 0; step < steps; ++step) {
     for (int run = 0; run < runs; ++run) own[run] = times[run * steps + step];
     std::nth_element(own.begin(), own.begin() + runs / 2, own.end());
-    json.add(program.steps[step].facts, nanoseconds(own[runs / 2]));
+    const size_t index = program.shape_steps + step;
+    json.add(program.steps[index].call, context.plan(), index, nanoseconds(own[runs / 2]));
   }
   return json.text();
 }

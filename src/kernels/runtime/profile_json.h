@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kernels/common/base.h"
+#include "kernels/runtime/plan.h"
 
 namespace QUANTC_KERNELS {
 
@@ -13,9 +13,12 @@ class ProfileJson {
       : head_(R"({"target":")" + target + R"(","threads":)" + std::to_string(threads) +
               R"(,"peak_macs_per_us":)" + std::to_string(peak_macs_per_us)) {}
 
-  void add(const char* facts, int64_t nanoseconds) {
-    steps_.append(steps_.empty() ? "{" : ",{").append(facts).append(R"(,"ns":)");
-    steps_.append(std::to_string(nanoseconds)).append("}");
+  void add(const Call& call, const Plan& plan, size_t step, int64_t nanoseconds) {
+    const Plan::Fitted& fitted = plan.steps()[step];
+    steps_.append(steps_.empty() ? "{" : ",{").append(call.facts);
+    steps_.append(R"(,"macs":)").append(std::to_string(plan.sizes()(call.macs)));
+    steps_.append(R"(,"tasks":)").append(std::to_string(fitted.tasks * fitted.most_split));
+    steps_.append(R"(,"ns":)").append(std::to_string(nanoseconds)).append("}");
   }
 
   std::string text() const { return head_ + R"(,"steps":[)" + steps_ + "]}"; }

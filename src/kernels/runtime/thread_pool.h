@@ -1,63 +1,18 @@
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <condition_variable>
 #include <mutex>
-#include <thread>
-#include <utility>
-#include <vector>
 
-#include "kernels/common/task.h"
-#include "kernels/runtime/memory.h"
+#include "kernels/runtime/job_list.h"
 
 namespace QUANTC_KERNELS {
 
-/// A kernel call with its addresses worked out.
-struct Job {
-  KernelFunction kernel;
-  const void* params;
-  int tasks;
-  const void* const* inputs;
-  void* const* outputs;
-  /// The kernel also takes any multiple of `tasks` up to this. Smaller tasks are less efficient, so
-  /// they are only for threads that would otherwise be idle.
-  int most_split = 1;
-
-  int tasks_for(int threads) const {
-    constexpr double kCostOfSplit = 0.06;
-    const auto time = [&](int split) {
-      return ceil_div(tasks * split, threads) * (1 + kCostOfSplit * (split - 1)) / split;
-    };
-    int best = 1;
-    for (int split = 2; split <= most_split; ++split)
-      best = time(split) < time(best) ? split : best;
-    return tasks * best;
-  }
-};
-
-/// Runs a fixed list of jobs in order, again and again, each job's tasks in parallel.
-///
-/// Each thread owns the same share of every job, so it mostly reads what its own core wrote. When
-/// that is done it helps with the others' shares. A task may start once every task of the jobs
-/// before it is done. There is no barrier that all threads must reach, so a thread that is asleep
-/// or has lost its core holds up nobody unless it is in a task.
+/// Threads that help the caller with one list of jobs at a time, and otherwise sleep.
 class ThreadPool {
  public:
-  using Clock = std::chrono::steady_clock;
+  using Clock = JobList::Clock;
 
-  ThreadPool(std::vector<Job> jobs, int threads, size_t scratch_bytes)
-      : jobs_(std::move(jobs)),
-        claimed_(threads),
-        share_starts_((jobs_.size() + 1) * threads),
-        scratch_stride_(round_up(scratch_bytes, kCacheLine)),
-        scratch_(scratch_stride_ * threads) {
-    for (Job& job : jobs_) job.tasks = job.tasks_for(threads);
-    for (size_t i = 0; i < jobs_.size() * threads; ++i) {
-      const Range own = share(jobs_[i / threads], static_cast<int>(i % threads));
-      share_starts_[i + threads] = share_starts_[i] + own.size();
-      tasks_per_run_ += own.size();
-    }
+  explicit ThreadPool(int threads) {
     try {
       for (int worker = 1; worker < threads; ++worker)
         workers_.emplace_back([this, worker] { serve(worker); });
@@ -70,98 +25,27 @@ class ThreadPool {
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
-  int threads() const { return static_cast<int>(claimed_.size()); }
+  int threads() const { return static_cast<int>(workers_.size()) + 1; }
 
-  /// The caller works too, and returns when all is done. `job_times` may ask for each job's time.
-  void run(Clock::duration* job_times = nullptr) {
-    const uint64_t number = runs_.load(std::memory_order_relaxed);
+  /// The list must be made for threads(). It returns when all is done.
+  void run(const std::shared_ptr<JobList>& jobs, Clock::duration* job_times = nullptr) {
+    jobs->begin_run();
     {
       const std::lock_guard lock(mutex_);
-      runs_.store(number + 1, std::memory_order_release);
+      if (jobs_ != jobs) latest_.store((jobs_ = jobs).get(), std::memory_order_relaxed);
+      runs_.fetch_add(1, std::memory_order_release);
     }
     wake_.notify_all();
-    work(0, number, job_times);
+    jobs->work(0, job_times);
   }
 
-  /// Whether a kernel has met one since the last call.
-  bool take_stray_index() { return std::exchange(stray_index_, 0) != 0; }
-
  private:
-  static constexpr int kSpins = 2000;  // some tens of microseconds
   /// Between runs. Waking a thread takes about as long.
   static constexpr std::chrono::microseconds kIdleSpin{100};
 
-  struct alignas(kCacheLine) Counter {
-    std::atomic<uint64_t> value{0};
-  };
-
-  /// Rounded up, so that a lone task is the caller's.
-  Range share(const Job& job, int owner) const {
-    const auto start = [&](int64_t thread) {
-      return static_cast<int>(ceil_div<int64_t>(job.tasks * thread, threads()));
-    };
-    return {start(owner), start(owner + 1)};
-  }
-
-  static void relax() {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("yield");
-#endif
-  }
-
-  void wait_for_done(uint64_t count) const {
-    for (int spins = 0; done_.load(std::memory_order_acquire) < count;) {
-      if (spins < kSpins) {
-        ++spins;
-        relax();
-      } else {
-        std::this_thread::yield();  // the thread that we wait for may need this core
-      }
-    }
-  }
-
-  /// Runs what is left of one thread's share of a job. Returns the last task that it ran, or else
-  /// `previous`.
-  int work_on_share(size_t job_index, int owner, uint64_t run, std::byte* scratch, int previous) {
-    const Job& job = jobs_[job_index];
-    const Range tasks = share(job, owner);
-    const auto start = [&](size_t index) { return share_starts_[index * threads() + owner]; };
-    const uint64_t first = run * start(jobs_.size()) + start(job_index);
-    std::atomic<uint64_t>& claimed = claimed_[owner].value;
-    uint64_t finished = 0;
-    for (uint64_t next = claimed.load(std::memory_order_relaxed); next < first + tasks.size();) {
-      if (!claimed.compare_exchange_weak(next, next + 1, std::memory_order_relaxed)) continue;
-      const int index = tasks.begin + static_cast<int>(next - first);
-      job.kernel(job.params,
-                 {index, job.tasks, previous, scratch, job.inputs, job.outputs, &stray_index_});
-      previous = index;
-      ++finished;
-      next = claimed.load(std::memory_order_relaxed);
-    }
-    if (finished > 0) done_.fetch_add(finished, std::memory_order_release);
-    return previous;
-  }
-
-  /// The run before this one is over, or it would not have begun.
-  void work(int worker, uint64_t run, Clock::duration* job_times) {
-    std::byte* scratch = scratch_.data() + worker * scratch_stride_;
-    uint64_t end = run * tasks_per_run_;
-    Clock::time_point began = job_times != nullptr ? Clock::now() : Clock::time_point();
-    for (size_t index = 0; index < jobs_.size(); ++index) {
-      end += jobs_[index].tasks;
-      int previous = work_on_share(index, worker, run, scratch, -1);
-      for (int i = 1; i < threads() && done_.load(std::memory_order_relaxed) < end; ++i)
-        previous = work_on_share(index, (worker + i) % threads(), run, scratch, previous);
-      wait_for_done(end);
-      if (job_times == nullptr) continue;
-      const Clock::time_point now = Clock::now();
-      job_times[index] = now - std::exchange(began, now);
-    }
-  }
-
+  /// A worker may be late, so it keeps its list alive. It finds no task left in a run that is over.
   void serve(int worker) {
+    std::shared_ptr<JobList> jobs;
     for (uint64_t served = 0;;) {
       const auto has_news = [&] { return runs_.load(std::memory_order_acquire) != served; };
       for (const auto until = Clock::now() + kIdleSpin; !has_news() && Clock::now() < until;)
@@ -172,7 +56,11 @@ class ThreadPool {
         if (stopping_) return;
       }
       served = runs_.load(std::memory_order_acquire);
-      work(worker, served - 1, nullptr);
+      if (latest_.load(std::memory_order_relaxed) != jobs.get()) {
+        const std::lock_guard lock(mutex_);
+        jobs = jobs_;
+      }
+      jobs->work(worker);
     }
   }
 
@@ -185,19 +73,12 @@ class ThreadPool {
     for (std::thread& worker : workers_) worker.join();
   }
 
-  // These counts go on from run to run.
-  alignas(kCacheLine) std::atomic<uint64_t> done_{0};
   alignas(kCacheLine) std::atomic<uint64_t> runs_{0};
-  std::vector<Job> jobs_;
-  std::vector<Counter> claimed_;        ///< Of each thread's shares.
-  std::vector<uint64_t> share_starts_;  ///< [job][thread]: its tasks in the jobs before.
-  uint64_t tasks_per_run_ = 0;
-  size_t scratch_stride_;
-  Memory scratch_;
+  std::atomic<const JobList*> latest_{nullptr};  ///< Tells of a new list without the lock.
+  std::shared_ptr<JobList> jobs_;
   std::mutex mutex_;
   std::condition_variable wake_;
   bool stopping_ = false;
-  int stray_index_ = 0;
   std::vector<std::thread> workers_;
 };
 

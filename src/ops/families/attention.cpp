@@ -64,7 +64,7 @@ void upgrade_attention(Graph& graph, Node& node, int opset) {
     return;
   const size_t last = mask->shape().size() - 1;
   const size_t keys = key->shape().size() - 2;
-  if (dims_of(mask)[last].same_as(dims_of(key)[keys])) return;
+  if (dims_of(mask)[last] == dims_of(key)[keys]) return;
   if (key->shape()[keys] != kUnknown && mask->shape()[last] > key->shape()[keys])
     fail_input("its mask is longer than its keys");
   Builder build(graph, node);

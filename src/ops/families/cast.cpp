@@ -22,10 +22,10 @@ void upgrade_cast(Graph& /*graph*/, Node& node, int /*opset*/) {
 
 template <class From, class To>
 KernelCall cast_call(const Node& node) {
-  const int count = extent_of(node.output()->shape());
+  const Dim count = count_of(node.output());
   return portable_kernel<kernels::cast<From, To>>(
-      "elementwise.h", CppName("cast", cpp_name<From>(), cpp_name<To>()), kernels::MapParams{count},
-      task_count(count, count));
+      "elementwise.h", CppName("cast", cpp_name<From>(), cpp_name<To>()),
+      Sized<kernels::MapParams>::of(count), task_count(count, count));
 }
 
 KernelCall cast_kernel(const Node& node) {

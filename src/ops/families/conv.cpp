@@ -8,49 +8,44 @@
 namespace quantc::inline ops {
 namespace {
 
-Types infer_conv(const Node& node) {
+template <Dims (*Rule)(const Node&)>
+Types infer_float_conv(const Node& node) {
   expect_float_inputs(node);
-  return {{DType::kF32, conv_output_shape(node)}};
+  return infer_from_dims<Rule>(node);
 }
 
 KernelCall conv_kernel(const Node& node) {
-  const kernels::FloatConvParams params{conv_window(node),
-                                        static_cast<int>(node.input(1)->shape()[0]),
-                                        static_cast<int>(node.attributes.integer("group", 1))};
-  const kernels::Window& w = params.window;
-  if (params.groups == w.channels && params.groups == params.filters) {
+  const WindowDims w = conv_window(node);
+  const int64_t filters = node.input(1)->shape()[0];
+  const int64_t groups = node.attributes.integer("group", 1);
+  const auto params = Sized<kernels::FloatConvParams>::of(w.sized(), filters, groups);
+  if (w.channels.is(groups) && groups == filters) {
     return portable_kernel<kernels::float_depthwise>(
         "conv.h", "float_depthwise", params,
-        task_count(multiply_adds(node), int64_t{w.batch} * w.channels * w.y.output));
+        task_count(open_multiply_adds(node), w.batch * w.channels * w.y.output));
   }
-  KernelCall call = portable_kernel<kernels::float_conv>(
-      "conv.h", "float_conv", params, task_count(multiply_adds(node), params.panels()));
-  call.scratch_bytes = sizeof(float) * kernels::kPanelColumns * static_cast<size_t>(params.depth());
-  return call;
-}
-
-Types infer_conv_transpose(const Node& node) {
-  expect_float_inputs(node);
-  return {{DType::kF32, transposed_conv_output_shape(node)}};
+  const Dim panels = w.batch * groups * ceil_div(w.y.output * w.x.output, kernels::kPanelColumns);
+  return portable_kernel<kernels::float_conv>(
+      "conv.h", "float_conv", params, task_count(open_multiply_adds(node), panels),
+      sizeof(float) * kernels::kPanelColumns * conv_depth(node));
 }
 
 /// On average, since a stride deals the taps out among neighbouring outputs.
-int64_t conv_transpose_depth(const Node& node) {
-  const kernels::Window w = transposed_conv_window(node);
+Dim conv_transpose_depth(const Node& node) {
+  const WindowDims w = transposed_conv_window(node);
   const int64_t channels = node.input(1)->shape()[0] / node.attributes.integer("group", 1);
-  return kernels::ceil_div(channels * w.taps(), int64_t{w.y.stride} * w.x.stride);
+  return ceil_div(channels * w.taps(), int64_t{w.y.stride} * w.x.stride);
 }
 
 KernelCall conv_transpose_kernel(const Node& node) {
-  const kernels::FloatConvTransposeParams params{
-      transposed_conv_window(node), static_cast<int>(node.output()->shape()[1]),
-      static_cast<int>(node.attributes.integer("group", 1))};
-  KernelCall call = portable_kernel<kernels::float_conv_transpose>(
+  const WindowDims w = transposed_conv_window(node);
+  const int64_t groups = node.attributes.integer("group", 1);
+  const auto params =
+      Sized<kernels::FloatConvTransposeParams>::of(w.sized(), node.output()->shape()[1], groups);
+  return portable_kernel<kernels::float_conv_transpose>(
       "conv_transpose.h", "float_conv_transpose", params,
-      task_count(multiply_adds(node), params.blocks()));
-  call.scratch_bytes = sizeof(float) * kernels::kPanelColumns *
-                       static_cast<size_t>(params.window.channels / params.groups);
-  return call;
+      task_count(open_multiply_adds(node), w.batch * groups * params.known.blocks_per_group()),
+      sizeof(float) * kernels::kPanelColumns * (w.channels / groups));
 }
 
 }  // namespace
@@ -61,20 +56,22 @@ Operators conv_operators() {
        .min_inputs = 2,
        .max_inputs = 3,
        .attributes = {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"},
-       .infer = infer_conv,
+       .infer = infer_float_conv<conv_dims>,
        .kernel = conv_kernel,
        .depth = conv_depth,
-       .dims = batch_as_input,
+       .dims = conv_dims,
+       .conditions = conv_conditions,
        .limits = kWindowLimits},
       {.name = "ConvTranspose",
        .min_inputs = 2,
        .max_inputs = 3,
        .attributes = {"auto_pad", "dilations", "group", "kernel_shape", "output_padding",
                       "output_shape", "pads", "strides"},
-       .infer = infer_conv_transpose,
+       .infer = infer_float_conv<transposed_conv_dims>,
        .kernel = conv_transpose_kernel,
        .depth = conv_transpose_depth,
-       .dims = batch_as_input,
+       .dims = transposed_conv_dims,
+       .conditions = conv_conditions,
        .limits = kWindowLimits},
   };
 }

@@ -16,8 +16,8 @@ Types infer_dynamic_quantize(const Node& node) {
 }
 
 KernelCall dynamic_quantize_kernel(const Node& node) {
-  const kernels::DynamicQuantizeParams params{extent_of(node.input(0)->shape()),
-                                              static_cast<int>(node.outputs().size())};
+  const auto params = Sized<kernels::DynamicQuantizeParams>::of(count_of(node.input(0)),
+                                                                std::ssize(node.outputs()));
   return portable_kernel<kernels::dynamic_quantize_linear>("dynamic_quantize.h",
                                                            "dynamic_quantize_linear", params, 1);
 }
@@ -50,29 +50,39 @@ Types infer_matmul_integer(const Node& node) {
 }
 
 KernelCall matmul_integer_kernel(const Node& node) {
-  const kernels::MatMulIntegerParams params{matmul_params(node), quantized_operand(node, 0),
-                                            quantized_operand(node, 1)};
+  const auto params = Sized<kernels::MatMulIntegerParams>::of(
+      matmul_params(node), quantized_operand(node, 0), quantized_operand(node, 1));
   return portable_kernel<kernels::matmul_integer>(
       "dynamic_quantize.h", "matmul_integer", params,
-      task_count(multiply_adds(node),
-                 int64_t{params.product.a_batch.count()} * params.product.rows));
+      task_count(open_multiply_adds(node), count_of(node.input(0)) / matmul_depth(node)));
+}
+
+void matmul_integer_conditions(const Node& node, Conditions& conditions) {
+  matmul_conditions(node, conditions);
+  for (const size_t side : {0, 1}) {
+    const Value* zero_points = node.input(side + 2);
+    const Dims dims = dims_of(node.input(side));
+    if (zero_points != nullptr && zero_points->type.count() != 1)
+      conditions.equal(count_of(zero_points), dims.size() > 1 ? dims[dims.size() - 2 + side] : 1);
+  }
 }
 
 Types infer_conv_integer(const Node& node) {
-  const Shape shape = unbiased_conv_output_shape(node);
+  const Shape shape = shape_of(unbiased_conv_dims(node));
   check_quantized_operand(node, 0, 1);
   check_quantized_operand(node, 1, shape[1]);
   return {{DType::kS32, shape}};
 }
 
 KernelCall conv_integer_kernel(const Node& node) {
-  const kernels::ConvIntegerParams params{conv_window(node),
-                                          static_cast<int>(node.input(1)->shape()[0]),
-                                          static_cast<int>(node.attributes.integer("group", 1)),
-                                          quantized_operand(node, 0), quantized_operand(node, 1)};
+  const WindowDims w = conv_window(node);
+  const int64_t filters = node.input(1)->shape()[0];
+  const auto params =
+      Sized<kernels::ConvIntegerParams>::of(w.sized(), filters, node.attributes.integer("group", 1),
+                                            quantized_operand(node, 0), quantized_operand(node, 1));
   return portable_kernel<kernels::conv_integer>(
       "dynamic_quantize.h", "conv_integer", params,
-      task_count(multiply_adds(node), int64_t{params.window.batch} * params.filters));
+      task_count(open_multiply_adds(node), w.batch * filters));
 }
 
 /// `operands` are MatMulInteger's. The result is spelled as ONNX Runtime's quantizer spells it.
@@ -107,7 +117,8 @@ Operators dynamic_quantize_operators() {
        .infer = infer_conv_integer,
        .kernel = conv_integer_kernel,
        .depth = conv_depth,
-       .dims = batch_as_input,
+       .dims = unbiased_conv_dims,
+       .conditions = conv_conditions,
        .limits = kWindowLimits},
       {.name = "DynamicQuantizeLinear",
        .infer = infer_dynamic_quantize,
@@ -121,6 +132,7 @@ Operators dynamic_quantize_operators() {
        .kernel = matmul_integer_kernel,
        .depth = matmul_depth,
        .dims = matmul_dims,
+       .conditions = matmul_integer_conditions,
        .limits = "One zero point, or a list by row or column"},
       {.name = "com.microsoft.DynamicQuantizeMatMul",
        .min_inputs = 3,

@@ -35,18 +35,22 @@ Dims range_dims(const Node& node) {
   }
   if (std::ranges::all_of(node.inputs(), known_tensor))
     return {dtype == DType::kF32 ? range_length<float>(node) : range_length<int64_t>(node)};
-  const Dim limit = elements_of(node.input(1))[0];
-  const bool counts = dtype != DType::kF32 && elements_of(node.input(0))[0].is(0) &&
-                      elements_of(node.input(2))[0].is(1) && limit.is_size();
-  return {counts ? limit : Dim::any_size()};
+  const auto argument = [&](size_t i) {
+    Dim element = elements_of(node.input(i))[0];
+    if (dtype != DType::kF32) return element;
+    const Dim whole = Dim::of(Operation::kFromFloat, element);
+    return Dim::of(Operation::kToFloat, whole) == element ? whole : Dim::any_number();
+  };
+  if (argument(0).is(0) && argument(2).is(1)) return {max(argument(1), 0)};
+  return {max((argument(0) - argument(1)) / argument(2) * -1, 0)};
 }
 
 KernelCall range_kernel(const Node& node) {
-  const int count = extent_of(node.output()->shape());
+  const Dim count = count_of(node.output());
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::arithmetic_sequence<T>>(
-        "sequence.h", CppName("arithmetic_sequence", cpp_name<T>()), kernels::MapParams{count},
-        task_count(count, count));
+        "sequence.h", CppName("arithmetic_sequence", cpp_name<T>()),
+        Sized<kernels::MapParams>::of(count), task_count(count, count));
   });
 }
 
@@ -110,7 +114,8 @@ Operators generator_operators() {
        .infer = infer_from_dims<range_dims>,
        .kernel = range_kernel,
        .upgrade = upgrade_range,
-       .dims = range_dims},
+       .dims = range_dims,
+       .settings = {1}},
       {.name = "Size", .rewrite = rewrite_size},
       {.name = "Trilu", .max_inputs = 2, .attributes = {"upper"}, .rewrite = rewrite_trilu},
   };

@@ -5,18 +5,14 @@
 namespace quantc::inline ops {
 namespace {
 
-kernels::GridSampleParams grid_sample_params(const Node& node) {
-  const Shape& x = node.input(0)->shape();
-  return {
-      extent_of(x, 0, 1),
-      extent_of(x, 1, 2),
-      extent_of(x, 2, 3),
-      extent_of(x, 3, 4),
-      extent_of(node.input(1)->shape(), 1, 3),
+Sized<kernels::GridSampleParams> grid_sample_params(const Node& node) {
+  const Dims x = dims_of(node.input(0));
+  return Sized<kernels::GridSampleParams>::of(
+      x[0], x[1], x[2], x[3], extent_of(dims_of(node.input(1)), 1, 3),
       static_cast<kernels::GridMode>(choice_of(node, "mode", {"bilinear", "nearest", "bicubic"})),
       static_cast<kernels::GridPadding>(
           choice_of(node, "padding_mode", {"zeros", "border", "reflection"})),
-      node.attributes.flag("align_corners") ? 1 : 0};
+      node.attributes.flag("align_corners") ? 1 : 0);
 }
 
 Dims grid_sample_dims(const Node& node) {
@@ -33,13 +29,17 @@ Dims grid_sample_dims(const Node& node) {
   return {image[0], image[1], grid[1], grid[2]};
 }
 
+void grid_sample_conditions(const Node& node, Conditions& conditions) {
+  const Dims grid = dims_of(node.input(1));
+  conditions.equal(grid[0], dims_of(node.input(0))[0]);
+  conditions.equal(grid[3], 2);
+}
+
 KernelCall grid_sample_kernel(const Node& node) {
   constexpr int64_t kTaps = 4;
-  const kernels::GridSampleParams params = grid_sample_params(node);
   return portable_kernel<kernels::grid_sample>(
-      "resample.h", "grid_sample", params,
-      task_count(node.output()->type.count() * kTaps,
-                 int64_t{params.batch} * params.output_pixels));
+      "resample.h", "grid_sample", grid_sample_params(node),
+      task_count(count_of(node.output()) * kTaps, extent_of(dims_of(node.input(1)), 0, 3)));
 }
 
 /// Opset 20 renamed two modes.
@@ -60,6 +60,7 @@ Operators grid_sample_operators() {
        .kernel = grid_sample_kernel,
        .upgrade = upgrade_grid_sample,
        .dims = grid_sample_dims,
+       .conditions = grid_sample_conditions,
        .limits = "2-D images"},
   };
 }

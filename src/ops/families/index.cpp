@@ -8,6 +8,8 @@
 namespace quantc::inline ops {
 namespace {
 
+using SizedSlices = Sized<kernels::IndexedSlices>;
+
 kernels::Indices indices_of(const Node& node) {
   return {node.input(1)->dtype() == DType::kS64 ? 1 : 0};
 }
@@ -41,27 +43,51 @@ Dims gather_dims(const Node& node) {
   return dims;
 }
 
+/// Indices that count positions, as into a table of position codes, bound the axis that they count.
+void gather_conditions(const Node& node, Conditions& conditions) {
+  const Dim extent = dims_of(node.input(0))[indexed_axis(node)];
+  const Value* indices = node.input(1);
+  for (const Node* source = indices->producer();
+       source != nullptr && (operator_of(*source).is_view || source->op == "Expand");
+       source = indices->producer())
+    indices = source->input(0);
+  Dims known;
+  if (const Tensor* constant = indices->constant(); constant != nullptr && constant->count() > 0) {
+    const auto [least, most] = std::ranges::minmax(constant->as_vector<int64_t>());
+    known = {least, most};
+  } else if (const Node* range = produced_by(indices, "Range")) {
+    const Dim first = elements_of(range->input(0))[0];
+    known = {first, first + (count_of(indices) - 1) * elements_of(range->input(2))[0]};
+  }
+  for (const Dim& index : known) {
+    conditions.at_least(extent, index + 1);
+    conditions.at_least(extent + index, 0);
+  }
+}
+
 /// One constant index picks a slice.
-std::optional<StridedRead> gathered_read(const Node& node, const Ints& strides) {
+std::optional<StridedRead> gathered_read(const Node& node, const Dims& strides) {
   const Tensor* indices = node.input(1)->constant();
   if (indices == nullptr || indices->count() != 1) return std::nullopt;
   const size_t axis = indexed_axis(node);
   const int64_t index = indices->as_vector<int64_t>()[0];
   StridedRead read{strides,
-                   (index < 0 ? index + node.input(0)->shape()[axis] : index) * strides[axis]};
+                   (index + (index < 0 ? dims_of(node.input(0))[axis] : 0)) * strides[axis]};
   read.strides.insert(read.strides.erase(read.strides.begin() + static_cast<ptrdiff_t>(axis)),
                       indices->shape().size(), 0);
   return read;
 }
 
 KernelCall gather_kernel(const Node& node) {
-  const kernels::GatherParams params{lines_along(node.input(0)->shape(), indexed_axis(node)),
-                                     indices_of(node), extent_of(node.input(1)->shape())};
-  const int tasks =
-      task_count(node.output()->type.count(), int64_t{params.data.outer} * params.index_count);
+  const Dims data = dims_of(node.input(0));
+  const size_t axis = indexed_axis(node);
+  const Dim indices = count_of(node.input(1));
+  const auto params =
+      Sized<kernels::GatherParams>::of(lines_along(data, axis), indices_of(node), indices);
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::gather<T>>("index.h", CppName("gather", cpp_name<T>()), params,
-                                               tasks);
+    return portable_kernel<kernels::gather<T>>(
+        "index.h", CppName("gather", cpp_name<T>()), params,
+        task_count(count_of(node.output()), extent_of(data, 0, axis) * indices));
   });
 }
 
@@ -79,12 +105,27 @@ Dims indexed_elements_dims(const Node& node) {
   return dims_of(node.input(1));
 }
 
-kernels::IndexedSlices indexed_elements(const Node& node) {
+/// A scatter's updates are shaped as `indexed`.
+void require_updates(const Node& node, const Dims& indexed, Conditions& conditions) {
+  for (size_t i = 0; node.input(2) != nullptr && i < indexed.size(); ++i)
+    conditions.equal(dims_of(node.input(2))[i], indexed[i]);
+}
+
+void indexed_elements_conditions(const Node& node, Conditions& conditions) {
+  const Dims indices = dims_of(node.input(1));
+  for (size_t i = 0; i < indices.size(); ++i) {
+    if (i != indexed_axis(node)) conditions.at_least(dims_of(node.input(0))[i], indices[i]);
+  }
+  require_updates(node, indices, conditions);
+}
+
+SizedSlices indexed_elements(const Node& node) {
   const size_t axis = indexed_axis(node);
-  Ints strides = dense_strides(node.input(0)->shape());
-  const auto indexed =
-      make_strides({node.input(0)->shape()[axis]}, {std::exchange(strides[axis], 0)});
-  return {make_strides(node.input(1)->shape(), strides), indexed, indices_of(node), 1};
+  const Dims data = dims_of(node.input(0));
+  Dims strides = dense_strides(data);
+  const auto indexed = make_strides({data[axis]}, {std::exchange(strides[axis], 0)});
+  return SizedSlices::of(make_strides(dims_of(node.input(1)), strides), indexed, indices_of(node),
+                         1);
 }
 
 /// The shape of what the ...ND operators read or write.
@@ -107,28 +148,33 @@ Dims indexed_slices_dims(const Node& node) {
   return dims;
 }
 
-kernels::IndexedSlices indexed_slices(const Node& node) {
-  const Shape& data = node.input(0)->shape();
-  const Ints strides = dense_strides(data);
-  Shape entries = node.input(1)->shape();
-  const int64_t batch = node.attributes.integer("batch_dims", 0);
-  const int64_t end = batch + entries.back();
-  entries.pop_back();
-  Ints entry_strides(strides.begin(), strides.begin() + batch);
-  entry_strides.resize(entries.size());
-  return {make_strides(entries, entry_strides),
-          make_strides({data.begin() + batch, data.begin() + end},
-                       {strides.begin() + batch, strides.begin() + end}),
-          indices_of(node), extent_of(data, static_cast<size_t>(end), data.size())};
+void indexed_slices_conditions(const Node& node, Conditions& conditions) {
+  for (int64_t i = 0; i < node.attributes.integer("batch_dims", 0); ++i)
+    conditions.equal(dims_of(node.input(0))[i], dims_of(node.input(1))[i]);
+  require_updates(node, indexed_slices_dims(node), conditions);
 }
 
-template <kernels::IndexedSlices (*Slices)(const Node&)>
+SizedSlices indexed_slices(const Node& node) {
+  const Dims data = dims_of(node.input(0));
+  const Dims strides = dense_strides(data);
+  Dims entries = dims_of(node.input(1));
+  const int64_t batch = node.attributes.integer("batch_dims", 0);
+  const int64_t end = batch + entries.back().number();
+  entries.pop_back();
+  Dims entry_strides(strides.begin(), strides.begin() + batch);
+  entry_strides.resize(entries.size());
+  return SizedSlices::of(make_strides(entries, entry_strides),
+                         make_strides({data.begin() + batch, data.begin() + end},
+                                      {strides.begin() + batch, strides.begin() + end}),
+                         indices_of(node), extent_of(data, static_cast<size_t>(end), data.size()));
+}
+
+template <SizedSlices (*Slices)(const Node&)>
 KernelCall gather_slices_kernel(const Node& node) {
-  const kernels::IndexedSlices params = Slices(node);
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::gather_slices<T>>(
-        "index.h", CppName("gather_slices", cpp_name<T>()), params,
-        task_count(node.output()->type.count(), params.entries.count()));
+        "index.h", CppName("gather_slices", cpp_name<T>()), Slices(node),
+        task_count(count_of(node.output()), count_of(node.input(1))));
   });
 }
 
@@ -149,10 +195,10 @@ Types infer_scatter(const Node& node) {
   return {node.input(0)->type};
 }
 
-template <kernels::IndexedSlices (*Slices)(const Node&)>
+template <SizedSlices (*Slices)(const Node&)>
 KernelCall scatter_kernel(const Node& node) {
-  const kernels::ScatterParams params{Slices(node), extent_of(node.output()->shape()),
-                                      scatter_reduction(node)};
+  const auto params = Sized<kernels::ScatterParams>::of(Slices(node), count_of(node.output()),
+                                                        scatter_reduction(node));
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::scatter_slices<T>>(
         "index.h", CppName("scatter_slices", cpp_name<T>()), params, 1);
@@ -181,7 +227,8 @@ Operators index_operators() {
        .kernel = gather_kernel,
        .moves_elements = true,
        .strided = gathered_read,
-       .dims = gather_dims},
+       .dims = gather_dims,
+       .conditions = gather_conditions},
       {.name = "GatherElements",
        .min_inputs = 2,
        .max_inputs = 2,
@@ -189,7 +236,8 @@ Operators index_operators() {
        .infer = infer_from_dims<indexed_elements_dims>,
        .kernel = gather_slices_kernel<indexed_elements>,
        .moves_elements = true,
-       .dims = indexed_elements_dims},
+       .dims = indexed_elements_dims,
+       .conditions = indexed_elements_conditions},
       {.name = "GatherND",
        .min_inputs = 2,
        .max_inputs = 2,
@@ -198,7 +246,8 @@ Operators index_operators() {
        .kernel = gather_slices_kernel<indexed_slices>,
        .upgrade = upgrade_nd_indices,
        .moves_elements = true,
-       .dims = indexed_slices_dims},
+       .dims = indexed_slices_dims,
+       .conditions = indexed_slices_conditions},
       {.name = "Scatter",
        .min_inputs = 3,
        .max_inputs = 3,
@@ -211,6 +260,7 @@ Operators index_operators() {
        .infer = infer_scatter<indexed_elements_dims>,
        .kernel = scatter_kernel<indexed_elements>,
        .dims = dims_as_input,
+       .conditions = indexed_elements_conditions,
        .limits = "No reduction max or min"},
       {.name = "ScatterND",
        .min_inputs = 3,
@@ -220,6 +270,7 @@ Operators index_operators() {
        .kernel = scatter_kernel<indexed_slices>,
        .upgrade = upgrade_nd_indices,
        .dims = dims_as_input,
+       .conditions = indexed_slices_conditions,
        .limits = "No reduction max or min"},
   };
 }

@@ -3,6 +3,7 @@
 #include "ops/binary.h"
 #include "ops/families.h"
 #include "ops/matmul.h"
+#include "ops/resize.h"
 #include "ops/shape_rules.h"
 #include "ops/window.h"
 
@@ -11,97 +12,124 @@ namespace {
 
 void expect_quantized(const Value* value) { expect_dtype(value, {DType::kU8, DType::kS8}); }
 
-Types formatted(const Node& node, Shape shape) {
-  return {{OutputFormat::of(node).dtype, std::move(shape)}};
+template <Dims (*Rule)(const Node&)>
+Types infer_formatted(const Node& node) {
+  return {{OutputFormat::of(node).dtype, shape_of(Rule(node))}};
 }
 
-Types infer_int_layer(const Node& node) {
+template <Dims (*Rule)(const Node&)>
+Types infer_looked_up(const Node& node) {
+  expect_quantized(node.input(0));
+  return {{node.input(1)->dtype(), shape_of(Rule(node))}};
+}
+
+Dims int_layer_dims(const Node& node) {
   const IntLayer layer = IntLayer::of(node);
   for (const Value* value : {layer.data, layer.weights, layer.residual}) expect_quantized(value);
-  Shape shape = layer.data->shape();
+  Dims dims = dims_of(layer.data);
   if (node.op == kIntConv) {
-    shape = conv_output_shape(node);
+    dims = conv_dims(node);
   } else if (node.op == kIntConvTranspose) {
-    shape = window_output_shape(node, layer_window(node), layer.channels());
+    dims = window_output_dims(node, layer_window(node), layer.channels());
   } else {
-    if (shape.empty() || !may_equal(shape.back(), layer.depth()))
+    if (dims.empty() || !may_equal(dims.back().extent(), layer.depth()))
       fail_input("its data does not suit its weights");
-    shape.back() = layer.channels();
+    dims.back() = layer.channels();
   }
-  if (layer.residual != nullptr && !may_equal(layer.residual->shape(), shape))
+  if (layer.residual != nullptr && !may_equal(layer.residual->shape(), shape_of(dims)))
     fail_input("its residual has the wrong shape");
-  return formatted(node, shape);
+  return dims;
 }
 
-int64_t int_layer_depth(const Node& node) { return IntLayer::of(node).depth(); }
-
-/// Only one in stride x stride taps meets each output.
-int64_t int_transposed_depth(const Node& node) {
-  const kernels::Window window = layer_window(node);
-  return kernels::ceil_div<int64_t>(int_layer_depth(node),
-                                    int64_t{window.y.stride} * window.x.stride);
+void int_layer_conditions(const Node& node, Conditions& conditions) {
+  const IntLayer layer = IntLayer::of(node);
+  if (node.op != kIntDense) conv_conditions(node, conditions);
+  if (!layer_window(node).channels.is_known()) fail_input("its channels are open");
+  const Dims dims = dims_of(node.output());
+  for (size_t i = 0; layer.residual != nullptr && i < dims.size(); ++i)
+    conditions.equal(dims[i], dims_of(layer.residual)[i]);
+  if (node.op != kIntConvTranspose) return;
+  // Each phase has the same taps at every shape, and some output.
+  const WindowDims window = layer_window(node);
+  for (const AxisDims& axis : {window.y, window.x}) {
+    if (!axis.pad_begin.is_known()) fail_input("its padding depends on an open axis");
+    if (!axis.output.is_known()) conditions.at_least(axis.output, axis.stride);
+  }
 }
 
-Types infer_int_matmul(const Node& node) { return formatted(node, matmul_shape(node)); }
+/// Only one in stride x stride taps of a transposed one meets each output.
+Dim int_layer_depth(const Node& node) {
+  Dim depth = IntLayer::of(node).depth();
+  if (node.op != kIntConvTranspose) return depth;
+  const WindowDims window = layer_window(node);
+  return ceil_div(depth, int64_t{window.y.stride} * window.x.stride);
+}
 
-Types infer_int_binary(const Node& node) {
+Dims int_matmul_dims(const Node& node) {
+  matmul_shape(node);  // refuses factors that do not suit each other
+  return matmul_dims(node);
+}
+
+void int_matmul_conditions(const Node& node, Conditions& conditions) {
+  matmul_conditions(node, conditions);
+  conditions.at_least(kMostProducts, matmul_depth(node));
+}
+
+Dims int_binary_dims(const Node& node) {
   for (const Value* input : node.inputs()) expect_quantized(input);
-  return formatted(node, broadcast_of_inputs(node));
+  broadcast_of_inputs(node);  // refuses what does not broadcast
+  return broadcast_dims(dims_of(node.input(0)), dims_of(node.input(1)));
 }
 
-Types infer_formatted_map(const Node& node) { return formatted(node, node.input(0)->shape()); }
-
-Types infer_int_table(const Node& node) {
-  expect_quantized(node.input(0));
-  return {{node.input(1)->dtype(), node.input(0)->shape()}};
-}
-
-Types infer_pixel_table(const Node& node) {
-  Shape shape = node.input(0)->shape();
+Dims pixel_table_dims(const Node& node) {
+  Dims dims = dims_of(node.input(0));
   if (node.attributes.get<int64_t>("axis") == 1)
-    std::rotate(shape.begin() + 1, shape.end() - 1, shape.end());
-  return {{node.input(1)->dtype(), shape}};
+    std::rotate(dims.begin() + 1, dims.end() - 1, dims.end());
+  return dims;
 }
 
-Types infer_int_average_pool(const Node& node) {
-  expect_quantized(node.input(0));
-  const kernels::Window window = pool_window(node);
-  return formatted(node, window_output_shape(node, window, window.channels));
+void int_pool_conditions(const Node& node, Conditions& conditions) {
+  pool_conditions(node, conditions);
+  conditions.at_least(kMostPooled, pool_window(node).taps());
 }
 
-Types infer_int_resize(const Node& node) {
-  Shape shape = node.input(0)->shape();
-  if (shape.size() == 4) shape[2] = node.input(1)->shape()[0];
-  shape.back() = node.input(2)->shape()[0];
-  return formatted(node, shape);
+void int_softmax_conditions(const Node& node, Conditions& conditions) {
+  conditions.at_least(kLongestSoftmax, dims_of(node.input(0))[axis_of(node)]);
 }
 
-Operator integer_operator(std::string_view name, size_t inputs,
-                          std::vector<std::string_view> attributes, Types (*infer)(const Node&),
-                          int64_t (*depth)(const Node&) = nullptr) {
-  attributes.insert(attributes.end(), {"to", "zero_point", "low", "high", "activation", "alpha",
-                                       "beta", "inverse_scale"});
-  return {.name = name,
-          .min_inputs = inputs,
-          .max_inputs = inputs,
-          .attributes = std::move(attributes),
-          .infer = infer,
-          .depth = depth};
+/// Its terms go by the entries of its axis.
+void term_conditions(const Node& node, Conditions& conditions) {
+  if (node.attributes.has("axis"))
+    conditions.equal(dims_of(node.input(0))[axis_of(node)], count_of(node.input(1)));
 }
 
-Operator integer_layer(std::string_view name, std::vector<std::string_view> attributes,
-                       int64_t (*depth)(const Node&) = int_layer_depth) {
+/// `op` with the attributes of an OutputFormat, and this shape rule.
+template <Dims (*Rule)(const Node&)>
+Operator formatted(Operator op) {
+  op.attributes.insert(op.attributes.end(), {"to", "zero_point", "low", "high", "activation",
+                                             "alpha", "beta", "inverse_scale"});
+  op.infer = infer_formatted<Rule>;
+  op.dims = Rule;
+  return op;
+}
+
+Operator integer_layer(std::string_view name, std::vector<std::string_view> attributes) {
   attributes.insert(attributes.end(),
                     {"input_zero_point", "residual_zero_point", "residual_multiplier"});
-  Operator op = integer_operator(name, 4, std::move(attributes), infer_int_layer, depth);
-  op.max_inputs = IntLayer::kOutputTermsInput + 1;
-  return op;
+  return formatted<int_layer_dims>({.name = name,
+                                    .min_inputs = 4,
+                                    .max_inputs = IntLayer::kOutputTermsInput + 1,
+                                    .attributes = std::move(attributes),
+                                    .depth = int_layer_depth,
+                                    .conditions = int_layer_conditions});
 }
 
-Operator quantize_operator() {
-  Operator op = integer_operator(kQuantize, 2, {"axis"}, infer_formatted_map);
-  op.max_inputs = 4;
-  return op;
+Operator integer_binary(std::string_view name) {
+  return formatted<int_binary_dims>({.name = name,
+                                     .min_inputs = 2,
+                                     .max_inputs = 2,
+                                     .attributes = {"input_zero_points", "multipliers"},
+                                     .conditions = require_broadcast});
 }
 
 }  // namespace
@@ -110,24 +138,57 @@ Operators integer_operators() {
   return {
       integer_layer(kIntConv,
                     {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"}),
-      integer_layer(kIntConvTranspose, {"group", "window_x", "window_y"}, int_transposed_depth),
+      integer_layer(kIntConvTranspose, {"auto_pad", "dilations", "group", "kernel_shape",
+                                        "output_padding", "output_shape", "pads", "strides"}),
       integer_layer(kIntDense, {}),
-      integer_operator(kIntMatMul, 2, {"input_zero_points", "multiplier"}, infer_int_matmul,
-                       matmul_depth),
-      integer_operator(kIntAdd, 2, {"input_zero_points", "multipliers"}, infer_int_binary),
-      integer_operator(kIntMul, 2, {"input_zero_points", "multipliers"}, infer_int_binary),
-      integer_operator(kIntAffine, 3, {"axis"}, infer_formatted_map),
-      integer_operator(kIntTable, 2, {}, infer_int_table),
-      integer_operator(kIntAveragePool, 1,
-                       {"auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads",
-                        "strides", "input_scale", "input_zero_point", "output_scale"},
-                       infer_int_average_pool),
-      integer_operator(kIntResize, 5, {"input_zero_point", "multiplier"}, infer_int_resize),
-      integer_operator(kIntSoftmax, 1, {"axis", "input_scale", "output_scale"},
-                       infer_formatted_map),
-      integer_operator(kIntLayerNorm, 3, {"epsilon", "input_scale"}, infer_formatted_map),
-      quantize_operator(),
-      integer_operator(kPixelTable, 2, {"axis", "reversed"}, infer_pixel_table),
+      integer_binary(kIntAdd),
+      integer_binary(kIntMul),
+      formatted<int_matmul_dims>({.name = kIntMatMul,
+                                  .min_inputs = 2,
+                                  .max_inputs = 2,
+                                  .attributes = {"input_zero_points", "multiplier"},
+                                  .depth = matmul_depth,
+                                  .conditions = int_matmul_conditions}),
+      formatted<dims_as_input>({.name = kIntAffine,
+                                .min_inputs = 3,
+                                .max_inputs = 3,
+                                .attributes = {"axis"},
+                                .conditions = term_conditions}),
+      formatted<pool_dims>(
+          {.name = kIntAveragePool,
+           .attributes = {"auto_pad", "ceil_mode", "count_include_pad", "kernel_shape", "pads",
+                          "strides", "input_scale", "input_zero_point", "output_scale"},
+           .conditions = int_pool_conditions}),
+      formatted<resize_dims>({.name = kIntResize,
+                              .max_inputs = 4,
+                              .attributes = {"coordinate_transformation_mode", "cubic_coeff_a",
+                                             "exclude_outside", "extrapolation_value", "mode",
+                                             "nearest_mode", "input_zero_point", "multiplier"},
+                              .conditions = resize_conditions,
+                              .settings = {1, 2, 3}}),
+      formatted<dims_as_input>({.name = kIntSoftmax,
+                                .attributes = {"axis", "input_scale", "output_scale"},
+                                .conditions = int_softmax_conditions}),
+      formatted<dims_as_input>({.name = kIntLayerNorm,
+                                .min_inputs = 3,
+                                .max_inputs = 3,
+                                .attributes = {"epsilon", "input_scale"}}),
+      formatted<dims_as_input>({.name = kQuantize,
+                                .min_inputs = 2,
+                                .max_inputs = 4,
+                                .attributes = {"axis"},
+                                .conditions = term_conditions}),
+      {.name = kIntTable,
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .infer = infer_looked_up<dims_as_input>,
+       .dims = dims_as_input},
+      {.name = kPixelTable,
+       .min_inputs = 2,
+       .max_inputs = 2,
+       .attributes = {"axis", "reversed"},
+       .infer = infer_looked_up<pixel_table_dims>,
+       .dims = pixel_table_dims},
   };
 }
 

@@ -11,8 +11,13 @@ size_t line_axis(const Node& node, int64_t fallback = -1) {
   return normalize_axis(node.attributes.integer("axis", fallback), node.input(0)->rank());
 }
 
-int line_tasks(const kernels::Lines& lines) {
-  return task_count(int64_t{lines.count()} * lines.extent, lines.count());
+Sized<kernels::Lines> lines_of(const Node& node, size_t axis) {
+  return lines_along(dims_of(node.input(0)), axis);
+}
+
+Dim line_tasks(const Node& node, size_t axis) {
+  const Dim count = count_of(node.input(0));
+  return task_count(count, count / dims_of(node.input(0))[axis]);
 }
 
 Types infer_softmax(const Node& node) {
@@ -22,9 +27,9 @@ Types infer_softmax(const Node& node) {
 
 template <bool Logarithm>
 KernelCall softmax_kernel(const Node& node) {
-  const kernels::Lines lines = lines_along(node.input(0)->shape(), line_axis(node));
+  const size_t axis = line_axis(node);
   return portable_kernel<kernels::softmax<Logarithm>>("lines.h", CppName("softmax", Logarithm),
-                                                      lines, line_tasks(lines));
+                                                      lines_of(node, axis), line_tasks(node, axis));
 }
 
 /// Before opset 13, both softmaxes ran over all axes from `axis` on.
@@ -33,7 +38,7 @@ void upgrade_softmax(Graph& graph, Node& node, int opset) {
   if (opset >= 13 || input == nullptr) return;
   const size_t axis = line_axis(node, 1);
   node.attributes.set("axis", static_cast<int64_t>(axis));
-  if (extent_of(input->shape(), axis + 1, input->shape().size()) == 1) return;
+  if (extent_of(dims_of(input), axis + 1, input->shape().size()).is(1)) return;
   Builder build(graph, node);
   Value* flat = build.add(node.op, {build.add("Flatten", {input}, node.attributes)});
   turn_into(node, "Reshape", {flat, build.add("Shape", {input})});
@@ -51,22 +56,26 @@ Types infer_cumulative_sum(const Node& node) {
 }
 
 KernelCall cumulative_sum_kernel(const Node& node) {
-  const kernels::CumSumParams params{lines_along(node.input(0)->shape(), cumulative_axis(node)),
-                                     node.attributes.flag("exclusive") ? 1 : 0,
-                                     node.attributes.flag("reverse") ? 1 : 0};
+  const size_t axis = cumulative_axis(node);
+  const auto params = Sized<kernels::CumSumParams>::of(lines_of(node, axis),
+                                                       node.attributes.flag("exclusive") ? 1 : 0,
+                                                       node.attributes.flag("reverse") ? 1 : 0);
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::cumulative_sum<T>>(
-        "lines.h", CppName("cumulative_sum", cpp_name<T>()), params, line_tasks(params.lines));
+        "lines.h", CppName("cumulative_sum", cpp_name<T>()), params, line_tasks(node, axis));
   });
 }
 
-KernelCall ranking_call(const Node& node, const kernels::RankingParams& params) {
-  KernelCall call = with_numeric_type(node.input(0)->dtype(), [&]<class T>(T) {
+KernelCall ranking_call(const Node& node, size_t axis, const Dim& kept,
+                        const kernels::RankingParams& order) {
+  Sized<kernels::RankingParams> p{order};
+  p.set(p->lines, lines_of(node, axis));
+  p.set(p->kept, kept);
+  return with_numeric_type(node.input(0)->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::rank_lines<T>>("lines.h", CppName("rank_lines", cpp_name<T>()),
-                                                   params, line_tasks(params.lines));
+                                                   p, line_tasks(node, axis),
+                                                   sizeof(int) * dims_of(node.input(0))[axis]);
   });
-  call.scratch_bytes = sizeof(int) * static_cast<size_t>(params.lines.extent);
-  return call;
 }
 
 Dims arg_dims(const Node& node) {
@@ -81,12 +90,11 @@ Dims arg_dims(const Node& node) {
 }
 
 KernelCall arg_kernel(const Node& node) {
-  return ranking_call(node, {.lines = lines_along(node.input(0)->shape(), line_axis(node, 0)),
-                             .kept = 1,
-                             .largest_first = node.op == "ArgMax" ? 1 : 0,
-                             .last_wins_ties = node.attributes.flag("select_last_index") ? 1 : 0,
-                             .values_output = -1,
-                             .indices_output = 0});
+  return ranking_call(node, line_axis(node, 0), 1,
+                      {.largest_first = node.op == "ArgMax" ? 1 : 0,
+                       .last_wins_ties = node.attributes.flag("select_last_index") ? 1 : 0,
+                       .values_output = -1,
+                       .indices_output = 0});
 }
 
 Operator arg_operator(std::string_view name) {
@@ -117,14 +125,18 @@ Types infer_top_k(const Node& node) {
   return {{node.input(0)->dtype(), shape}, {DType::kS64, shape}};
 }
 
+void top_k_conditions(const Node& node, Conditions& conditions) {
+  const size_t axis = line_axis(node);
+  conditions.at_least(dims_of(node.input(0))[axis], dims_of(node.output())[axis]);
+}
+
 KernelCall top_k_kernel(const Node& node) {
   const size_t axis = line_axis(node);
-  return ranking_call(node, {.lines = lines_along(node.input(0)->shape(), axis),
-                             .kept = static_cast<int>(node.output()->shape()[axis]),
-                             .largest_first = node.attributes.integer("largest", 1) != 0 ? 1 : 0,
-                             .last_wins_ties = 0,
-                             .values_output = 0,
-                             .indices_output = node.outputs().size() > 1 ? 1 : -1});
+  return ranking_call(node, axis, dims_of(node.output())[axis],
+                      {.largest_first = node.attributes.integer("largest", 1) != 0 ? 1 : 0,
+                       .last_wins_ties = 0,
+                       .values_output = 0,
+                       .indices_output = node.outputs().size() > 1 ? 1 : -1});
 }
 
 void upgrade_top_k(Graph& graph, Node& node, int /*opset*/) {
@@ -165,6 +177,8 @@ Operators line_operators() {
        .kernel = top_k_kernel,
        .upgrade = upgrade_top_k,
        .dims = top_k_dims,
+       .conditions = top_k_conditions,
+       .settings = {1},
        .needs_all_outputs = true},
   };
 }

@@ -78,13 +78,14 @@ Types infer_where(const Node& node) {
 
 KernelCall where_kernel(const Node& node) {
   const auto strides =
-      broadcast_strides(node.output()->shape(),
-                        {node.input(0)->shape(), node.input(1)->shape(), node.input(2)->shape()});
-  const int count = strides[0].count();
+      broadcast_strides(dims_of(node.output()),
+                        {dims_of(node.input(0)), dims_of(node.input(1)), dims_of(node.input(2))});
+  const Dim count = count_of(node.output());
   return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::where<T>>(
         "logic.h", CppName("where", cpp_name<T>()),
-        kernels::WhereParams{strides[0], strides[1], strides[2]}, task_count(count, count));
+        Sized<kernels::WhereParams>::of(strides[0], strides[1], strides[2]),
+        task_count(count, count));
   });
 }
 

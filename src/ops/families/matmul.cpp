@@ -12,18 +12,18 @@ namespace {
 
 /// An operand as a stack of matrices, after any transposition.
 struct Matrices {
-  Shape batch;
-  int64_t rows;
-  int64_t columns;
+  Dims batch;
+  Dim rows;
+  Dim columns;
   bool transposed;
 
-  kernels::MatrixStrides strides() const {
-    return transposed ? kernels::MatrixStrides{1, static_cast<int>(rows)}
-                      : kernels::MatrixStrides{static_cast<int>(columns), 1};
+  Sized<kernels::MatrixStrides> strides() const {
+    return Sized<kernels::MatrixStrides>::of(transposed ? 1 : columns, transposed ? rows : 1);
   }
-  kernels::Strides batch_strides(const Shape& full_batch) const {
-    Ints strides = broadcast_strides(batch, full_batch.size());
-    for (int64_t& stride : strides) stride *= rows * columns;
+
+  SizedStrides batch_strides(const Dims& full_batch) const {
+    Dims strides = broadcast_strides(batch, full_batch.size());
+    for (Dim& stride : strides) stride = stride * rows * columns;
     return make_strides(full_batch, strides);
   }
 };
@@ -31,9 +31,9 @@ struct Matrices {
 /// A vector is a row on the left and a column on the right.
 Matrices operand(const Node& node, size_t position) {
   expect_rank_at_least(node.input(position), 1);
-  Shape shape = node.input(position)->shape();
+  Dims shape = dims_of(node.input(position));
   if (shape.size() == 1) shape.insert(position == 0 ? shape.begin() : shape.end(), 1);
-  Matrices matrices{Shape(shape.begin(), shape.end() - 2), shape[shape.size() - 2], shape.back(),
+  Matrices matrices{Dims(shape.begin(), shape.end() - 2), shape[shape.size() - 2], shape.back(),
                     node.attributes.flag(position == 0 ? "transA" : "transB")};
   if (matrices.transposed) std::swap(matrices.rows, matrices.columns);
   return matrices;
@@ -80,11 +80,13 @@ void upgrade_gemm(Graph& graph, Node& node, int opset) {
 }
 
 KernelCall matmul_kernel(const Node& node) {
-  const kernels::MatMulParams params = matmul_params(node);
-  KernelCall call = portable_kernel<kernels::float_matmul>(
-      "matmul.h", "float_matmul", params, task_count(multiply_adds(node), params.panels()));
-  call.scratch_bytes = sizeof(float) * kernels::kPanelColumns * static_cast<size_t>(params.depth);
-  return call;
+  const Matrices a = operand(node, 0);
+  const Matrices b = operand(node, 1);
+  const Dim panels =
+      product_of(broadcast_dims(a.batch, b.batch)) * ceil_div(b.columns, kernels::kPanelColumns);
+  return portable_kernel<kernels::float_matmul>("matmul.h", "float_matmul", matmul_params(node),
+                                                task_count(open_multiply_adds(node), panels),
+                                                sizeof(float) * kernels::kPanelColumns * a.columns);
 }
 
 }  // namespace
@@ -92,11 +94,11 @@ KernelCall matmul_kernel(const Node& node) {
 Shape matmul_shape(const Node& node) {
   const Matrices a = operand(node, 0);
   const Matrices b = operand(node, 1);
-  if (!may_equal(a.columns, b.rows)) {
+  if (!may_equal(a.columns.extent(), b.rows.extent())) {
     fail_input("cannot multiply {} by {}; check the input's shape",
                to_string(node.input(0)->shape()), to_string(node.input(1)->shape()));
   }
-  broadcast(a.batch, b.batch);  // refuses batches that differ
+  broadcast(shape_of(a.batch), shape_of(b.batch));  // refuses batches that differ
   return shape_of(matmul_dims(node));
 }
 
@@ -114,24 +116,31 @@ Dims matmul_dims(const Node& node) {
   return dims;
 }
 
-int64_t matmul_depth(const Node& node) { return operand(node, 0).columns; }
-
-kernels::MatMulParams matmul_params(const Node& node) {
+void matmul_conditions(const Node& node, Conditions& conditions) {
   const Matrices a = operand(node, 0);
   const Matrices b = operand(node, 1);
-  const Shape batch = broadcast(a.batch, b.batch);
-  const Ints c = broadcast_strides(node.input(2) != nullptr ? node.input(2)->shape() : Shape{}, 2);
-  return {.rows = static_cast<int>(a.rows),
-          .depth = static_cast<int>(a.columns),
-          .columns = static_cast<int>(b.columns),
-          .a = a.strides(),
-          .b = b.strides(),
-          .c = {static_cast<int>(c[0]), static_cast<int>(c[1])},
-          .a_batch = a.batch_strides(batch),
-          .b_batch = b.batch_strides(batch),
-          .alpha = node.attributes.real("alpha", 1),
-          .beta = node.attributes.real("beta", 1),
-          .has_c = node.op == "Gemm" && node.input(2) != nullptr ? 1 : 0};
+  conditions.equal(a.columns, b.rows);
+  require_broadcast(a.batch, b.batch, conditions);
+  if (node.op == "Gemm" && node.input(2) != nullptr) {
+    const Dims result = dims_of(node.output());
+    const Dims with_bias = broadcast_dims(result, dims_of(node.input(2)));
+    require_broadcast(result, dims_of(node.input(2)), conditions);
+    conditions.equal(product_of(with_bias), product_of(result));
+  }
+}
+
+Dim matmul_depth(const Node& node) { return operand(node, 0).columns; }
+
+Sized<kernels::MatMulParams> matmul_params(const Node& node) {
+  const Matrices a = operand(node, 0);
+  const Matrices b = operand(node, 1);
+  const Dims batch = broadcast_dims(a.batch, b.batch);
+  const bool has_c = node.op == "Gemm" && node.input(2) != nullptr;
+  const Dims c = broadcast_strides(has_c ? dims_of(node.input(2)) : Dims{}, 2);
+  return Sized<kernels::MatMulParams>::of(
+      a.rows, a.columns, b.columns, a.strides(), b.strides(),
+      Sized<kernels::MatrixStrides>::of(c[0], c[1]), a.batch_strides(batch), b.batch_strides(batch),
+      node.attributes.real("alpha", 1), node.attributes.real("beta", 1), has_c ? 1 : 0);
 }
 
 Operators matmul_operators() {
@@ -144,14 +153,16 @@ Operators matmul_operators() {
        .kernel = matmul_kernel,
        .upgrade = upgrade_gemm,
        .depth = matmul_depth,
-       .dims = matmul_dims},
+       .dims = matmul_dims,
+       .conditions = matmul_conditions},
       {.name = "MatMul",
        .min_inputs = 2,
        .max_inputs = 2,
        .infer = infer_matmul,
        .kernel = matmul_kernel,
        .depth = matmul_depth,
-       .dims = matmul_dims},
+       .dims = matmul_dims,
+       .conditions = matmul_conditions},
   };
 }
 

@@ -22,12 +22,12 @@ List permuted(const Node& node, const List& values) {
 
 Dims transpose_dims(const Node& node) { return permuted(node, dims_of(node.input(0))); }
 
-std::optional<StridedRead> transposed_read(const Node& node, const Ints& strides) {
+std::optional<StridedRead> transposed_read(const Node& node, const Dims& strides) {
   return StridedRead{permuted(node, strides)};
 }
 
 KernelCall transpose_kernel(const Node& node) {
-  return strided_copy_call(node, permuted(node, dense_strides(node.input(0)->shape())));
+  return strided_copy_call(node, {permuted(node, dense_strides(dims_of(node.input(0))))});
 }
 
 size_t concat_axis(const Node& node) {
@@ -55,18 +55,28 @@ Dims concat_dims(const Node& node) {
   return dims;
 }
 
+void concat_conditions(const Node& node, Conditions& conditions) {
+  const Dims whole = dims_of(node.output());
+  for (const Value* part : node.inputs()) {
+    for (size_t i = 0; i < whole.size(); ++i) {
+      if (i != concat_axis(node)) conditions.equal(whole[i], dims_of(part)[i]);
+    }
+  }
+}
+
+/// For known shapes. A library joins in place.
 KernelCall concat_kernel(const Node& node) {
   const size_t axis = concat_axis(node);
-  const Shape& shape = node.output()->shape();
+  const Dims dims = dims_of(node.output());
   std::vector<int32_t> widths;
   for (const Value* input : node.inputs())
-    widths.push_back(extent_of(input->shape(), axis, shape.size()));
-  const kernels::ConcatParams params{extent_of(shape, 0, axis),
-                                     extent_of(shape, axis, shape.size()),
-                                     static_cast<int>(widths.size())};
+    widths.push_back(static_cast<int32_t>(extent_of(dims_of(input), axis, dims.size()).number()));
+  const Dim outer = extent_of(dims, 0, axis);
+  const auto params = Sized<kernels::ConcatParams>::of(outer, extent_of(dims, axis, dims.size()),
+                                                       std::ssize(widths));
   KernelCall call = with_storage_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::concat<T>>("movement.h", CppName("concat", cpp_name<T>()),
-                                               params, task_count(extent_of(shape), params.outer));
+                                               params, task_count(product_of(dims), outer));
   });
   call.tables = {Tensor::list(widths)};
   return call;
@@ -78,9 +88,13 @@ Dims expand_dims(const Node& node) {
   return broadcast_dims(dims_of(node.input(0)), wanted);
 }
 
+void expand_conditions(const Node& node, Conditions& conditions) {
+  require_broadcast(dims_of(node.input(0)), shape_argument(node.input(1), "shape"), conditions);
+}
+
 KernelCall expand_kernel(const Node& node) {
   return strided_copy_call(
-      node, broadcast_strides(node.input(0)->shape(), node.output()->shape().size()));
+      node, {broadcast_strides(dims_of(node.input(0)), node.output()->shape().size())});
 }
 
 Dims tile_dims(const Node& node) {
@@ -93,15 +107,7 @@ Dims tile_dims(const Node& node) {
   return dims;
 }
 
-KernelCall tile_kernel(const Node& node) {
-  const Shape& shape = node.input(0)->shape();
-  std::vector<Ints> sources(shape.size());
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    for (int64_t i = 0; i < node.output()->shape()[axis]; ++i)
-      sources[axis].push_back(i % shape[axis]);
-  }
-  return remap_call(node, sources, Tensor({node.output()->dtype(), {}}));
-}
+KernelCall tile_kernel(const Node& node) { return pad_call(node, kernels::PadMode::kRepeat, {}); }
 
 /// DepthToSpace and SpaceToDepth, as a transpose between two reshapes.
 Values rewrite_block_shuffle(Builder& build, const Node& node) {
@@ -156,7 +162,8 @@ Operators movement_operators() {
        .attributes = {"axis"},
        .infer = infer_from_dims<concat_dims>,
        .kernel = concat_kernel,
-       .dims = concat_dims},
+       .dims = concat_dims,
+       .conditions = concat_conditions},
       {.name = "DepthToSpace",
        .attributes = {"blocksize", "mode"},
        .rewrite = rewrite_block_shuffle},
@@ -166,7 +173,9 @@ Operators movement_operators() {
        .infer = infer_from_dims<expand_dims>,
        .kernel = expand_kernel,
        .moves_elements = true,
-       .dims = expand_dims},
+       .dims = expand_dims,
+       .conditions = expand_conditions,
+       .settings = {1}},
       {.name = "SpaceToDepth",
        .attributes = {"blocksize", "mode"},
        .rewrite = rewrite_block_shuffle},
@@ -176,7 +185,8 @@ Operators movement_operators() {
        .infer = infer_from_dims<tile_dims>,
        .kernel = tile_kernel,
        .moves_elements = true,
-       .dims = tile_dims},
+       .dims = tile_dims,
+       .settings = {1}},
       {.name = "Transpose",
        .attributes = {"perm"},
        .infer = infer_from_dims<transpose_dims>,

@@ -119,19 +119,24 @@ Types infer_layer_norm(const Node& node) {
   return {type, statistics, statistics};
 }
 
+void layer_norm_conditions(const Node& node, Conditions& conditions) {
+  require_broadcast(node, conditions);
+  const Dims dims = dims_of(node.input(0));
+  for (const Value* terms : node.inputs())
+    conditions.equal(product_of(broadcast_dims(dims, dims_of(terms))), product_of(dims));
+}
+
 KernelCall layer_norm_kernel(const Node& node) {
-  const Shape& shape = node.input(0)->shape();
+  const Dims dims = dims_of(node.input(0));
   const size_t axis = norm_axis(node);
   const auto strides = broadcast_strides(
-      shape, {node.input(1)->shape(), node.input(2) != nullptr ? node.input(2)->shape() : Shape{}});
-  const kernels::LayerNormParams params{extent_of(shape, 0, axis),
-                                        extent_of(shape, axis, shape.size()),
-                                        strides[0],
-                                        strides[1],
-                                        node.attributes.real("epsilon", 1e-5F),
-                                        static_cast<int>(node.outputs().size())};
+      dims, {dims_of(node.input(1)), node.input(2) != nullptr ? dims_of(node.input(2)) : Dims{}});
+  const Dim rows = extent_of(dims, 0, axis);
+  const auto params = Sized<kernels::LayerNormParams>::of(
+      rows, extent_of(dims, axis, dims.size()), strides[0], strides[1],
+      node.attributes.real("epsilon", 1e-5F), std::ssize(node.outputs()));
   return portable_kernel<kernels::float_layer_norm>("normalize.h", "float_layer_norm", params,
-                                                    task_count(extent_of(shape), params.rows));
+                                                    task_count(product_of(dims), rows));
 }
 
 Values rewrite_skip_layer_norm(Builder& build, const Node& node) {
@@ -162,13 +167,14 @@ Types infer_local_response(const Node& node) {
 
 KernelCall local_response_kernel(const Node& node) {
   const Attributes& given = node.attributes;
-  const kernels::LocalResponseParams params{
-      lines_along(node.input(0)->shape(), 1), static_cast<int>(given.get<int64_t>("size")),
-      given.real("alpha", 1e-4F), given.real("beta", 0.75F), given.real("bias", 1)};
+  const Dims dims = dims_of(node.input(0));
+  const int64_t size = given.get<int64_t>("size");
+  const auto params = Sized<kernels::LocalResponseParams>::of(
+      lines_along(dims, 1), size, given.real("alpha", 1e-4F), given.real("beta", 0.75F),
+      given.real("bias", 1));
   return portable_kernel<kernels::local_response_norm>(
       "normalize.h", "local_response_norm", params,
-      task_count(node.output()->type.count() * params.size,
-                 int64_t{params.channels.outer} * params.channels.extent));
+      task_count(product_of(dims) * size, dims[0] * dims[1]));
 }
 
 Types infer_lp_norm(const Node& node) {
@@ -224,7 +230,8 @@ Operators normalization_operators() {
        .attributes = {"axis", "epsilon", "stash_type"},
        .infer = infer_layer_norm,
        .kernel = layer_norm_kernel,
-       .dims = dims_as_input},
+       .dims = dims_as_input,
+       .conditions = layer_norm_conditions},
       {.name = "LpNormalization",
        .attributes = {"axis", "p"},
        .infer = infer_lp_norm,

@@ -6,7 +6,7 @@
 namespace quantc::inline ops {
 namespace {
 
-enum class PadMode { kConstant, kReflect, kEdge };
+using kernels::PadMode;
 
 PadMode pad_mode(const Node& node) {
   return static_cast<PadMode>(choice_of(node, "mode", {"constant", "reflect", "edge"}));
@@ -38,28 +38,19 @@ Dims pad_dims(const Node& node) {
   return dims;
 }
 
-/// The position within [low, high) that padding shows at `position`, or -1 for the constant.
-int64_t padded_source(PadMode mode, int64_t position, int64_t low, int64_t high) {
-  if (position >= low && position < high) return position;
-  if (mode == PadMode::kConstant) return -1;
-  const int64_t span = high - 1 - low;
-  if (mode == PadMode::kEdge || span == 0) return position < low ? low : high - 1;
-  return high - 1 - std::abs(std::abs(position - low) % (2 * span) - span);
+void pad_conditions(const Node& node, Conditions& conditions) {
+  const Dims dims = dims_of(node.input(0));
+  const Dims pads = shape_argument(node.input(1), "pads");
+  for (size_t i = 0; i < dims.size(); ++i) {
+    const Dim& after = pads[dims.size() + i];
+    if (!(dims[i] + pads[i] + after).is_known() || !pads[i].is_known())
+      conditions.at_least(dims[i] + min(pads[i], 0) + min(after, 0), 1);
+  }
 }
 
 KernelCall pad_kernel(const Node& node) {
-  const Shape& shape = node.input(0)->shape();
-  const Ints pads = constant_integers(node.input(1), "pads");
-  const PadMode mode = pad_mode(node);
-  std::vector<Ints> sources(shape.size());
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    // A negative pad crops first.
-    const int64_t low = std::max<int64_t>(-pads[axis], 0);
-    const int64_t high = shape[axis] + std::min<int64_t>(pads[shape.size() + axis], 0);
-    for (int64_t i = 0; i < node.output()->shape()[axis]; ++i)
-      sources[axis].push_back(padded_source(mode, i - pads[axis], low, high));
-  }
-  return remap_call(node, sources, std::nullopt);
+  const Dims pads = shape_argument(node.input(1), "pads");
+  return pad_call(node, pad_mode(node), std::span(pads).first(pads.size() / 2));
 }
 
 void upgrade_pad(Graph& graph, Node& node, int /*opset*/) {
@@ -87,6 +78,8 @@ Operators pad_operators() {
        .kernel = pad_kernel,
        .upgrade = upgrade_pad,
        .dims = pad_dims,
+       .conditions = pad_conditions,
+       .settings = {1},
        .limits = "No mode wrap"},
   };
 }

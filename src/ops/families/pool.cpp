@@ -7,28 +7,21 @@
 namespace quantc::inline ops {
 namespace {
 
-Types pooled_type(const Node& node) {
-  const kernels::Window window = pool_window(node);
-  return {{node.input(0)->dtype(), window_output_shape(node, window, window.channels)}};
-}
-
 Types infer_max_pool(const Node& node) {
   expect_dtype(node.input(0), {DType::kF32, DType::kU8, DType::kS8});
   node.attributes.get<Ints>("kernel_shape");
-  return pooled_type(node);
+  return infer_from_dims<pool_dims>(node);
 }
 
 Types infer_average_pool(const Node& node) {
   expect_float_inputs(node);
   node.attributes.get<Ints>("kernel_shape");
-  return pooled_type(node);
+  return infer_from_dims<pool_dims>(node);
 }
 
 Types infer_global_pool(const Node& node) {
   if (node.op != "GlobalMaxPool" || !is_8bit(node.input(0)->dtype())) expect_float_inputs(node);
-  Types types = pooled_type(node);
-  std::fill(types[0].shape.begin() + 2, types[0].shape.end(), 1);
-  return types;
+  return infer_from_dims<pool_dims>(node);
 }
 
 /// Opset 19 added dilations, which kGraphOpset cannot express.
@@ -39,11 +32,11 @@ void upgrade_average_pool(Graph& /*graph*/, Node& node, int /*opset*/) {
 
 template <auto Kernel>
 KernelCall pool_call(const Node& node, const CppName& name) {
-  const kernels::Window window = pool_window(node);
-  const kernels::PoolParams params{window, node.attributes.flag("count_include_pad") ? 1 : 0};
-  return portable_kernel<Kernel>("pool.h", name, params,
-                                 task_count(node.output()->type.count() * window.taps(),
-                                            int64_t{window.batch} * window.channels));
+  const WindowDims w = pool_window(node);
+  return portable_kernel<Kernel>(
+      "pool.h", name,
+      Sized<kernels::PoolParams>::of(w.sized(), node.attributes.flag("count_include_pad") ? 1 : 0),
+      task_count(count_of(node.output()) * w.taps(), w.batch * w.channels));
 }
 
 KernelCall max_pool_kernel(const Node& node) {
@@ -68,24 +61,28 @@ Operators pool_operators() {
        .infer = infer_average_pool,
        .kernel = average_pool_kernel,
        .upgrade = upgrade_average_pool,
-       .dims = batch_as_input,
+       .dims = pool_dims,
+       .conditions = pool_conditions,
        .limits = "1-D and 2-D windows; no dilations"},
       {.name = "GlobalAveragePool",
        .infer = infer_global_pool,
        .kernel = average_pool_kernel,
-       .dims = batch_as_input,
+       .dims = pool_dims,
+       .conditions = pool_conditions,
        .limits = kWindowLimits},
       {.name = "GlobalMaxPool",
        .infer = infer_global_pool,
        .kernel = max_pool_kernel,
-       .dims = batch_as_input,
+       .dims = pool_dims,
+       .conditions = pool_conditions,
        .limits = kWindowLimits},
       {.name = "MaxPool",
        .attributes = {"auto_pad", "ceil_mode", "dilations", "kernel_shape", "pads", "storage_order",
                       "strides"},
        .infer = infer_max_pool,
        .kernel = max_pool_kernel,
-       .dims = batch_as_input,
+       .dims = pool_dims,
+       .conditions = pool_conditions,
        .limits = "1-D and 2-D windows; no indices"},
   };
 }

@@ -70,16 +70,24 @@ void upgrade_quantize(Graph& graph, Node& node, int /*opset*/) {
   if (!node.attributes.flag("block_size")) node.attributes.erase("block_size");
 }
 
+void scale_conditions(const Node& node, Conditions& conditions) {
+  const auto axis = scale_axis(node);
+  const Dim scales = count_of(node.input(1));
+  if (axis) conditions.equal(dims_of(node.input(0))[*axis], scales);
+  if (node.input(2) != nullptr) conditions.equal(count_of(node.input(2)), scales);
+}
+
 template <auto Kernel>
 KernelCall quantize_call(const Node& node, const CppName& name) {
-  const Shape& shape = node.input(0)->shape();
-  const int count = extent_of(shape);
-  kernels::QuantizeParams params{1, 1, count};
-  if (const auto axis = scale_axis(node)) {
-    params = {extent_of(shape, 0, *axis), extent_of(shape, *axis, *axis + 1),
-              extent_of(shape, *axis + 1, shape.size())};
-  }
-  return portable_kernel<Kernel>("quantize.h", name, params, task_count(count, count));
+  const Dim count = count_of(node.input(0));
+  const auto axis = scale_axis(node);
+  const Dims dims = axis ? dims_of(node.input(0)) : Dims{1, count};
+  const size_t at = axis.value_or(0);
+  return portable_kernel<Kernel>(
+      "quantize.h", name,
+      Sized<kernels::QuantizeParams>::of(extent_of(dims, 0, at), dims[at],
+                                         extent_of(dims, at + 1, dims.size())),
+      task_count(count, count));
 }
 
 KernelCall quantize_kernel(const Node& node) {
@@ -109,6 +117,7 @@ Operators quantize_operators() {
        .kernel = dequantize_kernel,
        .upgrade = upgrade_quantize,
        .dims = dims_as_input,
+       .conditions = scale_conditions,
        .limits = "8 bits, per tensor or per axis; no blocks"},
       {.name = "QuantizeLinear",
        .min_inputs = 2,
@@ -118,6 +127,7 @@ Operators quantize_operators() {
        .kernel = quantize_kernel,
        .upgrade = upgrade_quantize,
        .dims = dims_as_input,
+       .conditions = scale_conditions,
        .limits = "8 bits, per tensor or per axis; no blocks; divides in float32"},
   };
 }

@@ -32,31 +32,26 @@ Dims reduce_dims(const Node& node) {
   return dims;
 }
 
-kernels::ReduceParams reduce_params(const Node& node) {
-  const Shape& shape = node.input(0)->shape();
-  const Ints strides = dense_strides(shape);
+Sized<kernels::ReduceParams> reduce_params(const Node& node) {
+  const Dims dims = dims_of(node.input(0));
+  const Dims strides = dense_strides(dims);
   const std::vector<bool> reduced = reduced_axes(node);
-  const auto strides_where = [&](bool is_reduced) {
-    Shape extents;
-    Ints chosen;
-    for (size_t i = 0; i < shape.size(); ++i) {
-      if (reduced[i] != is_reduced) continue;
-      extents.push_back(shape[i]);
-      chosen.push_back(strides[i]);
-    }
-    return joined_strides(extents, {chosen})[0];
-  };
-  kernels::ReduceParams params{strides_where(false), strides_where(true), 1};
-  if (node.op == "ReduceMean") params.divisor = params.reduced.count();
-  return params;
+  std::array<Dims, 2> extents;  // kept, and reduced
+  std::array<Dims, 2> chosen;
+  for (size_t i = 0; i < dims.size(); ++i) {
+    extents.at(reduced[i] ? 1 : 0).push_back(dims[i]);
+    chosen.at(reduced[i] ? 1 : 0).push_back(strides[i]);
+  }
+  return Sized<kernels::ReduceParams>::of(joined_strides(extents[0], {chosen[0]})[0],
+                                          joined_strides(extents[1], {chosen[1]})[0],
+                                          node.op == "ReduceMean" ? product_of(extents[1]) : 1);
 }
 
 template <class Function, class T>
 KernelCall reduce_call(const Node& node) {
-  const kernels::ReduceParams params = reduce_params(node);
   return portable_kernel<kernels::reduce<Function, T>>(
-      "reduce.h", CppName("reduce", Function::kName, cpp_name<T>()), params,
-      task_count(node.input(0)->type.count(), params.kept.count()));
+      "reduce.h", CppName("reduce", Function::kName, cpp_name<T>()), reduce_params(node),
+      task_count(count_of(node.input(0)), count_of(node.output())));
 }
 
 template <class Function>

@@ -4,7 +4,6 @@
 
 #include "kernels/generic/resample.h"
 #include "ops/builder.h"
-#include "ops/copy_kernels.h"
 #include "ops/families.h"
 #include "ops/fold.h"
 #include "ops/shape_rules.h"
@@ -25,8 +24,9 @@ Dim scaled_dim(const Dim& dim, float scale) {
   constexpr auto kMost = static_cast<float>(kMaxElements);
   if (!(scale > 0 && scale < kMost)) fail_input("it has a scale of {}", scale);
   if (scale == std::floor(scale)) return dim * static_cast<int64_t>(scale);
-  if (!dim.is_known()) return Dim::any_size();
-  return static_cast<int64_t>(static_cast<float>(dim.number()) * scale);
+  return Dim::of(Operation::kFromFloat,
+                 Dim::of(Operation::kFloatMultiply, Dim::of(Operation::kToFloat, dim),
+                         std::bit_cast<int32_t>(scale)));
 }
 
 bool aligns_corners(const Node& node) {
@@ -44,83 +44,36 @@ void refuse_ambiguous_corners(const Node& node, const Dim& extent, float scale) 
       size);
 }
 
-Dims resize_dims(const Node& node) {
-  const Value* x = node.input(0);
-  const Value* scales = node.input(2);
-  expect_dtype(x, {DType::kF32, DType::kU8, DType::kS8});
-  expect_rank_at_least(x, 1);
-  check_resize_settings(node);
-  if (resize_extrapolates(node)) expect_resize_floats(node.input(1), "region", 2 * x->rank());
-  if ((scales == nullptr) == (node.input(3) == nullptr))
-    fail_input("it needs either scales or sizes");
-  Dims dims = dims_of(x);
-  if (scales == nullptr) {
-    Dims sizes = shape_argument(node.input(3), "sizes");
-    if (sizes.size() != dims.size()) fail_input("its sizes must hold {} numbers", dims.size());
-    for (size_t i = 0; i < dims.size(); ++i) {
-      if (dims[i].is(0) && !sizes[i].is(0)) fail_input("axis {} is empty and cannot grow", i);
-    }
-    return sizes;
-  }
-  expect_resize_floats(scales, "scales", x->rank());
-  const Dims known = elements_of(scales);
-  for (size_t i = 0; i < dims.size(); ++i) {
-    const float scale = sample_of(scales).values<float>()[i];
-    if (known[i].is_known()) refuse_ambiguous_corners(node, dims[i], scale);
-    dims[i] = known[i].is_known() ? scaled_dim(dims[i], scale) : Dim::any_size();
-  }
-  return dims;
-}
-
-KernelCall nearest_resize_call(const Node& node, const std::vector<ResizeAxis>& axes,
-                               float filler) {
-  std::vector<Ints> sources;
-  for (const ResizeAxis& axis : axes) {
-    Ints& list = sources.emplace_back();
-    for (size_t i = 0; i < axis.outside.size(); ++i)
-      list.push_back(axis.outside[i] ? -1 : axis.sources[i]);
-  }
-  const Attributes to{{"to", info(node.output()->dtype()).onnx_code}};
-  return remap_call(node, sources, evaluate_once("Cast", {Tensor::scalar(filler)}, to));
-}
-
 KernelCall resize_kernel(const Node& node) {
-  const std::vector<ResizeAxis> axes = resize_axes(node);
-  kernels::InterpolateParams params{{},
-                                    {},
-                                    node.attributes.real("extrapolation_value", 0),
-                                    static_cast<int>(kernel_input_count(node))};
-  if (std::ranges::count(axes, 1, &ResizeAxis::taps) == std::ssize(axes))
-    return nearest_resize_call(node, axes, params.filler);
-  const Ints strides = dense_strides(node.input(0)->shape());
-  std::vector<int32_t> offsets;
-  std::vector<float> weights;
-  Ints starts;
-  int64_t work = node.output()->type.count();
-  for (size_t i = 0; i < axes.size(); ++i) {
-    const ResizeAxis& axis = axes[i];
-    starts.push_back(std::ssize(offsets));
-    params.taps[i] = axis.taps;
-    work *= axis.taps;
-    for (size_t j = 0; j < axis.sources.size(); ++j) {
-      const bool outside = axis.outside[j / static_cast<size_t>(axis.taps)];
-      offsets.push_back(outside ? -1 : static_cast<int32_t>(axis.sources[j] * strides[i]));
-    }
-    weights.insert(weights.end(), axis.weights.begin(), axis.weights.end());
-  }
-  const Shape& shape = node.output()->shape();
-  params.output = make_strides(shape, starts);
-  const auto call_for = [&]<class T>(T) {
-    return portable_kernel<kernels::interpolate<T>>(
-        "resample.h", CppName("interpolate", cpp_name<T>()), params,
-        task_count(work, extent_of(shape, 0, shape.size() - 1)));
-  };
+  const kernels::ResizeSettings settings = resize_settings(node);
+  const Dims from = dims_of(node.input(0));
+  const Dims to = dims_of(node.output());
+  const SizedStrides input = make_strides(from, dense_strides(from));
+  const SizedStrides output = make_strides(to, Dims(to.size()));
+  const float filler = node.attributes.real("extrapolation_value", 0);
+  const auto first_table = static_cast<int>(kernel_input_count(node));
   const DType dtype = node.output()->dtype();
-  KernelCall call = dtype == DType::kU8 ? call_for(uint8_t{}) : call_for(float{});
-  if (dtype == DType::kS8) call = call_for(int8_t{});
-  call.scratch_bytes = sizeof(float) * static_cast<size_t>(shape.back());
-  call.tables = {Tensor::list(offsets), Tensor::list(weights)};
-  return call;
+  const Dim count = product_of(to);
+  const auto call_for = [&]<class T>(T) {
+    if (settings.mode == kernels::ResizeMode::kNearest) {
+      const auto remap =
+          Sized<kernels::RemapParams>::of(output, first_table + 1, first_table, kernels::Range{});
+      KernelCall call = portable_kernel<kernels::pick_nearest<T>>(
+          "resample.h", CppName("pick_nearest", cpp_name<T>()),
+          Sized<kernels::NearestParams>::of(remap, input, settings), task_count(count, count));
+      call.tables = {
+          evaluate_once("Cast", {Tensor::scalar(filler)}, {{"to", info(dtype).onnx_code}})};
+      return call;
+    }
+    Sized<kernels::InterpolateParams> p{{{}, {}, filler, first_table, {}, settings}};
+    p.set(p->output, output);
+    p.set(p->input, input);
+    return portable_kernel<kernels::interpolate<T>>(
+        "resample.h", CppName("interpolate", cpp_name<T>()), p,
+        task_count(4 * count, extent_of(to, 0, to.size() - 1)), sizeof(float) * to.back());
+  };
+  if (dtype == DType::kF32) return call_for(float{});
+  return dtype == DType::kU8 ? call_for(uint8_t{}) : call_for(int8_t{});
 }
 
 Attributes asymmetric_resize(const Node& node, const char* rounding) {
@@ -215,6 +168,33 @@ void upgrade_resize(Graph& graph, Node& node, int opset) {
 
 }  // namespace
 
+Dims resize_dims(const Node& node) {
+  const Value* x = node.input(0);
+  const Value* scales = node.input(2);
+  expect_dtype(x, {DType::kF32, DType::kU8, DType::kS8});
+  expect_rank_at_least(x, 1);
+  if (resize_extrapolates(node)) expect_resize_floats(node.input(1), "region", 2 * x->rank());
+  if ((scales == nullptr) == (node.input(3) == nullptr))
+    fail_input("it needs either scales or sizes");
+  Dims dims = dims_of(x);
+  if (scales == nullptr) {
+    Dims sizes = shape_argument(node.input(3), "sizes");
+    if (sizes.size() != dims.size()) fail_input("its sizes must hold {} numbers", dims.size());
+    for (size_t i = 0; i < dims.size(); ++i) {
+      if (dims[i].is(0) && !sizes[i].is(0)) fail_input("axis {} is empty and cannot grow", i);
+    }
+    return sizes;
+  }
+  expect_resize_floats(scales, "scales", x->rank());
+  const Dims known = elements_of(scales);
+  for (size_t i = 0; i < dims.size(); ++i) {
+    const float scale = sample_of(scales).values<float>()[i];
+    if (known[i].is_known()) refuse_ambiguous_corners(node, dims[i], scale);
+    dims[i] = known[i].is_known() ? scaled_dim(dims[i], scale) : Dim::any_size();
+  }
+  return dims;
+}
+
 Operators resize_operators() {
   return {
       {.name = "Resize",
@@ -225,6 +205,8 @@ Operators resize_operators() {
        .kernel = resize_kernel,
        .upgrade = upgrade_resize,
        .dims = resize_dims,
+       .conditions = resize_conditions,
+       .settings = {1, 2, 3},
        .limits = "No antialias, half_pixel_symmetric or keep_aspect_ratio_policy but stretch. "
                  "Before opset 18, scales with align_corners must give whole sizes"},
       {.name = "Upsample",

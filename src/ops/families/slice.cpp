@@ -7,31 +7,28 @@ namespace quantc::inline ops {
 namespace {
 
 struct SliceAxis {
-  int64_t first = 0;
-  int64_t step = 1;
+  Dim first = 0;
+  Dim step = 1;
   Dim length;
 };
 
-SliceAxis slice_known(int64_t extent, int64_t start, int64_t end, int64_t step) {
-  if (extent == 0) return {};
-  const auto place = [&](int64_t position, int64_t low, int64_t high) {
-    return std::clamp(position < 0 ? position + extent : position, low, high);
+SliceAxis slice_axis(const Dim& extent, const Dim& start, const Dim& end, const Dim& given_step) {
+  if (given_step.is(0)) fail_input("its step is 0");
+  if (extent.is(0)) return {};
+  if (!given_step.is_known()) return {.length = Dim::any_size()};
+  const bool rises = given_step.number() > 0;
+  const auto place = [&](const Dim& position, const Dim& low, const Dim& high) {
+    if (position.is_known() &&
+        (position.number() >= kMaxElements || position.number() < -kMaxElements))
+      return position.number() > 0 ? high : low;
+    return select(is_less(position, 0), max(position + extent, low), min(position, high));
   };
-  step = std::clamp(step, -extent, extent);
-  const int64_t first = place(start, 0, step > 0 ? extent : extent - 1);
-  const int64_t distance =
-      step > 0 ? place(end, 0, extent) - first : first - place(end, -1, extent - 1);
-  if (distance <= 0) return {};
-  return {first, step, kernels::ceil_div(distance, std::abs(step))};
-}
-
-SliceAxis slice_axis(const Dim& extent, const Dim& start, const Dim& end, const Dim& step) {
-  if (step.is(0)) fail_input("its step is 0");
-  if (extent.is_known() && start.is_known() && end.is_known() && step.is_known())
-    return slice_known(extent.number(), start.number(), end.number(), step.number());
-  if (!start.is(0) || !step.is(1)) return {.length = Dim::any_size()};
-  const bool whole = end.same_as(extent) || (end.is_known() && end.number() >= kMaxElements);
-  return {.length = whole ? extent : end.capped()};
+  const int64_t step = std::clamp(given_step.number(), -kMaxElements, kMaxElements);
+  const Dim first = place(start, 0, rises ? extent : extent - 1);
+  const Dim distance = rises ? place(end, 0, extent) - first : first - place(end, -1, extent - 1);
+  const Dim length = ceil_div(start.is(0) && rises ? distance : max(distance, 0), std::abs(step));
+  // The stride of a single element could overflow.
+  return length.is(0) ? SliceAxis() : SliceAxis{first, length.is(1) ? 1 : step, length};
 }
 
 std::vector<SliceAxis> slice_axes(const Node& node) {
@@ -60,19 +57,18 @@ Dims slice_dims(const Node& node) {
   return dims;
 }
 
-std::optional<StridedRead> sliced_read(const Node& node, const Ints& strides) {
+std::optional<StridedRead> sliced_read(const Node& node, const Dims& strides) {
   const std::vector<SliceAxis> axes = slice_axes(node);
   StridedRead read{strides};
   for (size_t i = 0; i < axes.size(); ++i) {
-    read.origin += axes[i].first * strides[i];
-    read.strides[i] *= axes[i].step;
+    read.origin = read.origin + axes[i].first * strides[i];
+    read.strides[i] = strides[i] * axes[i].step;
   }
   return read;
 }
 
 KernelCall slice_kernel(const Node& node) {
-  const StridedRead read = sliced_read(node, dense_strides(node.input(0)->shape())).value();
-  return strided_copy_call(node, read.strides, read.origin);
+  return strided_copy_call(node, sliced_read(node, dense_strides(dims_of(node.input(0)))).value());
 }
 
 void upgrade_slice(Graph& graph, Node& node, int /*opset*/) {
@@ -144,7 +140,8 @@ Operators slice_operators() {
        .upgrade = upgrade_slice,
        .moves_elements = true,
        .strided = sliced_read,
-       .dims = slice_dims},
+       .dims = slice_dims,
+       .settings = {1, 2, 3, 4}},
       {.name = "Split",
        .max_inputs = 2,
        .attributes = {"axis", "num_outputs"},

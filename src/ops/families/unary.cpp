@@ -13,10 +13,10 @@ namespace {
 template <class Function>
 KernelCall unary_call(const Node& node, float alpha = 0, float beta = 0,
                       const std::string& name = Function::kName) {
-  const int count = extent_of(node.output()->shape());
-  return portable_kernel<kernels::unary<Function>>("unary.h", CppName("unary", name),
-                                                   kernels::UnaryParams{count, alpha, beta},
-                                                   task_count(count, count));
+  const Dim count = count_of(node.output());
+  return portable_kernel<kernels::unary<Function>>(
+      "unary.h", CppName("unary", name), Sized<kernels::UnaryParams>::of(count, alpha, beta),
+      task_count(count, count));
 }
 
 Operator unary_operator(std::string_view name, KernelCall (*kernel)(const Node&),
@@ -153,10 +153,11 @@ void upgrade_integer_unary(Graph& graph, Node& node, int /*opset*/) {
 KernelCall clamp_kernel(const Node& node) {
   if (const auto bounds = clamp_bounds(node))
     return unary_call<kernels::Clamp>(node, bounds->low, bounds->high);
-  const int count = extent_of(node.output()->shape());
+  const Dim count = count_of(node.output());
   return with_numeric_type(node.output()->dtype(), [&]<class T>(T) {
     return portable_kernel<kernels::clip<T>>("elementwise.h", CppName("clip", cpp_name<T>()),
-                                             kernels::MapParams{count}, task_count(count, count));
+                                             Sized<kernels::MapParams>::of(count),
+                                             task_count(count, count));
   });
 }
 

@@ -1,3 +1,4 @@
+#include "kernels/generic/sequence.h"
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 
@@ -38,7 +39,6 @@ Dims requested_dims(const Node& node, const Dims& input) {
     fail_input("its shape has more than one -1");
   for (size_t i = 0; i < dims.size(); ++i) {
     if (dims[i].extent() < -1) fail_input("its shape holds {}", dims[i].number());
-    if (!dims[i].is_known() && !dims[i].is_size()) dims[i] = Dim::any_size();  // may be -1
     if (!dims[i].is(0) || node.attributes.flag("allowzero")) continue;
     if (i >= input.size()) fail_input("its shape copies dimension {}, which the input lacks", i);
     dims[i] = input[i];
@@ -65,16 +65,16 @@ Dims reshape_dims(const Node& node) {
   };
   const Dim have = size(input);
   const Dim want = size(dims);
-  const bool both_known = have.is_known() && want.is_known();
-  const bool fits = free == dims.end() ? have.number() == want.number()
-                                       : want.is(0) || have.number() % want.number() == 0;
-  if ((both_known && !fits) || (cancel && node.input(0)->type.count() > 0)) {
+  const bool fits =
+      !have.is_known() || !want.is_known() ||
+      (free == dims.end() ? have == want : want.is(0) || have.number() % want.number() == 0);
+  if (!fits || (cancel && node.input(0)->type.count() > 0)) {
     fail_input("cannot reshape {} to {}; check the input's shape",
                to_string(node.input(0)->shape()), to_string(request));
   }
   if (free == dims.end()) return dims;
   const Dim rest = have / want;
-  *free = asked.is(-1) || rest.is_known() || asked.is_anonymous() ? rest : asked;
+  *free = asked.is(-1) || rest.is_known() || !asked.has_formula() ? rest : asked;
   return dims;
 }
 
@@ -94,6 +94,13 @@ Dims squeeze_dims(const Node& node) {
     if (all ? extent != 1 : !dropped[i]) dims.push_back(before[i]);
   }
   return dims;
+}
+
+void squeeze_conditions(const Node& node, Conditions& conditions) {
+  if (node.input(1) == nullptr) return;
+  const Dims dims = dims_of(node.input(0));
+  for (const int64_t axis : constant_integers(node.input(1), "axes"))
+    conditions.equal(dims[normalize_axis(axis, node.input(0)->rank())], 1);
 }
 
 Dims unsqueeze_dims(const Node& node) {
@@ -128,6 +135,29 @@ Types infer_shape(const Node& node) {
 std::optional<Tensor> fold_shape(const Node& node) {
   const Shape dimensions = shape_of(chosen_dimensions(node));
   return is_static(dimensions) ? std::optional(Tensor::list(dimensions)) : std::nullopt;
+}
+
+Dims given_elements(const Node& node) { return node.attributes.get<Dims>("elements"); }
+
+Types infer_sizes(const Node& node) {
+  return {
+      {dtype_from_onnx(node.attributes.get<int64_t>("to")), node.attributes.get<Ints>("shape")}};
+}
+
+KernelCall sizes_kernel(const Node& node) {
+  static_assert(kMostTraced <= kernels::NumbersParams::kMost);
+  Sized<kernels::NumbersParams> p;
+  for (const Dim& element : given_elements(node)) {
+    p.set(p->low_words[p->count], element);
+    p.set(p->high_words[p->count++], element / (int64_t{1} << 32));
+  }
+  const auto call_for = [&]<class T>(T) {
+    return portable_kernel<kernels::write_numbers<T>>(
+        "sequence.h", CppName("write_numbers", cpp_name<T>()), p, 1);
+  };
+  const size_t bytes = info(node.output()->dtype()).size;
+  if (bytes == 1) return call_for(uint8_t{});
+  return bytes == 4 ? call_for(int32_t{}) : call_for(int64_t{});
 }
 
 }  // namespace
@@ -165,12 +195,21 @@ Operators view_operators() {
        .infer = infer_shape,
        .fold = fold_shape,
        .elements = chosen_dimensions},
+      {.name = kSizes,
+       .min_inputs = 0,
+       .max_inputs = 0,
+       .attributes = {"elements", "shape", "to"},
+       .infer = infer_sizes,
+       .kernel = sizes_kernel,
+       .fold = [](const Node&) { return std::optional<Tensor>(); },
+       .elements = given_elements},
       {.name = "Squeeze",
        .max_inputs = 2,
        .infer = infer_from_dims<squeeze_dims>,
        .is_view = true,
        .upgrade = upgrade_axes,
-       .dims = squeeze_dims},
+       .dims = squeeze_dims,
+       .conditions = squeeze_conditions},
       {.name = "Unsqueeze",
        .min_inputs = 2,
        .max_inputs = 2,

@@ -3,7 +3,7 @@
 #include <deque>
 #include <numeric>
 
-#include "execute/float_engine.h"
+#include "execute/float_runner.h"
 #include "ops/builder.h"
 #include "ops/layer.h"
 #include "ops/operator.h"
@@ -31,17 +31,17 @@ std::vector<LayerPair> pair_layers(Graph& exact, const Graph& rounded) {
     auto& same_name =
         by_name[is_known ? node.name : node.name.substr(0, node.name.rfind("_quant"))];
     if (same_name.empty()) continue;
-    Node* emulator = same_name.front();
+    Node* own = same_name.front();
     same_name.pop_front();
     const auto is_rounded = [&](size_t i) {
-      return node.input(i)->shape() == emulator->input(i)->shape() &&
+      return may_equal(node.input(i)->shape(), own->input(i)->shape()) &&
              (qdq::is_stored(node.input(i)) ||
               produced_by(node.input(i), "DequantizeLinear") != nullptr);
     };
-    if (emulator->op == node.op && emulator->output()->type == node.output()->type &&
+    if (own->op == node.op && may_equal(own->output()->shape(), node.output()->shape()) &&
         is_rounded(0) && is_rounded(1) && node.input(1)->constant() == nullptr &&
         (node.input(2) == nullptr || qdq::is_stored(node.input(2))))
-      pairs.push_back({emulator, &node});
+      pairs.push_back({own, &node});
   }
   return pairs;
 }
@@ -90,13 +90,13 @@ struct Tally {
   double cost = 0;
 };
 
-Sensitivities sensitivities_of(const Graph& bound, const Channels& channels,
+Sensitivities sensitivities_of(const Graph& graph, const Channels& channels,
                                std::span<const Tensors> feeds) {
-  Graph scores = bound.clone();
+  Graph scores = graph.clone();
   end_at_scores(scores);
-  const auto engine = execute::make_float_engine(scores.clone());
+  execute::FloatRunner runner(scores);
   std::vector<Tensors> expected;
-  for (const Tensors& feed : feeds) expected.push_back(engine->run(feed));
+  for (const Tensors& feed : feeds) expected.push_back(runner.run(feed));
   return estimate_sensitivities(scores, channels, Judge(std::move(expected)), feeds);
 }
 
@@ -116,16 +116,15 @@ double cost_of(const Tensor& exact, const Tensor& alone, const ChannelAxis& chan
 
 std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& quantized,
                                           std::span<const Tensors> feeds) {
-  const std::vector<Shape> shapes = shapes_of(feeds[0]);
-  std::vector<Tensors> alike;
-  std::ranges::copy_if(feeds, std::back_inserter(alike),
-                       [&](const Tensors& feed) { return shapes_of(feed) == shapes; });
-  Graph exact = passes::bind_shapes(rescaled, shapes);
-  Graph rounded = passes::bind_shapes(quantized, shapes);
+  Graph exact = rescaled.clone();
+  Graph rounded = quantized.clone();
+  passes::write_out_sizes(exact);
+  passes::write_out_sizes(rounded);
   const std::vector<LayerPair> pairs = pair_layers(exact, rounded);
   if (pairs.empty()) return {};
   const Channels channels(exact);
-  Sensitivities sensitivities = sensitivities_of(exact, channels, alike);
+  Sensitivities sensitivities = sensitivities_of(exact, channels, feeds);
+  const AxisSizes sizes = passes::axis_sizes(exact, shapes_of(feeds[0]));
 
   const size_t exact_outputs = exact.outputs().size();
   const size_t rounded_outputs = rounded.outputs().size();
@@ -134,19 +133,21 @@ std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& qu
   for (const LayerPair& pair : pairs) {
     const Node& node = *pair.exact;
     const auto [wanted, got] = results_of(pair);
-    layers.push_back(
-        {{node.name, node.op}, node.output()->name(), node.input(0)->name(), layer_shape(node)});
+    layers.push_back({{node.name, node.op},
+                      node.output()->name(),
+                      node.input(0)->name(),
+                      layer_shape(node, sizes)});
     tallies.push_back({wanted->name()});
     exact.add_output("exact", wanted);
     exact.add_output("alone", add_alone(exact, pair, got));
     rounded.add_output("rounded", got);
   }
-  const auto exact_engine = execute::make_float_engine(std::move(exact));
-  const auto rounded_engine = execute::make_float_engine(std::move(rounded));
+  execute::FloatRunner exact_runner(exact);
+  execute::FloatRunner rounded_runner(rounded);
   double total = 0;
-  for (const Tensors& feed : alike) {
-    const Tensors twos = exact_engine->run(feed);
-    const Tensors ones = rounded_engine->run(feed);
+  for (const Tensors& feed : feeds) {
+    const Tensors twos = exact_runner.run(feed);
+    const Tensors ones = rounded_runner.run(feed);
     for (size_t i = 0; i < tallies.size(); ++i) {
       Tally& tally = tallies[i];
       const Tensor& wanted = twos[exact_outputs + 2 * i];

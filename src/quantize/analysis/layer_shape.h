@@ -5,7 +5,7 @@
 
 namespace quantc::quantization {
 
-/// Of a float convolution or product whose shapes are known.
-target::LayerShape layer_shape(const Node& node);
+/// Of a float convolution or product whose open axes, if any, have these sizes.
+target::LayerShape layer_shape(const Node& node, const AxisSizes& sizes = {});
 
 }  // namespace quantc::quantization

@@ -8,7 +8,6 @@
 #include "execute/node_by_node.h"
 #include "ops/layer.h"
 #include "ops/operator.h"
-#include "passes/bind_shapes.h"
 #include "passes/constant_math.h"
 #include "quantize/annotate/integer_forms.h"
 #include "quantize/write/filters.h"
@@ -55,7 +54,7 @@ PerChannel measure_noise_gain(const execute::NodeRun& run, size_t operand,
     const float own_size = probe_size(inputs[operand]);
     const float size = std::isnormal(own_size) ? own_size : 1e-12F;
     inputs[operand] = with_noise(inputs[operand], size, random);
-    const Tensor noisy = run.engine.run(inputs).at(0);
+    const Tensor noisy = run.engines[feed]->run(inputs).at(0);
     const auto before = run.outputs[feed][0].values<float>();
     const auto after = noisy.values<float>();
     const PerChannel sums = channel_sums(channels, noisy.shape(), [&](size_t i) {
@@ -66,7 +65,9 @@ PerChannel measure_noise_gain(const execute::NodeRun& run, size_t operand,
   }
   // A channel that these few feeds leave dead may live in others, so each leans towards the mean.
   const auto count = static_cast<double>(channels.count);
-  const double samples = static_cast<double>(run.outputs[0][0].count() * run.inputs.size()) / count;
+  double samples = 0;
+  for (const Tensors& outputs : run.outputs)
+    samples += static_cast<double>(outputs[0].count()) / count;
   const double lean = std::max(0.01, 16 / (16 + samples));
   const double mean = sum_of(gains) / count;
   for (double& gain : gains) gain = std::lerp(gain, mean, lean) / samples;
@@ -127,8 +128,8 @@ class BackwardWalk {
     const size_t channels = filters.depth() / filters.taps();
     const size_t group_filters = filters.count() * channels / data.size();
     // Each result of a transposed convolution meets only some of the taps.
-    const double share =
-        static_cast<double>(operator_of(node).depth(node)) / static_cast<double>(filters.depth());
+    const double share = static_cast<double>(operator_of(node).depth(node).extent()) /
+                         static_cast<double>(filters.depth());
     for (size_t filter = 0; filter < filters.count(); ++filter) {
       double* group = &data[filter / group_filters * channels];
       for (size_t column = 0; column < filters.depth(); ++column) {
@@ -161,10 +162,10 @@ class BackwardWalk {
 
 Sensitivities estimate_sensitivities(const Graph& graph, const Channels& channels,
                                      const Judge& judge, std::span<const Tensors> feeds) {
-  const Graph bound = passes::bind_shapes(graph, shapes_of(feeds[0]));
   BackwardWalk walk(channels);
-  execute::run_node_by_node(bound, execute::feeds_abreast(bound, feeds, kProbeFeeds),
-                            [&](const execute::NodeRun& run) { walk.probe(run); });
+  const Graph bound =
+      execute::run_node_by_node(graph, execute::feeds_abreast(graph, feeds, kProbeFeeds),
+                                [&](const execute::NodeRun& run) { walk.probe(run); });
   for (size_t i = 0; i < bound.outputs().size(); ++i)
     walk.seed(bound.outputs()[i].value, judge.weights(i));
   for (auto node = bound.nodes().rbegin(); node != bound.nodes().rend(); ++node)

@@ -62,12 +62,12 @@ Calibration calibrate(const Graph& graph, const std::vector<std::string>& tensor
   DataCheck check(data);
   result.recipe.ranges =
       sweep_for_ranges(graph, tensors, data, scheme, [&](const data::Feed& feed) {
-        if (result.input_shapes.empty()) result.input_shapes = shapes_of(feed.inputs);
         result.samples += feed.samples.size();
         check.add(feed);
         if (result.judged.feeds.size() < JudgedFeeds::most_like(feed.inputs))
           result.judged.feeds.push_back(feed.inputs);
       });
+  result.input_shapes = median_shapes(result.judged.feeds);
   result.doubts = check.warn();
   return result;
 }

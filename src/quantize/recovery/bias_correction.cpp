@@ -59,7 +59,7 @@ Means mean_slopes(const execute::NodeRun& run, const ChannelAxis& channels) {
   for (size_t feed = 0; feed < feeds; ++feed) {
     const Tensor moved = shifted(run.inputs[feed][0], channels, std::vector(channels.count, kStep));
     const Means before = channel_means(channels, run.outputs[feed][0]);
-    const Means after = channel_means(channels, run.engine.run({moved})[0]);
+    const Means after = channel_means(channels, run.engines[feed]->run({moved})[0]);
     for (size_t c = 0; c < slopes.size(); ++c)
       slopes[c] += (after[c] - before[c]) / kStep / static_cast<double>(feeds);
   }
@@ -124,12 +124,13 @@ std::map<std::string, BiasTarget> find_targets(const Prepared& model, const Grap
 
 void correct_biases(const Prepared& model, const Graph& quantized, const Survey& survey,
                     const Scheme& scheme, FittedLayers& layers) {
-  Graph bound = passes::bind_shapes(quantized, shapes_of(survey.kept[0]));
-  passes::fold_constant(bound, passes::Dequantize::kFold);
-  const std::vector<Tensors> feeds = execute::feeds_abreast(bound, survey.kept, JudgedFeeds::kMost);
+  Graph folded = quantized.clone();
+  passes::write_out_sizes(folded);
+  passes::fold_constant(folded, passes::Dequantize::kFold);
+  const auto feeds = execute::feeds_abreast(folded, survey.kept, JudgedFeeds::kMost);
   if (feeds.size() < 2) return;
-  const auto targets = find_targets(model, bound, feeds);
-  execute::run_node_by_node(bound, feeds, [&](const execute::NodeRun& run) {
+  const auto targets = find_targets(model, folded, feeds);
+  execute::run_node_by_node(folded, feeds, [&](const execute::NodeRun& run) {
     const auto found = targets.find(run.node.output()->name());
     if (found == targets.end()) return;
     const BiasTarget& target = found->second;
@@ -137,9 +138,10 @@ void correct_biases(const Prepared& model, const Graph& quantized, const Survey&
     if (shifts.empty()) return;
     for (size_t feed = 0; feed < feeds.size(); ++feed) {
       Tensors& outputs = run.outputs[feed];
-      outputs = target.is_activation
-                    ? run.engine.run({shifted(run.inputs[feed][0], target.channels, shifts)})
-                    : Tensors{shifted(outputs[0], target.channels, shifts)};
+      outputs =
+          target.is_activation
+              ? run.engines[feed]->run({shifted(run.inputs[feed][0], target.channels, shifts)})
+              : Tensors{shifted(outputs[0], target.channels, shifts)};
     }
     FittedLayer& fitted = layers[target.layer->output()->name()];
     fitted.fingerprint = Filters::of(*target.layer, scheme, layers).fingerprint();

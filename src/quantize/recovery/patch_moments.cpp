@@ -29,7 +29,7 @@ kernels::Window window_over(const Node& conv, const Shape& shape) {
   Graph graph;
   const Values inputs{graph.add_input("data", {DType::kF32, shape}),
                       graph.add_input("weights", conv.input(1)->type)};
-  return conv_window(*Builder(graph).add(conv.op, inputs, conv.attributes)->producer());
+  return conv_window(*Builder(graph).add(conv.op, inputs, conv.attributes)->producer()).at();
 }
 
 }  // namespace

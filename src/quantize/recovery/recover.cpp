@@ -40,7 +40,7 @@ class Recovery {
         annotation_(annotation),
         scheme_(scheme),
         survey_(std::move(survey)),
-        shapes_(shapes_of(survey_.kept.at(0))),
+        shapes_(median_shapes(survey_.kept)),
         judge_(judge_for(graph, survey_.judged)) {}
 
   Calibration run() && {

@@ -1,9 +1,13 @@
-#include "support/arena_plan.h"
+#include "kernels/runtime/arena.h"
 
 #include "testing/graphs.h"
 
 namespace quantc::testing {
 namespace {
+
+using kernels::ArenaPlan;
+using kernels::Lifetime;
+using kernels::plan_arena;
 
 TEST(ArenaPlan, AChainNeedsTwoBuffers) {
   std::vector<Lifetime> chain;
@@ -29,6 +33,7 @@ TEST(ArenaPlan, LiveBuffersNeverOverlap) {
     const size_t first = dice.between(0, 100);
     buffer = {static_cast<size_t>(dice.between(0, 5000)), first, first + dice.between(0, 12)};
   }
+  std::ranges::sort(buffers, {}, &Lifetime::first);
   const ArenaPlan plan = plan_arena(buffers);
   for (size_t a = 0; a < buffers.size(); ++a) {
     EXPECT_EQ(plan.offsets[a] % 64, 0);

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kernels/cuda/program.h"
+#include "kernels/cuda/staging.h"
+
+namespace QUANTC_KERNELS::cuda {
+
+/// The memory that a context's shapes share.
+struct Workspace {
+  /// Of each part: the arena, scratch, staging, and then each input that lies apart.
+  using Bytes = std::vector<size_t>;
+
+  static Bytes needed_by(const Program& program, const Plan& plan) {
+    Bytes bytes{plan.arena_bytes(), 0, 0};
+    for (const Plan::Fitted& step : plan.steps())
+      bytes[1] = std::max(bytes[1], step.scratch_bytes * step.tasks);
+    for (const Transfer& output : program.outputs) bytes[2] += plan.sizes().bytes(output);
+    for (const Transfer& input : program.inputs) {
+      bytes[2] += plan.sizes().bytes(input);
+      bytes.push_back(input.place.space == Space::kCaller ? plan.sizes().bytes(input) : 0);
+    }
+    return bytes;
+  }
+
+  Workspace(Bytes sizes, cudaStream_t stream)
+      : bytes(std::move(sizes)),
+        arena(device_memory(bytes[0], stream)),
+        scratch(device_memory(bytes[1] + kReadSlack, stream)),
+        counters(device_memory(kMostSplitTiles * sizeof(unsigned), stream)),
+        staging(pinned_memory(bytes[2])) {
+    for (const size_t own : std::span(bytes).subspan(3))
+      own_inputs.push_back(own > 0 ? device_memory(own, stream) : nullptr);
+  }
+
+  Bytes bytes;
+  DeviceMemory arena;
+  DeviceMemory scratch;
+  DeviceMemory counters;
+  PinnedMemory staging;
+  std::vector<DeviceMemory> own_inputs;  ///< Null for those in the arena.
+};
+
+/// What every launch of a context needs.
+struct Device {
+  DeviceTraits traits;
+  std::byte* weights;
+  int* stray_index;
+};
+
+/// A program's steps at one shape, bound to device memory and captured as a graph.
+class BoundSteps {
+ public:
+  BoundSteps(const Program& program, Plan plan, std::shared_ptr<const Workspace> workspace,
+             const Device& device, cudaStream_t stream)
+      : program_(program),
+        plan_(std::move(plan)),
+        workspace_(std::move(workspace)),
+        device_(device),
+        head_(head_of(program)) {
+    for (const DeviceMemory& own : workspace_->own_inputs) inputs_.push_back(own.get());
+    if (plan_.table_starts().empty()) return;
+    const size_t bytes = sizeof(int32_t) * plan_.words().size();
+    tables_ = device_memory(bytes, stream);
+    copy_on(stream, tables_.get(), plan_.words().data(), bytes);
+  }
+
+  /// After the shape steps. A plain run loads the kernels and prepares cuDNN, which a capture may
+  /// not do.
+  void capture_once(cudaStream_t stream) {
+    if (graph_) return;
+    enqueue_plainly(stream);
+    check(cudaStreamSynchronize(stream));
+    graph_ = capture(stream, [&] { enqueue_steps(head_, program_.steps.size(), stream); });
+  }
+
+  void enqueue_shape_steps(cudaStream_t stream) { enqueue_steps(0, program_.shape_steps, stream); }
+  void enqueue_plainly(cudaStream_t stream) {
+    enqueue_steps(program_.shape_steps, program_.steps.size(), stream);
+  }
+
+  void launch(cudaStream_t stream) {
+    enqueue_steps(program_.shape_steps, head_, stream);
+    check(cudaGraphLaunch(graph_.get(), stream));
+  }
+
+  void enqueue_steps(size_t begin, size_t end, cudaStream_t stream) {
+    for (size_t index = begin; index < end; ++index) {
+      const auto& [kernel, call] = program_.steps[index];
+      const Plan::Fitted& step = plan_.steps()[index];
+      Launch launch = launch_of(step, stream, index % 2 != 0);
+      const void** input = launch.buffers.inputs;
+      for (const Place& place : program_.places.subspan(call.inputs.begin, call.inputs.size()))
+        *input++ = place.space == Space::kCaller ? inputs_[place.index] : address(place);
+      for (int table = step.tables.begin; table < step.tables.end; ++table)
+        *input++ = tables_.get() + sizeof(int32_t) * plan_.table_starts()[table];
+      for (int i = 0; i < call.outputs.size(); ++i)
+        launch.buffers.outputs[i] = address(program_.places[call.outputs.begin + i]);
+      kernel.run(&plan_.words()[step.params], launch);
+    }
+  }
+
+  /// With no inputs or outputs yet.
+  Launch launch_of(const Plan::Fitted& step, cudaStream_t stream, bool backwards = false) {
+    auto* counters = reinterpret_cast<unsigned*>(workspace_->counters.get());
+    return {step,      {{}, {}, workspace_->scratch.get(), counters, device_.stray_index},
+            stream,    device_.traits,
+            backwards, library_};
+  }
+
+  /// Where the next steps find an input that is copied for them.
+  std::byte* own_input(size_t index) {
+    std::byte* apart = workspace_->own_inputs[index].get();
+    inputs_[index] = apart;
+    return apart != nullptr ? apart : address(program_.inputs[index].place);
+  }
+
+  /// Only for one of Space::kCaller.
+  void read_in_place(size_t index, const void* input) { inputs_[index] = input; }
+
+  std::byte* address(const Place& place) const {
+    if (place.space == Space::kAbsent) return nullptr;
+    return (place.space == Space::kBlob ? device_.weights : workspace_->arena.get()) +
+           plan_.offset(place);
+  }
+
+  const Plan& plan() const { return plan_; }
+  const std::shared_ptr<const Workspace>& workspace() const { return workspace_; }
+
+ private:
+  /// How many steps there are up to the last that reads a caller's buffer.
+  static size_t head_of(const Program& program) {
+    size_t head = program.shape_steps;
+    for (size_t i = 0; i < program.steps.size(); ++i) {
+      const Range inputs = program.steps[i].call.inputs;
+      for (const Place& place : program.places.subspan(inputs.begin, inputs.size())) {
+        if (place.space == Space::kCaller) head = i + 1;
+      }
+    }
+    return head;
+  }
+
+  const Program& program_;
+  Plan plan_;
+  std::shared_ptr<const Workspace> workspace_;
+  const Device& device_;
+  size_t head_;  ///< These steps stay out of the graph.
+  DeviceMemory tables_;
+  std::vector<const void*> inputs_;  ///< Of Space::kCaller.
+  std::shared_ptr<void> library_;
+  Graph graph_;
+};
+
+}  // namespace QUANTC_KERNELS::cuda

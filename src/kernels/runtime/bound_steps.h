@@ -1,0 +1,90 @@
+#pragma once
+
+#include "kernels/runtime/job_list.h"
+#include "kernels/runtime/plan.h"
+
+namespace QUANTC_KERNELS {
+
+/// Steps at one shape, bound to memory.
+class BoundSteps {
+ public:
+  /// It takes over the memory of `before` where that is large enough.
+  BoundSteps(const Program& program, std::span<const Step> steps, Sizes sizes, std::byte* prepared,
+             const BoundSteps* before)
+      : program_(program),
+        plan_(program, steps, std::move(sizes)),
+        prepared_(prepared),
+        arena_(Memory::holding(is_setup(program, steps) ? 0 : plan_.arena_bytes(),
+                               before != nullptr ? before->arena_ : nullptr)) {
+    addresses_.reserve(program.places.size() + plan_.table_starts().size());
+    for (size_t i = 0; i < steps.size(); ++i) {
+      const Plan::Fitted& fitted = plan_.steps()[i];
+      const auto* inputs = add_addresses(steps[i].call.inputs);
+      for (int table = fitted.tables.begin; table < fitted.tables.end; ++table)
+        addresses_.push_back(const_cast<int32_t*>(&plan_.words()[plan_.table_starts()[table]]));
+      jobs_.push_back({steps[i].kernel.run, &plan_.words()[fitted.params], fitted.tasks, inputs,
+                       add_addresses(steps[i].call.outputs), fitted.most_split});
+      scratch_bytes_ = std::max(scratch_bytes_, fitted.scratch_bytes);
+    }
+  }
+
+  const Plan& plan() const { return plan_; }
+
+  bool inherits_batch_steps(const BoundSteps& before) const {
+    return program_.batch_steps > 0 && arena_ == before.arena_ &&
+           plan_.sizes().shares_first_axis(before.plan_.sizes());
+  }
+
+  std::shared_ptr<JobList> jobs(size_t begin, size_t end, int threads, const JobList* other) const {
+    const std::span<const Job> part = std::span(jobs_).subspan(begin, end - begin);
+    return std::make_shared<JobList>(std::vector(part.begin(), part.end()), threads, scratch_bytes_,
+                                     other);
+  }
+
+  /// Copying through the arena frees most kernels from the caller's alignment and buffer ends.
+  void take_inputs(const void* const* inputs) {
+    for (const auto& [at, input] : in_place_)
+      addresses_[at] = const_cast<void*>(inputs[input]);  // only read
+    for (const Transfer& input : program_.inputs) {
+      if (void* copy = address(input.place)) std::memcpy(copy, *inputs, plan_.sizes().bytes(input));
+      ++inputs;
+    }
+  }
+
+  void give_outputs(void* const* outputs) const {
+    for (const Transfer& output : program_.outputs)
+      std::memcpy(*outputs++, address(output.place), plan_.sizes().bytes(output));
+  }
+
+ private:
+  static bool is_setup(const Program& program, std::span<const Step> steps) {
+    return steps.data() != program.steps.data() || steps.size() != program.steps.size();
+  }
+
+  void* address(const Place& place) const {
+    if (place.space == Space::kAbsent || place.space == Space::kCaller) return nullptr;
+    if (place.space == Space::kBlob)
+      return const_cast<std::byte*>(program_.blob) + plan_.offset(place);  // only ever an input
+    return (place.space == Space::kPrepared ? prepared_ : arena_->data()) + plan_.offset(place);
+  }
+
+  void** add_addresses(Range places) {
+    void** first = addresses_.data() + addresses_.size();
+    for (const Place& place : program_.places.subspan(places.begin, places.size())) {
+      if (place.space == Space::kCaller) in_place_.emplace_back(addresses_.size(), place.index);
+      addresses_.push_back(address(place));
+    }
+    return first;
+  }
+
+  const Program& program_;
+  Plan plan_;
+  std::byte* prepared_;
+  std::shared_ptr<const Memory> arena_;
+  std::vector<void*> addresses_;                     ///< The jobs point into it, so it never grows.
+  std::vector<std::pair<size_t, size_t>> in_place_;  ///< An address, and the input that it is.
+  std::vector<Job> jobs_;
+  size_t scratch_bytes_ = 0;
+};
+
+}  // namespace QUANTC_KERNELS

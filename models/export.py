@@ -23,7 +23,12 @@ ZOO = {
 }
 OTHERS = {
     "densenet121": ("timm", "densenet121.ra_in1k"),
-    "minilm": ("transformers_minilm", "sentence-transformers/all-MiniLM-L6-v2"),
+    "minilm": ("transformers_bert", "sentence-transformers/all-MiniLM-L6-v2"),
+    "bert_base": ("transformers_bert", "google-bert/bert-base-uncased"),
+    "detr": ("transformers_detr", "facebook/detr-resnet-50"),
+    "wav2vec2": ("transformers_wav2vec2", "facebook/wav2vec2-base-960h"),
+    "yolov8n": ("ultralytics", "yolov8n"),
+    "unet": ("unet", "unet"),
 }
 MODELS = ZOO | OTHERS
 # tools/setup-python falls back to random weights on this status and no other.

@@ -1,7 +1,7 @@
 """Exports a PyTorch model with either of PyTorch's exporters."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,9 @@ import torch
 
 from onnx_file import save_model
 
+Axes = dict[int, str]
+BATCH = {0: "batch"}
+
 
 @dataclass
 class Network:
@@ -17,21 +20,19 @@ class Network:
     examples: dict[str, torch.Tensor]
     preprocess: dict[str, Any] | None
     random_weights: bool = False
-    output: str = "logits"
-    # The leading axes of every input and of the output.
-    open_axes: tuple[str, ...] = ("batch",)
+    input_axes: Axes = field(default_factory=BATCH.copy)  # those that stay open, in every input
+    outputs: dict[str, Axes] = field(default_factory=lambda: {"logits": BATCH})
 
 
 def with_torchscript(network: Network, keep_batchnorm: bool) -> onnx.ModelProto:
-    axes = dict(enumerate(network.open_axes))
     file = io.BytesIO()
     torch.onnx.export(
         network.module,
         tuple(network.examples.values()),
         file,
         input_names=list(network.examples),
-        output_names=[network.output],
-        dynamic_axes=dict.fromkeys([*network.examples, network.output], axes),
+        output_names=list(network.outputs),
+        dynamic_axes=dict.fromkeys(network.examples, network.input_axes) | network.outputs,
         opset_version=17,
         # This exporter merges BatchNorm into the convolutions as part of constant folding.
         do_constant_folding=not keep_batchnorm,
@@ -46,8 +47,8 @@ def with_dynamo(network: Network, keep_batchnorm: bool) -> onnx.ModelProto:
         # This exporter would take a batch of one for a constant.
         tuple(torch.cat([example, example]) for example in network.examples.values()),
         input_names=list(network.examples),
-        output_names=[network.output],
-        dynamic_shapes=tuple(dict(enumerate(network.open_axes)) for _ in network.examples),
+        output_names=list(network.outputs),
+        dynamic_shapes=tuple(network.input_axes for _ in network.examples),
         optimize=not keep_batchnorm,
         dynamo=True,
         verbose=False,

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
+import open_models
 from download import downloading_weights
 from random_weights import FITTING_IMAGES, fit_batchnorm, randomize_weights
 from synthetic_images import synthetic_images
@@ -89,43 +90,15 @@ def from_transformers_vit(source: str, trained: bool) -> Network:
     return classifier(ImageLogits(model), preprocess)
 
 
-class TokenStates(nn.Module):
-    def __init__(self, model: nn.Module) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, ids: torch.Tensor, mask: torch.Tensor, types: torch.Tensor) -> torch.Tensor:
-        states = self.model(input_ids=ids, attention_mask=mask, token_type_ids=types)
-        return states.last_hidden_state
-
-
-def from_transformers_minilm(source: str, trained: bool) -> Network:
-    from transformers import BertConfig, BertModel
-
-    if trained:
-        with downloading_weights():
-            model = BertModel.from_pretrained(source)
-    else:
-        config = BertConfig(
-            hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536
-        )
-        model = BertModel(config)
-    positions = torch.arange(16)[None]
-    examples = {
-        "input_ids": positions + 1000,
-        # Without padding in the example, a trace may leave the mask out.
-        "attention_mask": (positions < 12).long(),
-        "token_type_ids": torch.zeros_like(positions),
-    }
-    axes = ("batch", "sequence")
-    return Network(TokenStates(model), examples, None, output="last_hidden_state", open_axes=axes)
-
-
 BUILDERS = {
     "timm": from_timm,
     "torchvision": from_torchvision_inception,
     "transformers_vit": from_transformers_vit,
-    "transformers_minilm": from_transformers_minilm,
+    "transformers_bert": open_models.from_transformers_bert,
+    "transformers_detr": open_models.from_transformers_detr,
+    "transformers_wav2vec2": open_models.from_transformers_wav2vec2,
+    "ultralytics": open_models.from_ultralytics,
+    "unet": open_models.unet,
 }
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 import accuracy
 import footprint
 import publish
+import sentences
+import shapes
 from harness import (
     find_model,
     peer_command,
@@ -66,7 +68,7 @@ def compare_latency(args: argparse.Namespace) -> None:
     races: list[Race] = []
     target = args.target
     for model, work in models_with_folders(args):
-        for result in race(model, work, args):
+        for result in (sentences.race if args.sentences else race)(model, work, args):
             print_row(*publish.full_row(result))
             races.append(result)
         probe = ["quantc", "bench", work / "libquantc.so", "--runs=1", "--warmup=0", "--json"]
@@ -126,6 +128,16 @@ def parse_arguments() -> argparse.Namespace:
         help="compare start-up time, memory and size instead",
     )
     instead.add_argument(
+        "--sentences",
+        action="store_true",
+        help="time an encoder, such as minilm, on a stream of 8 to 128 tokens a sentence",
+    )
+    instead.add_argument(
+        "--shapes",
+        action="store_true",
+        help="compare a library with open axes to fixed ones instead",
+    )
+    instead.add_argument(
         "--accuracy",
         action="store_true",
         help="compare top-1 and agreement with the float model instead",
@@ -142,11 +154,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, default=default_list, help="lines of `path label`")
     parser.add_argument("--limit", type=int, help="for --accuracy: only the first images of --data")
     args = parser.parse_args()
-    if not args.calib.is_dir():
+    if args.sentences and (args.peers != PEERS or args.batch != 1 or args.calib_method != "auto"):
+        parser.error("--sentences has its own peers, and takes one sentence at a time")
+    if args.sentences:
+        args.peers = sentences.PEERS
+    elif not args.calib.is_dir():
         parser.error(f"{args.calib} is not a folder; give --calib")
     if args.calibration and (args.calib_method != "auto" or args.peers != PEERS):
         parser.error("--calibration has its own list of tools and methods")
-    if args.publish and (args.accuracy or args.calibration or args.footprint):
+    if args.publish and (args.accuracy or args.calibration or args.footprint or args.shapes):
         parser.error("--publish writes only the tables of times")
     if args.footprint and args.batch != 1:
         parser.error("--footprint measures batch 1")
@@ -162,6 +178,9 @@ def main() -> None:
     elif args.calibration:
         compare = compare_calibration
         print_heading("model", "tool", "seconds", "peak GB")
+    elif args.shapes:
+        compare = shapes.compare
+        print_heading(*shapes.HEADING)
     elif args.footprint:
         compare = footprint.compare
         print_heading(*footprint.HEADING)

@@ -3,13 +3,14 @@
 import argparse
 import statistics
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from harness import marked_name, peer_command, quantc_command, run_quietly
-from images import Tensor, load_images
+from images import load_images
 from runtimes import QuantcLibrary, Runtime, load_onnxruntime, load_openvino
 
 PEERS = ["ORT fp32", "OpenVINO fp32", "ORT int8", "OpenVINO int8"]
@@ -23,6 +24,8 @@ TURN_SECONDS = 0.05
 WARM_UP_SECONDS = 0.02
 # The peers' threads spin for a while after a run, and would slow the next contestant.
 PAUSE_SECONDS = 0.1
+
+Input = TypeVar("Input")
 
 
 class Race(NamedTuple):
@@ -40,24 +43,29 @@ class Race(NamedTuple):
         return self.peers[self.rival] / self.ours
 
 
-def time_runs(runtime: Runtime, images: Tensor, least_runs: int, seconds: float) -> list[float]:
+def time_runs(
+    runtime: Callable[[Input], object], given: Input, least_runs: int, seconds: float
+) -> list[float]:
     times: list[float] = []
     while len(times) < least_runs or sum(times) < seconds:
         start = time.perf_counter()
-        runtime(images)
+        runtime(given)
         times.append(time.perf_counter() - start)
     return times
 
 
 def time_interleaved(
-    runtimes: dict[tuple[str, int], Runtime], images: Tensor, rounds: int
+    runtimes: Mapping[tuple[str, int], Callable[[Input], object]],
+    given: Input,
+    rounds: int,
+    least_runs: int = LEAST_RUNS_PER_TURN,
 ) -> dict[tuple[str, int], float]:
     times: dict[tuple[str, int], list[float]] = {key: [] for key in runtimes}
     for _ in range(rounds):
         for key, runtime in runtimes.items():
             time.sleep(PAUSE_SECONDS)
-            time_runs(runtime, images, 1, WARM_UP_SECONDS)
-            times[key] += time_runs(runtime, images, LEAST_RUNS_PER_TURN, TURN_SECONDS)
+            time_runs(runtime, given, 1, WARM_UP_SECONDS)
+            times[key] += time_runs(runtime, given, least_runs, TURN_SECONDS)
     return {key: 1e3 * statistics.median(values) for key, values in times.items()}
 
 

@@ -17,7 +17,7 @@ def export_fixed(
     module: nn.Module, example: Tensor, keep_batchnorm: bool = False
 ) -> onnx.ModelProto:
     examples = {"input": torch.from_numpy(example)}
-    network = Network(module.eval(), examples, None, output="output", open_axes=())
+    network = Network(module.eval(), examples, None, input_axes={}, outputs={"output": {}})
     return with_torchscript(network, keep_batchnorm)
 
 

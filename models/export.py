@@ -29,6 +29,14 @@ OTHERS = {
     "wav2vec2": ("transformers_wav2vec2", "facebook/wav2vec2-base-960h"),
     "yolov8n": ("ultralytics", "yolov8n"),
     "unet": ("unet", "unet"),
+    "yolo11n": ("ultralytics", "yolo11n"),
+    "yolov10n": ("ultralytics_with_tail", "yolov10n"),
+    "yolov8n_nms": ("ultralytics_with_tail", "yolov8n"),
+    "ssdlite": ("torchvision_detector", "ssdlite320_mobilenet_v3_large"),
+    "faster_rcnn": ("torchvision_detector", "fasterrcnn_mobilenet_v3_large_320_fpn"),
+    "lraspp": ("torchvision_segmenter", "lraspp_mobilenet_v3_large"),
+    "crnn": ("crnn", "crnn"),
+    "unet3d": ("unet3d", "unet3d"),
 }
 MODELS = ZOO | OTHERS
 # tools/setup-python falls back to random weights on this status and no other.

@@ -14,10 +14,12 @@ def randomize_weights(model: nn.Module) -> None:
         if parameter.dim() > 1:
             parameter.normal_(0, 0.02)  # tokens and embeddings keep this
     for module in model.modules():
-        if isinstance(module, nn.Conv2d | nn.Linear):
+        if isinstance(module, nn.Conv2d | nn.Conv3d | nn.Linear):
             module.weight.normal_(0, module.weight[0].numel() ** -0.5)
             if module.bias is not None:
                 module.bias.normal_(0, 0.1)
+        elif isinstance(module, nn.RNNBase):
+            module.reset_parameters()
         elif isinstance(module, nn.LayerNorm):
             module.weight.uniform_(0.6, 1.2)
             module.bias.normal_(0, 0.1)

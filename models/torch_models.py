@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 import open_models
+import task_models
 from download import downloading_weights
 from random_weights import FITTING_IMAGES, fit_batchnorm, randomize_weights
 from synthetic_images import synthetic_images
@@ -99,6 +100,11 @@ BUILDERS = {
     "transformers_wav2vec2": open_models.from_transformers_wav2vec2,
     "ultralytics": open_models.from_ultralytics,
     "unet": open_models.unet,
+    "ultralytics_with_tail": task_models.from_ultralytics_with_tail,
+    "torchvision_detector": task_models.from_torchvision_detector,
+    "torchvision_segmenter": task_models.from_torchvision_segmenter,
+    "crnn": task_models.crnn,
+    "unet3d": task_models.unet3d,
 }
 
 

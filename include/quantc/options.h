@@ -29,7 +29,6 @@ struct PreprocessOptions {
   bool operator==(const PreprocessOptions&) const = default;
 };
 
-/// How to feed a model.
 /// Of an axis that stays open. What is absent comes from the model.
 struct DimOptions {
   std::optional<int64_t> usual = {};
@@ -37,6 +36,26 @@ struct DimOptions {
   std::optional<int64_t> most = {};
 };
 
+/// What a model's outputs mean. What is absent comes from its `quantc.task` metadata, or else from
+/// the outputs themselves.
+struct TaskOptions {
+  std::string task = {};
+  std::string head = {};
+  std::optional<double> score = {};
+  std::optional<double> iou = {};
+  std::optional<int> max_boxes = {};
+  std::string pool = {};
+  bool boxes = false;  ///< Append a detector's decoding and suppression.
+};
+
+/// What goes with a data set.
+struct DataOptions {
+  std::filesystem::path images = {};  ///< Those of a COCO file.
+  std::filesystem::path masks = {};
+  std::optional<int> ignore_class = {};
+};
+
+/// How to read and feed a model.
 struct InputOptions {
   std::optional<int64_t> batch;
   /// By input name. An empty name stands for a model's only input.
@@ -46,6 +65,9 @@ struct InputOptions {
   std::filesystem::path config = {};
   /// By the axis's name, or else INPUT.AXIS.
   std::map<std::string, DimOptions> dims = {};
+  std::vector<std::string> outputs = {};  ///< Tensors at which to end the graph.
+  TaskOptions task = {};
+  DataOptions data = {};
 };
 
 struct ToolchainOptions {

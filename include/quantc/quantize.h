@@ -19,7 +19,7 @@ struct QuantizeOptions {
   std::optional<double> max_drop;
   std::optional<double> min_sqnr;  ///< Without `data`, it judges calibration samples.
   std::filesystem::path report;
-  std::filesystem::path labels;       ///< Class names for the report.
+  std::filesystem::path labels;       ///< The names of the classes, which the model stores.
   std::vector<std::string> command;   ///< That the report gives to repeat the run.
   std::filesystem::path record = {};  ///< As eval() has it.
   std::string image_input = {};       ///< As compile() has it.
@@ -44,6 +44,7 @@ struct QuantizeResult {
   std::optional<double> sample_sqnr_db = {};
   bool is_scored_on_fitted_samples = false;
   std::string failed_floor = {};  ///< Why the score is too low, if it is.
+  std::string task = {};          ///< JSON; empty if it is not known.
 
   /// If not, only the report was written.
   bool passed() const {

@@ -19,6 +19,7 @@ struct RunOptions {
   std::vector<std::string> expect;  ///< Each "[NAME=]FILE": what an output should be.
   std::optional<double> rtol;       ///< A value may be off by atol + rtol * |expected|.
   std::optional<double> atol;
+  std::filesystem::path draw = {};  ///< A folder for pictures of the boxes or masks.
 };
 
 /// An output against what was expected of it.
@@ -36,6 +37,24 @@ struct Prediction {
   float probability = 0;
 };
 
+/// In the pixels of the original image, turned as EXIF says.
+struct Box {
+  float x0 = 0;
+  float y0 = 0;
+  float x1 = 0;
+  float y1 = 0;
+  float score = 0;
+  size_t index = 0;
+  std::string label = {};  ///< Empty if the class has no name.
+};
+
+/// A class that a segmenter found.
+struct Segment {
+  size_t index = 0;
+  std::string label;
+  double share_percent = 0;  ///< Of the pixels.
+};
+
 struct RunOutput {
   TensorInfo tensor;
   double min = 0;
@@ -49,6 +68,10 @@ struct RunAnswer {
   std::filesystem::path image;
   std::vector<Prediction> top;  ///< Empty unless the first output is one row of class scores.
   std::vector<RunOutput> outputs;
+  std::optional<std::vector<Box>> boxes = {};  ///< A detector's, the best first.
+  std::vector<Segment> segments = {};          ///< The largest first.
+  std::vector<float> embedding = {};
+  std::filesystem::path picture = {};  ///< If one was drawn.
 };
 
 struct RunResult {

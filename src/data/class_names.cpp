@@ -4,6 +4,7 @@
 #include <map>
 
 #include "data/text_file.h"
+#include "data/ultralytics.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -139,17 +140,26 @@ Names names_on_lines(Names names) {
 
 }  // namespace
 
+std::vector<std::string> ClassNames::in_literal(std::string_view text) {
+  const Json json = parse_json_or_null(python_as_json(text));
+  if (json.is_null()) fail_input("it is neither valid JSON nor a Python dict or list of names");
+  return names_in(json);
+}
+
 ClassNames::ClassNames(std::filesystem::path path) : path_(std::move(path)) {
   if (path_.empty()) return;
+  if (is_yaml_file(path_)) {
+    names_ = ultralytics_names(path_);
+    if (names_.empty()) fail_input("{}: it has no `names`", path_.string());
+    return;
+  }
   Names lines = read_lines(path_);
   std::erase_if(lines, [](const std::string& line) { return line.starts_with("# "); });
   const std::string text = join(lines, "\n");
   const auto start = literal_start(text);
   concerning(path_.string(), [&] {
     if (start) {
-      const Json json = parse_json_or_null(python_as_json(std::string_view(text).substr(*start)));
-      if (json.is_null()) fail_input("it is neither valid JSON nor a Python dict or list of names");
-      names_ = names_in(json);
+      names_ = in_literal(std::string_view(text).substr(*start));
     } else {
       names_ = names_on_lines(lines);
       std::erase_if(lines, [](const std::string& line) { return line.starts_with('#'); });

@@ -6,9 +6,12 @@
 #include <random>
 #include <set>
 
+#include "data/coco.h"
 #include "data/list_file.h"
+#include "data/masks.h"
 #include "data/recordio.h"
 #include "data/tensors/npy.h"
+#include "data/ultralytics.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -119,13 +122,24 @@ bool is_image_file(const fs::path& path) {
   return std::ranges::count(kExtensions, extension_of(path)) > 0;
 }
 
-Dataset Dataset::open(const fs::path& source) {
+std::vector<Sample> samples_below(const fs::path& folder) {
+  std::set<fs::path> visited;
+  std::vector<Sample> samples;
+  add_tree(folder, std::nullopt, visited, samples);
+  return samples;
+}
+
+Dataset Dataset::open(const fs::path& source, Use use, const DataOptions& options) {
   std::error_code error;
   if (!fs::exists(source, error))
     fail_input("{}: there is no such folder or file; check the path", source.string());
   Dataset data{source, {}};
   if (fs::is_directory(source)) {
     read_folder(source, data);
+  } else if (extension_of(source) == ".json") {
+    read_coco(use, options.images, data);
+  } else if (is_yaml_file(source)) {
+    read_ultralytics(use, data);
   } else if (is_record_file(source)) {
     data.samples = list_records(source);
   } else if (is_image_file(source) || is_tensor_file(source)) {
@@ -146,13 +160,15 @@ Dataset Dataset::open(const fs::path& source) {
     fail_input("{}: it mixes images and tensors, such as {} and {}; keep one kind", source.string(),
                data.samples[0].path.string(), odd->path.string());
   }
+  if (use == Use::kMeasuring && !options.masks.empty()) attach_masks(options.masks, data);
   return data;
 }
 
 bool Dataset::holds_tensors() const { return is_tensor_file(samples.front().path); }
 
 std::vector<fs::path> Dataset::files() const {
-  std::vector<fs::path> paths{source};
+  std::vector<fs::path> paths = label_files;
+  paths.push_back(source);
   for (const Sample& sample : samples) {
     if (sample.path != paths.back()) paths.push_back(sample.path);
     paths.insert(paths.end(), sample.more_paths.begin(), sample.more_paths.end());

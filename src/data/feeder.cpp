@@ -61,12 +61,17 @@ Feeder::Feeder(Dataset data, FeedFormat format, int threads, size_t limit)
 Feeder::Loaded Feeder::load(const Sample& sample) {
   const Signature& inputs = format_.inputs;
   if (format_.preprocess) {
-    Tensors images;
+    Loaded loaded{sample, {}};
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Sample own = i == 0 ? sample : Sample{sample.more_paths.at(i - 1), {}};
-      images.push_back(format_.preprocess->apply(own.picture(), inputs[i].type.dtype));
+      Picture picture = own.picture();
+      const auto size = [](const auto& image) { return ImageSize{image.height, image.width}; };
+      if (i == 0) loaded.placement = {format_.preprocess->place(std::visit(size, picture))};
+      const Tensor batch = format_.preprocess->apply(std::move(picture), inputs[i].type.dtype);
+      loaded.tensors.push_back(
+          batch.reshaped({batch.shape().end() - inputs[i].type.rank(), batch.shape().end()}));
     }
-    return {sample, std::move(images)};
+    return loaded;
   }
   Tensors tensors = tensors_.read(sample);
   for (size_t i = 0; i < tensors.size(); ++i) {
@@ -118,7 +123,8 @@ std::optional<Feed> Feeder::assemble() {
   };
   auto first = next_readable();
   if (!first) return std::nullopt;
-  if (!is_row(*first)) return Feed{std::move(first->tensors), {first->sample}};
+  if (!is_row(*first))
+    return Feed{std::move(first->tensors), {first->sample}, false, first->placement};
   const size_t batch = rows_in_batch(first->tensors[0], format_.inputs[0].type);
   std::vector<Loaded> rows{std::move(*first)};
   while (rows.size() < batch) {
@@ -133,7 +139,10 @@ std::optional<Feed> Feeder::assemble() {
     for (const Loaded& row : rows) parts.push_back(row.tensors[i]);
     feed.inputs.push_back(stack(parts, format_.inputs[i].type));
   }
-  for (Loaded& row : rows) feed.samples.push_back(std::move(row.sample));
+  for (Loaded& row : rows) {
+    feed.samples.push_back(std::move(row.sample));
+    std::ranges::copy(row.placement, std::back_inserter(feed.placements));
+  }
   return feed;
 }
 

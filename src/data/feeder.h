@@ -24,6 +24,12 @@ struct Feed {
   /// Each sample is a row of the batch; a last batch is filled up by repeating them. Otherwise the
   /// feed is one sample, whatever its batch.
   bool has_rows = false;
+  std::vector<Placement> placements = {};  ///< For each sample, if they are images.
+
+  /// How many of an output's first `rows` belong to real samples.
+  size_t own_rows(int64_t rows) const {
+    return has_rows && rows == inputs[0].shape()[0] ? samples.size() : static_cast<size_t>(rows);
+  }
 };
 
 /// Refuses a tensor that the model's input cannot take.
@@ -52,6 +58,7 @@ class Feeder {
   struct Loaded {
     Sample sample;
     Tensors tensors;
+    std::vector<Placement> placement = {};  ///< One, or none.
   };
   std::optional<Feed> assemble();
   Loaded load(const Sample& sample);

@@ -1,9 +1,6 @@
 #include "driver/accuracy_check.h"
 
-#include "data/class_names.h"
 #include "driver/class_order.h"
-#include "execute/metrics.h"
-#include "onnx/export.h"
 #include "quantize/calibrate/missing_ranges.h"
 #include "quantize/recovery/rescue.h"
 #include "support/files.h"
@@ -16,12 +13,8 @@ namespace {
 constexpr size_t kCalibrationSamplesToCheck = 128;
 }  // namespace
 
-AccuracyCheck::AccuracyCheck(const QuantizeOptions& options, const Model& model)
-    : options_(options),
-      model_(model),
-      baseline_(model),
-      data_(model.samples_in(
-          data::Dataset::open(options.data.empty() ? options.quantization.calib : options.data))) {
+AccuracyCheck::AccuracyCheck(const QuantizeOptions& options, const Model& model, data::Dataset data)
+    : options_(options), model_(model), baseline_(model), data_(model.samples_in(std::move(data))) {
   if (options.data.empty()) data_.shuffle(options.quantization.seed);
   // Without --calib, the preprocessing may yet come from the cache.
   if (options.quantization.calib.empty() && !options.quantization.calib_cache.empty()) return;
@@ -35,24 +28,29 @@ void AccuracyCheck::start(const std::string& preprocess) {
     if (!options_.data.empty()) refuse_class_order(data_);
     for (data::Sample& sample : data_.samples) sample.label.reset();  // calibration needs none
   }
-  const Evaluation& evaluation = evaluation_.emplace(
-      data_, format, &baseline_,
-      options_.data.empty() ? Gates() : Gates{options_.max_drop, options_.min_sqnr},
-      options_.data.empty() ? kCalibrationSamplesToCheck : SIZE_MAX);
-  const Tensor output = baseline_.run(evaluation.some_feeds(1).at(0))[0];
-  evaluation.check_output(output);
-  if (const size_t classes = execute::class_count(output.type()); classes > 0)
-    class_names_ = data::ClassNames(options_.labels).for_classes(classes);
+  // The model holds its task by now.
+  EvaluationSettings settings{
+      {},
+      {.batch = {}, .shapes = {}, .preprocess = {}, .data = options_.input.data},
+      options_.labels,
+      kCalibrationSamplesToCheck};
+  if (!options_.data.empty()) {
+    settings.gates = {options_.max_drop, options_.min_sqnr};
+    settings.limit = SIZE_MAX;
+  }
+  Evaluation& evaluation = evaluation_.emplace(data_, format, &baseline_, settings);
+  evaluation.check(baseline_, baseline_.run(evaluation.some_feeds(1).at(0))[0]);
 }
 
 CheckedFile AccuracyCheck::measure(const QuantizationPlan& plan) {
-  CheckedFile file{onnx_io::export_onnx(quantized_graph(model_, plan)), {}};
+  CheckedFile file{quantized_file(model_, plan), {}};
   // From its bytes and in the default engine, so that `eval` on the file gives the same figures.
   const TemporaryDirectory folder;
   write_file(folder.path() / "candidate.onnx", file.bytes);
   Runner runner(folder.path() / "candidate.onnx", {options_.input.batch, options_.input.shapes, {}},
                 {"", {.cxx = options_.toolchain.target == "host" ? options_.toolchain.cxx : ""}});
   file.evaluation = evaluation_.value().of(runner);
+  file.contrasts = evaluation_->contrasts();
   return file;
 }
 

@@ -10,6 +10,7 @@ namespace quantc::driver {
 struct CheckedFile {
   std::string bytes;
   std::optional<EvalResult> evaluation;
+  std::vector<tasks::Contrast> contrasts = {};
 };
 
 /// Compares what `quantize` makes with the float model: on --data or, for a report without that, on
@@ -17,7 +18,7 @@ struct CheckedFile {
 class AccuracyCheck {
  public:
   /// Ahead of any work, this refuses data that cannot be fed and a gate with no metric.
-  AccuracyCheck(const QuantizeOptions& options, const Model& model);
+  AccuracyCheck(const QuantizeOptions& options, const Model& model, data::Dataset data);
 
   /// Quantizes by the plan. If a gate fails, the plan gets as few of the costliest layers in float
   /// as let it hold; if none do, the result is the first, failed, one.
@@ -26,8 +27,7 @@ class AccuracyCheck {
   std::vector<Tensors> some_feeds(size_t most) const {
     return evaluation_.value().some_feeds(most);
   }
-  /// Those of --labels, or none.
-  const std::vector<std::string>& class_names() const { return class_names_; }
+  const tasks::Task& task() const { return evaluation_.value().task(); }
 
  private:
   CheckedFile measure(const QuantizationPlan& plan);
@@ -37,7 +37,6 @@ class AccuracyCheck {
   const Model& model_;
   Runner baseline_;
   data::Dataset data_;
-  std::vector<std::string> class_names_;
   std::optional<Evaluation> evaluation_;
 };
 

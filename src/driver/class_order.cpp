@@ -2,9 +2,11 @@
 
 #include <numeric>
 
+#include "driver/subject.h"
 #include "execute/metrics.h"
 #include "support/log.h"
 #include "support/threads.h"
+#include "tasks/classify.h"
 
 namespace quantc::driver {
 namespace {
@@ -44,13 +46,15 @@ bool settle_class_order(data::Dataset& data, const data::FeedFormat& format, Run
   if (telling.samples.empty()) return true;
   telling.shuffle(0);
   data::Feeder feeder(std::move(telling), format, thread_count(), kMostSamples);
+  tasks::Task task = subject_of(model.ports(), model.path(), {}).task;
   size_t answers = 0;
   size_t classes = 0;
   while (const auto feed = feeder.next()) {
     const Tensor output = model.run(feed->inputs).at(0);
-    classes = execute::class_count(output.type());
-    if (classes == 0) return true;  // the labels go unused
-    const std::vector<float> scores = output.as_vector<float>();
+    settle_by_output(task, output, {});
+    if (task.kind != tasks::Kind::kClassify) return true;  // the labels go unused
+    classes = tasks::class_count(output.type(), true);
+    const std::vector<float> scores = tasks::class_scores(task, output).as_vector<float>();
     for (size_t row = 0; row < std::min(feed->samples.size(), scores.size() / classes);
          ++row, ++answers) {
       const size_t best =

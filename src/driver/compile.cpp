@@ -9,13 +9,14 @@ namespace quantc {
 
 CompileResult compile(const CompileOptions& options) {
   const Stopwatch clock;
-  onnx_io::ImportedModel imported = onnx_io::import_onnx(options.model);
+  onnx_io::ImportedModel imported = onnx_io::import_onnx(options.model, options.input.outputs);
   TakenFiles inputs{options.model, options.input.config};
   inputs.add_all(imported.external_files);
   const driver::LibraryJob job(options, inputs);
   driver::Model model = driver::Model::from(std::move(imported), options.model, options.input);
   model.inputs.check_dims();
   model.run_passes();
+  model.apply_task(options.input);
   if (quantization::has_float_activations(model.graph))
     log_warning("{} is a float model; `quantc quantize` would make it faster",
                 options.model.string());

@@ -2,6 +2,7 @@
 
 #include "driver/class_order.h"
 #include "driver/evaluation.h"
+#include "driver/subject.h"
 #include "quantize/analysis/layer_errors.h"
 #include "quantize/recipe_json.h"
 #include "quantize/rescale/rescale.h"
@@ -27,6 +28,17 @@ EngineOptions baseline_engine(const EvalOptions& options) {
   const bool leaves_gpu =
       !driver::is_library(options.baseline) && (own.target == "cuda" || own.device);
   return {"", leaves_gpu ? ToolchainOptions{.cxx = own.cxx} : own};
+}
+
+/// A float baseline ends where the model was cut, and its boxes are decoded apart.
+InputOptions baseline_input(const EvalOptions& options, const driver::Runner& model) {
+  InputOptions input = options.input;
+  input.task.boxes = false;
+  const Json settings = parse_json_or_null(model.settings());
+  if (!input.outputs.empty() || !settings.contains("outputs")) return input;
+  for (const Json& name : settings["outputs"])
+    input.outputs.push_back(name.is_string() ? name.get<std::string>() : "");
+  return input;
 }
 
 /// Both get the same tensors, which can suit only one of two models that store different steps.
@@ -87,30 +99,33 @@ EvalResult eval(const EvalOptions& options) {
   const Stopwatch clock;
   const driver::Gates gates{options.max_drop, options.min_sqnr};
   check_options(options, gates);
-  data::Dataset data = data::Dataset::open(options.data);
-  if (!data.is_labelled() && options.baseline.empty()) {
+  data::Dataset data = data::Dataset::open(options.data, data::Use::kMeasuring, options.input.data);
+  if (!data.is_labelled() && !data.has_boxes() && !data.has_masks() && options.baseline.empty()) {
     fail_usage(
         "{} has no labels, so there is nothing to measure; give class sub-folders, a list of `path "
-        "label`, or --baseline",
+        "label`, boxes, --masks or --baseline",
         options.data.string());
   }
   driver::Runner model(options.model, options.input, options.engine);
   model.inputs().check_dims();
   std::optional<driver::Runner> baseline;
   if (!options.baseline.empty()) {
-    baseline.emplace(options.baseline, options.input, baseline_engine(options));
+    baseline.emplace(options.baseline, baseline_input(options, model), baseline_engine(options));
     share_preprocessing(options, data, model.inputs(), baseline->inputs().metadata());
   }
-  TakenFiles taken{options.input.config, options.engine.toolchain.tuning_log};
+  TakenFiles taken{options.input.config, options.labels, options.engine.toolchain.tuning_log};
   taken.add_all(data.files());
   taken.add_all(model.files());
   if (baseline) taken.add_all(baseline->files());
   const report::Record record(options.record, taken);
   data = model.samples_in(std::move(data));
   const data::FeedFormat format = model.inputs().format_for(data);
+  driver::subject_of(model.ports(), options.model, options.input,
+                     options.labels);  // refuses ahead of any work
   if (!driver::settle_class_order(data, format, baseline ? *baseline : model))
     driver::refuse_class_order(data);
-  driver::Evaluation evaluation(data, format, baseline ? &*baseline : nullptr, gates);
+  driver::Evaluation evaluation(data, format, baseline ? &*baseline : nullptr,
+                                {gates, options.input, options.labels});
   EvalResult result = evaluation.of(model);
   if (options.per_layer)
     result.layers = compare_layers(model.model(), baseline.value().model(),

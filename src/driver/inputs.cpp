@@ -53,7 +53,7 @@ ModelInputs::ModelInputs(const DeclaredInputs& declared, InputOptions options)
   for (const auto& [name, shape] : options_.shapes) set_shape(name, shape);
   if (options_.batch) set_batch(batched);
   spread_named_dimensions();
-  for (const auto& [name, type, dims] : signature_) {
+  for (const auto& [name, type, dims, bounded, is_ranked] : signature_) {
     double elements = 1;
     for (const int64_t extent : type.shape) elements *= static_cast<double>(std::abs(extent));
     if (elements > kMaxElements)
@@ -69,7 +69,7 @@ void ModelInputs::set_batch(const std::vector<size_t>& batched) {
   if (*options_.batch < 1 || *options_.batch > kLargestBatch)
     fail_usage("--batch must be at least 1, and at most {}", kLargestBatch);
   for (const size_t index : batched) {
-    auto& [name, type, dims] = signature_[index];
+    auto& [name, type, dims, bounded, is_ranked] = signature_[index];
     const bool has_shape = options_.shapes.contains(name) || options_.shapes.contains("");
     if (has_shape && type.shape[0] != *options_.batch)
       fail_usage("--batch and --shape disagree on the input {}; give one", quote(name));
@@ -80,7 +80,7 @@ void ModelInputs::set_batch(const std::vector<size_t>& batched) {
 void ModelInputs::spread_named_dimensions() {
   std::map<std::string, int64_t> extents;
   const auto for_each_named = [&](auto body) {
-    for (auto& [input, type, dims] : signature_) {
+    for (auto& [input, type, dims, bounded, is_ranked] : signature_) {
       for (size_t axis = 0; axis < dims.size(); ++axis) {
         if (!dims[axis].empty()) body(dims[axis], type.shape[axis]);
       }
@@ -223,9 +223,10 @@ Shape ModelInputs::usual_shape(size_t input) const {
       [](int64_t& extent, const DimOptions& dim) { extent = dim.usual.value_or(kUnknown); });
   if (!shape.empty() && shape[0] == kUnknown) shape[0] = 1;
   if (const auto steps = is_static(shape) ? std::nullopt : stated_preprocess()) {
+    const Shape image = steps->tensor_shape();
     std::ranges::transform(
-        shape, steps->tensor_shape(), shape.begin(),
-        [](int64_t own, int64_t image) { return own != kUnknown ? own : image; });
+        shape, std::span(image).last(shape.size()), shape.begin(),
+        [](int64_t own, int64_t stated) { return own != kUnknown ? own : stated; });
   }
   each_setting([](int64_t& extent, const DimOptions& dim) {
     constexpr int64_t kMiddling = 256;
@@ -247,7 +248,7 @@ Shape ModelInputs::fixed_shape(size_t input) const {
 
 std::vector<TensorInfo> tensor_infos(const Signature& signature) {
   std::vector<TensorInfo> infos;
-  for (const auto& [name, type, dims] : signature)
+  for (const auto& [name, type, dims, bounded, is_ranked] : signature)
     infos.push_back({name, std::string(info(type.dtype).name), type.shape, dims});
   return infos;
 }

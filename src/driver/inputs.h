@@ -29,6 +29,7 @@ class ModelInputs {
   const std::string& metadata() const { return metadata_; }
   void set_metadata(std::string metadata) { metadata_ = std::move(metadata); }
 
+  const DataOptions& data_options() const { return options_.data; }
   const DimSettings& dims() const { return dims_; }
   /// The first --dim that names no axis which is open.
   std::optional<std::string> stray_dim() const;

@@ -51,8 +51,9 @@ InspectResult inspect(const InspectOptions& options) {
   if (!stage.empty()) choose(all_stages(), "--after", stage);
   const quantization::Scheme scheme = driver::scheme_from(options.quantization);
   const target::Target& target = target::find_target(options.target);
+  const InputOptions input = driver::as_the_cache_was_made(options.input, options.quantization);
   driver::Model model =
-      driver::Model::from(onnx_io::import_onnx(options.model), options.model, options.input);
+      driver::Model::from(onnx_io::import_onnx(options.model, input.outputs), options.model, input);
   model.inputs.check_dims();
   Graph& graph = model.graph;
 
@@ -64,10 +65,10 @@ InspectResult inspect(const InspectOptions& options) {
   result.preprocess = model.inputs.stated_preprocess_json();
 
   if (stage == "import") result.ir = to_text(graph);
-  for (const passes::Pass& pass : passes::float_passes()) {
-    model.run_pass(pass);
-    if (stage == pass.name) result.ir = to_text(graph);
-  }
+  model.run_passes([&](std::string_view pass) {
+    if (stage == pass) result.ir = to_text(graph);
+  });
+  model.apply_task(input);
   result.inputs = driver::tensor_infos(signature_of(graph.inputs()));
   result.outputs = driver::tensor_infos(signature_of(graph.outputs()));
   if (stage == "annotate")
@@ -79,8 +80,7 @@ InspectResult inspect(const InspectOptions& options) {
   const bool is_late = stage == "realize" || stage == "schedule" || stage == "codegen";
   const driver::RealizedGraph realized =
       (is_late ? driver::realize_open : driver::realize_fixed)(model, model.usual_shapes());
-  result.counted_inputs =
-      driver::tensor_infos(usual_signature(realized.graph, realized.graph.inputs()));
+  result.counted_inputs = driver::tensor_infos(usual_inputs(realized.graph));
   result.coverage = realized.coverage;
   if (stage == "realize") result.ir = to_text(realized.graph);
   if (stage != "schedule" && stage != "codegen") return result;

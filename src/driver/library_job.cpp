@@ -10,6 +10,7 @@
 #include "support/choice.h"
 #include "support/log.h"
 #include "support/stopwatch.h"
+#include "tasks/task.h"
 
 namespace quantc::driver {
 namespace {
@@ -151,17 +152,17 @@ CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, 
   settings.exact = realized.coverage.exact();
   settings.preprocess = preprocess;
   settings.quantization = stored_settings(realized.graph);
+  settings.task = metadata_of(realized.graph, tasks::kTaskKey);
   const library::LibrarySources sources(realized.graph, settings);
   if (form_ != Form::kNone) check_neighbours(sources.header());
   library::LibraryBuilder builder(sources, settings);
-  CompileResult result{
-      .library = options_.output,
-      .header = header_,
-      .target = settings.target.name,
-      .inputs = tensor_infos(usual_signature(realized.graph, realized.graph.inputs())),
-      .outputs = tensor_infos(usual_signature(realized.graph, realized.graph.outputs())),
-      .coverage = realized.coverage,
-      .runner = options_.runner};
+  CompileResult result{.library = options_.output,
+                       .header = header_,
+                       .target = settings.target.name,
+                       .inputs = tensor_infos(usual_inputs(realized.graph)),
+                       .outputs = tensor_infos(usual_outputs(realized.graph)),
+                       .coverage = realized.coverage,
+                       .runner = options_.runner};
   for (const OpenAxis& axis : realized.graph.open.axes) {
     const AxisLimits limits = limits_of(realized.graph.open, axis);
     result.open_axes.push_back({axis.name, axis.usual, limits.least, limits.most});

@@ -1,21 +1,21 @@
 #include "driver/model.h"
 
 #include "driver/shape_probes.h"
+#include "driver/subject.h"
 #include "ops/trace.h"
 #include "passes/bind_shapes.h"
+#include "passes/bound_sizes.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "tasks/boxes.h"
 
 namespace quantc::driver {
 
 namespace {
 
 DeclaredInputs declared_by(const Graph& graph) {
-  const auto stored = [&](const char* key) {
-    return graph.metadata.contains(key) ? graph.metadata.at(key) : "";
-  };
-  return {named_signature(graph.inputs()), stored(data::kPreprocessKey),
-          signature_of(graph.outputs()), read_dim_settings(stored(kDimsKey))};
+  return {named_signature(graph.inputs()), metadata_of(graph, data::kPreprocessKey),
+          signature_of(graph.outputs()), read_dim_settings(metadata_of(graph, kDimsKey))};
 }
 
 /// Refuses a batch that the graph was not made for, unless each sample still gets its own result.
@@ -67,6 +67,7 @@ void check_output_batches(const Signature& inputs, const Signature& outputs, con
 
 Model Model::from(onnx_io::ImportedModel imported, fs::path path, const InputOptions& options) {
   Graph& graph = imported.graph;
+  if (imported.is_cut) graph.metadata.erase(tasks::kTaskKey);
   const DeclaredInputs declared = concerning(path.string(), [&] { return declared_by(graph); });
   ModelInputs inputs(declared, options);
   std::vector<Shape> wanted;
@@ -90,22 +91,41 @@ Model Model::from(onnx_io::ImportedModel imported, fs::path path, const InputOpt
     });
   }
   imported.external_files.push_back(path);
-  return {std::move(path), std::move(graph), std::move(imported.fingerprint), std::move(inputs),
-          std::move(imported.external_files)};
+  return {std::move(path),
+          std::move(graph),
+          std::move(imported.fingerprint),
+          std::move(inputs),
+          std::move(imported.external_files),
+          std::move(imported.cut_advice),
+          imported.is_cut};
 }
 
 Model Model::load(const fs::path& path, const InputOptions& options) {
-  Model model = from(onnx_io::import_onnx(path), path, options);
+  Model model = from(onnx_io::import_onnx(path, options.outputs), path, options);
   model.run_passes();
+  if (options.task.boxes) model.apply_task(options);
   return model;
 }
 
-void Model::run_pass(const passes::Pass& pass) {
-  concerning(path.string(), [&] { passes::run_and_verify(pass, graph); });
+void Model::run_passes(const std::function<void(std::string_view)>& after_each) {
+  for (const passes::Pass& pass : passes::float_passes()) {
+    concerning(path.string(), [&] { passes::run_and_verify(pass, graph); });
+    if (after_each) after_each(pass.name);
+  }
+  if (!passes::has_found_sizes(graph)) return;
+  try {
+    Graph trial = graph.clone();
+    passes::bound_sizes(trial);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kInput) throw;
+    fail_input("{}: {}{}", path.string(), error.what(), cut_advice);
+  }
 }
 
-void Model::run_passes() {
-  for (const passes::Pass& pass : passes::float_passes()) run_pass(pass);
+void Model::apply_task(const InputOptions& options) {
+  const tasks::Task task = subject_of(tasks::Ports::of(graph), path, options).task;
+  if (task.doubt.empty()) graph.metadata[tasks::kTaskKey] = task.to_json();
+  if (options.task.boxes) concerning(path.string(), [&] { tasks::append_boxes(graph, task); });
 }
 
 Graph Model::bind(const std::vector<Shape>& shapes) const {
@@ -133,10 +153,11 @@ data::Dataset Model::samples_in(data::Dataset data) const {
   });
 }
 
-std::string stored_settings(const Graph& graph) {
-  const auto stored = graph.metadata.find(kSettingsKey);
-  return stored != graph.metadata.end() ? stored->second : "";
+std::string metadata_of(const Graph& graph, const char* key) {
+  return graph.metadata.contains(key) ? graph.metadata.at(key) : "";
 }
+
+std::string stored_settings(const Graph& graph) { return metadata_of(graph, kSettingsKey); }
 
 bool is_library(const fs::path& path) {
   return extension_of(path) == ".so" ||

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "driver/assumed_imagenet.h"
+#include "onnx/export.h"
 #include "ops/operator.h"
 #include "ops/trace.h"
 #include "quantize/calibrate/cache.h"
@@ -20,6 +21,7 @@
 #include "support/json.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "tasks/boxes.h"
 
 namespace quantc::driver {
 namespace {
@@ -77,7 +79,8 @@ void check_cached_recipe(const Model& model, const QuantizationPlan& plan, const
 
 quantization::CalibrationData open_calibration_data(const Model& model,
                                                     const QuantizationOptions& options) {
-  data::Dataset dataset = model.samples_in(data::Dataset::open(options.calib));
+  data::Dataset dataset = model.samples_in(
+      data::Dataset::open(options.calib, data::Use::kCalibration, model.inputs.data_options()));
   dataset.shuffle(options.seed);
   const ModelInputs& inputs = model.inputs;
   quantization::CalibrationData data{
@@ -92,7 +95,11 @@ quantization::CalibrationCache wanted_cache(const Model& model, const Quantizati
                                             const QuantizationOptions& options) {
   const quantization::Scheme& scheme = plan.scheme;
   quantization::CalibrationCache wanted;
-  wanted.model = model.fingerprint.hex();
+  Fingerprint source = model.fingerprint;
+  for (const Port& port : model.graph.outputs()) {
+    if (model.is_cut) source.add(port.name);
+  }
+  wanted.model = source.hex();
   wanted.method = options.calib_method;
   wanted.activations =
       fmt::format("{}{}", scheme.activations_word(), scheme.power_of_2 ? " power-of-2" : "");
@@ -222,6 +229,20 @@ void check_calibration_source(const QuantizationOptions& options,
   }
 }
 
+InputOptions as_the_cache_was_made(InputOptions input, const QuantizationOptions& options) {
+  PreprocessOptions& flags = input.preprocess;
+  if (flags.preset != "yolo" || !flags.interpolation.empty() ||
+      !fs::is_regular_file(options.calib_cache))
+    return input;
+  const std::string stored = quantization::CalibrationCache::read(options.calib_cache).preprocess;
+  if (!stored.empty() && data::Preprocess::from_json(stored).interpolation == "bilinear") {
+    log_info("{} was made with --interpolation bilinear, which stays",
+             options.calib_cache.string());
+    flags.interpolation = "bilinear";
+  }
+  return input;
+}
+
 QuantizationPlan plan_quantization(Model& model, const QuantizationOptions& options,
                                    std::optional<double> floor) {
   if (!quantization::has_float_activations(model.graph))
@@ -244,11 +265,13 @@ Graph quantized_graph(const Model& model, const QuantizationPlan& plan) {
   quantization::Prepared prepared = plan.prepare(model);
   quantization::Annotation& annotation = prepared.annotation;
   if (scheme.dynamic) quantization::quantize_dynamically(prepared.graph, annotation, scheme);
-  if (annotation.layers.empty())
+  if (annotation.layers.empty() && annotation.recurrent_layers.empty())
     log_warning("no {}layer with constant weights is left to quantize; the model stays float",
                 scheme.dynamic ? "dense " : "");
   auto& metadata = prepared.graph.metadata;
-  metadata[kSettingsKey] = scheme.to_json();
+  Json settings = Json::parse(scheme.to_json());
+  if (model.is_cut) settings["outputs"] = names_of(signature_of(model.graph.outputs()));
+  metadata[kSettingsKey] = to_text(settings);
   if (!plan.preprocess.empty()) metadata[data::kPreprocessKey] = plan.preprocess;
   if (const DimSettings dims = dims_to_store(model, plan); !dims.empty())
     metadata[kDimsKey] = to_json(dims);
@@ -260,6 +283,16 @@ Graph quantized_graph(const Model& model, const QuantizationPlan& plan) {
       scheme.dynamic ? std::move(prepared.graph) : std::move(prepared).quantized(recipe, scheme);
   verify_types(graph);
   return graph;
+}
+
+std::string quantized_file(const Model& model, const QuantizationPlan& plan) {
+  Graph graph = quantized_graph(model, plan);
+  if (plan.appends_boxes) {
+    concerning(model.path.string(), [&] {
+      tasks::append_boxes(graph, tasks::Task::from_json(graph.metadata.at(tasks::kTaskKey)));
+    });
+  }
+  return onnx_io::export_onnx(graph);
 }
 
 }  // namespace quantc::driver

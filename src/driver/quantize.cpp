@@ -3,10 +3,12 @@
 #include "data/class_names.h"
 #include "driver/library_job.h"
 #include "driver/report_data.h"
-#include "onnx/export.h"
+#include "driver/subject.h"
 #include "report/record.h"
+#include "support/log.h"
 #include "support/stopwatch.h"
 #include "support/text.h"
+#include "tasks/class_match.h"
 
 namespace quantc {
 namespace {
@@ -23,21 +25,45 @@ void check_gates(const QuantizeOptions& options) {
     fail_usage("--report-images needs a --report");
   if (!options.record.empty() && options.data.empty())
     fail_usage("--record needs --data to measure on");
-  if (options.labels.empty()) return;
-  if (options.report.empty()) fail_usage("--labels names the classes in a --report; give one");
+  if (!options.input.data.masks.empty() && options.data.empty())
+    fail_usage("--masks go with the images of --data; give it");
   const data::ClassNames readable(options.labels);
 }
 
+struct Datasets {
+  std::optional<data::Dataset> calib;  ///< If it is read.
+  std::optional<data::Dataset> data;
+
+  explicit Datasets(const QuantizeOptions& options) {
+    const QuantizationOptions& quantization = options.quantization;
+    if (!quantization.calib.empty() &&
+        (driver::scheme_from(quantization).needs_data() || !options.report.empty()))
+      calib = data::Dataset::open(quantization.calib, data::Use::kCalibration, options.input.data);
+    if (!options.data.empty())
+      data = data::Dataset::open(options.data, data::Use::kMeasuring, options.input.data);
+  }
+};
+
 /// All that is read, bar the model's external data.
-TakenFiles inputs_of(const QuantizeOptions& options) {
-  const QuantizationOptions& quantization = options.quantization;
-  TakenFiles inputs{options.model, options.labels, options.input.config, quantization.calib};
-  const bool reads_calib =
-      driver::scheme_from(quantization).needs_data() || !options.report.empty();
-  for (const fs::path& source : {reads_calib ? quantization.calib : "", options.data}) {
-    if (!source.empty()) inputs.add_all(data::Dataset::open(source).files());
+TakenFiles inputs_of(const QuantizeOptions& options, const Datasets& sets) {
+  TakenFiles inputs{options.model, options.labels, options.input.config,
+                    options.quantization.calib};
+  for (const auto* set : {&sets.calib, &sets.data}) {
+    if (*set) inputs.add_all((*set)->files());
   }
   return inputs;
+}
+
+/// In the float graph, where `auto` reads it, and from which the file gets it.
+void store_task(const QuantizeOptions& options, const Datasets& sets, driver::Model& model) {
+  tasks::Task task =
+      driver::subject_of(tasks::Ports::of(model.graph), model.path, options.input, options.labels)
+          .task;
+  for (const auto* set : {&sets.data, &sets.calib}) {
+    if (*set) tasks::take_names(**set, task);
+  }
+  if (task.may_detect) log_info("{}", task.doubt);
+  if (task.doubt.empty()) model.graph.metadata[tasks::kTaskKey] = task.to_json();
 }
 
 /// Returns all that a library or a record must not overwrite.
@@ -105,8 +131,9 @@ QuantizeResult quantize(const QuantizeOptions& options) {
   driver::check_calibration_source(quantization, driver::scheme_from(quantization));
   check_gates(options);
   driver::target_of(options.toolchain);
-  onnx_io::ImportedModel imported = onnx_io::import_onnx(options.model);
-  TakenFiles inputs = inputs_of(options);
+  onnx_io::ImportedModel imported = onnx_io::import_onnx(options.model, options.input.outputs);
+  const Datasets sets(options);
+  TakenFiles inputs = inputs_of(options, sets);
   inputs.add_all(imported.external_files);
   const TakenFiles taken = check_paths(options, inputs);
   const report::Record record(options.record, taken);
@@ -122,17 +149,21 @@ QuantizeResult quantize(const QuantizeOptions& options) {
     fail_usage("--tune has nothing to time; add --lib");
   }
 
-  driver::Model model = driver::Model::from(std::move(imported), options.model, options.input);
+  driver::Model model =
+      driver::Model::from(std::move(imported), options.model,
+                          driver::as_the_cache_was_made(options.input, quantization));
   model.inputs.check_dims();
   model.run_passes();
+  store_task(options, sets, model);
   std::optional<driver::AccuracyCheck> check;
-  if (!options.data.empty() || (!options.report.empty() && !quantization.calib.empty()))
-    check.emplace(options, model);
+  if (sets.data || (!options.report.empty() && sets.calib))
+    check.emplace(options, model, sets.data ? *sets.data : *sets.calib);
   driver::QuantizationPlan plan = driver::plan_quantization(model, quantization, floor_of(options));
+  plan.appends_boxes = options.input.task.boxes;
   const driver::CheckedFile file =
-      check ? check->enforce(plan)
-            : driver::CheckedFile{onnx_io::export_onnx(driver::quantized_graph(model, plan)), {}};
+      check ? check->enforce(plan) : driver::CheckedFile{driver::quantized_file(model, plan), {}};
   driver::RealizedGraph realized = realize_file(file.bytes, options);
+  const std::string settings = driver::stored_settings(realized.graph);
 
   QuantizeResult result{.output = options.output,
                         .model_bytes = model.fingerprint.bytes_added(),
@@ -145,7 +176,8 @@ QuantizeResult quantize(const QuantizeOptions& options) {
                         .library = {},
                         .recovery = plan.calibration.steps,
                         .evaluation = file.evaluation,
-                        .report = options.report};
+                        .report = options.report,
+                        .task = driver::metadata_of(realized.graph, tasks::kTaskKey)};
   add_score(options, model, plan, check, result);
   inputs.add(quantization.calib_cache);
   OutputFiles files(inputs);
@@ -155,12 +187,12 @@ QuantizeResult quantize(const QuantizeOptions& options) {
     files.add(options.output, file.bytes);
   }
   if (!options.report.empty())
-    files.add(options.report, report::to_html(driver::gather_report(options, result, model, plan,
-                                                                    check ? &*check : nullptr)));
+    files.add(options.report,
+              report::to_html(driver::gather_report(options, result, model, plan,
+                                                    check ? &*check : nullptr, file.contrasts)));
   files.commit();
   if (result.evaluation)
-    record.add(options.output, plan.scheme.to_json(), *result.evaluation,
-               options.max_drop || options.min_sqnr);
+    record.add(options.output, settings, *result.evaluation, options.max_drop || options.min_sqnr);
   result.seconds = clock.seconds();
   return result;
 }

@@ -5,6 +5,7 @@
 #include "ops/operator.h"
 #include "ops/trace.h"
 #include "passes/bind_shapes.h"
+#include "passes/bound_sizes.h"
 #include "passes/simplify.h"
 #include "realize/realize.h"
 #include "support/text.h"
@@ -29,6 +30,7 @@ Attempt try_open(const Model& model, const AxisSizes& usual, const Stuck& stuck)
     AxisSizes fixed = usual;
     std::erase_if(fixed, [&](const auto& axis) { return !stuck.contains(axis.first); });
     passes::set_input_shapes(graph, passes::input_shapes_at(graph, fixed));
+    passes::bound_sizes(graph);
     OpenAxes open{{}, conditions_of(graph)};
     passes::write_out_sizes(graph);
     passes::simplify(graph);

@@ -12,12 +12,9 @@ namespace {
 constexpr size_t kMostPictures = 48;
 constexpr int kPictureSide = 128;
 
-std::vector<report::ChangedSample> changed_samples(const std::vector<std::string>& names,
+std::vector<report::ChangedSample> changed_samples(const tasks::Task& task,
                                                    const EvalResult& evaluation,
                                                    bool shows_images) {
-  const auto name_of_class = [&](size_t index) {
-    return index < names.size() ? names[index] : fmt::format("class {}", index);
-  };
   std::vector<report::ChangedSample> samples;
   for (const ChangedAnswer& answer : evaluation.changed) {
     const data::Sample sample{answer.sample, {}, answer.record};
@@ -26,11 +23,24 @@ std::vector<report::ChangedSample> changed_samples(const std::vector<std::string
     samples.push_back(
         {data::Sample{report::shown_path(sample.path, answer.label.has_value()), {}, sample.record}
              .name(),
-         name_of_class(answer.baseline_class), name_of_class(answer.own_class),
-         answer.label ? name_of_class(*answer.label) : "",
-         has_picture ? data::thumbnail_png(sample.image(), kPictureSide) : ""});
+         task.shown_label(answer.baseline_class), task.shown_label(answer.own_class),
+         answer.label ? task.shown_label(*answer.label) : "",
+         has_picture ? data::to_png(data::thumbnail(sample.image(), kPictureSide)) : ""});
   }
   return samples;
+}
+
+report::DifferingSample differing_sample(const tasks::Task& task, const tasks::Contrast& contrast,
+                                         bool shows_images) {
+  constexpr int kSide = 460;
+  const data::Sample& sample = contrast.sample;
+  report::DifferingSample shown{
+      data::Sample{report::shown_path(sample.path), {}, sample.record}.name(), contrast.remark};
+  if (!shows_images) return shown;
+  const data::Image image = data::thumbnail(sample.image(), kSide);
+  shown.float_png = data::to_png(tasks::drawn(image, contrast.baseline, task));
+  shown.int8_png = data::to_png(tasks::drawn(image, contrast.own, task));
+  return shown;
 }
 
 /// Those that the costliest layers read come first.
@@ -46,7 +56,8 @@ void order_as_layers(std::vector<quantization::RoundedTensor>& tensors,
 
 report::Report gather_report(const QuantizeOptions& options, const QuantizeResult& result,
                              const Model& model, const QuantizationPlan& plan,
-                             const AccuracyCheck* check) {
+                             const AccuracyCheck* check,
+                             const std::vector<tasks::Contrast>& contrasts) {
   report::Report report{options, result};
   const fs::path& calib = options.quantization.calib;
   for (const std::string& doubt : plan.calibration.doubts)
@@ -61,8 +72,9 @@ report::Report gather_report(const QuantizeOptions& options, const QuantizeResul
   for (const quantization::MeasuredLayer& layer : layers) report.layers.push_back(layer.error);
   report.tensors = quantization::describe_rounded_tensors(rescaled, quantized, feeds);
   order_as_layers(report.tensors, layers);
-  report.changed =
-      changed_samples(check->class_names(), result.evaluation.value(), options.report_images);
+  report.changed = changed_samples(check->task(), result.evaluation.value(), options.report_images);
+  for (const tasks::Contrast& contrast : contrasts)
+    report.differing.push_back(differing_sample(check->task(), contrast, options.report_images));
   report.feeds = feeds.size();
   return report;
 }

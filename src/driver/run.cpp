@@ -1,13 +1,15 @@
 #include "quantc/run.h"
 
-#include "data/class_names.h"
 #include "data/tensors/npy.h"
+#include "driver/findings.h"
 #include "driver/runner.h"
+#include "driver/subject.h"
 #include "driver/tensor_arguments.h"
 #include "execute/metrics.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "support/threads.h"
+#include "tasks/unordered.h"
 
 namespace quantc {
 namespace {
@@ -43,16 +45,25 @@ void remove_earlier_outputs(const fs::path& folder, OutputFiles& files) {
 
 class Answers {
  public:
-  Answers(const RunOptions& options, std::vector<std::string> output_names, TakenFiles inputs)
+  Answers(const RunOptions& options, const driver::Runner& model, TakenFiles inputs)
       : options_(options),
-        output_names_(std::move(output_names)),
-        class_names_(options.labels),
+        ports_(model.ports().outputs),
+        output_names_(names_of(ports_)),
+        findings_(driver::subject_of(model.ports(), options.model, options.input, options.labels),
+                  options),
         expected_(driver::read_expected_outputs(options.expect, output_names_)),
         files_(with_expected(std::move(inputs))) {}
 
-  /// Writes into `folder`, unless that is empty.
-  void add(const fs::path& image, const Tensors& outputs, const fs::path& folder) {
-    RunAnswer& answer = answers_.emplace_back(RunAnswer{image, predictions(outputs[0]), {}});
+  /// `outputs` are those of one `row` of the feed. Writes into `folder`, unless that is empty.
+  void add(const data::Feed& feed, size_t row, const Tensors& outputs, const fs::path& folder) {
+    RunAnswer& answer = answers_.emplace_back(RunAnswer{feed.samples[row].path, {}, {}});
+    findings_.add(feed, row, outputs, answer, files_);
+    Tensors got = outputs;
+    Tensors wanted = outputs;
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (expected_[i]) wanted[i] = expected_[i]->tensor;
+    }
+    if (!options_.expect.empty()) tasks::pair_rows(ports_, wanted, got);
     for (size_t i = 0; i < outputs.size(); ++i) {
       RunOutput& output = answer.outputs.emplace_back();
       output.tensor = driver::tensor_infos({{output_names_[i], outputs[i].type()}})[0];
@@ -61,7 +72,7 @@ class Answers {
         output.min = extremes.min;
         output.max = extremes.max;
       }
-      if (expected_[i]) output.comparison = against(*expected_[i], outputs[i], output_names_[i]);
+      if (expected_[i]) output.comparison = against(wanted[i], got[i], i);
       if (folder.empty()) continue;
       output.file = folder / fmt::format("output_{}.npy", i);
       files_.add(output.file, data::to_npy(outputs[i]));
@@ -80,37 +91,25 @@ class Answers {
     return inputs;
   }
 
-  Comparison against(const driver::ExpectedOutput& expected, const Tensor& output,
-                     const std::string& name) {
+  Comparison against(const Tensor& expected, const Tensor& output, size_t position) {
     constexpr double kDefaultRtol = 1e-3;
     constexpr double kDefaultAtol = 1e-5;
-    if (expected.tensor.shape() != output.shape()) {
+    if (expected.shape() != output.shape()) {
       fail_input("{}: it is {}, but the output {} is {}; give the file that belongs to that output",
-                 expected.file, to_string(expected.tensor.type()), quote(name),
-                 to_string(output.type()));
+                 expected_[position].value().file, to_string(expected.type()),
+                 quote(output_names_[position]), to_string(output.type()));
     }
     const Comparison result =
-        execute::compare(output, expected.tensor, options_.rtol.value_or(kDefaultRtol),
+        execute::compare(output, expected, options_.rtol.value_or(kDefaultRtol),
                          options_.atol.value_or(kDefaultAtol));
     passed_ = passed_ && result.outside_tolerance == 0;
     return result;
   }
-  std::vector<Prediction> predictions(const Tensor& output) const {
-    const size_t classes = execute::class_count(output.type());
-    if (classes == 0 || classes != output.count()) return {};
-    const std::vector<std::string> names = class_names_.for_classes(classes);
-    const std::vector<float> scores = output.as_vector<float>();
-    const std::vector<float> shares = execute::probabilities(scores);
-    std::vector<Prediction> top;
-    for (const size_t index : execute::top_classes(scores, static_cast<size_t>(options_.top))) {
-      top.push_back({index, names.empty() ? "" : names[index], scores[index], shares[index]});
-    }
-    return top;
-  }
 
   const RunOptions& options_;
+  Signature ports_;
   std::vector<std::string> output_names_;
-  data::ClassNames class_names_;
+  driver::Findings findings_;
   std::vector<std::optional<driver::ExpectedOutput>> expected_;
   bool passed_ = true;
   std::vector<RunAnswer> answers_;
@@ -142,10 +141,14 @@ void run_images(const RunOptions& options, const data::Dataset& data, driver::Ru
     for (size_t row = 0; row < feed->samples.size(); ++row) {
       const data::Sample& sample = feed->samples[row];
       Tensors own;
-      for (const Tensor& output : outputs)
-        own.push_back(row_of(output, row, feed->inputs[0].shape()[0]));
+      for (const Tensor& output : outputs) {
+        const bool has_rows =
+            feed->has_rows &&
+            std::ranges::count(runner.ports().outputs[own.size()].bounded, 0) == 0;
+        own.push_back(has_rows ? row_of(output, row, feed->inputs[0].shape()[0]) : output);
+      }
       const bool numbered = data.samples.size() > 1 && !options.output_folder.empty();
-      answers.add(sample.path, own,
+      answers.add(*feed, row, own,
                   numbered ? options.output_folder / fmt::format("image_{}", sample.label.value())
                            : options.output_folder);
     }
@@ -170,12 +173,12 @@ RunResult run(const RunOptions& options) {
   inputs.add_all(runner.files());
   inputs.add_all(images.files());
   inputs.add_all(driver::input_files(options.tensors, runner.inputs()));
-  Answers answers(options, runner.output_names(), std::move(inputs));
+  Answers answers(options, runner, std::move(inputs));
   if (options.images.empty()) {
-    answers.add(
-        {},
-        runner.run(driver::read_tensor_arguments(options.tensors, runner.inputs(), options.seed)),
-        options.output_folder);
+    const data::Feed feed{
+        driver::read_tensor_arguments(options.tensors, runner.inputs(), options.seed),
+        {data::Sample()}};
+    answers.add(feed, 0, runner.run(feed.inputs), options.output_folder);
   } else {
     run_images(options, images, runner, answers);
   }

@@ -29,7 +29,7 @@ Runner::Runner(const std::filesystem::path& path, const InputOptions& input,
 Runner::Runner(const Model& model)
     : path_(model.path),
       model_({model.path, model.graph.clone(), model.fingerprint, model.inputs, model.files}),
-      output_names_(names_of(signature_of(model.graph.outputs()))),
+      ports_(tasks::Ports::of(model.graph)),
       info_{"float", ""} {}
 
 void Runner::open_library(const InputOptions& input, const EngineOptions& options) {
@@ -41,7 +41,7 @@ void Runner::open_library(const InputOptions& input, const EngineOptions& option
                                                          options.toolchain.device.value_or(0));
   const codegen::Description& description = library->description();
   DeclaredInputs declared{description.inputs, description.preprocess, description.outputs};
-  for (auto& [name, type, dims] : declared.inputs) {
+  for (auto& [name, type, dims, bounded, is_ranked] : declared.inputs) {
     for (size_t axis = 0; axis < dims.size(); ++axis) {
       if (!dims[axis].empty())
         declared.dims[dims[axis]].usual = std::exchange(type.shape[axis], kUnknown);
@@ -49,13 +49,20 @@ void Runner::open_library(const InputOptions& input, const EngineOptions& option
   }
   library_inputs_.emplace(declared, input);
   for (size_t i = 0; i < declared.inputs.size(); ++i) {
-    const auto& [name, type, dims] = declared.inputs[i];
+    const auto& [name, type, dims, bounded, is_ranked] = declared.inputs[i];
     if (may_equal(inputs().signature()[i].type.shape, type.shape)) continue;
     fail_usage(
         "{}: its input {} is fixed at {}; compile the model again with that --batch or --shape",
         path_.string(), quote(name), to_string(type.shape));
   }
-  for (const NamedType& output : description.outputs) output_names_.push_back(output.name);
+  ports_ = {description.inputs, description.outputs, {{tasks::kTaskKey, description.task}}};
+  const bool has_boxes =
+      !description.task.empty() && tasks::Task::from_json(description.task).boxes;
+  if ((input.task.boxes && !has_boxes) ||
+      (!input.outputs.empty() && !has_boxes && input.outputs != names_of(description.outputs)))
+    fail_usage(
+        "{}: a library's outputs are fixed; compile the model again with --boxes or --outputs",
+        path_.string());
   stored_settings_ = description.settings;
   info_ = {"native", description.target};
   engine_ = std::move(library);
@@ -63,7 +70,7 @@ void Runner::open_library(const InputOptions& input, const EngineOptions& option
 
 void Runner::open_onnx(const InputOptions& input, const EngineOptions& options) {
   const Model& model = model_.emplace(Model::load(path_, input));
-  for (const Port& port : model.graph.outputs()) output_names_.push_back(port.name);
+  ports_ = tasks::Ports::of(model.graph);
   stored_settings_ = stored_settings(model.graph);
   info_.name = options.engine;
   const ToolchainOptions& toolchain = options.toolchain;

@@ -6,6 +6,7 @@
 #include "driver/settings.h"
 #include "library/native_engine.h"
 #include "library/tuner.h"
+#include "tasks/task.h"
 
 namespace quantc::driver {
 
@@ -21,7 +22,8 @@ class Runner {
   /// Not for a compiled library.
   const Model& model() const { return model_.value(); }
   ModelInputs& inputs() { return model_ ? model_->inputs : library_inputs_.value(); }
-  const std::vector<std::string>& output_names() const { return output_names_; }
+  const std::filesystem::path& path() const { return path_; }
+  const tasks::Ports& ports() const { return ports_; }
   /// The JSON that `quantize` stored, or empty.
   const std::string& settings() const { return stored_settings_; }
   const EngineInfo& engine() const { return info_; }
@@ -50,7 +52,7 @@ class Runner {
   std::optional<ModelInputs> library_inputs_;
   std::optional<library::LibrarySettings> settings_;  ///< For the native engine.
   library::Tuner tuner_;
-  std::vector<std::string> output_names_;
+  tasks::Ports ports_;
   std::string stored_settings_;
   EngineInfo info_;
   std::unique_ptr<execute::Engine> engine_;

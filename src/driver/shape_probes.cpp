@@ -31,6 +31,13 @@ struct Probe {
     quantization::keep_activations_float(graph);
     shares_scales = std::ranges::count(graph.nodes(), "DynamicQuantizeLinear", &Node::op) > 0;
     scores = quantization::end_at_scores(graph, /*keep_outputs=*/true);
+    const std::vector<Port> outputs = graph.outputs();
+    graph.clear_outputs();
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      // A list of all the batch's boxes has no rows to compare.
+      if (i < scores || !depend_on_data(dims_of(outputs[i].value)))
+        graph.add_output(outputs[i].name, outputs[i].value);
+    }
     engine = execute::make_float_engine(passes::bind_shapes(graph, shapes));
   }
 };

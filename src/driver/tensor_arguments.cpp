@@ -68,7 +68,7 @@ Tensors read_tensor_arguments(const std::vector<std::string>& arguments, const M
   Tensors tensors;
   for (const Source& source : assign_sources(arguments, names_of(signature), "--input", "input")) {
     const size_t index = tensors.size();
-    const auto& [name, type, dims] = signature[index];
+    const auto& [name, type, dims, bounded, is_ranked] = signature[index];
     if (source.file.empty())
       fail_usage("--input gives nothing for {}, which takes {}", quote(name), to_string(type));
     if (source.file == kRandom) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/tensor.h"
+#include "ir/graph.h"
 
 namespace quantc::execute {
 
@@ -15,5 +15,9 @@ class Engine {
   /// The caller has checked the inputs' types. The results are the caller's to keep.
   virtual Tensors run(const Tensors& inputs) = 0;
 };
+
+Tensor leading_part(const Tensor& bounded, Shape shape);
+/// The model's outputs, from those of its graph; see Graph::bounded.
+Tensors at_found_sizes(const Graph& graph, Tensors outputs);
 
 }  // namespace quantc::execute

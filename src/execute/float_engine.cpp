@@ -9,6 +9,7 @@
 #include "ops/layer.h"
 #include "ops/matmul.h"
 #include "ops/operator.h"
+#include "passes/flatten_volumes.h"
 #include "passes/fold_constant.h"
 
 namespace quantc::execute {
@@ -27,6 +28,7 @@ class FloatEngine final : public Engine {
  public:
   FloatEngine(Graph graph, Observers observers)
       : graph_(std::move(graph)), observers_(std::move(observers)) {
+    passes::flatten_volumes(graph_);
     passes::fold_constant(graph_, passes::Dequantize::kFold);
     for (const Port& port : graph_.inputs()) inputs_.push_back(new_plain(port.value));
     for (const Port& port : graph_.inputs()) observe(port.value);
@@ -50,7 +52,7 @@ class FloatEngine final : public Engine {
           type,
           std::string_view(static_cast<const char*>(plan_.address(outputs_[i])), type.bytes()));
     }
-    return outputs;
+    return at_found_sizes(graph_, std::move(outputs));
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "execute/float_engine.h"
+#include "ops/operator.h"
 #include "passes/bind_shapes.h"
 
 namespace quantc::execute {
@@ -22,7 +23,8 @@ std::unique_ptr<Engine> engine_for_node(const Node& node) {
     }
   }
   const std::vector<std::string> names(node.outputs().size(), "result");
-  const Node& copy = graph.add_node(node.op, node.name, inputs, names, node.attributes);
+  Node& copy = graph.add_node(node.op, node.name, inputs, names, node.attributes);
+  assign_types(copy);
   for (Value* output : copy.outputs()) graph.add_output(output->name(), output);
   return make_float_engine(std::move(graph));
 }

@@ -3,6 +3,7 @@
 #include "execute/reference/operators.h"
 #include "ops/integer.h"
 #include "ops/operator.h"
+#include "passes/flatten_volumes.h"
 
 namespace quantc::execute {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 class ReferenceEngine final : public Engine {
  public:
   explicit ReferenceEngine(Graph graph) : graph_(std::move(graph)) {
+    passes::flatten_volumes(graph_);
     for (const Node& node : graph_.nodes()) {
       for (const Value* input : node.inputs()) last_reader_[input] = &node;
     }
@@ -37,7 +39,7 @@ class ReferenceEngine final : public Engine {
     }
     Tensors outputs;
     for (const Port& port : graph_.outputs()) outputs.push_back(tensor_of(port.value)->clone());
-    return outputs;
+    return at_found_sizes(graph_, std::move(outputs));
   }
 
  private:

@@ -8,7 +8,6 @@
 namespace quantc::execute {
 namespace {
 
-constexpr int64_t kLongestSlicedAxis = 4096;
 /// With fewer, a position may look small by chance.
 constexpr size_t kLeastValuesPerPosition = 8;
 constexpr size_t kMostSlices = 6;
@@ -70,7 +69,7 @@ void SlicedNoise::add(const Shape& shape, std::span<const float> baseline,
   profiles_[0].axis = shape.size() - 1;
   profiles_[1].axis = 1;
   for (auto& [axis, positions] : profiles_) {
-    if (values_ == 0 && shape[axis] <= kLongestSlicedAxis) positions.resize(shape[axis]);
+    if (values_ == 0 && shape[axis] <= kLongestAxis) positions.resize(shape[axis]);
     if (std::ssize(positions) != shape[axis]) positions.clear();
     const auto run = static_cast<size_t>(extent_of(shape, axis + 1, shape.size()));
     for (size_t i = 0; !positions.empty() && i < baseline.size(); i += run)

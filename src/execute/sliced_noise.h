@@ -18,6 +18,8 @@ struct Slice {
 /// of unlike size lie side by side, as boxes and scores do, the large would hide the small's error.
 class SlicedNoise {
  public:
+  static constexpr int64_t kLongestAxis = 4096;  ///< That it slices.
+
   /// The tensors may be only the first rows of ones shaped `shape`.
   void add(const Shape& shape, std::span<const float> baseline, std::span<const float> result);
 

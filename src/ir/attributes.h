@@ -12,7 +12,9 @@
 namespace quantc::inline ir {
 
 using Ints = std::vector<int64_t>;
-using Attribute = std::variant<int64_t, float, std::string, Ints, std::vector<float>, Tensor, Dims>;
+using Strings = std::vector<std::string>;
+using Attribute =
+    std::variant<int64_t, float, std::string, Ints, std::vector<float>, Strings, Tensor, Dims>;
 
 /// A node's named settings, as in ONNX.
 class Attributes {

@@ -99,6 +99,7 @@ Dim Dim::wrapped(Atom atom) {
       for (const auto& inner : term.first) atom.depth = std::max(atom.depth, inner->depth + 1);
     }
     atom.has_formula = atom.has_formula && operand->has_formula();
+    atom.depends_on_data = atom.depends_on_data || operand->depends_on_data();
   }
   return atom.depth > kDeepest ? opaque(0, atom.least >= 0)
                                : Dim(Terms{{{std::make_shared<const Atom>(std::move(atom))}, 1}});
@@ -115,6 +116,14 @@ Dim Dim::opaque(uint64_t id, bool is_size) {
                   .hash = id == 0 ? 0 : mixed(0, id),
                   .least = is_size ? 0 : kUnbounded,
                   .has_formula = false});
+}
+
+Dim Dim::found(uint64_t id) {
+  return wrapped({.operation = kNumber,
+                  .hash = mixed(4, id),
+                  .least = 0,
+                  .has_formula = false,
+                  .depends_on_data = true});
 }
 
 Dim Dim::of(Operation operation, const Dim& a, const Dim& b) {
@@ -311,6 +320,12 @@ bool Dim::has_formula() const {
   return is_known() || std::ranges::all_of(*terms_, [](const auto& term) {
            return std::ranges::all_of(term.first, &Atom::has_formula);
          });
+}
+
+bool Dim::depends_on_data() const {
+  return !is_known() && std::ranges::any_of(*terms_, [](const auto& term) {
+    return std::ranges::any_of(term.first, &Atom::depends_on_data);
+  });
 }
 
 const Dim::Atom* Dim::atom() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <memory>
@@ -32,6 +33,8 @@ class Dim {
   static Dim axis(const std::string& name);
   /// A number that has no formula. Those of one `id`, which is not 0, are equal.
   static Dim opaque(uint64_t id, bool is_size);
+  /// A size that a run finds in the data, such as a count of boxes. It may be 0.
+  static Dim found(uint64_t id);
   /// A number of which nothing is known, or only that it is not negative.
   static Dim any_number() { return opaque(0, false); }
   static Dim any_size() { return opaque(0, true); }
@@ -51,6 +54,7 @@ class Dim {
   bool is_anonymous() const;
   /// Whether it follows from the open axes.
   bool has_formula() const;
+  bool depends_on_data() const;
   /// Null unless it is one atom alone.
   const Atom* atom() const;
   Terms terms() const;
@@ -97,6 +101,7 @@ struct Dim::Atom {
   int64_t least = INT64_MIN;
   int depth = 0;
   bool has_formula = true;
+  bool depends_on_data = false;
 };
 
 using Dims = std::vector<Dim>;
@@ -113,6 +118,9 @@ inline Dim select(const Dim& condition, const Dim& if_one, const Dim& if_zero) {
 }
 
 inline Dims as_dims(const Shape& shape) { return {shape.begin(), shape.end()}; }
+inline bool depend_on_data(const Dims& dims) {
+  return std::ranges::any_of(dims, &Dim::depends_on_data);
+}
 Dim product_of(std::span<const Dim> dims);
 /// Refuses a negative dimension.
 Shape shape_of(const Dims& dims);

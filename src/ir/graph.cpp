@@ -25,6 +25,7 @@ Graph Graph::clone() const {
   copy.name = name;
   copy.metadata = metadata;
   copy.open = open;
+  copy.bounded = bounded;
   std::unordered_map<const Value*, Value*> copies{{nullptr, nullptr}};
   for (const Port& port : inputs_)
     copies[port.value] = copy.add_input(port.name, port.value->type, port.dimension_names);

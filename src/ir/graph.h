@@ -86,6 +86,12 @@ struct Port {
   std::vector<std::string> dimension_names;  ///< For open dimensions; may be empty.
 };
 
+/// An output that passes::bound_sizes() holds at its bound, with its elements at the front.
+struct BoundedOutput {
+  size_t output;
+  std::vector<size_t> axes;  ///< Whose sizes depend on the data.
+};
+
 /// A model: nodes in an order in which they can run, and the values between them. The editing
 /// methods keep producers and users in step, and value names unique.
 class Graph {
@@ -135,6 +141,8 @@ class Graph {
   std::map<std::string, std::string> metadata;
   /// Of a realized graph that goes into a library with open axes.
   OpenAxes open;
+  /// The graph's last outputs are these ones' shapes, and are not the model's.
+  std::vector<BoundedOutput> bounded;
   /// What constant folding has made out of next to nothing; see try_fold().
   size_t generated_bytes = 0;
 

@@ -24,6 +24,7 @@ std::string text_of(const Tensor& tensor) {
 std::string text_of(int64_t value) { return std::to_string(value); }
 std::string text_of(float value) { return fmt::format("{}", value); }
 std::string text_of(const std::string& value) { return quote(value); }
+std::string text_of(const Strings& values) { return fmt::format("[{}]", quote_all(values)); }
 std::string text_of(const Dims& dims) { return fmt::format("[{}]", to_string(dims, ", ")); }
 
 template <class T>

@@ -31,6 +31,7 @@ from __future__ import annotations
 
 import ctypes
 import json
+import math
 import os
 import threading
 import weakref
@@ -91,6 +92,7 @@ class Model:
         self._lock = threading.Lock()
         self._inputs = [_Port(port) for port in self.description["inputs"]]
         self._outputs = [_Port(port) for port in self.description["outputs"]]
+        self._bounded = [i for i, port in enumerate(self.description["outputs"]) if "bounded" in port]
         self._names = [port.name for port in self._inputs]
         self._shapes = [tuple(port.shape) for port in self._inputs]
         addresses = [ctypes.addressof(port.shape) for port in self._inputs]
@@ -109,6 +111,8 @@ class Model:
             self._reshape([array.shape for array in inputs])
             outputs = [np.empty(port.shape[:], port.dtype) for port in self._outputs]
             self._check(self._library.{prefix}_run(self._context, _pointers(inputs), _pointers(outputs)))
+            for index in self._bounded:
+                outputs[index] = self._found_part(index, outputs[index])
         return outputs
 
     def close(self) -> None:
@@ -130,6 +134,11 @@ class Model:
         self._shapes = shapes
         for index, port in enumerate(self._outputs):
             self._library.{prefix}_output_shape(self._context, index, port.shape)
+
+    def _found_part(self, index: int, bounded: np.ndarray) -> np.ndarray:
+        shape = (ctypes.c_int64 * bounded.ndim)()
+        self._library.{prefix}_output_shape(self._context, index, shape)
+        return bounded.ravel()[: math.prod(shape)].reshape(shape[:]).copy()
 
     def _check(self, status: int) -> None:
         if status != 0:

@@ -74,10 +74,15 @@ std::optional<std::string> NativeEngine::reshape(const std::vector<Shape>& shape
     return error_(status);
   if (status != 0) fail_system("the library failed: {}", error_(status));
   shapes_ = shapes;
-  const auto write_shape = symbol<int(const void*, int32_t, int64_t*)>(prefix_ + "_output_shape");
-  for (int32_t i = 0; i < std::ssize(output_types_); ++i)
-    write_shape(context_.get(), i, output_types_[i].shape.data());
+  for (int32_t i = 0; i < std::ssize(output_types_); ++i) output_types_[i].shape = output_shape(i);
   return std::nullopt;
+}
+
+Shape NativeEngine::output_shape(int32_t index) const {
+  Shape shape = output_types_[index].shape;
+  symbol<int(const void*, int32_t, int64_t*)>(prefix_ + "_output_shape")(context_.get(), index,
+                                                                         shape.data());
+  return shape;
 }
 
 template <class Function>
@@ -91,6 +96,10 @@ Tensors NativeEngine::call(const Tensors& inputs, Function function) {
   const int status = function(sources.data(), targets.data());
   if (status == kernels::kStrayIndex) fail_input("{}", error_(status));
   if (status != 0) fail_system("the library failed: {}", error_(status));
+  for (int32_t i = 0; i < std::ssize(outputs); ++i) {
+    if (!description_.outputs[i].bounded.empty())
+      outputs[i] = execute::leading_part(outputs[i], output_shape(i));
+  }
   return outputs;
 }
 

@@ -25,6 +25,7 @@ class NativeEngine final : public execute::Engine {
  private:
   template <class Function>
   Function* symbol(const std::string& name) const;
+  Shape output_shape(int32_t index) const;
   /// Calls `function(inputs, outputs)` with the buffers as the C interface takes them.
   template <class Function>
   Tensors call(const Tensors& inputs, Function function);

@@ -23,12 +23,8 @@ LibrarySources::LibrarySources(const Graph& graph, const LibrarySettings& settin
     : prefix_(settings.prefix),
       target_(settings.target),
       rules_(codegen::backend_for(target_)->build_rules()),
-      description_{usual_signature(graph, graph.inputs()),
-                   usual_signature(graph, graph.outputs()),
-                   target_.name,
-                   settings.exact,
-                   settings.preprocess,
-                   settings.quantization},
+      description_{usual_inputs(graph), usual_outputs(graph),  target_.name, settings.exact,
+                   settings.preprocess, settings.quantization, settings.task},
       files_(kernel_sources()) {
   check_prefix(prefix_);
   units_ = {host_unit("interface"), host_unit("data")};

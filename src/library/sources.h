@@ -22,6 +22,7 @@ struct LibrarySettings {
       {};  ///< By the name of the target, or of its variant.
   bool use_cache = true;
   std::string quantization = {};  ///< JSON, or empty.
+  std::string task = {};
 };
 
 /// A source file, and all the flags that it is compiled with but include paths.

@@ -87,7 +87,7 @@ Winners time_candidates(const Graph& graph, const target::Target& target,
   };
   const auto baseline = load(0);
   const Tensors inputs =
-      data::with_valid_indices(data::random_tensors(usual_signature(graph, graph.inputs())),
+      data::with_valid_indices(data::random_tensors(usual_inputs(graph)),
                                [&](const Tensors& tried) { baseline->run(tried); });
   Winners winners = usual;
   std::map<std::string, double> best;

@@ -57,6 +57,10 @@ struct AttributeWriter {
     proto.set_type(onnx::AttributeProto::FLOATS);
     proto.mutable_floats()->Add(values.begin(), values.end());
   }
+  void operator()(const Strings& values) const {
+    proto.set_type(onnx::AttributeProto::STRINGS);
+    for (const std::string& value : values) proto.add_strings(value);
+  }
   void operator()(const Dims& /*value*/) const { fail_internal("a file cannot hold a formula"); }
   void operator()(const Tensor& value) const {
     proto.set_type(onnx::AttributeProto::TENSOR);

@@ -3,6 +3,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "onnx/cut.h"
 #include "onnx/functions.h"
 #include "onnx/node_order.h"
 #include "onnx/node_support.h"
@@ -90,9 +91,27 @@ const onnx::GraphProto& branch_of(const onnx::NodeProto& node, const std::string
   return found->g();
 }
 
-/// Whether both are sure to have the same type and shape.
-bool interchangeable(const Value* a, const Value* b) {
-  return a->dtype() == b->dtype() && dims_of(a) == dims_of(b);
+/// One of two results that were both computed. They may differ in size along one axis.
+Value* either(Builder& build, Value* condition, Value* first, Value* second) {
+  const Dims a = dims_of(first);
+  const Dims b = dims_of(second);
+  if (first->dtype() == second->dtype() && a == b)
+    return build.add("Where", {condition, first, second});
+  const size_t axis = std::ranges::mismatch(a, b).in1 - a.begin();
+  Dims alike = a;
+  if (axis < std::min(a.size(), b.size())) alike[axis] = b[axis];
+  if (first->dtype() != second->dtype() || alike != b) {
+    fail_input(
+        "its condition is not known ahead of running, and its branches give {} and {}; export "
+        "the model with fixed shapes, or without the branch",
+        to_string(first->type), to_string(second->type));
+  }
+  Value* both = build.add("Concat", {first, second}, {{"axis", static_cast<int64_t>(axis)}});
+  Value* seam = build.dimensions(first, axis, axis + 1);
+  return build.add("Slice",
+                   {both, build.add("Where", {condition, build.ints({0}), seam}),
+                    build.add("Where", {condition, seam, build.dimensions(both, axis, axis + 1)}),
+                    build.ints({static_cast<int64_t>(axis)})});
 }
 
 bool reads_indices(const Operator& op) {
@@ -118,8 +137,9 @@ struct Scope {
 // NOLINTBEGIN(misc-no-recursion): branches nest, as deep as inline_functions() allows
 class Importer {
  public:
-  Importer(const onnx::ModelProto& model, fs::path folder, Fingerprint fingerprint)
-      : source_(model.graph()),
+  Importer(const onnx::ModelProto& model, fs::path folder, Fingerprint fingerprint, bool is_cut)
+      : is_cut_(is_cut),
+        source_(model.graph()),
         opset_(standard_opset(model)),
         folder_(std::move(folder)),
         fingerprint_(std::move(fingerprint)) {
@@ -135,7 +155,13 @@ class Importer {
                  [&] { add_output(output, results[static_cast<size_t>(i)]); });
     }
     graph_.remove_unused();
-    return {std::move(graph_), fingerprint_, {files_.begin(), files_.end()}};
+    const auto finds_sizes = [](const onnx::NodeProto& node) {
+      return node.op_type() == "NonZero" || node.op_type() == "NonMaxSuppression";
+    };
+    return {std::move(graph_),
+            fingerprint_,
+            {files_.begin(), files_.end()},
+            cut_advice(source_, main_nodes_, finds_sizes)};
   }
 
  private:
@@ -144,7 +170,7 @@ class Importer {
     const Scope* outer = scope.outer;
     const auto nodes = needed_nodes_in_order(source, outer != nullptr);
     if (outer == nullptr) main_nodes_ = nodes;
-    refuse_unknown_operators(nodes, main_nodes_);
+    refuse_unknown_operators(nodes, source_, main_nodes_);
     for (const auto& output : source.output()) scope.read.insert(output.name());
     for (const onnx::NodeProto* node : nodes) {
       for (const std::string_view name : names_read(*node)) scope.read.insert(name);
@@ -152,13 +178,26 @@ class Importer {
     add_weights(source, scope);
     if (outer == nullptr) add_inputs(scope);
     for (const onnx::NodeProto* node : nodes) {
-      const Values results = add_node(*node, scope);
+      const Values results =
+          outer == nullptr ? add_main_node(*node, scope) : add_node(*node, scope);
       for (size_t i = 0; i < results.size(); ++i)
         scope.values[node->output(static_cast<int>(i))] = results[i];
     }
     Values results;
     for (const auto& output : source.output()) results.push_back(scope.find(output.name()));
     return results;
+  }
+
+  Values add_main_node(const onnx::NodeProto& node, const Scope& scope) {
+    try {
+      return add_node(node, scope);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kInput ||
+          std::string_view(error.what()).find("--outputs") != std::string_view::npos)
+        throw;
+      fail_input("{}{}", error.what(),
+                 cut_advice(source_, main_nodes_, [&](const auto& one) { return &one == &node; }));
+    }
   }
 
   void add_weights(const onnx::GraphProto& source, Scope& scope) {
@@ -175,6 +214,7 @@ class Importer {
     for (const auto& input : source_.input()) {
       if (scope.values.contains(input.name()))
         continue;  // old files list their weights as inputs too
+      if (is_cut_ && !scope.read.contains(input.name())) continue;
       const TensorType type =
           concerning("input " + quote(input.name()), [&] { return input_type(input); });
       scope.values[input.name()] = graph_.add_input(input.name(), type, dimension_names(input));
@@ -224,6 +264,8 @@ class Importer {
         return Ints(attribute.ints().begin(), attribute.ints().end());
       case onnx::AttributeProto::FLOATS:
         return std::vector<float>(attribute.floats().begin(), attribute.floats().end());
+      case onnx::AttributeProto::STRINGS:
+        return Strings(attribute.strings().begin(), attribute.strings().end());
       case onnx::AttributeProto::TENSOR:
         return read_tensor(attribute.t());
       default:
@@ -288,15 +330,8 @@ class Importer {
     condition = build.reshape(condition, {});
     Values results = add_branch(true, condition);
     const Values otherwise = add_branch(false, build.add("Not", {condition}));
-    for (size_t i = 0; i < results.size(); ++i) {
-      if (!interchangeable(results[i], otherwise[i])) {
-        fail_input(
-            "its condition is not known ahead of running, and its branches give {} and {}; export "
-            "the model with fixed shapes, or without the branch",
-            to_string(results[i]->type), to_string(otherwise[i]->type));
-      }
-      results[i] = build.add("Where", {condition, results[i], otherwise[i]});
-    }
+    for (size_t i = 0; i < results.size(); ++i)
+      results[i] = either(build, condition, results[i], otherwise[i]);
     return results;
   }
 
@@ -319,6 +354,7 @@ class Importer {
     return constants.empty() ? results : constants;
   }
 
+  bool is_cut_;
   const onnx::GraphProto& source_;
   int opset_;
   fs::path folder_;
@@ -331,15 +367,20 @@ class Importer {
 
 }  // namespace
 
-ImportedModel import_onnx(const fs::path& path) { return import_onnx(read_file(path), path); }
+ImportedModel import_onnx(const fs::path& path, const Strings& outputs) {
+  return import_onnx(read_file(path), path, outputs);
+}
 
-ImportedModel import_onnx(std::string bytes, const fs::path& path) {
+ImportedModel import_onnx(std::string bytes, const fs::path& path, const Strings& outputs) {
   return concerning(path.string(), [&] {
     const Fingerprint fingerprint = Fingerprint().add(bytes);
     onnx::ModelProto model = parse_model(std::exchange(bytes, {}));
     check_node_count(model);
     inline_functions(model);
-    return Importer(model, path.parent_path(), fingerprint).run();
+    const bool is_cut = cut_at(outputs, *model.mutable_graph(), path);
+    ImportedModel imported = Importer(model, path.parent_path(), fingerprint, is_cut).run();
+    imported.is_cut = is_cut;
+    return imported;
   });
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "onnx/cut.h"
 #include "ops/integer.h"
 #include "ops/operator.h"
 #include "support/text.h"
@@ -19,6 +20,7 @@ bool is_supported(const onnx::NodeProto& node) {
 }
 
 void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes,
+                              const onnx::GraphProto& main_graph,
                               const std::vector<const onnx::NodeProto*>& whole_model) {
   // A branch that is never taken may hold anything, so those count only in a model that is refused.
   if (std::ranges::all_of(nodes, [](const onnx::NodeProto* node) { return is_supported(*node); }))
@@ -47,8 +49,8 @@ void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes,
   }
   fail_input(
       "it uses operators that quantc does not support; replace them, or cut the model ahead of "
-      "them:{}",
-      list);
+      "them:{}{}",
+      list, cut_advice(main_graph, whole_model, std::not_fn(is_supported)));
 }
 
 }  // namespace quantc::onnx_io

@@ -18,6 +18,7 @@ bool is_supported(const onnx::NodeProto& node);
 
 /// If we lack an operator of `nodes`, lists all such in the model and its branches, at once.
 void refuse_unknown_operators(const std::vector<const onnx::NodeProto*>& nodes,
+                              const onnx::GraphProto& main_graph,
                               const std::vector<const onnx::NodeProto*>& whole_model);
 
 }  // namespace quantc::onnx_io

@@ -1,6 +1,7 @@
 #include "ops/builder.h"
 
 #include "ops/operator.h"
+#include "ops/trace.h"
 
 namespace quantc::inline ops {
 
@@ -21,6 +22,15 @@ Value* Builder::constant(Tensor tensor, std::string_view role) {
 
 Value* Builder::cast(Value* value, DType dtype) {
   return value->dtype() == dtype ? value : add("Cast", {value}, {{"to", info(dtype).onnx_code}});
+}
+
+Value* Builder::sizes(const Dims& elements, Shape shape) {
+  if (!std::ranges::all_of(elements, &Dim::is_known))
+    return add(std::string(kSizes), {},
+               {{"elements", elements}, {"shape", shape}, {"to", info(DType::kS64).onnx_code}});
+  Ints numbers(elements.size());
+  std::ranges::transform(elements, numbers.begin(), &Dim::number);
+  return constant(Tensor::of(std::move(shape), numbers));
 }
 
 Value* Builder::dimensions(Value* value, size_t begin, size_t end) {

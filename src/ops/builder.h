@@ -32,6 +32,9 @@ class Builder {
   Value* number(int64_t value, DType dtype) {
     return constant(Tensor::from_integers({dtype, {}}, {value}));
   }
+  /// int64 numbers that may be formulas, in a graph that goes into no file.
+  Value* sizes(const Dims& elements, Shape shape);
+  Value* sizes(const Dims& list) { return sizes(list, {std::ssize(list)}); }
   Value* transpose(Value* value, const Ints& order) {
     return add("Transpose", {value}, {{"perm", order}});
   }

@@ -6,8 +6,10 @@ namespace quantc::inline ops {
 
 /// One function per file in ops/families/; operator.cpp collects them.
 Operators attention_operators();
+Operators bounded_operators();
 Operators cast_operators();
 Operators conv_operators();
+Operators detection_operators();
 Operators dynamic_quantize_operators();
 Operators einsum_operators();
 Operators elementwise_operators();
@@ -25,6 +27,7 @@ Operators pad_operators();
 Operators pool_operators();
 Operators qlinear_operators();
 Operators quantize_operators();
+Operators recurrent_operators();
 Operators reduce_operators();
 Operators resize_operators();
 Operators slice_operators();

@@ -45,7 +45,7 @@ Tensors known_results(Graph& graph, const Node& node) {
     auto result = op.fold(node);
     return result ? Tensors{std::move(*result)} : Tensors();
   }
-  if (!is_constant || (!op.is_view && op.kernel == nullptr)) return {};
+  if (!is_constant || !can_evaluate(node)) return {};
   std::vector<const Tensor*> inputs;
   for (const Value* input : node.inputs())
     inputs.push_back(input != nullptr ? input->constant() : nullptr);

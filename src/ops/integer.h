@@ -48,7 +48,7 @@ inline constexpr std::string_view kQuantize = "quantc.Quantize";
 inline constexpr std::string_view kPixelTable = "quantc.PixelTable";
 
 inline bool is_integer_operator(std::string_view op) {
-  return op.starts_with("quantc.") && op != kSizes;
+  return op.starts_with("quantc.Int") || op == kQuantize || op == kPixelTable;
 }
 
 // Up to these, the sums fit 32 bits.

@@ -6,6 +6,7 @@
 #include "ops/builder.h"
 #include "ops/families.h"
 #include "ops/shape_rules.h"
+#include "ops/window.h"
 #include "support/text.h"
 
 namespace quantc::inline ops {
@@ -41,7 +42,8 @@ const Operators& all_operators() {
                               qlinear_operators,     quantize_operators,
                               reduce_operators,      resize_operators,
                               slice_operators,       unary_operators,
-                              view_operators}) {
+                              view_operators,        bounded_operators,
+                              detection_operators,   recurrent_operators}) {
       std::ranges::move(family(), std::back_inserter(list));
     }
     std::ranges::sort(list, {}, &Operator::name);
@@ -163,10 +165,15 @@ Dim open_multiply_adds(const Node& node) {
   return op.depth != nullptr ? op.depth(node) * count_of(node.output()) : 0;
 }
 
+bool can_evaluate(const Node& node) {
+  const Operator& op = operator_of(node);
+  return op.is_view || (op.kernel != nullptr && !has_3d_window(node));
+}
+
 Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs) {
   const Operator& op = operator_of(node);
   if (op.is_view) return {inputs.at(0)->reshaped(node.output()->shape())};
-  if (op.kernel == nullptr) fail_internal("{} has no kernel", describe(node));
+  if (!can_evaluate(node)) fail_internal("{} has no kernel", describe(node));
   Tensors results;
   std::vector<void*> targets;
   for (const Value* output : node.outputs())

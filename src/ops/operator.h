@@ -24,7 +24,7 @@ struct StridedRead {
 
 /// All that quantc knows about one operator. To run, it needs a `kernel`, an `expand`, a `rewrite`
 /// or a `fold`, or is a view; our own integer operators run in the reference engine and the back
-/// ends instead.
+/// ends instead. Those whose sizes depend on the data run as passes::bound_sizes() rewrites them.
 struct Operator {
   std::string_view name;
   size_t min_inputs = 1;
@@ -58,6 +58,8 @@ struct Operator {
   Values (*rewrite)(Builder&, const Node&) = nullptr;
   /// How the first result's open dimensions relate to the inputs'. Pointwise operators need none.
   Dims (*dims)(const Node&) = nullptr;
+  /// The same for the further results, unless they are as the first, or reduced to 1.
+  Dims (*later_dims)(const Node&) = nullptr;
   /// What `infer` checks of known dimensions, for open ones. conditions_of() has the common part.
   void (*conditions)(const Node&, Conditions&) = nullptr;
   /// Inputs that only say what shape the result has. No kernel reads them.
@@ -103,6 +105,7 @@ Dim open_multiply_adds(const Node& node);
 /// Of a node whose shapes are known.
 inline int64_t multiply_adds(const Node& node) { return open_multiply_adds(node).extent(); }
 
+bool can_evaluate(const Node& node);
 /// Runs a view or a portable kernel. Absent inputs are null.
 Tensors evaluate(const Node& node, const std::vector<const Tensor*>& inputs);
 

@@ -13,10 +13,6 @@ bool is_short(const Value* value) {
   return is_static(value->shape()) && value->type.count() <= kMostTraced;
 }
 
-bool follows_from_shapes(const Value* value) {
-  return value == nullptr || value->constant() != nullptr || value->trace.from_shapes;
-}
-
 /// A symbol for one of the value's own dimensions or, past kMaxRank, elements.
 Dim own_symbol(const Value* value, size_t slot, bool is_size) {
   return Dim::opaque(value->id() * (kernels::kMaxRank + kMostTraced) + slot + 1, is_size);
@@ -89,7 +85,7 @@ void trace_pointwise(const Node& node, Trace& trace) {
 }
 
 void trace_elements(const Node& node, const Operator& op, Trace& trace) {
-  const bool runs = op.is_view || op.kernel != nullptr;
+  const bool runs = can_evaluate(node);
   const size_t all = node.inputs().size();
   const size_t data_inputs = node.op == "Concat" ? all : 1;
   const bool moves = op.is_view || op.moves_elements || node.op == "Concat";
@@ -131,6 +127,13 @@ Dims pointwise_dims(const Node& node) {
   return dims;
 }
 
+Signature usual_signature(const Graph& graph, const std::vector<Port>& ports) {
+  Signature signature = named_signature(ports);
+  for (size_t i = 0; i < ports.size(); ++i)
+    signature[i].type.shape = graph.open.usual(dims_of(ports[i].value));
+  return signature;
+}
+
 }  // namespace
 
 void trace_node(Node& node) {
@@ -144,8 +147,8 @@ void trace_node(Node& node) {
   if (!is_static(result->shape())) {
     if (op.is_pointwise) result->trace.dims = pointwise_dims(node);
     if (op.dims != nullptr) result->trace.dims = op.dims(node);
-    // Further results are as the first, or reduced to 1.
-    for (Value* output : node.outputs()) output->trace.dims = Dims(result->trace.dims);
+    for (Value* output : std::span(node.outputs()).subspan(1))
+      output->trace.dims = op.later_dims != nullptr ? op.later_dims(node) : result->trace.dims;
   } else if (from_shapes && is_short(result)) {
     trace_elements(node, op, result->trace);
     complete_elements(result);
@@ -169,6 +172,7 @@ Signature named_signature(const std::vector<Port>& ports) {
   for (size_t i = 0; i < ports.size(); ++i) {
     for (const Dim& dim : dims_of(ports[i].value)) {
       const bool is_axis = dim.atom() != nullptr && dim.atom()->operation == Operation::kAxis;
+      if (dim.depends_on_data()) signature[i].bounded.push_back(signature[i].dims.size());
       signature[i].dims.push_back(dim.is_known() ? ""
                                   : is_axis      ? dim.atom()->axis
                                                  : to_string(dim));
@@ -177,10 +181,23 @@ Signature named_signature(const std::vector<Port>& ports) {
   return signature;
 }
 
-Signature usual_signature(const Graph& graph, const std::vector<Port>& ports) {
-  Signature signature = named_signature(ports);
-  for (size_t i = 0; i < ports.size(); ++i)
-    signature[i].type.shape = graph.open.usual(dims_of(ports[i].value));
+Signature usual_inputs(const Graph& graph) { return usual_signature(graph, graph.inputs()); }
+
+Signature usual_outputs(const Graph& graph) {
+  Signature signature = usual_signature(graph, graph.outputs());
+  signature.resize(signature.size() - graph.bounded.size());
+  for (const auto& [output, axes] : graph.bounded) signature[output].bounded = axes;
+  std::unordered_set<const Node*> ranked;
+  for (const Node& node : graph.nodes()) {
+    const auto is_ranked = [&](const Value* x) {
+      return x != nullptr && ranked.contains(x->producer());
+    };
+    if (node.op == "TopK" || node.op.ends_with("NonMaxSuppression") ||
+        std::ranges::any_of(node.inputs(), is_ranked))
+      ranked.insert(&node);
+  }
+  for (size_t i = 0; i < signature.size(); ++i)
+    signature[i].is_ranked = ranked.contains(graph.outputs()[i].value->producer());
   return signature;
 }
 

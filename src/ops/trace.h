@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "ir/signature.h"
+#include "kernels/common/base.h"
 
 // Follows open dimensions, and the arithmetic that models do on them, through the graph. Each node
 // is looked at once, when its types are assigned.
@@ -20,12 +21,17 @@ inline constexpr std::string_view kSizes = "quantc.Sizes";
 void trace_node(Node& node);
 
 Dims dims_of(const Value* value);
+/// For Operator::dims: an axis of a result whose size is found in the data.
+inline Dim found_size(const Value* result, size_t axis) {
+  return Dim::found(result->id() * kernels::kMaxRank + axis);
+}
 inline Dim count_of(const Value* value) { return product_of(dims_of(value)); }
 
 /// With the names of the open axes. An output's is its formula.
 Signature named_signature(const std::vector<Port>& ports);
-/// The same, of the graph's inputs or outputs at the usual shape.
-Signature usual_signature(const Graph& graph, const std::vector<Port>& ports);
+/// The same, at a realized graph's usual shape.
+Signature usual_inputs(const Graph& graph);
+Signature usual_outputs(const Graph& graph);
 
 /// The value if it is a constant or follows from dimensions that are known; otherwise null.
 const Tensor* known_tensor(const Value* value);
@@ -35,6 +41,11 @@ Dims elements_of(const Value* value);
 
 /// The same elements as a tensor, with any number in place of those that are not known.
 Tensor sample_of(const Value* value);
+
+/// An absent one does.
+inline bool follows_from_shapes(const Value* value) {
+  return value == nullptr || value->constant() != nullptr || value->trace.from_shapes;
+}
 
 /// Refuses an input that decides a shape unless it will be constant once all shapes are bound.
 /// `role` names it in the complaint.

@@ -52,8 +52,8 @@ void place_axis(AxisDims& axis, const std::string& auto_pad, bool ceil_mode) {
 
 size_t spatial_rank(const Node& node) {
   const Value* input = node.input(0);
-  if (input->rank() != 3 && input->rank() != 4)
-    fail_input("its input is {}; only 1-D and 2-D windows are supported", to_string(input->type));
+  if (input->rank() < 3 || input->rank() > 5)
+    fail_input("its input is {}; only 1-D to 3-D windows are supported", to_string(input->type));
   return input->shape().size() - 2;
 }
 
@@ -89,7 +89,7 @@ WindowDims make_window(const Node& node, const Dims& kernel, Place place) {
   }
   WindowDims window{shape[0], shape[1]};
   for (size_t i = 0; i < axes; ++i) {
-    AxisDims& axis = i + 1 == axes ? window.x : window.y;
+    AxisDims& axis = i + 1 == axes ? window.x : i + 2 == axes ? window.y : window.z;
     axis = {shape[2 + i],
             0,
             kernel[i],
@@ -176,7 +176,8 @@ WindowDims pool_window(const Node& node) {
   if (!node.attributes.has("kernel_shape"))
     return make_window(node, Dims(dims.begin() + 2, dims.end()));
   WindowDims window = make_window(node, as_dims(window_setting(node, "kernel_shape", axes, 1)));
-  for (const kernels::WindowAxis& axis : {window.at().y, window.at().x}) {
+  for (const AxisDims& open : window.axes_of(node)) {
+    const kernels::WindowAxis axis = WindowDims{.x = open}.at().x;
     for (int position = 0; position < axis.output && axis.input != kUnknown; ++position) {
       if (axis.taps(position).size() == 0)
         fail_input("one of its windows lies wholly in the padding");
@@ -186,8 +187,9 @@ WindowDims pool_window(const Node& node) {
 }
 
 Dims window_output_dims(const Node& node, const WindowDims& window, const Dim& channels) {
-  if (node.input(0)->rank() == 3) return {window.batch, channels, window.x.output};
-  return {window.batch, channels, window.y.output, window.x.output};
+  Dims dims{window.batch, channels};
+  for (const AxisDims& axis : window.axes_of(node)) dims.push_back(axis.output);
+  return dims;
 }
 
 Dims conv_dims(const Node& node) {
@@ -219,7 +221,7 @@ void conv_conditions(const Node& node, Conditions& conditions) {
 
 void pool_conditions(const Node& node, Conditions& conditions) {
   const WindowDims window = pool_window(node);
-  for (const AxisDims& axis : {window.y, window.x}) {
+  for (const AxisDims& axis : window.axes_of(node)) {
     if (axis.input.is_known()) continue;
     conditions.at_least(kMaxElements / 4, axis.input);
     // No window lies wholly in the padding.
@@ -227,6 +229,11 @@ void pool_conditions(const Node& node, Conditions& conditions) {
     conditions.at_least(axis.extent(1), axis.pad_begin + 1);
     conditions.at_least(axis.input + axis.pad_begin, (axis.output - 1) * axis.stride + 1);
   }
+}
+
+std::vector<AxisDims> WindowDims::axes_of(const Node& node) const {
+  const std::array all{z, y, x};
+  return {all.end() - static_cast<ptrdiff_t>(spatial_rank(node)), all.end()};
 }
 
 Sized<kernels::Window> WindowDims::sized() const {

@@ -6,7 +6,18 @@
 
 namespace quantc::inline ops {
 
-inline constexpr std::string_view kWindowLimits = "1-D and 2-D windows";
+inline constexpr std::string_view kWindowLimits = "1-D to 3-D windows";
+
+/// [N, D, H, W, C] to [N, positions, H, W, C x taps]: for each position of a window along D, what
+/// lies under each of its taps, group by group. Its second input is the count of positions and of
+/// the padding ahead, and its third the padding's value. It never appears in a file.
+inline constexpr const char* kDepthTaps = "quantc.DepthTaps";
+
+/// No kernel takes such a node; see passes::flatten_volumes().
+inline bool has_3d_window(const Node& node) {
+  return (node.op.ends_with("Pool") || node.op.find("Conv") != std::string::npos) &&
+         node.input(0) != nullptr && node.input(0)->rank() == 5;
+}
 
 /// kernels::WindowAxis and kernels::Window, with sizes that may be open.
 struct AxisDims {
@@ -28,8 +39,11 @@ struct WindowDims {
   Dim channels = 1;
   AxisDims y = {};
   AxisDims x = {};
+  AxisDims z = {};  ///< Depth, which kernels::Window lacks.
 
-  Dim taps() const { return y.kernel * x.kernel; }
+  /// As the node has them.
+  std::vector<AxisDims> axes_of(const Node& node) const;
+  Dim taps() const { return z.kernel * y.kernel * x.kernel; }
   Sized<kernels::Window> sized() const;
   /// With kUnknown for what `sizes` leaves open.
   kernels::Window at(const AxisSizes& sizes = {}) const;
@@ -40,7 +54,7 @@ inline Dim conv_depth(const Node& node) {
   return node.input(1)->type.count() / node.input(1)->shape()[0];
 }
 
-/// The geometry of a convolution over `input` ([N, C, H, W] or [N, C, W]) with these weights.
+/// The geometry of a convolution.
 WindowDims conv_window(const Node& node);
 /// The geometry of a ConvTranspose: input position i and tap t add into output position
 /// i * stride + t * dilation - pad_begin, which is WindowAxis::source(i, t).

@@ -1,6 +1,7 @@
 #include "passes/bind_shapes.h"
 
 #include "ops/shape_rules.h"
+#include "passes/bound_sizes.h"
 #include "passes/fold_constant.h"
 #include "support/text.h"
 
@@ -72,10 +73,11 @@ void set_input_shapes(Graph& graph, const std::vector<Shape>& shapes) {
 Graph bind_shapes(const Graph& graph, const std::vector<Shape>& shapes) {
   Graph bound = graph.clone();
   set_input_shapes(bound, shapes);
+  bound_sizes(bound);
   for (const Node& node : bound.nodes()) {
     for (const Value* output : node.outputs()) {
       if (!is_static(output->shape()))
-        fail_input("{}: its shape depends on the data, which is not supported", describe(node));
+        fail_input("{}: its shape depends on the data, and has no bound", describe(node));
     }
   }
   return bound;

@@ -26,9 +26,9 @@ Value* simplify_ceil_mode(Builder& build, const Node& node) {
   attributes.erase("ceil_mode");
   if (attributes.get_or<std::string>("auto_pad", "NOTSET") != "NOTSET")
     return build.add(node.op, node.inputs(), std::move(attributes));
-  const kernels::Window window = pool_window(node).at();
-  std::vector<kernels::WindowAxis> axes{window.y, window.x};
-  if (node.input(0)->rank() == 3) axes.erase(axes.begin());
+  std::vector<kernels::WindowAxis> axes;
+  for (const AxisDims& axis : pool_window(node).axes_of(node))
+    axes.push_back(WindowDims{.x = axis}.at().x);
   const bool counts_padding = attributes.flag("count_include_pad");
   if (!counts_padding && std::ranges::none_of(axes, may_drop_a_window) &&
       std::ranges::none_of(axes, is_under_one_window))

@@ -5,6 +5,8 @@
 #include <unordered_set>
 
 #include "ops/operator.h"
+#include "ops/recurrent.h"
+#include "passes/flatten_volumes.h"
 #include "passes/fold_constant.h"
 #include "qdq/patterns.h"
 #include "realize/rules.h"
@@ -27,6 +29,7 @@ Refusal realize_node(Graph& graph, Node& node) {
   };
   if (is_empty(node.input(0)) || is_empty(node.output())) return "it is empty";
   if (qdq::is_dynamic_layer(node)) return realize_dynamic_layer(graph, node);
+  if (is_recurrent(node)) return realize_recurrent(graph, node);
   if (operator_of(node).depth != nullptr) return realize_layer(graph, node);
   if (qdq::is_arithmetic(node)) return realize_arithmetic(graph, node);
   if (qdq::is_average_pool(node)) return realize_average_pool(graph, node);
@@ -41,10 +44,11 @@ Refusal realize_node(Graph& graph, Node& node) {
   return qdq::quantized_behind(node.input(0)) ? "its result is read as float" : kFloatInput;
 }
 
+bool is_in_int8(const Node& node) { return is_integer_operator(node.op) || node.op == kRecurrent; }
+
 /// A MatMulInteger that is left runs on a slow kernel, and so counts too.
 bool computes_in_float(const Node& node) {
-  if (is_integer_operator(node.op) || operator_of(node).is_view || node.op == "DequantizeLinear")
-    return false;
+  if (is_in_int8(node) || operator_of(node).is_view || node.op == "DequantizeLinear") return false;
   if (node.output()->trace.from_shapes && is_correctly_rounded(node)) return false;
   // Padding what is about to be quantized gives the same bits everywhere.
   const Node* reader = node.output()->only_user();
@@ -76,7 +80,7 @@ Coverage measure(const Graph& graph, const Refusals& refusals) {
   for (const Node& node : graph.nodes()) {
     const int64_t macs = graph.open.usual(open_multiply_adds(node));
     coverage.macs += macs;
-    if (is_integer_operator(node.op)) coverage.int8_macs += macs;
+    if (is_in_int8(node)) coverage.int8_macs += macs;
     if (!computes_in_float(node)) continue;
     std::string reason = refusals.at(node.output()->id());
     if (tail.contains(&node) && coverage.int8_macs > 0) reason = "it comes after the last layer";
@@ -93,13 +97,18 @@ Refusals form_integer_nodes(Graph& graph) {
   move_rounding(graph);
   form_tables(graph);
   Refusals refusals;
+  std::map<std::string, std::string> by_name;
   for (Node* node : graph.node_list()) {
     // One that reads nothing is now part of an earlier node's epilogue.
     if (node->inputs().empty() || is_integer_operator(node->op)) continue;
-    if (auto refusal = realize_node(graph, *node))
-      refusals[node->output()->id()] = std::move(*refusal);
+    if (const auto refusal = realize_node(graph, *node))
+      refusals[node->output()->id()] = by_name[node->name] = *refusal;
   }
   graph.remove_unused();
+  passes::flatten_volumes(graph);
+  // The parts of a node that was taken apart have its name.
+  for (const Node& node : graph.nodes())
+    refusals.try_emplace(node.output()->id(), by_name[node.name]);
   passes::fold_constant(graph, passes::Dequantize::kFold);  // the weights of layers that stay float
   verify_types(graph);
   return refusals;

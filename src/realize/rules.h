@@ -25,6 +25,7 @@ inline constexpr const char* kSumsOverflow = "its sums could overflow 32 bits";
 // Each rule rewrites a node on dequantized operands, with its epilogue, as one integer operator.
 Refusal realize_layer(Graph& graph, Node& node);
 Refusal realize_dynamic_layer(Graph& graph, Node& node);
+Refusal realize_recurrent(Graph& graph, Node& node);
 Refusal realize_product(Graph& graph, Node& node);
 Refusal realize_arithmetic(Graph& graph, Node& node);
 Refusal realize_activation(Graph& graph, Node& node);

@@ -9,7 +9,7 @@ namespace quantc::realize {
 Refusal realize_average_pool(Graph& graph, Node& node) {
   const auto input = qdq::quantized_behind(node.input(0));
   if (!input) return kFloatInput;
-  if (input->value->rank() > 4) return "its input has more than two spatial axes";
+  if (has_3d_window(node) && node.op == "AveragePool") return "its window has three axes";
   if (pool_window(node).taps().extent() > kMostPooled) return kSumsOverflow;
   const Ending ending = follow_to_end(node);
   if (!ending.in_steps({input->qparams.scale})) return kFarScales;

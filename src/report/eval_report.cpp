@@ -36,6 +36,12 @@ std::string report::keep_float_line(const std::vector<LayerError>& layers) {
   return join(flags, " ");
 }
 
+const char* report::agreement_text(const EvalResult& result) {
+  if (result.task == "detect") return "of the baseline's confident boxes are found again";
+  return result.task == "segment" ? "of the pixels have the baseline's class"
+                                  : "have the baseline's top-1";
+}
+
 void report::add_evaluation(report::Table& table, const EvalResult& result) {
   table.add({"engine", report::text_of(result.engine)});
   table.add(
@@ -51,8 +57,19 @@ void report::add_evaluation(report::Table& table, const EvalResult& result) {
   };
   add_accuracy("top-1", result.top1, result.baseline_top1);
   add_accuracy("top-5", result.top5, result.baseline_top5);
+  add_accuracy("mAP", result.map, result.baseline_map);
+  add_accuracy("mAP50", result.map50, result.baseline_map50);
+  add_accuracy("mIoU", result.miou, result.baseline_miou);
+  if (result.holds_score)
+    table.add(
+        {"boxes", fmt::format("from a score of {}, which the model holds{}", result.score.value(),
+                              result.sqnr_db ? "; the baseline's likewise" : "")});
   if (result.agreement)
-    table.add({"agreement", fmt::format("{:.2f}% have the baseline's top-1", *result.agreement)});
+    table.add({"agreement",
+               fmt::format("{:.2f}% {}", *result.agreement, report::agreement_text(result))});
+  if (result.cosine)
+    table.add({"cosine",
+               fmt::format("{:.5f}  (least {:.5f})", *result.cosine, result.cosine_min.value())});
   for (const OutputError& output : result.outputs)
     table.add({"SQNR", fmt::format("{:.1f} dB", output.sqnr_db) +
                            (result.outputs.size() > 1 ? "  " + output.name + output.slice : "")});
@@ -61,16 +78,29 @@ void report::add_evaluation(report::Table& table, const EvalResult& result) {
 
 Json report::json_of(const EvalResult& result) {
   Json json = json_of(result.engine);
-  json.update({{"samples", result.samples}, {"skipped", result.skipped}});
+  json.update({{"task", result.task}, {"samples", result.samples}, {"skipped", result.skipped}});
   for (const auto& [key, figure] : {std::pair{"top1", result.top1},
                                     {"top5", result.top5},
                                     {"baseline_top1", result.baseline_top1},
                                     {"baseline_top5", result.baseline_top5},
+                                    {"map", result.map},
+                                    {"map50", result.map50},
+                                    {"baseline_map", result.baseline_map},
+                                    {"baseline_map50", result.baseline_map50},
+                                    {"score", result.score},
+                                    {"miou", result.miou},
+                                    {"baseline_miou", result.baseline_miou},
+                                    {"cosine", result.cosine},
+                                    {"cosine_min", result.cosine_min},
                                     {"agreement", result.agreement},
                                     {"sqnr_db", result.sqnr_db}}) {
     if (figure) json[key] = *figure;
   }
   if (result.label_shift != 0) json["label_shift"] = result.label_shift;
+  for (const auto& [name, value, baseline] : result.classes) {
+    Json& entry = json["classes"].emplace_back(Json{{"name", name}, {"value", value}});
+    if (baseline) entry["baseline"] = *baseline;
+  }
   for (const auto& [name, slice, sqnr_db] : result.outputs)
     json["outputs_sqnr"].push_back({{"name", name}, {"slice", slice}, {"sqnr_db", sqnr_db}});
   for (const LayerError& layer : result.layers)

@@ -29,6 +29,8 @@ std::string text_of(const EngineInfo& engine);
 void add_tensors(Table& table, const std::string& heading, const std::vector<TensorInfo>& tensors);
 /// Lists at most `most_nodes` of the float nodes.
 void add_coverage(Table& table, const Coverage& coverage, size_t most_nodes);
+/// What follows its percentage.
+const char* agreement_text(const EvalResult& result);
 void add_evaluation(Table& table, const EvalResult& result);
 /// The flags that leave the first few `layers` in float, quoted for a shell.
 std::string keep_float_line(const std::vector<LayerError>& layers);

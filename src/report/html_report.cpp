@@ -19,18 +19,39 @@ struct Verdict {
   std::string detail;
 };
 
+struct Closeness {
+  double figure;
+  double good;  ///< From here on, as is the next.
+  double fair;
+  std::string detail;
+};
+
+Closeness closeness_of(const EvalResult& measured) {
+  const std::string samples = counted(measured.samples, "sample");
+  if (measured.cosine)
+    return {*measured.cosine, 0.99, 0.95,
+            fmt::format("Its embeddings have a mean cosine of {:.4f} with the float model's on {}.",
+                        *measured.cosine, samples)};
+  if (!measured.agreement) {
+    const OutputError& worst =
+        *std::ranges::min_element(measured.outputs, {}, &OutputError::sqnr_db);
+    return {worst.sqnr_db, 20, 10,
+            fmt::format("Its worst output, {}, has a signal {:.1f} dB above its error on {}.",
+                        worst.name + worst.slice, worst.sqnr_db, samples)};
+  }
+  const double share = *measured.agreement;
+  if (measured.task == "classify")
+    return {share, 97, 90,
+            fmt::format("It gives the float model's top class for {:.1f}% of {}.", share, samples)};
+  return {share, 95, 85,
+          fmt::format("On {}, {:.1f}% {}.", samples, share,
+                      replaced(agreement_text(measured), "baseline", "float model"))};
+}
+
 Verdict judge_closeness(const EvalResult& measured) {
-  const OutputError& worst = *std::ranges::min_element(measured.outputs, {}, &OutputError::sqnr_db);
-  const bool by_class = measured.agreement.has_value();
-  const double figure = measured.agreement.value_or(worst.sqnr_db);
-  const std::string detail =
-      by_class ? fmt::format("It gives the float model's top class for {:.1f}% of {}.", figure,
-                             counted(measured.samples, "sample"))
-               : fmt::format("Its worst output, {}, has a signal {:.1f} dB above its error on {}.",
-                             worst.name + worst.slice, figure, counted(measured.samples, "sample"));
-  if (figure >= (by_class ? 97 : 20)) return {"good", "It answers like the float model", detail};
-  if (figure >= (by_class ? 90 : 10))
-    return {"fair", "It is close to the float model, but not the same", detail};
+  const auto [figure, good, fair, detail] = closeness_of(measured);
+  if (figure >= good) return {"good", "It answers like the float model", detail};
+  if (figure >= fair) return {"fair", "It is close to the float model, but not the same", detail};
   return {"bad", "It does not answer like the float model", detail};
 }
 
@@ -63,16 +84,23 @@ Html summary_section(const Report& report) {
   for (const std::string& doubt : report.doubts)
     html += markup(R"(<p class="verdict fair">Warning: {}.</p>)", doubt);
   Html cards;
-  const auto add = [&](const char* name, const std::string& figure, const std::string& beside) {
+  const auto add = [&](const std::string& name, const std::string& figure,
+                       const std::string& beside) {
     cards += markup("<div>{}<b>{}</b><small>{}</small></div>", name, figure, beside);
   };
   const QuantizeResult& result = report.result;
   const EvalResult measured = result.evaluation.value_or(EvalResult());
-  if (measured.top1 && measured.baseline_top1)
-    add("Top-1", fmt::format("{:.1f}%", *measured.top1),
-        fmt::format("float: {:.1f}%", *measured.baseline_top1));
+  if (const auto metric = measured.metric(); metric && metric->baseline)
+    add(replaced(metric->name, "top", "Top"), fmt::format("{:.1f}%", metric->value),
+        fmt::format("float: {:.1f}%", *metric->baseline));
   if (measured.agreement)
-    add("Agreement", fmt::format("{:.1f}%", *measured.agreement), "with the float top-1");
+    add("Agreement", fmt::format("{:.1f}%", *measured.agreement),
+        measured.task == "detect"    ? "of confident boxes"
+        : measured.task == "segment" ? "of the pixels"
+                                     : "with the float top-1");
+  if (measured.cosine)
+    add("Cosine", fmt::format("{:.4f}", *measured.cosine),
+        fmt::format("least: {:.4f}", measured.cosine_min.value()));
   if (measured.sqnr_db)
     add("Signal to noise", fmt::format("{:.1f} dB", *measured.sqnr_db), "of the worst output");
   add("Size", size_text(result.output_bytes), "float: " + size_text(result.model_bytes));
@@ -192,17 +220,58 @@ Html float_section(const Report& report) {
                      }));
 }
 
+Html classes_section(const Report& report) {
+  const auto& measured = report.result.evaluation;
+  const auto metric = measured ? measured->metric() : std::nullopt;
+  if (!metric) return {};
+  const auto change = [](const ClassFigure& one) {
+    return one.value - one.baseline.value_or(one.value);
+  };
+  std::vector<ClassFigure> classes = measured->classes;
+  std::ranges::stable_sort(classes, {}, change);
+  const auto draw = [&](const ClassFigure& one) {
+    return markup(
+        R"(<tr><td>{}<td class="number">{:.1f}%<td class="number">{:.1f}%<td class="number">{:+.1f})",
+        one.name, one.value - change(one), one.value, change(one));
+  };
+  return section(
+      "By class",
+      markup("The {} of each, the largest loss first. A class with few samples moves by chance.",
+             metric->name.substr(metric->name.starts_with('m') ? 1 : 0)),
+      folded_list(classes, 8, draw, [](const Html& rows) {
+        return markup(
+            R"(<table><tr><th>Class<th class="number">Float<th class="number">int8<th class="number">Change{}</table>)",
+            rows);
+      }));
+}
+
+Html picture(const std::string& png) {
+  return png.empty() ? Html()
+                     : markup(R"(<img alt="" src="data:image/png;base64,{}">)", to_base64(png));
+}
+
+Html differing_section(const Report& report) {
+  if (report.differing.empty()) return {};
+  Html body;
+  for (const DifferingSample& sample : report.differing) {
+    body += markup(R"(<figure class="pair">{}{}<figcaption>{}: {}</figcaption></figure>)",
+                   picture(sample.float_png), picture(sample.int8_png), sample.path, sample.remark);
+  }
+  return section("Where they differ most",
+                 report.options.report_images
+                     ? markup("Float is on the left, and int8 on the right.")
+                     : markup("Add --report-images to see them."),
+                 body);
+}
+
 Html changed_section(const Report& report) {
   const auto& measured = report.result.evaluation;
-  if (!measured || !measured->agreement) return {};
+  if (!measured || !measured->agreement || measured->task != "classify") return {};
   if (report.changed.empty()) return section("Changed answers", markup("None."), {});
   const auto draw = [](const ChangedSample& sample) {
     return markup(
         R"(<figure>{}<figcaption>Float: {}<br>int8: {}{}<br><small>{}</small></figcaption></figure>)",
-        sample.png.empty()
-            ? Html()
-            : markup(R"(<img alt="" src="data:image/png;base64,{}">)", to_base64(sample.png)),
-        sample.float_answer, sample.int8_answer,
+        picture(sample.png), sample.float_answer, sample.int8_answer,
         sample.label.empty() ? Html() : markup("<br>Label: {}", sample.label), sample.path);
   };
   const bool is_cut = report.changed.size() == EvalResult::kMostChangedAnswers;
@@ -223,7 +292,7 @@ Html command_section(const Report& report) {
     const size_t start = equals == std::string::npos ? 0 : equals + 1;
     if (start > 0) flag = word.substr(0, equals);
     // The names of nodes and inputs start with a slash too.
-    const bool is_name = flag == "--keep-float" || flag == "--shape";
+    const bool is_name = flag == "--keep-float" || flag == "--shape" || flag == "--outputs";
     std::vector<std::string> parts =
         flag == "--cxx" ? split(word.substr(start), ' ') : std::vector{word.substr(start)};
     for (std::string& part : parts) part = is_name ? part : shown_path(part).string();
@@ -249,8 +318,9 @@ fs::path shown_path(const fs::path& path, bool with_folder) {
 
 std::string to_html(const Report& report) {
   Html body;
-  for (const auto part : {summary_section, outputs_section, layers_section, tensors_section,
-                          recovery_section, float_section, changed_section, command_section})
+  for (const auto part :
+       {summary_section, classes_section, differing_section, outputs_section, layers_section,
+        tensors_section, recovery_section, float_section, changed_section, command_section})
     body += part(report);
   const QuantizeResult& result = report.result;
   return markup(R"(<!DOCTYPE html>

@@ -14,6 +14,14 @@ struct ChangedSample {
   std::string png;
 };
 
+/// One on which boxes or masks differ.
+struct DifferingSample {
+  std::string path;
+  std::string remark;
+  std::string float_png = {};  ///< May be empty, as may the next.
+  std::string int8_png = {};
+};
+
 struct Report {
   const QuantizeOptions& options;
   const QuantizeResult& result;
@@ -22,6 +30,7 @@ struct Report {
   std::vector<LayerError> layers = {};   ///< The costliest first, and likewise the tensors.
   std::vector<quantization::RoundedTensor> tensors = {};
   std::vector<ChangedSample> changed = {};
+  std::vector<DifferingSample> differing = {};  ///< The most first.
 };
 
 /// A report gets passed on, so it names no folder outside the working one: only the file, and the

@@ -25,6 +25,8 @@ h1, td, figcaption, .verdict {{ overflow-wrap: anywhere; }}
 .tensors {{ grid-template-columns: repeat(auto-fill, minmax(230px, 1fr)); }}
 .samples {{ grid-template-columns: repeat(auto-fill, minmax(180px, 1fr)); }}
 img {{ display: block; height: 128px; max-width: 100%; object-fit: contain; margin: 0 auto .3rem; }}
+.pair {{ display: grid; grid-template-columns: 1fr 1fr; gap: 0 .7rem; margin: .5rem 0; }}
+.pair img {{ height: auto; }} .pair figcaption {{ grid-column: 1 / -1; font-size: 13px; }}
 table {{ border-collapse: collapse; width: 100%; margin: .5rem 0; font-variant-numeric: tabular-nums; }}
 th, td {{ text-align: left; padding: .25rem .8rem .25rem 0; border-bottom: 1px solid var(--line); }}
 .number {{ text-align: right; white-space: nowrap; }}

@@ -98,6 +98,9 @@ std::string to_text(const QuantizeResult& result) {
   table.add({"calibration",
              result.calib_method + samples + (result.from_cache ? ", from the cache" : "")});
   if (!result.recovery.empty()) table.add({"recovery", recovery_text(result.recovery)});
+  if (const Json task = report::parsed_or_null(result.task); task.contains("head"))
+    table.add({"task", fmt::format("detect, with the head {}{}", task["head"].get<std::string>(),
+                                   task["boxes"] == true ? " and --boxes" : "")});
   table.add({"score", score_text(result)});
   report::add_coverage(table, result.coverage, kFloatNodesInSummary);
   if (result.evaluation) report::add_evaluation(table, *result.evaluation);
@@ -113,6 +116,7 @@ std::string to_json(const QuantizeResult& result) {
             {"calib_method", result.calib_method},
             {"calib_samples", result.calib_samples},
             {"from_cache", result.from_cache},
+            {"task", result.task.empty() ? Json("none") : Json::parse(result.task)["task"]},
             {"preprocess", report::parsed_or_null(result.preprocess)}};
   json.update(report::json_of(result.coverage));
   json["recovery"] = Json::array();

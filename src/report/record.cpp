@@ -13,8 +13,8 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-const Cells kRecordHeading{"model", "settings", "target",  "top1",   "top5",
-                           "drop",  "verdict",  "samples", "sqnr_db"};
+const Cells kRecordHeading{"model",   "settings", "target",  "top1",   "top5",  "drop",
+                           "verdict", "samples",  "sqnr_db", "metric", "value", "baseline"};
 constexpr size_t kTextCells = 3;
 /// Every record has the first of those columns.
 constexpr size_t kNeededCells = 7;
@@ -137,7 +137,7 @@ Cells laid_out(const Cells& cells, const RecordLayout& layout) {
 }
 
 /// What adds a row to the text so far.
-std::string addition_to(const fs::path& path, const std::string& before, const Cells& cells) {
+std::string addition_to(const fs::path& path, const std::string& before, Cells cells) {
   const std::string line_end = before.find("\r\n") != std::string::npos ? "\r\n" : "\n";
   std::string text = before.empty() || before.ends_with('\n') ? "" : line_end;
   const auto existing = is_markdown(path) ? markdown_layout(before) : csv_layout(path);
@@ -149,6 +149,13 @@ std::string addition_to(const fs::path& path, const std::string& before, const C
   if (!existing && is_markdown(path) && !before.empty()) text += line_end;
   if (!existing) add(kRecordHeading);
   if (!existing && is_markdown(path)) add(Cells(kRecordHeading.size(), "---"));
+  // A table that lacks the columns for another task's figure gets it among the settings.
+  const auto metric = cells.end() - 3;
+  if (std::ranges::count(layout.columns, "value") == 0 && !metric->empty() && *metric != "top1" &&
+      *metric != "agreement")
+    cells[1] += fmt::format(" ({} {})", metric[0], metric[1]);
+  for (std::string& cell : std::span(cells).first(kTextCells))
+    cell = (is_markdown(path) ? markdown_text : csv_text)(printable(cell));
   add(laid_out(cells, layout));
   return text;
 }
@@ -179,8 +186,13 @@ void Record::add(const fs::path& model, const std::string& settings, const EvalR
               is_gated ? verdict : "no gate",
               std::to_string(result.samples),
               figure(result.sqnr_db)};
-  for (std::string& cell : std::span(cells).first(kTextCells))
-    cell = (is_markdown(path_) ? markdown_text : csv_text)(printable(cell));
+  if (const auto metric = result.metric()) {
+    cells.insert(cells.end(), {metric->key, figure(metric->value), figure(metric->baseline)});
+  } else if (result.cosine) {
+    cells.insert(cells.end(), {"cosine", fmt::format("{:.5f}", *result.cosine), ""});
+  } else {
+    cells.insert(cells.end(), {result.agreement ? "agreement" : "", figure(result.agreement), ""});
+  }
   append_to_file(path_,
                  [&](const std::string& before) { return addition_to(path_, before, cells); });
 }

@@ -25,11 +25,24 @@ std::string text_of(const RunAnswer& answer) {
         {"", fmt::format("{:5.1f}%", 100 * p.probability), fmt::format("class {}", p.index)});
     if (!p.label.empty()) classes.extend(p.label);
   }
+  for (const Box& box : answer.boxes.value_or(std::vector<Box>())) {
+    classes.add(
+        {"", fmt::format("{:5.1f}%", 100 * box.score),
+         box.label.empty() ? fmt::format("class {}", box.index) : box.label,
+         fmt::format("from {:.0f}, {:.0f} to {:.0f}, {:.0f}", box.x0, box.y0, box.x1, box.y1)});
+  }
+  if (answer.boxes && answer.boxes->empty()) classes.add({"", "no boxes"});
+  for (const Segment& segment : answer.segments) {
+    classes.add({"", fmt::format("{:5.1f}% of the pixels", segment.share_percent),
+                 fmt::format("class {}", segment.index)});
+    if (!segment.label.empty()) classes.extend(segment.label);
+  }
+  const bool says_all = answer.boxes || (answer.outputs.size() == 1 &&
+                                         (!answer.top.empty() || !answer.segments.empty()));
   report::Table outputs;
+  if (!answer.picture.empty()) outputs.add({"", answer.picture.string()});
   for (const RunOutput& output : answer.outputs) {
-    if (!answer.top.empty() && output.file.empty() && !output.comparison &&
-        answer.outputs.size() == 1)
-      continue;
+    if (says_all && output.file.empty() && !output.comparison) continue;
     outputs.add({"", report::text_of(output.tensor),
                  fmt::format("from {:g} to {:g}", output.min, output.max)});
     if (!output.file.empty()) outputs.extend(output.file.string());
@@ -39,21 +52,35 @@ std::string text_of(const RunAnswer& answer) {
          outputs.text();
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 Json json_of(const RunAnswer& answer) {
-  Json json{{"image", answer.image.empty() ? Json() : Json(answer.image.string())},
-            {"top", Json::array()},
-            {"outputs", Json::array()}};
+  Json json{
+      {"image", text_or_null(answer.image)}, {"top", Json::array()}, {"outputs", Json::array()}};
   for (const Prediction& p : answer.top) {
     json["top"].push_back({{"index", p.index},
-                           {"label", p.label.empty() ? Json() : Json(p.label)},
+                           {"label", text_or_null(p.label)},
                            {"score", p.score},
                            {"probability", p.probability}});
   }
+  if (answer.boxes) json["boxes"] = Json::array();
+  for (const Box& box : answer.boxes.value_or(std::vector<Box>())) {
+    json["boxes"].push_back({{"x0", box.x0},
+                             {"y0", box.y0},
+                             {"x1", box.x1},
+                             {"y1", box.y1},
+                             {"score", box.score},
+                             {"index", box.index},
+                             {"label", text_or_null(box.label)}});
+  }
+  for (const auto& [index, label, share] : answer.segments)
+    json["segments"].push_back(
+        {{"index", index}, {"label", text_or_null(label)}, {"share_percent", share}});
+  if (!answer.embedding.empty()) json["embedding"] = answer.embedding;
+  if (!answer.picture.empty()) json["picture"] = answer.picture.string();
   for (const RunOutput& output : answer.outputs) {
     Json entry = report::json_of(output.tensor);
-    entry.update({{"min", output.min},
-                  {"max", output.max},
-                  {"file", output.file.empty() ? Json() : Json(output.file.string())}});
+    entry.update({{"min", output.min}, {"max", output.max}, {"file", text_or_null(output.file)}});
     if (const auto& c = output.comparison) {
       entry.update({{"max_difference", c->max_difference},
                     {"mean_difference", c->mean_difference},

@@ -68,7 +68,7 @@ TEST_F(Manuals, BashCompletesCommandsFlagsAndValues) {
         .output;
   };
   EXPECT_EQ(completed("quantc qu"), "quantize\n");
-  EXPECT_EQ(completed("quantc eval --max"), "--max-drop\n");
+  EXPECT_EQ(completed("quantc eval --max-d"), "--max-drop\n");
   EXPECT_EQ(completed("quantc compile --target cu"), "cuda\n");
   EXPECT_EQ(completed("quantc compile m.on"), "\n");
   expect_refusal(2, {"completion", "csh"}, {"bash, fish, zsh"});

@@ -50,11 +50,6 @@ TEST_F(CudaCommands, RefuseWhatCannotWork) {
   expect_refusal(2, {"compile", "q.onnx", "-o", "x.so", "--cuda-arch", "87"}, {"--target cuda"});
   expect_refusal(2, {"bench", "q.onnx", "--device", "1"}, {"--device", "--target cuda"});
   expect_refusal(1, compiling("q.onnx", {"-o", "x.so"}), {"CUDACXX"}, {"CUDACXX=absent-nvcc"});
-
-  Net net;
-  Value* scattered = net.add("ScatterElements", {net.input({4}), net.ints({1}), net.input({1})});
-  put("scatter.onnx", onnx_io::export_onnx(net.finish({scattered})));
-  expect_refusal(3, compiling("scatter.onnx", {"-o", "d/"}), {"ScatterElements0", "no GPU kernel"});
   if (target::has_gpu()) return;
   expect_refusal(1, {"bench", "q.onnx", "--target", "cuda"}, {"NVIDIA driver"});
   expect_refusal(1, compiling("q.onnx", {"-o", "d/", "--tune"}), {"NVIDIA driver"});

@@ -119,8 +119,9 @@ TEST_F(KeptFiles, ARecordTakesRowsInTheFormThatItHas) {
     EXPECT_TRUE(after.starts_with(before));
     return after.substr(before.size());
   };
-  EXPECT_THAT(added_to("r.csv", ""), HasSubstr("verdict,samples,sqnr_db\n\"m.onnx\",\"\",\"float\","
-                                               "100.00,100.00,0.00,no gate,1,200.00\n"));
+  EXPECT_THAT(added_to("r.csv", ""),
+              HasSubstr("verdict,samples,sqnr_db,metric,value,baseline\n\"m.onnx\",\"\",\"float\","
+                        "100.00,100.00,0.00,no gate,1,200.00,top1,100.00,100.00\n"));
   EXPECT_EQ(added_to("r.csv", "model,settings,target,top1,top5,drop,verdict\n"),
             "\"m.onnx\",\"\",\"float\",100.00,100.00,0.00,no gate\n");
   EXPECT_EQ(

@@ -9,10 +9,7 @@ using SlowPillow = PeerCommands;
 
 TEST_F(SlowPillow, EveryFormOfImageGivesItsPixelsAndItsTensor) {
   if (!has_peers()) GTEST_SKIP() << "it needs tools/setup-python, and QUANTC_IMAGES_DIR";
-  const ProcessResult made = run_process({path_from_environment("QUANTC_PYTHON"),
-                                          source_path("tools/peers/image_forms.py"), at("forms"),
-                                          photographs() / "forms"});
-  ASSERT_EQ(made.status, 0) << made.errors;
+  run_peer("image_forms.py", {at("forms"), photographs() / "forms"});
   const data::Preprocess steps =
       data::resolve_preprocess({}, "", {DType::kF32, {1, 3, 224, 224}}, "imagenet");
   const data::Dataset data = data::Dataset::open(at("forms/images"));

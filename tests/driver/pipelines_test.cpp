@@ -81,8 +81,8 @@ TEST_F(Pipelines, ARecordGetsARowForEachRunAndKeepsNamesText) {
   EXPECT_THAT(
       data::read_lines(at("r.csv")),
       ElementsAre(
-          "model,settings,target,top1,top5,drop,verdict,samples,sqnr_db",
-          MatchesRegex(R"("m.onnx","","float",[0-9.]+,[0-9.]+,,no gate,6,)"),
+          "model,settings,target,top1,top5,drop,verdict,samples,sqnr_db,metric,value,baseline",
+          MatchesRegex(R"("m.onnx","","float",[0-9.]+,[0-9.]+,,no gate,6,,top1,[0-9.]+,)"),
           MatchesRegex(
               R"("'=1\+""a"",b\|`c.onnx","minmax --activations s8","reference",.*,failed,6,.+)"),
           ""));
@@ -115,7 +115,7 @@ TEST_F(SlowPipelines, EightProcessesShareACacheAndARecord) {
   EXPECT_EQ(std::ranges::count(record, '\n'), 9);
   for (int i = 0; i < 8; ++i)
     EXPECT_THAT(record, HasSubstr(fmt::format("\n\"q{}.onnx\",\"minmax\"", i)));
-  EXPECT_EQ(names_in("cache").size(), 1);
+  EXPECT_EQ(names_in("cache").size(), 2);  // the library, and the runtime that any model uses
 }
 
 TEST_F(SlowPipelines, ASignalAtAnyMomentLeavesWholeFiles) {

@@ -10,7 +10,7 @@ TEST(ControlFlow, AConstantConditionLeavesOneBranchThatReadsOuterNames) {
     doubled = Mul(x, two)
     yes = Equal(two, two)
     no = Not(yes)
-    y = If<then_branch = a () => (float t) { t = NonZero(x) },
+    y = If<then_branch = a () => (float t) { t = Unique(x) },
            else_branch = b () => (float t) {
              t = If<then_branch = c () => (float u) { u = Add(doubled, w) },
                     else_branch = d () => (float u) { u = Neg(x) }>(yes) }>(no)

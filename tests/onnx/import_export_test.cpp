@@ -50,10 +50,10 @@ TEST_F(Import, SortsNodesAndDropsWeightsListedAsInputs) {
 }
 
 TEST_F(Import, ListsAllUnsupportedOperatorsAtOnce) {
-  node(0).set_op_type("LSTM");
+  node(0).set_op_type("Det");
   node(1).set_op_type("Magic");
   node(1).set_domain("com.example");
-  expect_refused({"m.onnx", "LSTM: 'Conv0'", "com.example.Magic: 'Relu0'"});
+  expect_refused({"m.onnx", "Det: 'Conv0'", "com.example.Magic: 'Relu0'"});
 }
 
 TEST_F(Import, RefusesOurOwnOperatorsInAFile) {

@@ -21,7 +21,6 @@ struct StatedLimit {
 };
 
 constexpr StatedLimit kStatedLimits[] = {
-    {"3d", "only 1-D and 2-D windows"},
     {"training", "training mode"},
     {"dropout_default_mask", "output 1"},
     {"maxpool_with_argmax", "output 1"},
@@ -191,9 +190,8 @@ TEST_F(Conformance, EveryPortableKernelRunsInACompiledLibrary) {
   }
   const Ops present = ops_of(bundle.graph);
   for (const Operator& op : all_operators()) {
-    // Sizes exists only with open axes, and has its cases there.
-    const bool is_portable =
-        op.kernel != nullptr && !is_integer_operator(op.name) && op.name != kSizes;
+    // Our own operators are tested with what makes them.
+    const bool is_portable = op.kernel != nullptr && !has_part(op.name, ".");
     EXPECT_TRUE(!is_portable || std::ranges::count(present, op.name) > 0) << op.name;
   }
   expect_close(bundle.run_natively(),

@@ -73,10 +73,10 @@ TEST(Indices, InABranchThatIsNotTakenMayBeOutOfRange) {
 }
 
 TEST(Refusals, ListOperatorsInsideBranchesToo) {
-  expect_error(ErrorKind::kInput, {"Det", "Hardmax", "NonZero"}, [] {
+  expect_error(ErrorKind::kInput, {"Det", "Hardmax", "Unique"}, [] {
     import_text(17, R"((float[3,3] x, bool c) => (float y, float z) { z = Det(x)
         y = If(c) <then_branch = t () => (float a) { a = Hardmax(x) },
-                   else_branch = e () => (float b) { b = NonZero(x) }> })");
+                   else_branch = e () => (float b) { b = Unique(x) }> })");
   });
 }
 

@@ -75,8 +75,8 @@ TEST(OpenShapes, ResizeKeepsItsChannelsWhenItsSizeIsComputed) {
 }
 
 TEST(OpenShapes, AShapeThatDependsOnTheDataIsRefusedAtImport) {
-  for (const std::string call : {"Reshape(x, n)", "Expand(x, n)", "Tile(x, n)", "Slice(x, n, n)",
-                                 "TopK(x, n)", "ConstantOfShape(n)", "Range(n, n, n)"}) {
+  for (const std::string call : {"Reshape(x, n)", "Expand(x, n)", "Tile(x, n)", "TopK(x, n)",
+                                 "ConstantOfShape(n)", "Range(n, n, n)"}) {
     expect_error(ErrorKind::kInput,
                  {"node '" + call.substr(0, call.find('(')) + "_0'", "'n'", "depends on the data"},
                  [&] { import_text(17, "(float[4] x, int64[1] n) => (y) { y = " + call + " }"); });

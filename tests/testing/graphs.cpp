@@ -115,7 +115,9 @@ void expect_identical(const Tensors& actual, const Tensors& expected) {
 
 double sqnr_db(const Tensor& actual, const Tensor& expected) {
   execute::SignalToNoise ratio;
-  ratio.add(expected.values<float>(), actual.values<float>());
+  EXPECT_EQ(actual.count(), expected.count());
+  if (actual.count() != expected.count()) return 0;
+  ratio.add(expected.as_vector<float>(), actual.as_vector<float>());
   return ratio.decibels();
 }
 

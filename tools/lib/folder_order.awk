@@ -1,7 +1,7 @@
 # Complains of each #include that reaches a folder further down than its own, and of a library that
 # is seen outside its one folder. The order is that of docs/architecture.md.
 BEGIN {
-  count = split("quantc kernels support ir ops onnx passes data execute qdq target quantize realize codegen library report driver", order)
+  count = split("quantc kernels support ir ops onnx passes data execute tasks qdq target quantize realize codegen library report driver", order)
   for (i = 1; i <= count; ++i) rank[order[i]] = i
   home["google"] = home["onnx"] = "onnx"
   home["oneapi"] = "execute"

@@ -12,5 +12,7 @@ export QUANTC_KERAS_DIR="$QUANTC_TOOLS_DIR/python-keras"
 export QUANTC_SASS_TOOLS_DIR="$QUANTC_TOOLS_DIR/sass-tools"
 # Photographs for the real models: calib/, val/ and val.txt (docs/development.md).
 export QUANTC_IMAGES_DIR="${QUANTC_IMAGES_DIR:-$QUANTC_ROOT/../shared/images}"
+# Photographs with boxes and masks (docs/development.md).
+export QUANTC_COCO_DIR="${QUANTC_COCO_DIR:-$QUANTC_ROOT/../shared/coco}"
 # Trained models from other exporters, for the full tests (docs/development.md).
 export QUANTC_FOREIGN_DIR="${QUANTC_FOREIGN_DIR:-$QUANTC_ROOT/../shared/models}"

@@ -22,8 +22,7 @@ Action declare_quantize(Flags& flags) {
              options->report);
   flags.on_switch("--report-images", "Put photographs of the changed answers in the report",
                   [options] { options->report_images = true; });
-  flags.text("--labels", "FILE", "Class names for the report, as `run` takes them",
-             options->labels);
+  declare_data_flags(flags, options->input.data, options->labels);
   options->command = flags.arguments();
   options->command.insert(options->command.begin(), "quantc");
   declare_input_flags(flags, options->input);

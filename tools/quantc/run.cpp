@@ -23,8 +23,11 @@ Action declare_run(Flags& flags) {
   flags.number<uint64_t>("--seed", "Of random inputs (default 0)", options->seed);
   flags.text("-o,--output", "DIR", "Write the outputs there, as output_0.npy, ...",
              options->output_folder);
+  flags.text("--draw", "DIR", "Write each image there as a PNG, with its boxes or its mask",
+             options->draw);
   flags.number<int>("--top", "How many classes to show (default 5)", options->top);
-  flags.text("--labels", "FILE", "Class names: one to a line, a synset.txt, JSON or a Python dict",
+  flags.text("--labels", "FILE",
+             "Class names: one to a line, a synset.txt, JSON, a Python dict or a YAML file",
              options->labels);
   declare_engine_flags(flags, options->engine);
   declare_input_flags(flags, options->input);

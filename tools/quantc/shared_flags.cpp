@@ -11,19 +11,20 @@ namespace {
 void declare_preprocess_flags(Flags& flags, PreprocessOptions& options) {
   flags.heading("Images");
   flags.text("--preprocess", "PRESET",
-             "imagenet, inception, caffe, unit, raw or yolo (default: the model's metadata)",
+             "imagenet, inception, caffe, unit, raw, yolo or yolox (default: the model's metadata)",
              options.preset);
-  flags.offer({"imagenet", "inception", "caffe", "unit", "raw", "yolo"});
+  flags.offer({"imagenet", "inception", "caffe", "unit", "raw", "yolo", "yolox"});
   flags.number<int>("--resize", "The shorter side, ahead of the centre crop", options.resize);
   flags.each_value("--crop", "H[xW]", "The size that the model gets",
                    [&](const std::string& value) {
                      options.crop = Flags::to_numbers<int>("--crop", value, "x,");
                    });
-  flags.text("--fit", "HOW", "crop, stretch or letterbox", options.fit);
-  flags.offer({"crop", "stretch", "letterbox"});
-  flags.text("--interpolation", "FILTER", "nearest, box, bilinear, bicubic or lanczos",
+  flags.text("--fit", "HOW", "crop, stretch, letterbox or corner", options.fit);
+  flags.offer({"crop", "stretch", "letterbox", "corner"});
+  flags.text("--interpolation", "FILTER",
+             "Pillow's nearest, box, bilinear, bicubic or lanczos, or OpenCV's linear",
              options.interpolation);
-  flags.offer({"nearest", "box", "bilinear", "bicubic", "lanczos"});
+  flags.offer({"nearest", "box", "bilinear", "bicubic", "lanczos", "linear"});
   flags.number<double>("--scale", "Multiplies pixels of 0..255, as in 1/255", options.scale);
   flags.each_value("--mean", "X[,X,X]", "Subtracted after scaling", [&](const std::string& value) {
     options.mean = Flags::to_numbers<double>("--mean", value, ",");
@@ -38,6 +39,35 @@ void declare_preprocess_flags(Flags& flags, PreprocessOptions& options) {
   flags.text("--depth", "HOW", "16-bit and float images: scaled to 0..255 (default), or native",
              options.depth);
   flags.offer({"scaled", "native"});
+}
+
+void declare_task_flags(Flags& flags, InputOptions& input) {
+  TaskOptions& options = input.task;
+  flags.heading("Task");
+  flags.text("--task", "TASK",
+             "classify, detect, segment, embed or none (default: the model's metadata, or what its "
+             "outputs show)",
+             options.task);
+  flags.offer({"classify", "detect", "segment", "embed", "none"});
+  flags.text("--head", "HEAD",
+             "A detector's: yolov5, yolov8 (also YOLO11), yolov10, yolox, detr or list",
+             options.head);
+  flags.offer({"yolov5", "yolov8", "yolov10", "yolox", "detr", "list"});
+  flags.number<double>("--score", "Boxes need a higher one (default 0.25; for mAP, 0.001)",
+                       options.score);
+  flags.number<double>(
+      "--iou", "A box that overlaps a better one by more is dropped (default 0.65)", options.iou);
+  flags.number<int>("--max-boxes", "For each image (default 300)", options.max_boxes);
+  flags.on_switch("--boxes", "End a detector in its decoding and suppression",
+                  [&] { options.boxes = true; });
+  flags.text("--pool", "HOW", "An encoder's tokens: mean (default) or cls", options.pool);
+  flags.offer({"mean", "cls"});
+  flags.each_value(
+      "--outputs", "NAME[,NAME]", "End the graph at these tensors",
+      [&](const std::string& value) {
+        for (const std::string& name : split(value, ',')) input.outputs.emplace_back(trim(name));
+      },
+      Arity::kRepeated);
 }
 
 void add_dim(const std::string& value, InputOptions& options) {
@@ -91,6 +121,17 @@ void declare_input_flags(Flags& flags, InputOptions& options) {
       "--dim", "NAME=[LEAST..MOST:]USUAL", "An open axis's usual size, and its bounds; repeatable",
       [&](const std::string& value) { add_dim(value, options); }, Arity::kRepeated);
   declare_preprocess_flags(flags, options.preprocess);
+  declare_task_flags(flags, options);
+}
+
+void declare_data_flags(Flags& flags, DataOptions& options, std::filesystem::path& labels) {
+  flags.text("--images", "DIR", "The images of a COCO file, if they are in no usual place",
+             options.images);
+  flags.text("--masks", "DIR", "A grey or palette PNG of classes for each image of --data",
+             options.masks);
+  flags.number<int>("--ignore-class", "Marks the pixels of a mask that do not count (default 255)",
+                    options.ignore_class);
+  flags.text("--labels", "FILE", "The names of the model's classes, as `run` takes them", labels);
 }
 
 void declare_toolchain_flags(Flags& flags, ToolchainOptions& options) {
@@ -133,7 +174,9 @@ void declare_library_flags(Flags& flags, std::string& name, std::string& image_i
 void declare_gate_flags(Flags& flags, std::optional<double>& max_drop,
                         std::optional<double>& min_sqnr, std::filesystem::path& record) {
   flags.number<double>(
-      "--max-drop", "Exit 4 if top-1 (without labels, agreement) falls by more points", max_drop);
+      "--max-drop",
+      "Exit 4 if top-1, mAP or mIoU (without labels, agreement or the cosine) falls by more points",
+      max_drop);
   flags.number<double>(
       "--min-sqnr",
       "Exit 4 if any output, or slice of one, has a signal-to-noise ratio of fewer dB", min_sqnr);
@@ -143,7 +186,8 @@ void declare_gate_flags(Flags& flags, std::optional<double>& max_drop,
 void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
   flags.heading("Calibration");
   flags.text("--calib", "DATA",
-             "A folder of images or of .npy, .npz or .pb tensors, a list file, or a .rec file",
+             "A folder of images or of .npy, .npz or .pb tensors, a list, .rec, COCO .json or "
+             "Ultralytics .yaml file",
              options.calib);
   flags.text("--calib-method", "METHOD",
              "auto (default), kl, minmax, percentile, mse or global-scale", options.calib_method);

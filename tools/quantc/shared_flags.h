@@ -6,6 +6,7 @@
 namespace quantc::cli {
 
 void declare_input_flags(Flags& flags, InputOptions& options);
+void declare_data_flags(Flags& flags, DataOptions& options, std::filesystem::path& labels);
 void declare_toolchain_flags(Flags& flags, ToolchainOptions& options);
 /// With the toolchain's.
 void declare_engine_flags(Flags& flags, EngineOptions& options);

@@ -108,7 +108,7 @@ void lower_gpu_portable(Lowering& to, const Step& step) {
       {"average_pool", "float_pool.h"},     {"dynamic_quantize_linear", "dynamic.h"},
       {"float_layer_norm", "float_rows.h"}, {"float_matmul", "float_matmul.h"},
       {"max_pool", "float_pool.h"},         {"softmax", "float_rows.h"}};
-  static const std::set<std::string> missing{"conv_integer", "matmul_integer", "scatter_slices"};
+  static const std::set<std::string> missing{"conv_integer", "matmul_integer"};
   KernelCall call = operator_of(node).kernel(node);
   if (missing.contains(call.kernel.name)) {
     fail_input(

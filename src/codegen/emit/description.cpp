@@ -8,11 +8,13 @@ namespace {
 
 Json write_signature(const Signature& signature) {
   Json list = Json::array();
-  for (const auto& [name, type, dims] : signature) {
+  for (const auto& [name, type, dims, bounded, is_ranked] : signature) {
     Json names(type.shape.size(), nullptr);
     for (size_t i = 0; i < dims.size(); ++i) names[i] = dims[i].empty() ? Json() : Json(dims[i]);
     list.push_back(
         {{"name", name}, {"dtype", info(type.dtype).name}, {"shape", type.shape}, {"dims", names}});
+    if (!bounded.empty()) list.back()["bounded"] = bounded;
+    if (is_ranked) list.back()["ranked"] = true;
   }
   return list;
 }
@@ -31,6 +33,8 @@ Signature read_signature(const Json& list) {
     for (const Json& axis : entry.value("dims", Json::array()))
       dims.push_back(axis.is_null() ? "" : axis.get<std::string>());
     dims.resize(signature.back().type.shape.size());
+    signature.back().bounded = entry.value("bounded", std::vector<size_t>());
+    signature.back().is_ranked = entry.value("ranked", false);
   }
   return signature;
 }
@@ -43,7 +47,8 @@ std::string Description::to_json() const {
                       {"target", target},
                       {"exact", exact},
                       {"preprocess", preprocess.empty() ? Json() : Json::parse(preprocess)},
-                      {"settings", parse_json_or_null(settings)}});
+                      {"settings", parse_json_or_null(settings)},
+                      {"task", parse_json_or_null(task)}});
 }
 
 Description Description::from_json(const std::string& text) {
@@ -54,7 +59,8 @@ Description Description::from_json(const std::string& text) {
             json.at("target").get<std::string>(),
             json.at("exact").get<bool>(),
             json.at("preprocess").is_null() ? "" : to_text(json["preprocess"]),
-            json.value("settings", Json()).is_null() ? "" : to_text(json["settings"])};
+            json.value("settings", Json()).is_null() ? "" : to_text(json["settings"]),
+            json.value("task", Json()).is_null() ? "" : to_text(json["task"])};
   } catch (const Json::exception&) {
     fail_input("its description is damaged; compile the model again");
   }

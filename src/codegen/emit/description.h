@@ -17,6 +17,7 @@ struct Description {
   bool exact = false;
   std::string preprocess;     ///< JSON; empty if the model has none.
   std::string settings = {};  ///< Likewise; how it was quantized.
+  std::string task = {};      ///< Likewise.
 
   std::string to_json() const;
   static Description from_json(const std::string& text);

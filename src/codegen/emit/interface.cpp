@@ -41,7 +41,9 @@ typedef struct {prefix}_context {prefix}_context;
 int {prefix}_create(const quantc_options* options_or_null, {prefix}_context** out);
 /* shapes[i] is input i's whole shape. It may allocate. After an error the context is as it was. */
 int {prefix}_reshape({prefix}_context* context, const int64_t* const* shapes);
-/* Writes an output's present shape, which has as many numbers as its usual one. */
+/* Writes an output's present shape, which has as many numbers as its usual one. If its size depends
+   on the data, the macros give a bound, which its buffer must hold. So does this after create or
+   reshape; after a run it gives that run's shape, in which the output is stored densely. */
 int {prefix}_output_shape(const {prefix}_context* context, int32_t index, int64_t* shape);
 /* Buffers are dense, in the ONNX model's order, type and layout, at any alignment. */
 int {prefix}_run({prefix}_context* context, const void* const* inputs, void* const* outputs);
@@ -49,7 +51,7 @@ int {prefix}_run({prefix}_context* context, const void* const* inputs, void* con
 int {prefix}_profile({prefix}_context* context, const void* const* inputs, void* const* outputs, int runs, const char** json);
 {enqueue}
 void {prefix}_destroy({prefix}_context* context_or_null);
-/* JSON: inputs, outputs (name, dtype, shape, dims), target, exact, preprocess, settings. */
+/* JSON: inputs, outputs (name, dtype, shape, dims), target, exact, preprocess, settings, task. */
 const char* {prefix}_describe(void);
 const char* {prefix}_error(int status);
 
@@ -156,10 +158,11 @@ std::string size_macros(const std::string& stem, const Signature& signature) {
   std::string text = fmt::format("#define {}_COUNT {}\n", stem, signature.size());
   for (size_t i = 0; i < signature.size(); ++i) {
     const TensorType& type = signature[i].type;
-    text +=
-        fmt::format("/* {2}: {3}{6} */\n#define {0}_{1}_ELEMENTS {4}\n#define {0}_{1}_BYTES {5}\n",
-                    stem, i, c_string_literal(signature[i].name), to_string(type), type.count(),
-                    type.bytes(), open_axes_text(signature[i].dims));
+    text += fmt::format(
+        "/* {2}: {3}{6} */\n#define {0}_{1}_ELEMENTS {4}\n#define {0}_{1}_BYTES {5}\n", stem, i,
+        c_string_literal(signature[i].name), to_string(type), type.count(), type.bytes(),
+        open_axes_text(signature[i].dims) +
+            (signature[i].bounded.empty() ? "" : "; a bound, as its size depends on the data"));
   }
   return text;
 }

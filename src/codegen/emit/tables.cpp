@@ -79,8 +79,9 @@ void ProgramTables::add_step(Table& table, const Program::Call& call, const CppN
 
 void ProgramTables::add_transfer(Table& table, const Program::Transfer& transfer) {
   const std::string shape = add_all(dimensions_, dims_of(transfer.value));
-  table.rows.push_back(fmt::format("{{{}, {}, {}}}", text_of(transfer.address),
-                                   info(transfer.value->dtype()).size, shape));
+  table.rows.push_back(fmt::format("{{{}, {}, {}, {}}}", text_of(transfer.address),
+                                   info(transfer.value->dtype()).size, shape,
+                                   text_of(transfer.found_shape)));
 }
 
 std::string ProgramTables::includes() const {

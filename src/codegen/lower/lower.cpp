@@ -35,8 +35,13 @@ Program lower(const Schedule& schedule, const Backend& backend, std::shared_ptr<
   program.end_shape_calls();
   for (const Operand& input : schedule.inputs) program.add_input({to.address(input), input.value});
   lower_steps(std::span(schedule.steps).subspan(schedule.shape_steps));
+  std::vector<Program::Transfer> outputs;
   for (const Operand& output : schedule.outputs)
-    program.add_output({to.address(output), output.value});
+    outputs.push_back({to.address(output), output.value});
+  const size_t own = outputs.size() - schedule.bounded.size();
+  for (size_t i = 0; i < schedule.bounded.size(); ++i)
+    outputs[schedule.bounded[i].output].found_shape = outputs[own + i].address;
+  for (const Program::Transfer& output : std::span(outputs).first(own)) program.add_output(output);
   return program;
 }
 

@@ -59,6 +59,7 @@ void Program::let_last_call_overwrite(size_t input) {
 
 void Program::add_output(const Transfer& output) {
   extend_life(output.address, kStays);
+  extend_life(output.found_shape, kStays);
   outputs_.push_back(output);
 }
 

@@ -37,6 +37,7 @@ class Program {
   struct Transfer {
     Address address;
     const Value* value;
+    Address found_shape = {};
   };
 
   /// As kernels::ArenaBuffer.

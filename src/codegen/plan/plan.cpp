@@ -81,6 +81,7 @@ Schedule plan(const Graph& graph, const Backend& backend, const Choices& choices
     }
   }
   for (const Port& port : graph.outputs()) schedule.outputs.push_back(layouts.plain(port.value));
+  schedule.bounded = graph.bounded;
   for (Step& step : schedule.steps) {
     if (step.kind == StepKind::kLayer)
       step.choice = choose_kernel(Convolution::of(step, graph.open), backend, choices);

@@ -89,6 +89,7 @@ struct Schedule {
   std::vector<Operand> inputs = {};
   std::vector<Step> steps = {};
   std::vector<Operand> outputs = {};
+  std::vector<BoundedOutput> bounded = {};  ///< As the graph has them.
   /// So many of the first steps depend on the shapes alone, and run only when those change.
   size_t shape_steps = 0;
   /// So many of those depend only on the first open axis, which is usually the batch.

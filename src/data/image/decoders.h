@@ -14,7 +14,7 @@ struct DecodedImage {
 };
 
 DecodedImage decode_jpeg(std::string_view bytes);
-DecodedImage decode_png(std::string_view bytes);
+DecodedImage decode_png(std::string_view bytes, Levels levels);
 DecodedImage decode_bmp(std::string_view bytes);
 DecodedImage decode_run_length_bmp(std::string_view bytes);
 DecodedImage decode_pnm(std::string_view bytes);

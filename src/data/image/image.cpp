@@ -81,9 +81,9 @@ Image in_8_bits(const DeepImage& deep) {
   fail_input("it is not a JPEG, PNG, WebP, TIFF, BMP, GIF or PPM image");
 }
 
-DecodedImage decode(std::string_view bytes) {
+DecodedImage decode(std::string_view bytes, Levels levels) {
   if (bytes.starts_with("\xff\xd8\xff")) return decode_jpeg(bytes);
-  if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
+  if (bytes.starts_with("\x89PNG")) return decode_png(bytes, levels);
   if (bytes.starts_with("RIFF") && bytes.find("WEBP") == 8) return decode_webp(bytes);
   if (bytes.starts_with("II") || bytes.starts_with("MM")) return decode_tiff(bytes);
   if (bytes.starts_with("BM")) return decode_bmp(bytes);
@@ -111,8 +111,8 @@ Raster<Level>::Raster(int64_t height, int64_t width, int channels, float white)
 template struct Raster<uint8_t>;
 template struct Raster<float>;
 
-Picture decode_picture(std::string_view bytes) {
-  DecodedImage decoded = decode(bytes);
+Picture decode_picture(std::string_view bytes, Levels levels) {
+  DecodedImage decoded = decode(bytes, levels);
   const int orientation =
       decoded.exif.empty() ? decoded.orientation : exif_orientation(decoded.exif);
   return std::visit([&](auto& image) { return Picture(upright(std::move(image), orientation)); },

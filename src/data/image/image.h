@@ -29,8 +29,11 @@ using Image = Raster<uint8_t>;
 using DeepImage = Raster<float>;
 using Picture = std::variant<Image, DeepImage>;
 
+/// A PNG file's palette indices and levels of under 8 bits stay as they are stored in a mask.
+enum class Levels { kAsShown, kAsStored };
+
 /// Gives the pixels that Pillow would, turned as EXIF says, with all their precision and alpha.
-Picture decode_picture(std::string_view bytes);
+Picture decode_picture(std::string_view bytes, Levels levels = Levels::kAsShown);
 
 /// The same in 8 bits, as grey or RGB.
 Image decode_image(std::string_view bytes);

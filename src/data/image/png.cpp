@@ -23,12 +23,12 @@ class PngReader {
   PngReader(const PngReader&) = delete;
   PngReader& operator=(const PngReader&) = delete;
 
-  DecodedImage read() {
+  DecodedImage read(Levels levels) {
     if (info_ == nullptr) throw std::bad_alloc();
     guarded([&] {
       png_set_read_fn(png_, this, take_bytes);
       png_read_info(png_, info_);
-      png_set_expand(png_);
+      levels == Levels::kAsShown ? png_set_expand(png_) : png_set_packing(png_);
       png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
     });
@@ -80,6 +80,8 @@ class PngReader {
 
 }  // namespace
 
-DecodedImage decode_png(std::string_view bytes) { return PngReader(bytes).read(); }
+DecodedImage decode_png(std::string_view bytes, Levels levels) {
+  return PngReader(bytes).read(levels);
+}
 
 }  // namespace quantc::data

@@ -89,10 +89,69 @@ float blend(const float* first, size_t step, const Taps& taps) {
   return static_cast<float>(sum);
 }
 
+/// The two source pixels of one of OpenCV's, and how far it lies towards the second.
+struct Neighbours {
+  int first;
+  int second;
+  float share;
+};
+
+/// OpenCV blends rows even where both are the edge's.
+std::vector<Neighbours> plan_linear(int source_size, AxisWindow window, bool of_rows) {
+  const double ratio = 1 / (static_cast<double>(window.size) / source_size);
+  std::vector<Neighbours> plan;
+  for (int64_t i = window.first; i < window.first + window.count; ++i) {
+    const auto centre = static_cast<float>((static_cast<double>(i) + 0.5) * ratio - 0.5);
+    const auto first = static_cast<int>(std::floor(centre));
+    const bool is_inside = first >= 0 && first < source_size - 1;
+    plan.push_back({std::clamp(first, 0, source_size - 1),
+                    std::clamp(first + 1, 0, source_size - 1),
+                    is_inside || of_rows ? centre - static_cast<float>(first) : 0});
+  }
+  return plan;
+}
+
+/// OpenCV rounds its weights to 11 bits, and drops low bits twice on the way.
+template <class Level>
+Level blend_linear(const std::array<Level, 4>& corners, float across, float down) {
+  if constexpr (std::is_integral_v<Level>) {
+    const auto weight = [](float share) { return static_cast<int>(std::rint(share * 2048)); };
+    const auto row = [&](int first, float share) {
+      const int sum = corners[first] * weight(1 - across) + corners[first + 1] * weight(across);
+      return (weight(share) * (sum >> 4)) >> 16;
+    };
+    return static_cast<Level>((row(0, 1 - down) + row(2, down) + 2) >> 2);
+  } else {
+    return std::lerp(std::lerp(corners[0], corners[1], across),
+                     std::lerp(corners[2], corners[3], across), down);
+  }
+}
+
+template <class Level>
+Raster<Level> resize_linear(const Raster<Level>& image, AxisWindow rows, AxisWindow columns) {
+  Raster<Level> result(rows.count, columns.count, image.channels, image.white);
+  const std::vector<Neighbours> across = plan_linear(image.width, columns, false);
+  const int step = image.channels;
+  Level* target = result.pixels.data();
+  for (const Neighbours& y : plan_linear(image.height, rows, true)) {
+    for (const Neighbours& x : across) {
+      const Level* upper = image.row(y.first);
+      const Level* lower = image.row(y.second);
+      for (int c = 0; c < step; ++c, ++upper, ++lower) {
+        *target++ = blend_linear<Level>({upper[x.first * step], upper[x.second * step],
+                                         lower[x.first * step], lower[x.second * step]},
+                                        x.share, y.share);
+      }
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 std::span<const Filter> resize_filters() {
-  static constexpr std::array<Filter, 5> kFilters{{{"nearest", 0, nullptr},
+  static constexpr std::array<Filter, 6> kFilters{{{"nearest", 0, nullptr},
+                                                   {"linear", 1, triangle, false},
                                                    {"box", 0.5, box},
                                                    {"bilinear", 1, triangle},
                                                    {"bicubic", 2, cubic},
@@ -103,6 +162,7 @@ std::span<const Filter> resize_filters() {
 template <class Level>
 Raster<Level> resize(const Raster<Level>& image, AxisWindow rows, AxisWindow columns,
                      const Filter& filter) {
+  if (!filter.is_antialiased) return resize_linear(image, rows, columns);
   const std::vector<Taps> down = plan_axis(image.height, rows, filter);
   const std::vector<Taps> across = plan_axis(image.width, columns, filter);
   const int top = down.front().first;

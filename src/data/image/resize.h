@@ -9,8 +9,9 @@ namespace quantc::data {
 
 struct Filter {
   std::string_view name;
-  double support;            ///< The radius in source pixels, when not shrinking.
-  double (*weight)(double);  ///< Null takes the nearest pixel.
+  double support;              ///< The radius in source pixels, when not shrinking.
+  double (*weight)(double);    ///< Null takes the nearest pixel.
+  bool is_antialiased = true;  ///< As in Pillow; otherwise as in OpenCV.
 };
 
 std::span<const Filter> resize_filters();
@@ -22,7 +23,7 @@ struct AxisWindow {
   int count;
 };
 
-/// Part of the resized image, with the very bytes that Pillow's antialiased resize gives: models
+/// Part of the resized image, with the very bytes that Pillow or OpenCV gives: models
 /// are trained and scored on those.
 template <class Level>
 Raster<Level> resize(const Raster<Level>& image, AxisWindow rows, AxisWindow columns,

@@ -6,7 +6,11 @@
 
 namespace quantc::data {
 
-/// A PNG file of the image with its longer side made `side` pixels.
-std::string thumbnail_png(const Image& image, int side);
+/// With its longer side made `side` pixels.
+Image thumbnail(const Image& image, int side);
+
+/// Of a grey or RGB image. It names quantc as its software.
+std::string to_png(const Image& image);
+bool is_own_png(std::string_view bytes);
 
 }  // namespace quantc::data

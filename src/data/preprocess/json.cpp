@@ -88,7 +88,7 @@ std::string Preprocess::to_json() const {
   if (crop && fit == "crop" && resize > 0) json["resize"] = resize;
   json["interpolation"] = interpolation;
   if (crop) json["crop"] = {crop->height, crop->width};
-  if (fit == "letterbox") json["pad"] = pad;
+  if (fit == "letterbox" || fit == "corner") json["pad"] = pad;
   json.update({{"channel_order", channel_order}, {"scale", scale}, {"mean", mean}, {"std", std}});
   if (!layout.empty()) json["layout"] = layout;
   if (!depth.empty()) json["depth"] = depth;
@@ -96,7 +96,7 @@ std::string Preprocess::to_json() const {
 }
 
 void Preprocess::check() const {
-  one_of({"crop", "stretch", "letterbox"}, "--fit", fit);
+  one_of({"crop", "stretch", "letterbox", "corner"}, "--fit", fit);
   choose(resize_filters(), "--interpolation", interpolation);
   one_of({"rgb", "bgr"}, "--channel-order", channel_order);
   if (!layout.empty()) one_of({"nchw", "nhwc"}, "--layout", layout);

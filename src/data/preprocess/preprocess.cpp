@@ -11,9 +11,7 @@ namespace {
 /// Half of `excess`, ties to even, as torchvision centres a crop.
 int64_t centred_offset(int64_t excess) { return std::llrint(static_cast<double>(excess) / 2); }
 
-template <class Pixels>
-Pixels resize_and_crop(const Pixels& image, int shorter_side, ImageSize crop,
-                       const Filter& filter) {
+Placement cropped(ImageSize image, int shorter_side, ImageSize crop) {
   // The scale is the fraction target / source: the largest that any of the three demands asks for.
   int64_t target = shorter_side;
   int64_t source = std::min(image.height, image.width);
@@ -24,45 +22,23 @@ Pixels resize_and_crop(const Pixels& image, int shorter_side, ImageSize crop,
       source = side;
     }
   }
-  const auto window = [&](int side, int wanted) {
+  const auto axis = [&](int side, int wanted) {
     const int64_t size = side * target / source;
-    return AxisWindow{size, centred_offset(size - wanted), wanted};
+    return Placement::Axis{side, size, -centred_offset(size - wanted), wanted};
   };
-  return resize(image, window(image.height, crop.height), window(image.width, crop.width), filter);
+  return {axis(image.height, crop.height), axis(image.width, crop.width)};
 }
 
-template <class Pixels>
-Pixels stretch(const Pixels& image, ImageSize size, const Filter& filter) {
-  return resize(image, {size.height, 0, size.height}, {size.width, 0, size.width}, filter);
-}
-
-template <class Pixels>
-Pixels letterbox(const Pixels& image, ImageSize box, double pad, const Filter& filter) {
+/// Ultralytics rounds the sizes and centres the image; YOLOX cuts them off, and does not.
+Placement letterboxed(ImageSize image, ImageSize box, bool is_centred) {
   const double ratio = std::min(static_cast<double>(box.height) / image.height,
                                 static_cast<double>(box.width) / image.width);
-  const auto scaled = [&](int side) {
-    return std::max(1, static_cast<int>(std::lrint(side * ratio)));
+  const auto axis = [&](int side, int wanted) {
+    const int size =
+        std::max(1, static_cast<int>(is_centred ? std::rint(side * ratio) : side * ratio));
+    return Placement::Axis{side, size, is_centred ? (wanted - size) / 2 : 0, wanted};
   };
-  const Pixels inner = stretch(image, {scaled(image.height), scaled(image.width)}, filter);
-  Pixels result(box.height, box.width, image.channels, image.white);
-  std::ranges::fill(result.pixels, pad);
-  for (int y = 0; y < inner.height; ++y) {
-    std::copy_n(inner.row(y), inner.width * inner.channels,
-                result.row(y + (box.height - inner.height) / 2) +
-                    (box.width - inner.width) / 2 * inner.channels);
-  }
-  return result;
-}
-
-/// `unit` is what a level counts for in the pixels that `scale` and `pad` speak of.
-template <class Pixels>
-Pixels fit_image(const Preprocess& steps, Pixels image, double unit) {
-  if (!steps.crop) return image;
-  const auto filters = resize_filters();
-  const Filter& filter = choose(filters, "--interpolation", steps.interpolation);
-  if (steps.fit == "stretch") return stretch(image, *steps.crop, filter);
-  if (steps.fit == "letterbox") return letterbox(image, *steps.crop, steps.pad / unit, filter);
-  return resize_and_crop(image, steps.resize, *steps.crop, filter);
+  return {axis(image.height, box.height), axis(image.width, box.width)};
 }
 
 Shape image_shape(const Preprocess& steps, int64_t height, int64_t width) {
@@ -74,8 +50,12 @@ Shape image_shape(const Preprocess& steps, int64_t height, int64_t width) {
 template <class Level>
 Tensor to_tensor(const Preprocess& steps, Raster<Level> image, DType dtype) {
   const size_t channels = steps.mean.size();
+  // What a level counts for in the pixels that `scale` and `pad` speak of.
   const double unit = steps.keeps_levels() ? 1 : 255.0 / image.white;
-  image = fit_image(steps, with_channels(std::move(image), static_cast<int>(channels)), unit);
+  image = with_channels(std::move(image), static_cast<int>(channels));
+  if (steps.crop)
+    image = placed(image, steps.place({image.height, image.width}), steps.interpolation,
+                   steps.pad / unit);
   const size_t pixels = image.pixels.size() / channels;
   const bool interleaved = steps.layout == "nhwc";
   const bool swaps = steps.channel_order == "bgr" && channels >= 3;
@@ -98,6 +78,37 @@ Tensor to_tensor(const Preprocess& steps, Raster<Level> image, DType dtype) {
 }
 
 }  // namespace
+
+template <class Level>
+Raster<Level> placed(const Raster<Level>& image, const Placement& placement,
+                     std::string_view interpolation, double pad) {
+  const auto window = [](const Placement::Axis& axis) {
+    return AxisWindow{axis.resized, std::max<int64_t>(-axis.offset, 0),
+                      static_cast<int>(std::min<int64_t>(axis.resized, axis.input))};
+  };
+  const auto filters = resize_filters();
+  const auto& [rows, columns] = placement;
+  Raster<Level> inner = resize(image, window(rows), window(columns),
+                               choose(filters, "--interpolation", interpolation));
+  if (inner.height == rows.input && inner.width == columns.input) return inner;
+  Raster<Level> result(rows.input, columns.input, image.channels, image.white);
+  std::ranges::fill(result.pixels, pad);
+  for (int y = 0; y < inner.height; ++y) {
+    std::copy_n(inner.row(y), inner.width * inner.channels,
+                result.row(y + static_cast<int>(rows.offset)) + columns.offset * inner.channels);
+  }
+  return result;
+}
+
+template DeepImage placed(const DeepImage&, const Placement&, std::string_view, double);
+
+Placement Preprocess::place(ImageSize image) const {
+  if (!crop) return Placement::unchanged(image);
+  if (fit == "crop") return cropped(image, resize, *crop);
+  if (fit != "stretch") return letterboxed(image, *crop, fit == "letterbox");
+  return {{image.height, crop->height, 0, crop->height},
+          {image.width, crop->width, 0, crop->width}};
+}
 
 Shape Preprocess::tensor_shape() const {
   return crop ? image_shape(*this, crop->height, crop->width)

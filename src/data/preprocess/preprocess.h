@@ -18,6 +18,34 @@ struct ImageSize {
   bool operator==(const ImageSize&) const = default;
 };
 
+/// Where an image lies in a model's input.
+struct Placement {
+  struct Axis {
+    int original = 1;
+    int64_t resized = 1;
+    int64_t offset = 0;  ///< Of the resized image in the input; negative if it is cropped.
+    int input = 1;
+
+    double to_original(double position) const {
+      return (position - static_cast<double>(offset)) * original / static_cast<double>(resized);
+    }
+    double to_input(double position) const {
+      return position * static_cast<double>(resized) / original + static_cast<double>(offset);
+    }
+  };
+  Axis rows;
+  Axis columns;
+
+  static Placement unchanged(ImageSize size) {
+    return {{size.height, size.height, 0, size.height}, {size.width, size.width, 0, size.width}};
+  }
+};
+
+/// Resized and then cropped or padded with `pad`, as `placement` says.
+template <class Level>
+Raster<Level> placed(const Raster<Level>& image, const Placement& placement,
+                     std::string_view interpolation, double pad);
+
 /// How an image becomes a tensor: the `quantc.preprocess` object of docs/data.md. The defaults
 /// here are those of absent keys.
 struct Preprocess {
@@ -44,6 +72,7 @@ struct Preprocess {
   /// Says so if pixels would land where no trained model expects them.
   std::optional<std::string> implausibility() const;
 
+  Placement place(ImageSize image) const;
   /// A batch of one, for a Preprocess that resolve_preprocess() gave.
   Tensor apply(Picture picture, DType dtype) const;
   /// The shape that apply() gives; height and width are open if images keep their size.

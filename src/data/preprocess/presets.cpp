@@ -16,7 +16,7 @@ struct Preset {
   double crop_fraction;  ///< crop / resize
 };
 
-constexpr std::array<Preset, 6> kPresets{{
+constexpr std::array<Preset, 7> kPresets{{
     {"imagenet",
      R"({"scale": 0.00392156862745098, "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]})",
      224, 0.875},
@@ -25,7 +25,9 @@ constexpr std::array<Preset, 6> kPresets{{
      224, 1},
     {"unit", R"({"fit": "stretch", "scale": 0.00392156862745098})", 0, 1},
     {"raw", R"({"fit": "stretch"})", 0, 1},
-    {"yolo", R"({"fit": "letterbox", "scale": 0.00392156862745098})", 640, 1},
+    {"yolo", R"({"fit": "letterbox", "interpolation": "linear", "scale": 0.00392156862745098})",
+     640, 1},
+    {"yolox", R"({"fit": "corner", "interpolation": "linear", "channel_order": "bgr"})", 640, 1},
 }};
 
 void apply_flags(const PreprocessOptions& flags, Preprocess& steps) {
@@ -53,7 +55,9 @@ int channel_likeness(int64_t extent) {
 
 /// The input's channels, height and width.
 std::array<int64_t, 3> image_dimensions(Preprocess& steps, const TensorType& input) {
-  const Shape& shape = input.shape;
+  Shape shape = input.shape;
+  if (shape.size() == 3 && shape[0] == 3)
+    shape.insert(shape.begin(), 1);  // torchvision's detectors
   if (shape.size() != 4 ||
       (input.dtype != DType::kF32 && input.dtype != DType::kF16 && input.dtype != DType::kU8)) {
     fail_input("the model's input is {}, which is not a batch of images; feed it .npy tensors",

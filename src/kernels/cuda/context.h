@@ -23,6 +23,7 @@ class Context {
         arena_released_(new_event(cudaEventDisableTiming)),
         weights_(shared_weights()),
         stray_index_(pinned_memory(sizeof(int))),
+        found_shapes_(pinned_memory(sizeof(int64_t) * kMaxRank * program.outputs.size())),
         device_{DeviceTraits(device), weights_->get(), reinterpret_cast<int*>(stray_index_.get())} {
     *device_.stray_index = 0;
     shapes_.push_front(bind(Sizes(program)));
@@ -32,25 +33,8 @@ class Context {
   void reshape(const int64_t* const* shapes) {
     Sizes wanted = sizes();
     if (const int status = wanted.read(shapes); status != kOk) throw Failure(status);
-    if (wanted == sizes()) return;
-    wait();
-    const bool is_pending = take_stray_index();
-    const auto kept = std::ranges::find_if(
-        shapes_, [&](const auto& known) { return known->plan().sizes() == wanted; });
-    const std::shared_ptr<BoundSteps> next = kept != shapes_.end() ? *kept : bind(wanted);
-    try {
-      if (!start(*next)) throw Failure(wanted.blame_growth());
-    } catch (...) {
-      start(steps());  // its shape steps' results may have been overwritten
-      *device_.stray_index = is_pending ? 1 : 0;
-      throw;
-    }
-    *device_.stray_index = is_pending ? 1 : 0;
-    has_stray_index_ = false;
-    shapes_.remove_if(
-        [&](const auto& old) { return old == next || old->workspace() != next->workspace(); });
-    shapes_.push_front(next);
-    if (shapes_.size() > kKeptShapes) shapes_.pop_back();
+    if (wanted != sizes()) take_shape(wanted);
+    has_run_ = false;
   }
 
   void run(const void* const* inputs, void* const* outputs) {
@@ -61,6 +45,7 @@ class Context {
     steps().launch(stream());
     for (const Transfer& output : program_.outputs)
       staging.download(*outputs++, steps().address(output.place), sizes().bytes(output));
+    fetch_found_shapes(stream());
     staging.finish();
     if (take_stray_index() || has_stray_index_) throw Failure(kStrayIndex);
   }
@@ -84,6 +69,7 @@ class Context {
     is_captured ? steps().enqueue_plainly(stream) : steps().launch(stream);
     for (const Transfer& output : program_.outputs)
       copy_on(stream, *outputs++, steps().address(output.place), sizes().bytes(output));
+    fetch_found_shapes(stream);
     if (!is_captured) check(cudaEventRecord(arena_released_.get(), stream));
   }
 
@@ -104,6 +90,11 @@ class Context {
   const Program& program() const { return program_; }
   BoundSteps& steps() const { return *shapes_.front(); }
   const Sizes& sizes() const { return steps().plan().sizes(); }
+  /// Of an output with a bound, once the stream has done its work. Null before a run.
+  const int64_t* found_shape(int output) const {
+    return has_run_ ? reinterpret_cast<const int64_t*>(found_shapes_.get()) + kMaxRank * output
+                    : nullptr;
+  }
   int device() const { return number_; }
   int cores() const { return device_.traits.cores; }
   cudaStream_t stream() const { return stream_.get(); }
@@ -112,6 +103,37 @@ class Context {
 
  private:
   static constexpr size_t kKeptShapes = 8;
+
+  void take_shape(const Sizes& wanted) {
+    wait();
+    const bool is_pending = take_stray_index();
+    const auto kept = std::ranges::find_if(
+        shapes_, [&](const auto& known) { return known->plan().sizes() == wanted; });
+    const std::shared_ptr<BoundSteps> next = kept != shapes_.end() ? *kept : bind(wanted);
+    try {
+      if (!start(*next)) throw Failure(wanted.blame_growth());
+    } catch (...) {
+      start(steps());  // its shape steps' results may have been overwritten
+      *device_.stray_index = is_pending ? 1 : 0;
+      throw;
+    }
+    *device_.stray_index = is_pending ? 1 : 0;
+    has_stray_index_ = false;
+    shapes_.remove_if(
+        [&](const auto& old) { return old == next || old->workspace() != next->workspace(); });
+    shapes_.push_front(next);
+    if (shapes_.size() > kKeptShapes) shapes_.pop_back();
+  }
+
+  void fetch_found_shapes(cudaStream_t stream) {
+    for (size_t i = 0; i < program_.outputs.size(); ++i) {
+      const Transfer& output = program_.outputs[i];
+      if (output.is_bounded())
+        copy_on(stream, found_shapes_.get() + sizeof(int64_t) * kMaxRank * i,
+                steps().address(output.found_shape), sizeof(int64_t) * output.shape.size());
+    }
+    has_run_ = true;
+  }
 
   /// In the present workspace, or else in a new one that is nowhere smaller.
   std::shared_ptr<BoundSteps> bind(const Sizes& sizes) const {
@@ -161,6 +183,8 @@ class Context {
   Event arena_released_;  ///< By the last enqueue(), on whichever stream that had.
   std::shared_ptr<const DeviceMemory> weights_;
   PinnedMemory stray_index_;
+  PinnedMemory found_shapes_;
+  bool has_run_ = false;  ///< Since the last reshape.
   Device device_;
   std::list<std::shared_ptr<BoundSteps>> shapes_;  ///< The present one, and those before it.
   bool has_stray_index_ = false;                   ///< In the shape steps, at the usual shape.

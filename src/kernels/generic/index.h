@@ -75,7 +75,8 @@ struct ScatterParams {
 
 /// One task, since updates may meet.
 template <class T>
-void scatter_slices(const ScatterParams& p, const Task& task) {
+QUANTC_PORTABLE void scatter_slices(const ScatterParams& p, const Task& task) {
+  if (task.index > 0) return;
   std::memcpy(task.output<T>(), task.input<T>(0), p.data_count * sizeof(T));
   const T* update = task.input<T>(2);
   for (int entry = 0; entry < p.slices.entries.count(); ++entry) {

@@ -64,33 +64,70 @@ QUANTC_PORTABLE void cumulative_sum(const CumSumParams& p, const Task& task) {
 }
 
 struct RankingParams {
-  Lines lines = {};
-  int kept = 0;
+  Lines lines;
+  int kept;
   int largest_first;
-  int last_wins_ties;
-  int values_output;  ///< -1 for either that is not wanted.
-  int indices_output;
+  int gives_indices;
 };
 
-/// TopK, ArgMax and ArgMin. NaN counts as the largest. Scratch holds an int per element of a line.
+/// NaN counts as the largest.
+template <class T>
+QUANTC_PORTABLE bool is_below(T a, T b) {
+  return !(a >= b) && !is_nan(a);
+}
+
+/// ArgMax and ArgMin. Lines that lie side by side go together, so that it vectorizes.
+template <class T, bool Largest, bool LastWinsTies>
+QUANTC_PORTABLE void find_extremes(const Lines& p, const Task& task) {
+  constexpr int kAbreast = 128;
+  T best[kAbreast];
+  int positions[kAbreast];
+  const auto beats = [](T next, T held) {
+    return (Largest != LastWinsTies ? is_below(held, next) : is_below(next, held)) != LastWinsTies;
+  };
+  const Range lines = task.share(p.count());
+  for (int line = lines.begin, width = 0; line < lines.end; line += width) {
+    width = std::min(std::min(+kAbreast, lines.end - line), p.inner - line % p.inner);
+    const T* input = task.input<T>(0) + p.origin(line);
+    for (int j = 0; j < width; ++j) {
+      best[j] = input[j];
+      positions[j] = 0;
+    }
+    for (int i = 1; i < p.extent && width == 1; ++i) {
+      if (!beats(input[i * p.inner], best[0])) continue;
+      best[0] = input[i * p.inner];
+      positions[0] = i;
+    }
+    for (int i = 1; i < p.extent && width > 1; ++i) {
+      const T* row = input + i * p.inner;
+      for (int j = 0; j < width; ++j) {
+        const bool wins = beats(row[j], best[j]);
+        best[j] = wins ? row[j] : best[j];
+        positions[j] = wins ? i : positions[j];
+      }
+    }
+    for (int j = 0; j < width; ++j) task.output<int64_t>()[line + j] = positions[j];
+  }
+}
+
+/// TopK. Scratch holds an int per element of a line.
 template <class T>
 QUANTC_PORTABLE void rank_lines(const RankingParams& p, const Task& task) {
   const int stride = p.lines.inner;
-  const auto below = [](T a, T b) { return a < b || (is_nan(b) && !is_nan(a)); };
   int* order = task.scratch_as<int>();
   const Range lines = task.share(p.lines.count());
   for (int line = lines.begin; line < lines.end; ++line) {
     const T* input = task.input<T>(0) + p.lines.origin(line);
     for (int i = 0; i < p.lines.extent; ++i) order[i] = i;
     std::partial_sort(order, order + p.kept, order + p.lines.extent, [&](int i, int j) {
-      if (below(input[i * stride], input[j * stride])) return p.largest_first == 0;
-      if (below(input[j * stride], input[i * stride])) return p.largest_first != 0;
-      return p.last_wins_ties != 0 ? i > j : i < j;
+      if (is_below(input[i * stride], input[j * stride])) return p.largest_first == 0;
+      if (is_below(input[j * stride], input[i * stride])) return p.largest_first != 0;
+      return i < j;
     });
     for (int i = 0; i < p.kept; ++i) {
       const int at = p.lines.origin(line, p.kept) + i * stride;
-      if (p.values_output >= 0) task.output<T>(p.values_output)[at] = input[order[i] * stride];
-      if (p.indices_output >= 0) task.output<int64_t>(p.indices_output)[at] = order[i];
+      task.output<T>()[at] = input[order[i] * stride];
+      if (p.gives_indices != 0) task.output<int64_t>(1)[at] = order[i];
     }
   }
 }

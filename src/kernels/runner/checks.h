@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "kernels/common/vector.h"
@@ -17,6 +18,7 @@ struct Port {
   const char* name;  ///< As a JSON string.
   size_t element_bytes;
   bool is_float;
+  bool is_ranked = false;  ///< A slight change of scores may give its rows another order.
 
   size_t bytes(const Shape& shape) const {
     return std::accumulate(shape.begin(), shape.end(), element_bytes, std::multiplies());
@@ -39,12 +41,24 @@ class Difference {
  public:
   explicit Difference(const Port& port) : port_(port) {}
 
-  void add(const std::byte* actual, const std::byte* expected, size_t bytes) {
-    for (size_t at = 0; at < bytes; at += port_.element_bytes) {
-      const bool differs = std::memcmp(actual + at, expected + at, port_.element_bytes) != 0;
-      ++values_;
+  /// If their sizes differ, the shorter counts as padded with zeros.
+  void add(std::span<const std::byte> actual, std::span<const std::byte> expected, bool is_exact) {
+    const size_t count = std::max(actual.size(), expected.size()) / port_.element_bytes;
+    const auto elements_of = [&](std::span<const std::byte> bytes) {
+      std::vector<uint64_t> elements(count);
+      for (size_t i = 0; i < bytes.size() / port_.element_bytes; ++i)
+        std::memcpy(&elements[i], &bytes[i * port_.element_bytes], port_.element_bytes);
+      if (port_.is_ranked && !is_exact) std::ranges::sort(elements);
+      return elements;
+    };
+    const std::vector<uint64_t> got = elements_of(actual);
+    const std::vector<uint64_t> wanted = elements_of(expected);
+    values_ += count;
+    for (size_t i = 0; i < count; ++i) {
+      const bool differs = got[i] != wanted[i] ||
+                           i * port_.element_bytes >= std::min(actual.size(), expected.size());
       different_ += differs ? 1 : 0;
-      if (port_.is_float) add_float(load<float>(actual + at), load<float>(expected + at), differs);
+      if (port_.is_float) add_float(load<float>(&got[i]), load<float>(&wanted[i]), differs);
     }
   }
 

@@ -15,6 +15,7 @@ template <class Context, class Options>
 struct Library {
   int (*create)(const Options*, Context**);
   int (*reshape)(Context*, const int64_t* const*);
+  int (*output_shape)(const Context*, int32_t, int64_t*);
   int (*run)(Context*, const void* const*, void* const*);
   int (*profile)(Context*, const void* const*, void* const*, int, const char**);
   void (*destroy)(Context*);
@@ -54,14 +55,22 @@ Report check_and_time(const Library<Context, Options>& library, const Checks& ch
       inputs.push_back(std::exchange(stored, stored + port.bytes(shapes[inputs.size()])));
     }
     library.expect_success(library.reshape(context.get(), input_shapes.data()));
-    const auto bytes = [&](size_t i) { return checks.outputs[i].bytes(shapes[inputs.size() + i]); };
+    const auto present_bytes = [&](size_t i) {
+      Shape shape = shapes[inputs.size() + i];
+      library.expect_success(
+          library.output_shape(context.get(), static_cast<int32_t>(i), shape.data()));
+      return checks.outputs[i].bytes(shape);
+    };
     for (size_t i = 0; i < results.size(); ++i) {
-      results[i].resize(bytes(i) + 1);  // never null
+      results[i].resize(present_bytes(i) + 1);  // never null
       outputs[i] = results[i].data();
     }
     run();
-    for (size_t i = 0; i < results.size(); ++i)
-      report.outputs[i].add(results[i].data(), std::exchange(stored, stored + bytes(i)), bytes(i));
+    for (size_t i = 0; i < results.size(); ++i) {
+      const size_t bytes = checks.outputs[i].bytes(shapes[inputs.size() + i]);
+      report.outputs[i].add({results[i].data(), present_bytes(i)},
+                            {std::exchange(stored, stored + bytes), bytes}, checks.exact);
+    }
   }
   for (int i = 0; i < flags.runs; ++i) {
     const auto start = std::chrono::steady_clock::now();

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <numeric>
+
 #include "kernels/runtime/job_list.h"
 #include "kernels/runtime/plan.h"
 
@@ -51,9 +54,19 @@ class BoundSteps {
     }
   }
 
-  void give_outputs(void* const* outputs) const {
-    for (const Transfer& output : program_.outputs)
-      std::memcpy(*outputs++, address(output.place), plan_.sizes().bytes(output));
+  /// `found` has room for each output's shape.
+  void give_outputs(void* const* outputs, int64_t* found) const {
+    for (const Transfer& output : program_.outputs) {
+      size_t bytes = plan_.sizes().bytes(output);
+      if (output.is_bounded()) {
+        std::memcpy(found, address(output.found_shape), sizeof(int64_t) * output.shape.size());
+        bytes = std::min(
+            bytes, std::accumulate(found, found + output.shape.size(),
+                                   static_cast<size_t>(output.element_bytes), std::multiplies()));
+      }
+      std::memcpy(*outputs++, address(output.place), bytes);
+      found += kMaxRank;
+    }
   }
 
  private:

@@ -15,7 +15,8 @@ class Context {
   Context(const Program& program, int threads)
       : program_(program),
         pool_(std::make_unique<ThreadPool>(threads)),
-        prepared_(shared_weights()) {
+        prepared_(shared_weights()),
+        found_shapes_(kMaxRank * program.outputs.size()) {
     take_shape(Sizes(program));
   }
 
@@ -28,10 +29,13 @@ class Context {
 
   int reshape(const int64_t* const* shapes) {
     Sizes wanted = sizes();
-    const int status = wanted.read(shapes);
-    if (status != kOk || wanted == sizes()) return status;
-    own_threads();
-    return take_shape(std::move(wanted));
+    int status = wanted.read(shapes);
+    if (status == kOk && wanted != sizes()) {
+      own_threads();
+      status = take_shape(std::move(wanted));
+    }
+    has_run_ = has_run_ && status != kOk;
+    return status;
   }
 
   int run(const void* const* inputs, void* const* outputs,
@@ -40,13 +44,18 @@ class Context {
     bound_->take_inputs(inputs);
     pool_->run(jobs_, step_times);
     if (jobs_->take_stray_index() || has_stray_index_) return kStrayIndex;
-    bound_->give_outputs(outputs);
+    bound_->give_outputs(outputs, found_shapes_.data());
+    has_run_ = true;
     return kOk;
   }
 
   const Program& program() const { return program_; }
   const Plan& plan() const { return bound_->plan(); }
   const Sizes& sizes() const { return plan().sizes(); }
+  /// Of an output with a bound. Null before a run.
+  const int64_t* found_shape(int output) const {
+    return has_run_ ? &found_shapes_[kMaxRank * output] : nullptr;
+  }
   int threads() const { return pool_->threads(); }
   /// Where the last profile's text lives.
   std::string& report() { return report_; }
@@ -108,6 +117,8 @@ class Context {
   const Program& program_;
   std::unique_ptr<ThreadPool> pool_;
   std::shared_ptr<const Memory> prepared_;
+  std::vector<int64_t> found_shapes_;
+  bool has_run_ = false;  ///< Since the last reshape.
   std::unique_ptr<BoundSteps> bound_;
   std::shared_ptr<JobList> jobs_;
   std::shared_ptr<JobList> shape_jobs_;

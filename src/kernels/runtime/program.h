@@ -55,6 +55,10 @@ struct Transfer {
   Place place;
   int element_bytes;
   Range shape;  ///< In the dimensions.
+  /// If that is only an output's bound: where a run leaves its shape, as int64.
+  Place found_shape = {};
+
+  bool is_bounded() const { return found_shape.space != Space::kAbsent; }
 };
 
 struct Axis {

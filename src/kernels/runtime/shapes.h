@@ -98,7 +98,12 @@ int output_shape(const Context* context, int32_t index, int64_t* shape) {
   const std::span<const Transfer> outputs = context->program().outputs;
   if (static_cast<size_t>(index) >= outputs.size()) return kBadShape;
   if (shape == nullptr && outputs[index].shape.size() > 0) return kNullArgument;
-  context->sizes().write_shape(outputs[index], shape);
+  if (const int64_t* found = context->found_shape(index);
+      found != nullptr && outputs[index].is_bounded()) {
+    std::copy_n(found, outputs[index].shape.size(), shape);
+  } else {
+    context->sizes().write_shape(outputs[index], shape);
+  }
   return kOk;
 }
 

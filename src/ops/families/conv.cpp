@@ -1,6 +1,7 @@
 #include "kernels/generic/conv.h"
 
 #include "kernels/generic/conv_transpose.h"
+#include "kernels/generic/depth_taps.h"
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 #include "ops/window.h"
@@ -34,7 +35,7 @@ KernelCall conv_kernel(const Node& node) {
 Dim conv_transpose_depth(const Node& node) {
   const WindowDims w = transposed_conv_window(node);
   const int64_t channels = node.input(1)->shape()[0] / node.attributes.integer("group", 1);
-  return ceil_div(channels * w.taps(), int64_t{w.y.stride} * w.x.stride);
+  return ceil_div(channels * w.taps(), int64_t{w.z.stride} * w.y.stride * w.x.stride);
 }
 
 KernelCall conv_transpose_kernel(const Node& node) {
@@ -48,10 +49,40 @@ KernelCall conv_transpose_kernel(const Node& node) {
       sizeof(float) * kernels::kPanelColumns * (w.channels / groups));
 }
 
+Dims depth_taps_dims(const Node& node) {
+  Dims dims = dims_of(node.input(0));
+  dims[1] = shape_argument(node.input(1), "window").at(0);
+  dims[4] = dims[4] * node.attributes.get<int64_t>("kernel");
+  return dims;
+}
+
+KernelCall depth_taps_kernel(const Node& node) {
+  const Dims x = dims_of(node.input(0));
+  const Dims window = shape_argument(node.input(1), "window");
+  const auto setting = [&](const char* name) { return Dim(node.attributes.get<int64_t>(name)); };
+  const auto params = Sized<kernels::DepthTapsParams>::of(
+      Sized<kernels::WindowAxis>::of(x[1], window[0], setting("kernel"), setting("stride"),
+                                     setting("dilation"), window[1], 0),
+      x[0], x[2] * x[3] * setting("group"), x[4] / setting("group"), setting("transposed"));
+  const Dim count = count_of(node.output());
+  return with_storage_type(node.output()->dtype(), [&]<class T>(T) {
+    return portable_kernel<kernels::depth_taps<T>>(
+        "depth_taps.h", CppName("depth_taps", cpp_name<T>()), params, task_count(count / 4, count));
+  });
+}
+
 }  // namespace
 
 Operators conv_operators() {
   return {
+      {.name = kDepthTaps,
+       .min_inputs = 3,
+       .max_inputs = 3,
+       .attributes = {"dilation", "group", "kernel", "stride", "transposed"},
+       .infer = infer_from_dims<depth_taps_dims>,
+       .kernel = depth_taps_kernel,
+       .dims = depth_taps_dims,
+       .settings = {1}},
       {.name = "Conv",
        .min_inputs = 2,
        .max_inputs = 3,

@@ -68,6 +68,7 @@ void matmul_integer_conditions(const Node& node, Conditions& conditions) {
 }
 
 Types infer_conv_integer(const Node& node) {
+  if (has_3d_window(node)) fail_input("only 1-D and 2-D windows are supported");
   const Shape shape = shape_of(unbiased_conv_dims(node));
   check_quantized_operand(node, 0, 1);
   check_quantized_operand(node, 1, shape[1]);

@@ -66,18 +66,6 @@ KernelCall cumulative_sum_kernel(const Node& node) {
   });
 }
 
-KernelCall ranking_call(const Node& node, size_t axis, const Dim& kept,
-                        const kernels::RankingParams& order) {
-  Sized<kernels::RankingParams> p{order};
-  p.set(p->lines, lines_of(node, axis));
-  p.set(p->kept, kept);
-  return with_numeric_type(node.input(0)->dtype(), [&]<class T>(T) {
-    return portable_kernel<kernels::rank_lines<T>>("lines.h", CppName("rank_lines", cpp_name<T>()),
-                                                   p, line_tasks(node, axis),
-                                                   sizeof(int) * dims_of(node.input(0))[axis]);
-  });
-}
-
 Dims arg_dims(const Node& node) {
   expect_numeric(node.input(0));
   Dims dims = dims_of(node.input(0));
@@ -89,12 +77,21 @@ Dims arg_dims(const Node& node) {
   return dims;
 }
 
+template <bool Largest, bool LastWinsTies>
+KernelCall extremes_call(const Node& node) {
+  const size_t axis = line_axis(node, 0);
+  return with_numeric_type(node.input(0)->dtype(), [&]<class T>(T) {
+    return portable_kernel<kernels::find_extremes<T, Largest, LastWinsTies>>(
+        "lines.h", CppName("find_extremes", cpp_name<T>(), Largest, LastWinsTies),
+        lines_of(node, axis), line_tasks(node, axis));
+  });
+}
+
 KernelCall arg_kernel(const Node& node) {
-  return ranking_call(node, line_axis(node, 0), 1,
-                      {.largest_first = node.op == "ArgMax" ? 1 : 0,
-                       .last_wins_ties = node.attributes.flag("select_last_index") ? 1 : 0,
-                       .values_output = -1,
-                       .indices_output = 0});
+  const bool last_wins = node.attributes.flag("select_last_index");
+  if (node.op == "ArgMax")
+    return last_wins ? extremes_call<true, true>(node) : extremes_call<true, false>(node);
+  return last_wins ? extremes_call<false, true>(node) : extremes_call<false, false>(node);
 }
 
 Operator arg_operator(std::string_view name) {
@@ -132,11 +129,14 @@ void top_k_conditions(const Node& node, Conditions& conditions) {
 
 KernelCall top_k_kernel(const Node& node) {
   const size_t axis = line_axis(node);
-  return ranking_call(node, axis, dims_of(node.output())[axis],
-                      {.largest_first = node.attributes.integer("largest", 1) != 0 ? 1 : 0,
-                       .last_wins_ties = 0,
-                       .values_output = 0,
-                       .indices_output = node.outputs().size() > 1 ? 1 : -1});
+  const auto params = Sized<kernels::RankingParams>::of(
+      lines_of(node, axis), dims_of(node.output())[axis],
+      node.attributes.integer("largest", 1) != 0 ? 1 : 0, node.outputs().size() > 1 ? 1 : 0);
+  return with_numeric_type(node.input(0)->dtype(), [&]<class T>(T) {
+    return portable_kernel<kernels::rank_lines<T>>("lines.h", CppName("rank_lines", cpp_name<T>()),
+                                                   params, line_tasks(node, axis),
+                                                   sizeof(int) * dims_of(node.input(0))[axis]);
+  });
 }
 
 void upgrade_top_k(Graph& graph, Node& node, int /*opset*/) {

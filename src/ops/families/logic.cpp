@@ -125,7 +125,8 @@ Operators logic_operators() {
        .expand = taken_branch,
        .spell_out = taken_branch,
        .dims = dims_as_input,
-       .limits = "The condition is known at import, or both branches give the same shapes"},
+       .limits = "The condition is known at import, or the branches' shapes differ along one axis "
+                 "at most"},
       {.name = "IsInf",
        .attributes = {"detect_negative", "detect_positive"},
        .rewrite = rewrite_is_inf},

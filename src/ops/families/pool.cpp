@@ -63,7 +63,7 @@ Operators pool_operators() {
        .upgrade = upgrade_average_pool,
        .dims = pool_dims,
        .conditions = pool_conditions,
-       .limits = "1-D and 2-D windows; no dilations"},
+       .limits = "1-D to 3-D windows; no dilations"},
       {.name = "GlobalAveragePool",
        .infer = infer_global_pool,
        .kernel = average_pool_kernel,
@@ -83,7 +83,7 @@ Operators pool_operators() {
        .kernel = max_pool_kernel,
        .dims = pool_dims,
        .conditions = pool_conditions,
-       .limits = "1-D and 2-D windows; no indices"},
+       .limits = "1-D to 3-D windows; no indices"},
   };
 }
 

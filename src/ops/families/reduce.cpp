@@ -2,20 +2,11 @@
 
 #include "ops/builder.h"
 #include "ops/families.h"
+#include "ops/reduce.h"
 #include "ops/shape_rules.h"
 
 namespace quantc::inline ops {
 namespace {
-
-/// ReduceSum takes its axes as an input, the others as an attribute.
-std::vector<bool> reduced_axes(const Node& node) {
-  const int rank = node.input(0)->rank();
-  const Ints axes = node.input(1) != nullptr ? constant_integers(node.input(1), "axes")
-                                             : node.attributes.get_or("axes", Ints{});
-  if (!axes.empty()) return axis_mask(axes, rank);
-  std::vector<bool> all(static_cast<size_t>(rank), !node.attributes.flag("noop_with_empty_axes"));
-  return all;
-}
 
 Dims reduce_dims(const Node& node) {
   expect_numeric(node.input(0));
@@ -93,11 +84,16 @@ Operator reduce_operator(std::string_view name, KernelCall (*kernel)(const Node&
           .elements = elements};
 }
 
-Dims product_of_elements(const Node& node) {
+Dims reduced_elements(const Node& node) {
   const Value* x = node.input(0);
-  const bool whole =
-      x->dtype() != DType::kF32 && is_static(x->shape()) && node.output()->type.count() == 1;
-  return whole ? Dims{product_of(elements_of(x))} : Dims{};
+  if (x->dtype() == DType::kF32 || x->type.count() < 1 || node.output()->type.count() != 1)
+    return {};
+  const Dims elements = elements_of(x);
+  if (node.op == "ReduceProd") return {product_of(elements)};
+  Dim extreme = elements[0];
+  for (const Dim& element : elements)
+    extreme = node.op == "ReduceMin" ? min(extreme, element) : max(extreme, element);
+  return {extreme};
 }
 
 Types infer_log_sum_exp(const Node& node) {
@@ -125,12 +121,21 @@ Operator summing_operator(std::string_view name) {
 
 }  // namespace
 
+std::vector<bool> reduced_axes(const Node& node) {
+  const int rank = node.input(0)->rank();
+  const Ints axes = node.input(1) != nullptr ? constant_integers(node.input(1), "axes")
+                                             : node.attributes.get_or("axes", Ints{});
+  if (!axes.empty()) return axis_mask(axes, rank);
+  std::vector<bool> all(static_cast<size_t>(rank), !node.attributes.flag("noop_with_empty_axes"));
+  return all;
+}
+
 Operators reduce_operators() {
   return {
-      reduce_operator("ReduceMax", reduce_kernel<kernels::Max>),
+      reduce_operator("ReduceMax", reduce_kernel<kernels::Max>, reduced_elements),
       reduce_operator("ReduceMean", reduce_kernel<kernels::Add>),
-      reduce_operator("ReduceMin", reduce_kernel<kernels::Min>),
-      reduce_operator("ReduceProd", reduce_kernel<kernels::Mul>, product_of_elements),
+      reduce_operator("ReduceMin", reduce_kernel<kernels::Min>, reduced_elements),
+      reduce_operator("ReduceProd", reduce_kernel<kernels::Mul>, reduced_elements),
       summing_operator("ReduceL1"),
       summing_operator("ReduceL2"),
       summing_operator("ReduceLogSum"),

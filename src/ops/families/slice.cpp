@@ -1,3 +1,5 @@
+#include "ops/slice.h"
+
 #include "ops/builder.h"
 #include "ops/copy_kernels.h"
 #include "ops/families.h"
@@ -5,12 +7,6 @@
 
 namespace quantc::inline ops {
 namespace {
-
-struct SliceAxis {
-  Dim first = 0;
-  Dim step = 1;
-  Dim length;
-};
 
 SliceAxis slice_axis(const Dim& extent, const Dim& start, const Dim& end, const Dim& given_step) {
   if (given_step.is(0)) fail_input("its step is 0");
@@ -31,34 +27,31 @@ SliceAxis slice_axis(const Dim& extent, const Dim& start, const Dim& end, const 
   return length.is(0) ? SliceAxis() : SliceAxis{first, length.is(1) ? 1 : step, length};
 }
 
-std::vector<SliceAxis> slice_axes(const Node& node) {
-  const Dims dims = dims_of(node.input(0));
-  const Dims starts = shape_argument(node.input(1), "starts");
-  const Dims ends = shape_argument(node.input(2), "ends");
-  const Dims steps =
-      node.input(4) != nullptr ? shape_argument(node.input(4), "steps") : Dims(starts.size(), 1);
-  Ints axes = node.input(3) != nullptr ? constant_integers(node.input(3), "axes") : Ints{};
-  while (node.input(3) == nullptr && axes.size() < starts.size()) axes.push_back(std::ssize(axes));
-  if (ends.size() != starts.size() || steps.size() != starts.size() || axes.size() != starts.size())
-    fail_input("its starts, ends, axes and steps differ in length");
-  axis_mask(axes, node.input(0)->rank());  // refuses repeats
-  std::vector<SliceAxis> all;
-  for (const Dim& dim : dims) all.push_back({.length = dim});
-  for (size_t i = 0; i < axes.size(); ++i) {
-    const size_t axis = normalize_axis(axes[i], node.input(0)->rank());
-    all[axis] = slice_axis(dims[axis], starts[i], ends[i], steps[i]);
-  }
-  return all;
+/// Starts and ends may come from the data.
+std::vector<SliceAxis> own_axes(const Node& node) {
+  if (node.input(4) != nullptr) expect_independent_of_data(node.input(4), "steps");
+  return slice_axes(node, dims_of(node.input(0)), [](const Value* list) {
+    if (follows_from_shapes(list)) return shape_argument(list, "starts, ends or steps");
+    expect_dtype(list, {DType::kS64, DType::kS32});
+    if (list->rank() > 1 || list->type.count() < 1 || list->type.count() > kernels::kMaxRank)
+      fail_input("its starts and ends must be short lists of known length");
+    return elements_of(list);
+  });
 }
 
 Dims slice_dims(const Node& node) {
   Dims dims;
-  for (const SliceAxis& axis : slice_axes(node)) dims.push_back(axis.length);
+  const bool reads_data =
+      !std::ranges::all_of(std::span(node.inputs()).subspan(1), follows_from_shapes);
+  for (const SliceAxis& axis : own_axes(node)) {
+    const bool is_found = reads_data && axis.length.is_anonymous();
+    dims.push_back(is_found ? found_size(node.output(), dims.size()) : axis.length);
+  }
   return dims;
 }
 
 std::optional<StridedRead> sliced_read(const Node& node, const Dims& strides) {
-  const std::vector<SliceAxis> axes = slice_axes(node);
+  const std::vector<SliceAxis> axes = own_axes(node);
   StridedRead read{strides};
   for (size_t i = 0; i < axes.size(); ++i) {
     read.origin = read.origin + axes[i].first * strides[i];
@@ -129,6 +122,25 @@ void upgrade_split(Graph& graph, Node& node, int /*opset*/) {
 }
 
 }  // namespace
+
+std::vector<SliceAxis> slice_axes(const Node& node, const Dims& dims,
+                                  const std::function<Dims(const Value*)>& argument) {
+  const Dims starts = argument(node.input(1));
+  const Dims ends = argument(node.input(2));
+  const Dims steps = node.input(4) != nullptr ? argument(node.input(4)) : Dims(starts.size(), 1);
+  Ints axes = node.input(3) != nullptr ? constant_integers(node.input(3), "axes") : Ints{};
+  while (node.input(3) == nullptr && axes.size() < starts.size()) axes.push_back(std::ssize(axes));
+  if (ends.size() != starts.size() || steps.size() != starts.size() || axes.size() != starts.size())
+    fail_input("its starts, ends, axes and steps differ in length");
+  axis_mask(axes, node.input(0)->rank());  // refuses repeats
+  std::vector<SliceAxis> all;
+  for (const Dim& dim : dims) all.push_back({.length = dim});
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const size_t axis = normalize_axis(axes[i], node.input(0)->rank());
+    all[axis] = slice_axis(dims[axis], starts[i], ends[i], steps[i]);
+  }
+  return all;
+}
 
 Operators slice_operators() {
   return {

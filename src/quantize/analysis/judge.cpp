@@ -6,13 +6,14 @@
 
 #include "execute/float_runner.h"
 #include "ops/operator.h"
+#include "ops/trace.h"
 #include "quantize/rescale/channels.h"
 
 namespace quantc::quantization {
 namespace {
 
 /// Adding one number to all class scores changes no answer, so their mean is taken out.
-std::vector<float> judged_values(const Tensor& output) {
+std::vector<float> judged_values(const Tensor& output, const tasks::Emphasis& emphasis) {
   constexpr size_t kLeastClasses = 10;
   std::vector<float> values = output.as_vector<float>();
   const size_t classes = execute::class_count(output.type());
@@ -22,6 +23,7 @@ std::vector<float> judged_values(const Tensor& output) {
     if (!std::isfinite(mean)) continue;
     for (float& value : row) value -= static_cast<float>(mean);
   }
+  emphasis.apply(output.shape(), values);
   return values;
 }
 
@@ -29,8 +31,9 @@ std::vector<float> judged_values(const Tensor& output) {
 Value* scores_behind(Value* result) {
   for (const Node* node = result->producer(); node != nullptr; node = node->input(0)->producer()) {
     const bool normalizes = node->op == "Softmax" || node->op == "LogSoftmax";
-    const bool compares = (node->op.starts_with("Greater") || node->op.starts_with("Less")) &&
-                          node->input(1)->constant() != nullptr;
+    if (node->op.starts_with("Less") && node->input(0)->constant() != nullptr)
+      return node->input(1);
+    const bool compares = node->op.starts_with("Less") && node->input(1)->constant() != nullptr;
     if (compares || (normalizes && node->output()->rank() == 2)) {
       result = node->input(0);
     } else if (!operator_of(*node).is_view && node->op != "Cast" &&
@@ -53,20 +56,45 @@ struct Decisions {
              after_a_layer.contains(value->producer()) && !nodes.contains(value->producer());
     };
     for (const Node& node : graph.nodes()) {
-      if (node.output()->trace.from_shapes) continue;
+      const Value* result = node.output();
+      if (result->trace.from_shapes && !depend_on_data(dims_of(result)) &&
+          !depend_on_data(result->trace.elements))
+        continue;
       const auto reads = [&](const std::unordered_set<const Node*>& sources) {
         return std::ranges::any_of(node.inputs(), [&](const Value* input) {
           return input != nullptr && sources.contains(input->producer());
         });
       };
       if (operator_of(node).depth != nullptr || reads(after_a_layer)) after_a_layer.insert(&node);
-      const bool chooses = node.op == "ArgMax" || node.op == "ArgMin" || node.op == "TopK";
-      if (!reads(nodes) && !(chooses && is_score(node.input(0)))) continue;
-      std::ranges::copy_if(node.inputs(), std::back_inserter(grounds), is_score);
+      const bool ranks = (node.op == "ArgMax" || node.op == "ArgMin" || node.op == "TopK") &&
+                         is_score(node.input(0));
+      const bool selects = depend_on_data(dims_of(result)) &&
+                           !depend_on_data(dims_of(node.input(0))) && reads(after_a_layer);
+      if (!reads(nodes) && !ranks && !selects) continue;
+      for (Value* input : node.inputs()) {
+        if (node.op == "NonZero") input = scores_behind(input);
+        if (is_score(input) && std::ranges::count(grounds, input) == 0) grounds.push_back(input);
+      }
       nodes.insert(&node);
     }
   }
 };
+
+/// A detector's boxes and its scores, if the tensor has both. Any finer, and a class that hardly
+/// occurs would count as much as all the others.
+std::vector<execute::Slice> box_slices(const Tensor& table, size_t cell_axis) {
+  constexpr size_t kBox = 4;
+  const Shape& shape = table.shape();
+  if (shape.size() != 3 || std::cmp_less_equal(shape[3 - cell_axis], kBox) ||
+      shape[3 - cell_axis] > execute::SlicedNoise::kLongestAxis)
+    return {};
+  const ChannelAxis features{3 - cell_axis, static_cast<size_t>(shape[3 - cell_axis])};
+  const std::vector<float> values = table.as_vector<float>();
+  const std::vector<double> strays = channel_sums(
+      features, shape, [&](size_t i) { return values[i] < 0 || values[i] > 1 ? 1.0 : 0.0; });
+  if (strays[0] == 0 || std::accumulate(strays.begin() + kBox, strays.end(), 0.0) > 0) return {};
+  return {{3 - cell_axis, 0, kBox}, {3 - cell_axis, kBox, features.count}};
+}
 
 std::vector<Tensors> scores_on(Graph graph, const std::vector<Tensors>& feeds) {
   end_at_scores(graph);
@@ -97,20 +125,21 @@ size_t end_at_scores(Graph& graph, bool keep_outputs) {
 
 Judge judge_for(const Graph& exact, JudgedFeeds& judged) {
   if (judged.answers.empty()) judged.answers = scores_on(exact.clone(), judged.feeds);
-  return Judge(judged.answers);
+  return {judged.answers, tasks::emphasis_for(exact, judged.feeds, judged.answers)};
 }
 
 Score score_of(Graph quantized, const Judge& judge, const JudgedFeeds& judged) {
   return judge.score(scores_on(std::move(quantized), judged.feeds));
 }
 
-Judge::Judge(std::vector<Tensors> expected) : expected_(std::move(expected)) {
+Judge::Judge(std::vector<Tensors> expected, std::vector<tasks::Emphasis> emphasis)
+    : expected_(std::move(expected)), emphasis_(std::move(emphasis)) {
   for (size_t output = 0; output < expected_.at(0).size(); ++output) {
     execute::SlicedNoise profile;
     bool has_sense = expected_[0][output].count() == 0;
-    for (const Tensors& feed : expected_) {
-      const std::vector<float> values = judged_values(feed[output]);
-      profile.add(feed[output].shape(), values, values);
+    for (size_t feed = 0; feed < expected_.size(); ++feed) {
+      const std::vector<float> values = judged_values(expected_[feed][output], emphasis_[feed]);
+      profile.add(expected_[feed][output].shape(), values, values);
       has_sense =
           has_sense || !std::ranges::all_of(values, [](float value) { return std::isnan(value); });
     }
@@ -119,7 +148,9 @@ Judge::Judge(std::vector<Tensors> expected) : expected_(std::move(expected)) {
       if (sums.signal() > 0)
         parts_.push_back({output, slice, sums.signal() / static_cast<double>(expected_.size())});
     };
-    const std::vector<execute::Slice> slices = profile.slices();
+    const auto cells = emphasis_[0].axis_in(expected_[0][output].shape());
+    const std::vector<execute::Slice> slices =
+        cells ? box_slices(expected_[0][output], *cells) : profile.slices();
     for (const execute::Slice& slice : slices) add(slice, profile.of(slice));
     if (slices.empty()) add(std::nullopt, profile.whole());
   }
@@ -135,7 +166,8 @@ Score Judge::score(const std::vector<Tensors>& results) const {
     std::vector<execute::SlicedNoise> outputs(expected_[feed].size());
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Tensor& expected = expected_[feed][i];
-      outputs[i].add(expected.shape(), judged_values(expected), judged_values(results[feed].at(i)));
+      outputs[i].add(expected.shape(), judged_values(expected, emphasis_[feed]),
+                     judged_values(results[feed].at(i), emphasis_[feed]));
     }
     double error = 0;
     for (size_t i = 0; i < parts_.size(); ++i) {
@@ -160,6 +192,10 @@ Score Judge::score(const std::vector<Tensors>& results) const {
 std::vector<double> Judge::weights(size_t output) const {
   const Tensor& tensor = expected_[0].at(output);
   std::vector<double> weights(tensor.count());
+  double share = 0;
+  for (size_t feed = 0; feed < expected_.size(); ++feed)
+    share += emphasis_[feed].mean_for(expected_[feed][output].shape());
+  share /= static_cast<double>(expected_.size());
   for (const Part& part : parts_) {
     if (part.output != output) continue;
     const ChannelAxis positions =
@@ -168,7 +204,7 @@ std::vector<double> Judge::weights(size_t output) const {
             : ChannelAxis();
     for_each_channel_run(positions, tensor.shape(), [&](size_t at, size_t first, size_t length) {
       if (!part.slice || (at >= part.slice->begin && at < part.slice->end))
-        std::fill_n(&weights[first], length, 1 / part.signal);
+        std::fill_n(&weights[first], length, share / part.signal);
     });
   }
   return weights;

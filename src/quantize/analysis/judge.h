@@ -3,12 +3,13 @@
 #include "execute/sliced_noise.h"
 #include "ir/graph.h"
 #include "quantize/recipe.h"
+#include "tasks/emphasis.h"
 
 namespace quantc::quantization {
 
-/// Makes a graph end ahead of its decisions: a final Softmax or threshold, and any ArgMax or TopK.
-/// Scores show every change, where a choice shows none or all. Returns how many outputs that gives.
-/// `keep_outputs` lists the old outputs after them.
+/// Makes a graph end ahead of its decisions: a final Softmax or threshold, and any ArgMax, TopK,
+/// NonZero or NonMaxSuppression. Scores show every change, where a choice shows none or all.
+/// Returns how many outputs that gives. `keep_outputs` lists the old outputs after them.
 size_t end_at_scores(Graph& graph, bool keep_outputs = false);
 
 /// In dB.
@@ -24,7 +25,7 @@ struct Score {
 class Judge {
  public:
   /// The float model's outputs for each feed, from a graph that ends at its scores.
-  explicit Judge(std::vector<Tensors> expected);
+  Judge(std::vector<Tensors> expected, std::vector<tasks::Emphasis> emphasis);
 
   Score score(const std::vector<Tensors>& results) const;
 
@@ -39,6 +40,7 @@ class Judge {
   };
 
   std::vector<Tensors> expected_;
+  std::vector<tasks::Emphasis> emphasis_;
   std::vector<Part> parts_;
   std::optional<size_t> senseless_output_;  ///< It is all NaN, so nothing can be judged.
 };

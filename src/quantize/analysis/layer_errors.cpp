@@ -67,8 +67,12 @@ Value* add_alone(Graph& graph, const LayerPair& pair, const Value* rounded_resul
   };
   Values inputs;
   for (const Value* input : pair.rounded->inputs()) {
-    if (qdq::is_stored(input)) {
+    if (input == nullptr || qdq::is_stored(input)) {
       inputs.push_back(copied(input));
+      continue;
+    }
+    if (inputs.size() > 2) {  // a recurrent layer's state
+      inputs.push_back(pair.exact->input(inputs.size()));
       continue;
     }
     const Node& qparams = *input->producer();
@@ -94,10 +98,8 @@ Sensitivities sensitivities_of(const Graph& graph, const Channels& channels,
                                std::span<const Tensors> feeds) {
   Graph scores = graph.clone();
   end_at_scores(scores);
-  execute::FloatRunner runner(scores);
-  std::vector<Tensors> expected;
-  for (const Tensors& feed : feeds) expected.push_back(runner.run(feed));
-  return estimate_sensitivities(scores, channels, Judge(std::move(expected)), feeds);
+  JudgedFeeds judged{{feeds.begin(), feeds.end()}};
+  return estimate_sensitivities(scores, channels, judge_for(graph, judged), feeds);
 }
 
 double cost_of(const Tensor& exact, const Tensor& alone, const ChannelAxis& channels,
@@ -153,7 +155,9 @@ std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& qu
       const Tensor& wanted = twos[exact_outputs + 2 * i];
       const Tensor& alone = twos[exact_outputs + 2 * i + 1];
       tally.own.add(wanted.values<float>(), alone.values<float>());
-      tally.accumulated.add(wanted.values<float>(), ones[rounded_outputs + i].values<float>());
+      // After a choice among boxes, the two may not have the same ones.
+      if (const Tensor& got = ones[rounded_outputs + i]; got.shape() == wanted.shape())
+        tally.accumulated.add(wanted.values<float>(), got.values<float>());
       const double cost =
           cost_of(wanted, alone, channels.of(tally.tensor), sensitivities[tally.tensor]);
       tally.cost += cost;

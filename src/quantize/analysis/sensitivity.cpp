@@ -92,7 +92,8 @@ class BackwardWalk {
     }
   }
 
-  void seed(const Value* output, const std::vector<double>& weights) {
+  void seed(const Value* output, std::vector<double> weights) {
+    weights.resize(output->type.count());  // it may be held at a bound
     const ChannelAxis axis = channels_.of(output);
     add(output, axis, channel_sums(axis, output->shape(), [&](size_t i) { return weights[i]; }));
   }
@@ -166,7 +167,7 @@ Sensitivities estimate_sensitivities(const Graph& graph, const Channels& channel
   const Graph bound =
       execute::run_node_by_node(graph, execute::feeds_abreast(graph, feeds, kProbeFeeds),
                                 [&](const execute::NodeRun& run) { walk.probe(run); });
-  for (size_t i = 0; i < bound.outputs().size(); ++i)
+  for (size_t i = 0; i < graph.outputs().size(); ++i)
     walk.seed(bound.outputs()[i].value, judge.weights(i));
   for (auto node = bound.nodes().rbegin(); node != bound.nodes().rend(); ++node)
     walk.go_back_through(*node);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/layer.h"
+#include "ops/recurrent.h"
 #include "ops/shape_rules.h"
 #include "passes/constant_math.h"
 #include "qdq/patterns.h"
@@ -33,6 +34,7 @@ class Annotator {
   Annotation run() && {
     for (Node* node : nodes_) {
       if (!excluded_.contains(node) && is_weighted_layer(*node)) add_layer(*node);
+      if (is_recurrent(*node) && forms_.by_node.contains(node)) add_recurrent_layer(*node);
     }
     for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) request_inputs(**node);
     for (const Port& port : graph_.inputs()) add_point(port.value);
@@ -44,12 +46,21 @@ class Annotator {
   }
 
  private:
-  void add_layer(Node& node) {
-    for (const Value* constant : std::span(node.inputs()).subspan(1)) {
+  static void check_finite(const Node& node, std::span<Value* const> constants) {
+    for (const Value* constant : constants) {
       if (!passes::all_finite(*constant->constant()))
         fail_input("{}: {} holds NaN or infinity; the model is damaged", describe(node),
                    quote(constant->name()));
     }
+  }
+
+  void add_recurrent_layer(Node& node) {
+    check_finite(node, std::span(node.inputs()).subspan(1, 2));
+    result_.recurrent_layers.push_back(&node);
+  }
+
+  void add_layer(Node& node) {
+    check_finite(node, std::span(node.inputs()).subspan(1));
     Node* bias_add =
         node.op == "MatMul"
             ? qdq::bias_add_after(node.output(), layer_axes(node).value().output_channels)

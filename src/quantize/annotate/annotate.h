@@ -32,6 +32,7 @@ struct AnnotatedLayer {
 struct Annotation {
   std::vector<Point> points;  ///< In the graph's order.
   std::vector<AnnotatedLayer> layers;
+  std::vector<Node*> recurrent_layers;
   /// Points at which a layer's epilogue could still apply a scale to each channel.
   std::unordered_set<const Value*> takes_channel_scales;
   std::map<std::string, std::string> kept_float;  ///< Node name -> why.

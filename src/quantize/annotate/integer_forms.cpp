@@ -4,6 +4,7 @@
 
 #include "ops/layer.h"
 #include "ops/operator.h"
+#include "ops/recurrent.h"
 #include "passes/constant_math.h"
 #include "qdq/epilogue.h"
 #include "qdq/patterns.h"
@@ -64,6 +65,11 @@ class FormFinder {
       accept(node, {{node.input(0)}, {}, true},
              qdq::Epilogue::of_layer(node, layer_axes(node).value().output_channels));
       forms_.layer_results[node.output()] = &node;
+    } else if (is_recurrent(node)) {
+      // No other runtime would run it in int8.
+      if (scheme_.runtime.is_quantc && !scheme_.dynamic && node.input(0)->constant() == nullptr &&
+          std::ranges::all_of(std::span(node.inputs()).subspan(1, 2), passes::float_constant))
+        accept(node, {{node.input(0)}, {}, true});
     } else if (is_product(node) && scheme_.runtime.multiplies_activations) {
       accept(node, {node.inputs(), {}, true}, qdq::Epilogue::of_product());
     } else if (node.op == "Add" && varying_inputs(node).size() == 2 &&

@@ -36,7 +36,7 @@ kernels::Window window_over(const Node& conv, const Shape& shape) {
 
 std::unique_ptr<PatchMoments> PatchMoments::of(const Node& layer, size_t largest_block,
                                                size_t feeds) {
-  if (layer.op == "ConvTranspose") return nullptr;
+  if (layer.op == "ConvTranspose" || has_3d_window(layer)) return nullptr;
   return std::make_unique<PatchMoments>(layer, largest_block, feeds);
 }
 

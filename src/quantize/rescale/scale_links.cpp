@@ -134,7 +134,8 @@ void ScaleLinks::settle_gate(const Node& product) {
 }
 
 ScaleRole ScaleLinks::link_moved(const Node& node, const Node& bound) {
-  const auto flows = bound.op == node.op ? channels_.flows(bound) : std::nullopt;
+  const bool is_as_written = bound.op == node.op && !depend_on_data(dims_of(node.output()));
+  const auto flows = is_as_written ? channels_.flows(bound) : std::nullopt;
   if (!flows) return ScaleRole::kNone;
   // Channels that meet in one of the result's would have to share a channel scale, which is of no
   // use.

@@ -116,6 +116,19 @@ void quantize_layer(Graph& graph, const AnnotatedLayer& layer, float input_scale
           : dequantized(graph, node, "bias", quantized.bias, quantized.bias_scales, 0));
 }
 
+/// A scale goes with one axis only, so the directions share each row's.
+void quantize_recurrent_layer(Graph& graph, Node& node, const Scheme& scheme) {
+  constexpr size_t kRows = 1;
+  for (const size_t input : {1, 2}) {
+    const WeightLimits limits{.largest = (1 << (scheme.weight_bits - 1)) - 1};
+    const QuantizedWeights weights = quantize_weights(
+        Filters(*node.input(input)->constant(), kRows, limits, scheme), {}, {}, 1, scheme);
+    Graph::set_input(node, input,
+                     dequantized(graph, node, input == 1 ? "weights" : "recurrent_weights",
+                                 weights.integers, weights.scales, kRows));
+  }
+}
+
 }  // namespace
 
 void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges,
@@ -126,6 +139,7 @@ void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges
     scales[annotation.points[i].value] = all_qparams[i].scale;
   for (const AnnotatedLayer& layer : annotation.layers)
     quantize_layer(graph, layer, scales.at(layer.node->input(0)), fitted, scheme);
+  for (Node* node : annotation.recurrent_layers) quantize_recurrent_layer(graph, *node, scheme);
 
   std::unordered_map<const Node*, Node*> successor;  // of null: the first node
   const Node* previous = nullptr;

@@ -1,0 +1,269 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "kernels/common/activation.h"
+#include "kernels/common/task.h"
+
+namespace QUANTC_KERNELS {
+
+enum class Cell : int { kPlain = 1, kGru = 3, kLstm = 4 };  ///< Each is its number of gates.
+
+/// The exponential of the integer kernels, so that every target gives the same bits.
+inline QUANTC_PORTABLE float portable_sigmoid(float x) {
+  constexpr float kNoFraction = 0x1.8p23F;
+  constexpr float kC[] = {kExp2Terms[0], kExp2Terms[1], kExp2Terms[2], kExp2Terms[3]};
+  const float low = x > -kExpLimit ? x : -kExpLimit;
+  const float t = (low < kExpLimit ? low : kExpLimit) * -kLog2E;
+  const float shifted = t + kNoFraction;
+  const float f = t - (shifted - kNoFraction);
+  const float power = 1.0F + f * (kC[0] + f * (kC[1] + f * (kC[2] + f * kC[3])));
+  return 1.0F / (1.0F + std::bit_cast<float>(std::bit_cast<uint32_t>(power) +
+                                             (std::bit_cast<uint32_t>(shifted) << 23)));
+}
+
+struct GateFunction {
+  enum Kind : int { kSigmoid, kTanh, kRelu, kHardSigmoid } kind;
+  float alpha;
+  float beta;
+
+  QUANTC_PORTABLE void apply(float* __restrict x, int count, float limit) const {
+    const float slope = alpha;
+    const float offset = beta;
+    for (int i = 0; i < count; ++i) x[i] = x[i] < -limit ? -limit : x[i] > limit ? limit : x[i];
+    if (kind == kSigmoid) {
+      for (int i = 0; i < count; ++i) x[i] = portable_sigmoid(x[i]);
+    } else if (kind == kTanh) {
+      for (int i = 0; i < count; ++i) x[i] = 2 * portable_sigmoid(2 * x[i]) - 1;
+    } else if (kind == kRelu) {
+      for (int i = 0; i < count; ++i) x[i] = std::max(x[i], 0.0F);
+    } else {
+      for (int i = 0; i < count; ++i) x[i] = std::clamp(x[i] * slope + offset, 0.0F, 1.0F);
+    }
+  }
+};
+
+struct RecurrentParams {
+  static constexpr int kScratchVectors = 12;  ///< Each of `hidden` floats.
+
+  Cell cell;
+  int steps;
+  int batch;
+  int depth;  ///< Of the input.
+  int hidden;
+  int directions;
+  int is_reversed;  ///< With one direction.
+  int is_batch_first;
+  int is_variant;  ///< A GRU's linear_before_reset, or an LSTM's input_forget.
+  int outputs;
+  float clip;
+  GateFunction functions[2][3];
+};
+
+/// Each of `rows` rows of `matrix` by `vector`.
+inline QUANTC_PORTABLE void multiply_rows(const float* matrix, const float* vector, int rows,
+                                          int depth, float* products) {
+  constexpr int kLanes = 16;
+  for (int row = 0; row < rows; ++row, matrix += depth) {
+    float sums[kLanes] = {};
+    int k = 0;
+    for (; k + kLanes <= depth; k += kLanes) {
+      for (int lane = 0; lane < kLanes; ++lane) sums[lane] += matrix[k + lane] * vector[k + lane];
+    }
+    products[row] = 0;
+    for (; k < depth; ++k) products[row] += matrix[k] * vector[k];
+    for (const float sum : sums) products[row] += sum;
+  }
+}
+
+/// Rounds to int8, with the largest at 127, and returns the scale. NaN becomes 0.
+inline QUANTC_PORTABLE float round_state(const float* state, int count, int16_t* rounded) {
+  constexpr float kNoFraction = 0x1.8p23F;
+  float largest = 0;
+  for (int i = 0; i < count; ++i) largest = std::max(largest, std::abs(state[i]));
+  const float scale = largest / 127;
+  for (int i = 0; i < count; ++i) {
+    const float steps = state[i] / scale;
+    rounded[i] =
+        static_cast<int16_t>(std::abs(steps) < 127.5F ? steps + kNoFraction - kNoFraction : 0);
+  }
+  return scale;
+}
+
+template <int Rows>
+QUANTC_PORTABLE void multiply_rounded(const int8_t* matrix, const int16_t* vector, int depth,
+                                      float* products) {
+  int32_t sums[Rows] = {};
+  for (int k = 0; k < depth; ++k) {
+    QUANTC_UNROLL
+    for (int row = 0; row < Rows; ++row) sums[row] += int16_t{matrix[row * depth + k]} * vector[k];
+  }
+  for (int row = 0; row < Rows; ++row) products[row] = static_cast<float>(sums[row]);
+}
+
+/// One sample in one direction. The inputs are the standard operator's or, if `Integer`, those of
+/// ops::kRecurrent.
+template <bool Integer>
+class Sequence {
+ public:
+  QUANTC_PORTABLE Sequence(const RecurrentParams& p, const Task& task, int direction, int sample)
+      : p_(p),
+        task_(task),
+        direction_(direction),
+        sample_(sample),
+        size_(p.hidden),
+        rows_(static_cast<int>(p.cell) * size_),
+        state_(task.scratch_as<float>()),
+        memory_(state_ + size_),
+        spare_(memory_ + size_),
+        gates_(spare_ + 2 * size_),
+        echo_(gates_ + 4 * size_) {}
+
+  QUANTC_PORTABLE void run() {
+    const int at = (p_.is_batch_first != 0 ? sample_ * p_.directions + direction_
+                                           : direction_ * p_.batch + sample_) *
+                   size_;
+    int length = task_.input<int32_t>(4) != nullptr ? task_.input<int32_t>(4)[sample_] : p_.steps;
+    if (length < 0 || length > p_.steps) {
+      *task_.stray_index = 1;
+      length = 0;
+    }
+    for (int i = 0; i < size_; ++i) {
+      state_[i] =
+          task_.input<float>(5) != nullptr && length > 0 ? task_.input<float>(5)[at + i] : 0;
+      memory_[i] = p_.cell == Cell::kLstm && task_.input<float>(6) != nullptr && length > 0
+                       ? task_.input<float>(6)[at + i]
+                       : 0;
+    }
+    for (int turn = 0; turn < p_.steps; ++turn) {
+      const bool goes_back = turn < length && direction_ + p_.is_reversed > 0;
+      const int step = goes_back ? length - 1 - turn : turn;
+      if (turn < length) advance(step);
+      const int row = p_.is_batch_first != 0
+                          ? (sample_ * p_.steps + step) * p_.directions + direction_
+                          : (step * p_.directions + direction_) * p_.batch + sample_;
+      float* output = task_.output<float>() + row * size_;
+      for (int i = 0; i < size_; ++i) output[i] = turn < length ? state_[i] : 0;
+    }
+    for (int result = 1; result < p_.outputs; ++result) {
+      for (int i = 0; i < size_; ++i)
+        task_.output<float>(result)[at + i] = (result == 1 ? state_ : memory_)[i];
+    }
+  }
+
+ private:
+  QUANTC_PORTABLE void advance(int step) {
+    const int row = p_.is_batch_first != 0 ? sample_ * p_.steps + step : step * p_.batch + sample_;
+    if constexpr (Integer) {
+      const float* products = task_.input<float>(0) + (row * p_.directions + direction_) * rows_;
+      for (int i = 0; i < rows_; ++i) gates_[i] = products[i];
+    } else {
+      multiply_rows(task_.input<float>(1) + direction_ * rows_ * p_.depth,
+                    task_.input<float>(0) + row * p_.depth, rows_, p_.depth, gates_);
+    }
+    add_bias(gates_, 0, rows_);
+    if (p_.cell == Cell::kGru) return advance_gru();
+    multiply_state(state_, 0, rows_);
+    add(gates_, echo_, rows_);
+    if (p_.cell == Cell::kLstm) return advance_lstm();
+    activate(0, gates_, size_);
+    for (int i = 0; i < size_; ++i) state_[i] = gates_[i];
+  }
+
+  QUANTC_PORTABLE void advance_gru() {
+    const float* update = gates_;
+    const float* reset = gates_ + size_;
+    float* fresh = gates_ + 2 * size_;
+    multiply_state(state_, 0, (p_.is_variant != 0 ? 3 : 2) * size_);
+    add(gates_, echo_, 2 * size_);
+    activate(0, gates_, 2 * size_);
+    if (p_.is_variant != 0) {
+      for (int i = 0; i < size_; ++i) fresh[i] += reset[i] * echo_[2 * size_ + i];
+    } else {
+      for (int i = 0; i < size_; ++i) spare_[i] = reset[i] * state_[i];
+      multiply_state(spare_, 2 * size_, size_);
+      add(fresh, echo_, size_);
+    }
+    activate(1, fresh, size_);
+    for (int i = 0; i < size_; ++i) state_[i] = (1 - update[i]) * fresh[i] + update[i] * state_[i];
+  }
+
+  QUANTC_PORTABLE void advance_lstm() {
+    const auto open_gate = [&](int which) {
+      float* gate = gates_ + which * size_;
+      if (const auto* peepholes = task_.input<float>(7)) {
+        for (int i = 0; i < size_; ++i)
+          gate[i] += peepholes[(3 * direction_ + which) * size_ + i] * memory_[i];
+      }
+      activate(0, gate, size_);
+      return gate;
+    };
+    const float* input = open_gate(0);
+    float* forget = open_gate(2);
+    for (int i = 0; i < size_ && p_.is_variant != 0; ++i) forget[i] = 1 - input[i];
+    float* fresh = gates_ + 3 * size_;
+    activate(1, fresh, size_);
+    for (int i = 0; i < size_; ++i)
+      spare_[i] = memory_[i] = forget[i] * memory_[i] + input[i] * fresh[i];
+    const float* output = open_gate(1);
+    p_.functions[direction_][2].apply(spare_, size_, INFINITY);
+    for (int i = 0; i < size_; ++i) state_[i] = output[i] * spare_[i];
+  }
+
+  /// Fills the echo with so many of the recurrent products, and their biases.
+  QUANTC_PORTABLE void multiply_state(const float* vector, int first, int count) {
+    const int start = direction_ * rows_ + first;
+    if constexpr (Integer) {
+      constexpr int kTogether = 4;
+      auto* rounded = task_.scratch_as<int16_t>(3 * sizeof(float) * size_);
+      const float scale = round_state(vector, size_, rounded);
+      const int8_t* matrix = task_.input<int8_t>(2) + start * size_;
+      int row = 0;
+      for (; row + kTogether <= count; row += kTogether)
+        multiply_rounded<kTogether>(matrix + row * size_, rounded, size_, echo_ + row);
+      for (; row < count; ++row)
+        multiply_rounded<1>(matrix + row * size_, rounded, size_, echo_ + row);
+      const float* scales = task_.input<float>(1) + start;
+      for (int i = 0; i < count; ++i) echo_[i] *= scale * scales[i];
+    } else {
+      multiply_rows(task_.input<float>(2) + start * size_, vector, count, size_, echo_);
+    }
+    add_bias(echo_, rows_ + first, count);
+  }
+
+  QUANTC_PORTABLE void add_bias(float* sums, int first, int count) const {
+    if (const auto* biases = task_.input<float>(3))
+      add(sums, biases + 2 * direction_ * rows_ + first, count);
+  }
+
+  QUANTC_PORTABLE void activate(int function, float* values, int count) const {
+    p_.functions[direction_][function].apply(values, count, p_.clip);
+  }
+
+  static QUANTC_PORTABLE void add(float* sums, const float* more, int count) {
+    for (int i = 0; i < count; ++i) sums[i] += more[i];
+  }
+
+  const RecurrentParams& p_;
+  const Task& task_;
+  int direction_;
+  int sample_;
+  int size_;
+  int rows_;
+  float* state_;
+  float* memory_;  ///< An LSTM's cell.
+  float* spare_;   ///< The rounded state lies after it.
+  float* gates_;
+  float* echo_;  ///< What the state adds to the gates.
+};
+
+template <bool Integer>
+QUANTC_PORTABLE void recurrent(const RecurrentParams& p, const Task& task) {
+  const Range range = task.share(p.directions * p.batch);
+  for (int i = range.begin; i < range.end; ++i)
+    Sequence<Integer>(p, task, i / p.batch, i % p.batch).run();
+}
+
+}  // namespace QUANTC_KERNELS

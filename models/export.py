@@ -27,6 +27,7 @@ OTHERS = {
     "bert_base": ("transformers_bert", "google-bert/bert-base-uncased"),
     "detr": ("transformers_detr", "facebook/detr-resnet-50"),
     "wav2vec2": ("transformers_wav2vec2", "facebook/wav2vec2-base-960h"),
+    "whisper_encoder": ("transformers_whisper", "openai/whisper-tiny"),
     "yolov8n": ("ultralytics", "yolov8n"),
     "unet": ("unet", "unet"),
     "yolo11n": ("ultralytics", "yolo11n"),

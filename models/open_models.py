@@ -90,6 +90,16 @@ def from_transformers_wav2vec2(source: str, trained: bool) -> Network:
     )
 
 
+def from_transformers_whisper(source: str, trained: bool) -> Network:
+    """Its encoder, on the mel spectrogram of 30 seconds."""
+    return with_fields(
+        pretrained("AutoModel", source, trained).get_encoder(),
+        {"input_features": torch.zeros(1, 80, 3000)},
+        preprocess=None,
+        outputs={"last_hidden_state": BATCH},
+    )
+
+
 def unit_pixels(side: int, fit: str) -> dict[str, Any]:
     steps = {"fit": fit, "crop": [side, side], "scale": 1 / 255, "mean": [0] * 3, "std": [1] * 3}
     return {"version": 1, "channel_order": "rgb", "layout": "nchw", **steps}

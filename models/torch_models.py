@@ -98,6 +98,7 @@ BUILDERS = {
     "transformers_bert": open_models.from_transformers_bert,
     "transformers_detr": open_models.from_transformers_detr,
     "transformers_wav2vec2": open_models.from_transformers_wav2vec2,
+    "transformers_whisper": open_models.from_transformers_whisper,
     "ultralytics": open_models.from_ultralytics,
     "unet": open_models.unet,
     "ultralytics_with_tail": task_models.from_ultralytics_with_tail,

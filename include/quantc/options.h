@@ -106,7 +106,8 @@ struct QuantizationOptions {
 
   std::vector<std::string> skip_recovery;
   std::optional<int> weight_bits;
-  std::string for_runtime;  ///< --for
+  std::string for_runtime;            ///< --for
+  std::optional<double> time_budget;  ///< In percent.
 };
 
 }  // namespace quantc

@@ -17,7 +17,11 @@ struct Coverage {
   int64_t macs = 0;  ///< Multiply-adds of one run.
   int64_t int8_macs = 0;
   std::vector<FloatNode> float_nodes;
+  int64_t wide_macs = 0;  ///< Those of `int8_macs` whose activations have 16 bits.
 
+  double wide_macs_percent() const {
+    return macs == 0 ? 0 : 100.0 * static_cast<double>(wide_macs) / static_cast<double>(macs);
+  }
   double int8_macs_percent() const {
     return macs == 0 ? 0 : 100.0 * static_cast<double>(int8_macs) / static_cast<double>(macs);
   }

@@ -56,6 +56,10 @@ Convolution Convolution::of(const Step& step, const OpenAxes& open) {
                    layer.centred_weights(),
                    data.row_stride(channel_axis_of(node)),
                    data.view.origin};
+  if (is_wide(data.value->dtype())) {  // it reads Lowering::byte_planes()
+    conv.input_stride = conv.dims.channels;
+    conv.input_origin = 0;
+  }
   if (node.op == kIntConvTranspose) take_phase(conv, step.phase);
   conv.window = conv.dims.at(open.usual_sizes());
   const auto [least, most] = std::ranges::minmax(conv.weights);

@@ -3,6 +3,7 @@
 #include "driver/class_order.h"
 #include "quantize/calibrate/missing_ranges.h"
 #include "quantize/recovery/rescue.h"
+#include "quantize/recovery/widening.h"
 #include "support/files.h"
 #include "support/log.h"
 #include "support/text.h"
@@ -58,34 +59,49 @@ CheckedFile AccuracyCheck::enforce(QuantizationPlan& plan) {
   if (!evaluation_) start(plan.preprocess);
   CheckedFile best = measure(plan);
   const std::vector<std::string> failures = best.evaluation.value().failed_gates;
-  if (failures.empty()) return best;
-  log_info("{}; trying the costliest layers in float", failures[0]);
-  const std::vector<quantization::MeasuredLayer> layers = quantization::float_candidates(
-      quantization::measure_layers(plan.prepare(model_).graph, quantized_graph(model_, plan),
-                                   some_feeds(quantization::kFeedsForLayerErrors)));
-
-  const QuantizationPlan original = plan;
-  const auto holds_with = [&](size_t count) {
-    QuantizationPlan trial = original;
-    quantization::Recipe& recipe = trial.calibration.recipe;
-    for (const quantization::MeasuredLayer& layer : std::span(layers).first(count))
-      recipe.kept_float[layer.result] =
-          fmt::format("the accuracy gate needed it; in int8 it caused about {:.0f}% of the error",
-                      layer.error.share_percent);
+  if (failures.empty() || plan.scheme.dynamic) return best;
+  const auto holds = [&](QuantizationPlan trial, const std::string& change) {
     if (trial.scheme.needs_data())
       quantization::settle_missing_ranges(model_.graph, trial.calibration, trial.scheme,
                                           trial.data);
     trial.score.reset();
     CheckedFile file = measure(trial);
     const std::vector<std::string>& failed = file.evaluation.value().failed_gates;
-    log_info("with {} in float, {}", counted(count, "layer"),
-             failed.empty() ? "the gate holds" : failed[0]);
+    log_info("with {}, {}", change, failed.empty() ? "the gate holds" : failed[0]);
     if (!failed.empty()) return false;
     best = std::move(file);
     plan = std::move(trial);
     return true;
   };
-  quantization::fewest(layers.size(), holds_with);
+  const std::vector<Tensors> feeds = some_feeds(quantization::kFeedsForLayerErrors);
+  QuantizationPlan original = plan;
+  const auto offers =
+      quantization::all_widening_offers(model_.graph, plan.calibration.recipe, plan.scheme, feeds);
+  const auto widened = [&](size_t count) {
+    QuantizationPlan trial = original;
+    for (const auto& offer : std::span(offers).first(count))
+      quantization::widen(offer, trial.calibration.recipe);
+    return trial;
+  };
+  log_info("{}; trying {}", failures[0],
+           offers.empty() ? "the costliest layers in float" : "16 bits for more tensors");
+  if (quantization::fewest(offers.size(), [&](size_t count) {
+        return holds(widened(count), counted(count, "more tensor") + " in 16 bits");
+      }) > 0)
+    return best;
+
+  original = widened(offers.size());
+  const std::vector<quantization::MeasuredLayer> layers =
+      quantization::float_candidates(quantization::measure_layers(
+          original.prepare(model_).graph, quantized_graph(model_, original), feeds));
+  quantization::fewest(layers.size(), [&](size_t count) {
+    QuantizationPlan trial = original;
+    for (const quantization::MeasuredLayer& layer : std::span(layers).first(count))
+      trial.calibration.recipe.kept_float[layer.result] =
+          fmt::format("the accuracy gate needed it; in int8 it caused about {:.0f}% of the error",
+                      layer.error.share_percent);
+    return holds(std::move(trial), counted(count, "layer") + " in float");
+  });
   return best;
 }
 

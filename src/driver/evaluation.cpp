@@ -106,7 +106,8 @@ EvalResult Evaluation::of(Runner& model) {
   result.task = task_.name();
   result.engine = model.engine();
   result.skipped = feeder.skipped();
-  if (baseline_ != nullptr) scores.write(result);
+  if (baseline_ != nullptr)
+    scores.write((baseline_boxes_ ? model : *baseline_).ports().parts, result);
   if (meter_) meter_->write(result);
   judge(scores, model.ports().outputs, result);
   return result;

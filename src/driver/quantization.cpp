@@ -15,12 +15,14 @@
 #include "quantize/recovery/rescue.h"
 #include "quantize/write/dynamic.h"
 #include "quantize/write/filters.h"
+#include "quantize/write/tables.h"
 #include "quantize/write/weights_only.h"
 #include "realize/realize.h"
 #include "support/files.h"
 #include "support/json.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "target/target.h"
 #include "tasks/boxes.h"
 
 namespace quantc::driver {
@@ -104,6 +106,7 @@ quantization::CalibrationCache wanted_cache(const Model& model, const Quantizati
   wanted.activations =
       fmt::format("{}{}", scheme.activations_word(), scheme.power_of_2 ? " power-of-2" : "");
   if (scheme.method == quantization::kAutoMethod) wanted.recovery = recovery_flags(scheme);
+  wanted.time_budget = options.time_budget;
   if (!plan.data) return wanted;
   if (const auto& steps = plan.data->format.preprocess) wanted.preprocess = steps->to_json();
   if (!options.calib_cache.empty()) wanted.data = quantization::fingerprint_of(*plan.data);
@@ -150,6 +153,7 @@ quantization::CalibrationCache calibrate_anew(Model& model,
     check_assumed_imagenet(model, data);
   quantization::CalibrationCache cache = wanted_cache(model, plan, options);
   cache.method = scheme.method;
+  if (!cache.recovery.empty()) cache.time_budget = scheme.time_budget;
   const std::vector<std::string> tensors =
       tensors_to_observe(model.graph, annotation, scheme, !options.calib_cache.empty());
   cache.calibration =
@@ -167,6 +171,7 @@ void find_ranges(Model& model, const quantization::Annotation& annotation,
                                              ? read_cache(model, plan, options)
                                              : calibrate_anew(model, annotation, plan, options);
   plan.scheme.method = cache.method;
+  plan.scheme.time_budget = cache.time_budget.value_or(plan.scheme.time_budget);
   plan.preprocess = cache.preprocess;
   quantization::Calibration& calibration = plan.calibration = cache.calibration;
   if (cache.recovery.empty())
@@ -244,11 +249,15 @@ InputOptions as_the_cache_was_made(InputOptions input, const QuantizationOptions
 }
 
 QuantizationPlan plan_quantization(Model& model, const QuantizationOptions& options,
-                                   std::optional<double> floor) {
+                                   std::optional<double> floor, const std::string& target) {
   if (!quantization::has_float_activations(model.graph))
     fail_input("{}: it is already quantized; give the float model, or compile this one",
                model.path.string());
   QuantizationPlan plan{scheme_from(options)};
+  // The file must not depend on the machine, and a family or a GPU has no one cost.
+  if (target != "host" && !target::find_target(target).multipliers.empty())
+    plan.scheme.priced_for = target;
+  if (target == "arm") plan.scheme.priced_for = "arm-dotprod";
   plan.scheme.least_sqnr_db = floor.value_or(plan.scheme.least_sqnr_db);
   if (qdq::is_quantized(model.graph)) quantization::take_stored_weights(model.graph, plan.scheme);
   const quantization::Annotation annotation = concerning(
@@ -264,7 +273,10 @@ Graph quantized_graph(const Model& model, const QuantizationPlan& plan) {
   const quantization::Recipe& recipe = plan.calibration.recipe;
   quantization::Prepared prepared = plan.prepare(model);
   quantization::Annotation& annotation = prepared.annotation;
-  if (scheme.dynamic) quantization::quantize_dynamically(prepared.graph, annotation, scheme);
+  if (scheme.dynamic) {
+    quantization::quantize_dynamically(prepared.graph, annotation, scheme);
+    quantization::quantize_tables(prepared.graph, annotation);
+  }
   if (annotation.layers.empty() && annotation.recurrent_layers.empty())
     log_warning("no {}layer with constant weights is left to quantize; the model stays float",
                 scheme.dynamic ? "dense " : "");

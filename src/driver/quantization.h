@@ -32,7 +32,8 @@ InputOptions as_the_cache_was_made(InputOptions input, const QuantizationOptions
 
 /// Calibrates a float model, or reads the cache. `floor` stands in for Scheme::least_sqnr_db.
 QuantizationPlan plan_quantization(Model& model, const QuantizationOptions& options,
-                                   std::optional<double> floor = std::nullopt);
+                                   std::optional<double> floor = std::nullopt,
+                                   const std::string& target = "host");
 
 /// The model's graph in QDQ form, with our metadata.
 Graph quantized_graph(const Model& model, const QuantizationPlan& plan);

@@ -158,7 +158,8 @@ QuantizeResult quantize(const QuantizeOptions& options) {
   std::optional<driver::AccuracyCheck> check;
   if (sets.data || (!options.report.empty() && sets.calib))
     check.emplace(options, model, sets.data ? *sets.data : *sets.calib);
-  driver::QuantizationPlan plan = driver::plan_quantization(model, quantization, floor_of(options));
+  driver::QuantizationPlan plan =
+      driver::plan_quantization(model, quantization, floor_of(options), options.toolchain.target);
   plan.appends_boxes = options.input.task.boxes;
   const driver::CheckedFile file =
       check ? check->enforce(plan) : driver::CheckedFile{driver::quantized_file(model, plan), {}};

@@ -47,13 +47,16 @@ void Scoreboard::add(const data::Feed& feed, Tensors outputs, Tensors baseline) 
   }
 }
 
-void Scoreboard::write(EvalResult& result) const {
+void Scoreboard::write(const std::vector<std::vector<execute::Slice>>& parts,
+                       EvalResult& result) const {
   for (size_t i = 0; i < noise_.size(); ++i) {
     const double whole =
         unsound_.contains(i) ? -execute::SignalToNoise::kLimitDb : noise_[i].whole().decibels();
     result.sqnr_db = std::min(result.sqnr_db.value_or(whole), whole);
     result.outputs.push_back({outputs_[i].name, "", whole});
-    for (const execute::Slice& slice : noise_[i].slices())
+    const bool is_joined =
+        parts.size() == noise_.size() && !parts[i].empty() && noise_[i].covers(parts[i].back());
+    for (const execute::Slice& slice : is_joined ? parts[i] : noise_[i].slices())
       result.outputs.push_back(
           {outputs_[i].name, numpy_text(slice), noise_[i].of(slice).decibels()});
   }

@@ -11,7 +11,8 @@ class Scoreboard {
   explicit Scoreboard(Signature outputs) : outputs_(std::move(outputs)), noise_(outputs_.size()) {}
 
   void add(const data::Feed& feed, Tensors outputs, Tensors baseline);
-  void write(EvalResult& result) const;
+  /// An output is sliced into its `parts`, if it has any.
+  void write(const std::vector<std::vector<execute::Slice>>& parts, EvalResult& result) const;
   /// What is wrong with each output that has NaN, or an infinity that the baseline lacks.
   const std::map<size_t, std::string>& unsound_outputs() const { return unsound_; }
   /// Whether there were any values to compare.

@@ -22,7 +22,7 @@ void read_runtime(const QuantizationOptions& options, quantization::Scheme& sche
   if (!needed) return;
   const bool stated = !options.activations.empty() || !options.scheme.empty();
   const DType given = std::exchange(scheme.activations, *needed);
-  if (stated && given != *needed)
+  if (std::exchange(scheme.is_all_wide, false) || (stated && given != *needed))
     fail_usage("--for {} needs --activations {}", scheme.runtime.name, scheme.activations_word());
 }
 
@@ -41,6 +41,7 @@ void check_dynamic(const QuantizationOptions& options) {
                                     {"--global-scale", options.global_scale.has_value()},
                                     {"--scheme", !options.scheme.empty()},
                                     {"--activations s8", options.activations == "s8"},
+                                    {"--activations u16", options.activations == "u16"},
                                     {"--power-of-2", options.power_of_2},
                                     {"--for tensorrt", options.for_runtime == "tensorrt"},
                                     {"--no-float-outputs", !options.float_outputs}}) {
@@ -66,10 +67,11 @@ quantization::Scheme scheme_from(const QuantizationOptions& options) {
   }
   if (!options.calib_method.empty())
     scheme.method = quantization::find_method(options.calib_method).name;
-  if (!options.activations.empty())
-    scheme.activations = one_of({"u8", "s8"}, "--activations", options.activations) == "u8"
-                             ? DType::kU8
-                             : DType::kS8;
+  if (!options.activations.empty()) {
+    const auto word = one_of({"u8", "s8", "u16"}, "--activations", options.activations);
+    scheme.activations = word == "s8" ? DType::kS8 : DType::kU8;
+    scheme.is_all_wide = word == "u16";
+  }
   if (!options.weights.empty())
     scheme.per_channel =
         one_of({"per-channel", "per-tensor"}, "--weights", options.weights) == "per-channel";
@@ -81,6 +83,11 @@ quantization::Scheme scheme_from(const QuantizationOptions& options) {
     fail_usage("--weight-bits must be 8 or 7");
   read_runtime(options, scheme);
   read_skipped_steps(options, scheme);
+  scheme.time_budget = options.time_budget.value_or(scheme.time_budget);
+  if (!(scheme.time_budget >= 0 && scheme.time_budget <= 1000))
+    fail_usage("--time-budget is in percent, from 0 to 1000");
+  if (options.time_budget > 0 && scheme.method != quantization::kAutoMethod)
+    fail_usage("--time-budget goes with --calib-method auto; the others spend no time");
   scheme.power_of_2 = options.power_of_2;
   scheme.float_outputs = options.float_outputs;
   if (const auto limit = options.global_scale) {

@@ -11,6 +11,7 @@
 #include "ops/operator.h"
 #include "passes/flatten_volumes.h"
 #include "passes/fold_constant.h"
+#include "support/progress.h"
 
 namespace quantc::execute {
 namespace {
@@ -45,6 +46,7 @@ class FloatEngine final : public Engine {
     for (size_t i = 0; i < inputs_.size(); ++i)
       std::memcpy(plan_.address(inputs_[i]), inputs.at(i).data(), inputs[i].bytes().size());
     plan_.run();
+    ProgressBar::keep_moving();
     Tensors outputs;
     for (size_t i = 0; i < outputs_.size(); ++i) {
       const TensorType& type = graph_.outputs()[i].value->type;

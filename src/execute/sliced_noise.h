@@ -27,6 +27,12 @@ class SlicedNoise {
   /// Runs along axis 1 or the last, cut where the baseline's size changes fourfold or more. None if
   /// it never does, and for probabilities.
   std::vector<Slice> slices() const;
+  /// Whether it has kept count along the slice's axis, and that ends with the slice.
+  bool covers(const Slice& last) const {
+    return std::ranges::any_of(profiles_, [&](const Profile& one) {
+      return one.axis == last.axis && one.positions.size() == last.end;
+    });
+  }
   SignalToNoise of(const Slice& slice) const;
 
  private:

@@ -9,7 +9,7 @@
 namespace quantc::inline ir {
 
 std::span<const DTypeInfo> all_dtypes() {
-  static constexpr std::array<DTypeInfo, 7> kInEnumOrder{{
+  static constexpr std::array<DTypeInfo, 8> kInEnumOrder{{
       {DType::kF32, "float32", "float", "f4", 1, 4},
       {DType::kU8, "uint8", "uint8_t", "u1", 2, 1},
       {DType::kS8, "int8", "int8_t", "i1", 3, 1},
@@ -17,6 +17,7 @@ std::span<const DTypeInfo> all_dtypes() {
       {DType::kS64, "int64", "int64_t", "i8", 7, 8},
       {DType::kBool, "bool", "bool", "b1", 9, 1},
       {DType::kF16, "float16", "Half", "f2", 10, 2},
+      {DType::kU16, "uint16", "uint16_t", "u2", 4, 2},
   }};
   return kInEnumOrder;
 }
@@ -31,7 +32,7 @@ DType dtype_from_onnx(int64_t code) {
                                                      "",
                                                      "",
                                                      "",
-                                                     "uint16",
+                                                     "",
                                                      "int16",
                                                      "",
                                                      "",

@@ -13,8 +13,9 @@ namespace quantc::inline ir {
 
 using kernels::Half;
 
-/// kF16 is only the type of a model's input or output, with a Cast beside it.
-enum class DType { kF32, kU8, kS8, kS32, kS64, kBool, kF16 };
+/// kF16 is only the type of a model's input or output, with a Cast beside it. kU16 holds only
+/// quantized values.
+enum class DType { kF32, kU8, kS8, kS32, kS64, kBool, kF16, kU16 };
 
 struct DTypeInfo {
   DType dtype;
@@ -35,13 +36,17 @@ DType dtype_from_onnx(int64_t code);
 DType computed_dtype(int64_t onnx_code);
 
 inline bool is_8bit(DType dtype) { return dtype == DType::kU8 || dtype == DType::kS8; }
+inline bool is_wide(DType dtype) { return dtype == DType::kU16; }
+/// Whether an activation may be quantized to it.
+inline bool holds_codes(DType dtype) { return is_8bit(dtype) || is_wide(dtype); }
 
 struct IntegerRange {
   int low;
   int high;
 };
 
-inline IntegerRange range_of_8bit(DType dtype) {
+inline IntegerRange quantized_range(DType dtype) {
+  if (is_wide(dtype)) return {0, UINT16_MAX};
   return dtype == DType::kU8 ? IntegerRange{0, 255} : IntegerRange{-128, 127};
 }
 
@@ -53,6 +58,7 @@ constexpr DType dtype_of() {
   if constexpr (std::is_same_v<T, int32_t>) return DType::kS32;
   if constexpr (std::is_same_v<T, int64_t>) return DType::kS64;
   if constexpr (std::is_same_v<T, Half>) return DType::kF16;
+  if constexpr (std::is_same_v<T, uint16_t>) return DType::kU16;
   return DType::kBool;
 }
 
@@ -65,6 +71,7 @@ auto with_dtype(DType dtype, Body&& body) {
   if (dtype == DType::kS32) return body(int32_t{});
   if (dtype == DType::kS64) return body(int64_t{});
   if (dtype == DType::kF16) return body(Half{});
+  if (dtype == DType::kU16) return body(uint16_t{});
   return body(bool{});
 }
 

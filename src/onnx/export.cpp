@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "onnx/sixteen_bits.h"
 #include "onnx/tensor_proto.h"
 #include "ops/builder.h"
 #include "ops/operator.h"
@@ -11,8 +12,6 @@
 
 namespace quantc::onnx_io {
 namespace {
-
-constexpr int kIrVersion = 8;  // the one that goes with kGraphOpset
 
 [[noreturn]] void fail_too_large() {
   fail_input(
@@ -168,21 +167,25 @@ void check_file_size(const Graph& graph) {
 std::string export_onnx(const Graph& graph) {
   check_file_size(graph);
   onnx::ModelProto model;
-  model.set_ir_version(kIrVersion);
+  const bool has_16_bits = has_16_bit_values(graph);
+  const int opset = has_16_bits ? kWideOpset : kGraphOpset;
+  model.set_ir_version(has_16_bits ? 10 : 8);  // those that go with them
   model.set_producer_name("quantc");
   model.set_producer_version(std::string(version()));
-  model.add_opset_import()->set_version(kGraphOpset);
+  model.add_opset_import()->set_version(opset);
   for (const auto& [key, value] : graph.metadata) {
     auto& entry = *model.add_metadata_props();
     entry.set_key(key);
     entry.set_value(value);
   }
-  write_graph(in_graph_opset(graph), *model.mutable_graph());
+  Graph written = in_graph_opset(graph);
+  if (has_16_bits) raise_to_wide_opset(written);
+  write_graph(written, *model.mutable_graph());
   if (model.ByteSizeLong() > INT32_MAX) fail_too_large();
   try {
     // An older onnx library would refuse the file for its version alone.
-    if (onnx::IR_VERSION >= kIrVersion &&
-        onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second >= kGraphOpset)
+    if (onnx::IR_VERSION >= model.ir_version() &&
+        onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second >= opset)
       onnx::checker::check_model(model);
   } catch (const std::exception& error) {
     fail_internal("the ONNX checker refuses our file: {}", error.what());

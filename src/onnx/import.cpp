@@ -8,6 +8,7 @@
 #include "onnx/node_order.h"
 #include "onnx/node_support.h"
 #include "onnx/other_formats.h"
+#include "onnx/sixteen_bits.h"
 #include "onnx/tensor_proto.h"
 #include "ops/builder.h"
 #include "ops/fold.h"
@@ -296,6 +297,7 @@ class Importer {
     }
     Node& node = graph_.add_node(std::string(op.name), proto.name(), inputs, outputs,
                                  read_attributes(proto));
+    check_16_bit_operands(node);
     if (op.upgrade != nullptr) op.upgrade(graph_, node, opset_);
     return node;
   }
@@ -377,6 +379,7 @@ ImportedModel import_onnx(std::string bytes, const fs::path& path, const Strings
     onnx::ModelProto model = parse_model(std::exchange(bytes, {}));
     check_node_count(model);
     inline_functions(model);
+    make_16_bits_unsigned(*model.mutable_graph());
     const bool is_cut = cut_at(outputs, *model.mutable_graph(), path);
     ImportedModel imported = Importer(model, path.parent_path(), fingerprint, is_cut).run();
     imported.is_cut = is_cut;

@@ -14,13 +14,14 @@
 
 namespace quantc::inline ops {
 
-/// Conv over 8-bit data and weights, with Conv's window attributes.
+/// Conv over quantized data and 8-bit weights, with Conv's window attributes.
 inline constexpr std::string_view kIntConv = "quantc.IntConv";
 /// ConvTranspose's attributes, but its weights are filters first, like a Conv's.
 inline constexpr std::string_view kIntConvTranspose = "quantc.IntConvTranspose";
 /// [..., depth] data by [channels, depth] weights.
 inline constexpr std::string_view kIntDense = "quantc.IntDense";
-/// Two stacks of quantized matrices, with `input_zero_points` and a `multiplier`.
+/// Two stacks of quantized matrices, with `input_zero_points` and a `multiplier`. The second has 8
+/// bits.
 inline constexpr std::string_view kIntMatMul = "quantc.IntMatMul";
 /// These two broadcast, and have `input_zero_points` and `multipliers`: two for a sum, one for a
 /// product.
@@ -28,7 +29,7 @@ inline constexpr std::string_view kIntAdd = "quantc.IntAdd";
 inline constexpr std::string_view kIntMul = "quantc.IntMul";
 /// Quantized values, then a multiplier and an addend for each entry of `axis`.
 inline constexpr std::string_view kIntAffine = "quantc.IntAffine";
-/// Quantized values, then the result for each of the 256, from the least.
+/// Quantized values, then the result for each that there can be, from the least.
 inline constexpr std::string_view kIntTable = "quantc.IntTable";
 /// AveragePool's attributes, or none for a global pool; `input_scale` and `output_scale`.
 inline constexpr std::string_view kIntAveragePool = "quantc.IntAveragePool";
@@ -51,7 +52,7 @@ inline bool is_integer_operator(std::string_view op) {
   return op.starts_with("quantc.Int") || op == kQuantize || op == kPixelTable;
 }
 
-// Up to these, the sums fit 32 bits.
+// Up to these, the sums fit 32 bits. Those of 16-bit values are taken for each byte apart.
 inline constexpr int64_t kMostProducts = INT32_MAX / (255 * 255);
 inline constexpr int64_t kMostPooled = INT32_MAX / 255;
 inline constexpr int64_t kLongestSoftmax = 1 << 17;  ///< On the narrowest vectors.
@@ -61,7 +62,7 @@ inline constexpr int64_t kLongestSoftmax = 1 << 17;  ///< On the narrowest vecto
 struct OutputFormat {
   DType dtype = DType::kF32;
   int zero_point = 0;
-  float low = -INFINITY;  ///< For 8-bit types, whole numbers of steps from the zero point.
+  float low = -INFINITY;  ///< For quantized types, whole numbers of steps from the zero point.
   float high = INFINITY;
   ActivationFunction activation = {};
   float inverse_scale =
@@ -85,7 +86,7 @@ struct IntLayer {
   Value* multipliers = nullptr;         ///< float32
   Value* weight_zero_points = nullptr;  ///< int32; absent if all are 0
   Value* float_bias = nullptr;          ///< float32, in output steps; optional
-  Value* residual = nullptr;            ///< 8-bit, shaped as the output; optional
+  Value* residual = nullptr;            ///< Quantized, shaped as the output; optional
   /// The scale and zero point of uint8 data that is quantized at run time; optional. The scale then
   /// joins the multipliers, and the int32 bias is 0.
   Value* dynamic_scale = nullptr;

@@ -50,7 +50,7 @@ Dim open_element(const Node& node, const Dims& operands) {
   if (node.op == "Where") return select(a, operands[1], b);
   if (node.op == "Cast") return from == to ? a : cast_element(a, from, to);
   if (from == DType::kF32) return float_element(node.op, a, b);
-  return is_8bit(from) ? Dim::any_number() : integer_element(node, a, b);
+  return holds_codes(from) ? Dim::any_number() : integer_element(node, a, b);
 }
 
 }  // namespace quantc::inline ops

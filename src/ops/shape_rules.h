@@ -68,12 +68,22 @@ auto with_numeric_type(DType dtype, Body&& body) {
   return body(uint8_t{});
 }
 
+/// Calls `body` with a zero of float, or of the type of quantized values that `dtype` is.
+template <class Body>
+auto with_float_or_codes(DType dtype, Body&& body) {
+  if (dtype == DType::kU8) return body(uint8_t{});
+  if (dtype == DType::kS8) return body(int8_t{});
+  if (dtype == DType::kU16) return body(uint16_t{});
+  return body(float{});
+}
+
 /// Calls `body` with a zero of a type that has the size of `dtype`, for kernels that only copy.
 template <class Body>
 auto with_storage_type(DType dtype, Body&& body) {
   if (info(dtype).size == 1) return body(uint8_t{});
   if (dtype == DType::kF32) return body(float{});
   if (dtype == DType::kS32) return body(int32_t{});
+  if (dtype == DType::kU16) return body(uint16_t{});
   if (dtype == DType::kF16) fail_internal("a float16 tensor away from the model's ports");
   return body(int64_t{});
 }

@@ -47,7 +47,7 @@ void write_out_sizes(Graph& graph) {
   for (Node* node : graph.node_list()) {
     Value* result = node->output();
     const Trace& trace = result->trace;
-    if (!trace.sample || node->outputs().size() != 1 || is_8bit(result->dtype()) ||
+    if (!trace.sample || node->outputs().size() != 1 || holds_codes(result->dtype()) ||
         result->dtype() == DType::kF16 || !std::ranges::all_of(trace.elements, &Dim::has_formula))
       continue;
     turn_into(*node, std::string(kSizes), {},

@@ -8,7 +8,7 @@ std::optional<Quantization> qparams_with_one_zero_point(const Node& node) {
   const DType dtype = (node.op == "QuantizeLinear" ? node.output() : node.input(0))->dtype();
   const Tensor* scale = node.input(1)->constant();
   const Value* zero_point = node.input(2);
-  if (!is_8bit(dtype) || scale == nullptr || scale->count() == 0 ||
+  if (!holds_codes(dtype) || scale == nullptr || scale->count() == 0 ||
       (zero_point != nullptr && zero_point->constant() == nullptr))
     return std::nullopt;
   const std::vector<int> zeros =

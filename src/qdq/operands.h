@@ -16,7 +16,8 @@ struct Quantization {
   bool operator==(const Quantization&) const = default;
 };
 
-/// Those of a Q or DQ node, if they are 8-bit, constant and the same for the whole tensor.
+/// Those of a Q or DQ node, if they are 8-bit or 16-bit, constant and the same for the whole
+/// tensor.
 std::optional<Quantization> per_tensor_qparams(const Node& node);
 
 /// The same for one whose scales may differ along an axis, while its zero points do not. It gives
@@ -28,7 +29,7 @@ struct QuantizedValue {
   Quantization qparams;
 };
 
-/// The 8-bit tensor that `value` is dequantized from, if any.
+/// The quantized tensor that `value` is dequantized from, if any.
 std::optional<QuantizedValue> quantized_behind(const Value* value);
 
 /// A MatMulInteger or ConvInteger.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,8 @@ struct FittedLayer {
   std::vector<int8_t> nudges;      ///< See quantize_weights(); may be empty.
   std::vector<float> bias_shifts;  ///< For each filter; may be empty.
   int int16_run = 0;               ///< See WeightLimits.
+  /// For each filter, the mean square of the error that its rounding leaves. It is not stored.
+  std::vector<float> errors = {};
 };
 using FittedLayers = std::map<std::string, FittedLayer>;
 
@@ -50,6 +53,7 @@ struct Recipe {
   Rescaling rescaling = {};
   FittedLayers layers = {};
   std::map<std::string, std::string> kept_float = {};  ///< A node's result -> why.
+  std::set<std::string> wide = {};  ///< These have 16 bits, as do all that share a scale with them.
 };
 
 /// The feeds on which a quantized model is compared with the float one.

@@ -23,6 +23,7 @@ enum class Step {
   kEqualization,
   kSmoothing,
   kRangeSearch,
+  kWidening,
   kNonSaturating,
   kMixedPrecision,
   kBiasCorrection,
@@ -63,13 +64,25 @@ struct Scheme {
   double least_sqnr_db = 10;
   /// These are kept as they are. By the layer's result.
   std::map<std::string, StoredWeights> stored_weights = {};
+  /// Every activation that can have 16 bits does. `activations` is then the type of the others.
+  bool is_all_wide = false;
+  /// In percent: the time that `auto` may add with 16-bit or float layers, on the target so named.
+  double time_budget = 10;
+  std::string priced_for = "x86-avx2";
 
   bool needs_data() const { return !dynamic && method != kGlobalScaleMethod; }
   bool allows(Step step) const;
   bool fuses_activations() const {
     return runtime.fuses_activations && allows(Step::kFusedActivations);
   }
-  std::string_view activations_word() const { return activations == DType::kU8 ? "u8" : "s8"; }
+  /// Whether single tensors may get 16 bits.
+  bool may_widen() const {
+    return method == kAutoMethod && runtime.is_quantc && activations == DType::kU8 &&
+           !is_all_wide && time_budget > 0 && allows(Step::kWidening);
+  }
+  std::string_view activations_word() const {
+    return is_all_wide ? "u16" : activations == DType::kU8 ? "u8" : "s8";
+  }
   std::string to_json() const;
 };
 
@@ -84,7 +97,8 @@ struct ValueRange {
 };
 
 /// For activations in `range`. Zero is always exact, and the scale is a normal number.
-qdq::Quantization activation_quantization(ValueRange range, const Scheme& scheme);
+qdq::Quantization activation_quantization(ValueRange range, const Scheme& scheme,
+                                          bool is_wide = false);
 
 /// The least power of two that is at least `value`.
 float power_of_two_above(float value);

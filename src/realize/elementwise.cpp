@@ -42,7 +42,7 @@ Refusal realize_affine(Graph& graph, Node& node, const Value* operand, size_t ax
     for (int64_t i = 0; i < value->shape()[axis]; ++i, ++channel) {
       affine.factors[channel] *= qparams.scale;
       affine.addends[channel] -=
-          affine.factors[channel] * (qparams.zero_point - range_of_8bit(qparams.dtype).low);
+          affine.factors[channel] * (qparams.zero_point - quantized_range(qparams.dtype).low);
     }
   }
   const auto multipliers = ending.in_steps(affine.factors);

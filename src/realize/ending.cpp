@@ -44,7 +44,7 @@ ClampBounds in_sequence(ClampBounds first, ClampBounds second) {
 }
 
 OutputFormat quantized_format(const qdq::Quantization& qparams, ClampBounds bounds) {
-  const IntegerRange quantized = range_of_8bit(qparams.dtype);
+  const IntegerRange quantized = quantized_range(qparams.dtype);
   const auto steps = [&](float bound) {
     return std::clamp(std::rint(bound / qparams.scale),
                       static_cast<float>(quantized.low - qparams.zero_point),

@@ -10,21 +10,26 @@
 namespace quantc::realize {
 namespace {
 
-/// The filters whose sum + bias does not fit int32 for every input there can be.
+/// The filters whose sum + bias does not fit int32 for every input there can be. 16-bit data gives
+/// two such sums, one for each byte.
 std::vector<size_t> overflowing_filters(const IntLayer& layer) {
-  const IntegerRange quantized = range_of_8bit(layer.data->dtype());
-  const int64_t above = quantized.high - layer.input_zero_point;
-  const int64_t below =
-      (layer.dynamic_zero_point != nullptr ? quantized.high : layer.input_zero_point) -
-      quantized.low;
+  const IntegerRange quantized = quantized_range(layer.data->dtype());
+  const bool is_split = is_wide(layer.data->dtype());
+  const int64_t above = is_split ? UINT8_MAX : quantized.high - layer.input_zero_point;
+  const int64_t below = is_split || layer.dynamic_zero_point != nullptr
+                            ? UINT8_MAX
+                            : layer.input_zero_point - quantized.low;
   const std::vector<int16_t> weights = layer.centred_weights();
   const auto bias = layer.bias->constant()->values<int32_t>();
   const auto depth = static_cast<size_t>(layer.depth());
   std::vector<size_t> filters;
   for (size_t filter = 0; filter < bias.size(); ++filter) {
     const FilterSums sums = FilterSums::of(std::span(weights).subspan(filter * depth, depth));
-    if (bias[filter] + above * sums.positive + below * sums.negative > INT32_MAX ||
-        bias[filter] - below * sums.positive - above * sums.negative < INT32_MIN)
+    const int64_t reach = std::abs(int64_t{bias[filter]}) / 256 + UINT8_MAX;
+    if ((is_split ? reach : bias[filter]) + above * sums.positive + below * sums.negative >
+            INT32_MAX ||
+        (is_split ? -reach : bias[filter]) - below * sums.positive - above * sums.negative <
+            INT32_MIN)
       filters.push_back(filter);
   }
   return filters;

@@ -6,6 +6,7 @@ Refusal realize_product(Graph& graph, Node& node) {
   const auto a = qdq::quantized_behind(node.input(0));
   const auto b = qdq::quantized_behind(node.input(1));
   if (!a || !b) return "its factors are not both quantized with one scale";
+  if (is_wide(b->qparams.dtype)) return "its second factor has 16 bits";
   if (a->value->rank() < 2 || b->value->rank() < 2) return "one of its factors is a vector";
   if (a->value->shape().back() > kMostProducts) return kSumsOverflow;
   const Ending ending = follow_to_end(node, qdq::Epilogue::of_product());

@@ -81,6 +81,7 @@ Coverage measure(const Graph& graph, const Refusals& refusals) {
     const int64_t macs = graph.open.usual(open_multiply_adds(node));
     coverage.macs += macs;
     if (is_in_int8(node)) coverage.int8_macs += macs;
+    if (is_in_int8(node) && is_wide(node.input(0)->dtype())) coverage.wide_macs += macs;
     if (!computes_in_float(node)) continue;
     std::string reason = refusals.at(node.output()->id());
     if (tail.contains(&node) && coverage.int8_macs > 0) reason = "it comes after the last layer";

@@ -16,9 +16,10 @@ struct Tabulated {
 };
 
 Tensor every_value(DType dtype) {
-  Ints quantized(256);
-  std::iota(quantized.begin(), quantized.end(), range_of_8bit(dtype).low);
-  return Tensor::from_integers({dtype, {256}}, quantized);
+  const auto [low, high] = quantized_range(dtype);
+  Ints quantized(high - low + 1);
+  std::iota(quantized.begin(), quantized.end(), low);
+  return Tensor::from_integers({dtype, {std::ssize(quantized)}}, quantized);
 }
 
 class TableFinder {
@@ -26,7 +27,7 @@ class TableFinder {
   explicit TableFinder(Graph& graph) : graph_(graph) {}
 
   void visit(Node& node) {
-    if (node.inputs().empty() || !qdq::suits_a_table(node)) return;
+    if (node.inputs().empty() || !qdq::suits_a_table(node) || is_better_computed(node)) return;
     const auto result = tabulate(node);
     if (!result) return;
     Value* value = node.output();
@@ -43,13 +44,21 @@ class TableFinder {
   }
 
  private:
+  /// A table for 16 bits is larger than the first cache.
+  static bool is_better_computed(const Node& node) {
+    const auto input = qdq::quantized_behind(node.input(0));
+    return activation_of(node) && input && is_wide(input->qparams.dtype) &&
+           node.input(0)->only_user() != nullptr && node.output()->only_user() != nullptr &&
+           node.output()->only_user()->op == "QuantizeLinear";
+  }
+
   static const std::string& name_of_work(const Node& quantize) {
     return quantize.input(0)->producer()->name;
   }
 
   std::optional<Tabulated> tabulate(const Node& node) {
     Value* first = node.input(0);
-    if (node.op == "DequantizeLinear" && is_8bit(first->dtype()) && !qdq::is_stored(first))
+    if (node.op == "DequantizeLinear" && holds_codes(first->dtype()) && !qdq::is_stored(first))
       known_.try_emplace(first, Tabulated{first, every_value(first->dtype())});
     Value* quantized = nullptr;
     std::vector<std::optional<Tensor>> operands;

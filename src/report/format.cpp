@@ -45,6 +45,9 @@ void add_coverage(Table& table, const Coverage& coverage, size_t most_nodes) {
       {"int8", fmt::format("{:.1f}% of {:.1f} million multiply-adds{}",
                            coverage.int8_macs_percent(), static_cast<double>(coverage.macs) / 1e6,
                            coverage.exact() ? "; no float layer" : "")});
+  if (coverage.wide_macs > 0)
+    table.add({"16 bits", fmt::format("{:.1f}% of them read 16-bit activations",
+                                      coverage.wide_macs_percent())});
   if (coverage.int8_macs == 0) return;
   const auto& nodes = coverage.float_nodes;
   for (size_t i = 0; i < std::min(nodes.size(), most_nodes); ++i)
@@ -78,6 +81,7 @@ Json json_of(const Coverage& coverage) {
     nodes.push_back({{"name", node.name}, {"op", node.op}, {"reason", node.reason}});
   return {{"macs", coverage.macs},
           {"int8_macs_percent", coverage.int8_macs_percent()},
+          {"wide_macs_percent", coverage.wide_macs_percent()},
           {"exact", coverage.exact()},
           {"float_nodes", nodes}};
 }

@@ -102,7 +102,10 @@ Html summary_section(const Report& report) {
     add("Cosine", fmt::format("{:.4f}", *measured.cosine),
         fmt::format("least: {:.4f}", measured.cosine_min.value()));
   if (measured.sqnr_db)
-    add("Signal to noise", fmt::format("{:.1f} dB", *measured.sqnr_db), "of the worst output");
+    add("Signal to noise",
+        fmt::format("{:.1f} dB",
+                    std::ranges::min(measured.outputs, {}, &OutputError::sqnr_db).sqnr_db),
+        "of the worst output or slice");
   add("Size", size_text(result.output_bytes), "float: " + size_text(result.model_bytes));
   add("In int8", fmt::format("{:.1f}%", result.coverage.int8_macs_percent()),
       "of the multiply-adds");

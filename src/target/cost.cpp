@@ -136,6 +136,13 @@ double int8_cycles(const LayerShape& layer, const Target& target) {
          kCyclesPerVector * moved_elements(layer) / target.tile().lanes;
 }
 
+double widening_cycles(const LayerShape& layer, const Target& target) {
+  /// For a vector of the first pass's sums to go to memory, and to be joined with the second's.
+  constexpr double kCyclesPerVector = 3;
+  return int8_cycles(layer, target) +
+         kCyclesPerVector * moved_elements(layer) / target.tile().lanes;
+}
+
 double float_cycles(const LayerShape& layer, const Target& target) {
   // Fitted to MobileNetV2's layers on AVX2.
   constexpr double kConverting = 2.3;  // each element

@@ -14,6 +14,8 @@ Candidates processor_candidates(const LayerShape& layer, const Target& target);
 
 /// With the best kernel that takes any weights, and with its epilogue.
 double int8_cycles(const LayerShape& layer, const Target& target);
+/// What 16-bit data adds to that: its bytes are split, and multiplied in two passes.
+double widening_cycles(const LayerShape& layer, const Target& target);
 /// Between integer layers, so with its data and result converted and laid out anew.
 double float_cycles(const LayerShape& layer, const Target& target);
 

@@ -1,6 +1,7 @@
 #include "tasks/task.h"
 
 #include "data/class_names.h"
+#include "execute/joined_parts.h"
 #include "ops/operator.h"
 #include "ops/trace.h"
 #include "support/choice.h"
@@ -134,6 +135,7 @@ Ports Ports::of(const Graph& graph) {
         dims_of(graph.outputs()[i].value), ports.outputs[i].type.shape.begin(),
         [&](const Dim& dim) { return std::max(dim.at(sizes).extent(), kUnknown); });
   }
+  for (const Port& port : graph.outputs()) ports.parts.push_back(execute::joined_parts(port.value));
   const Node* last = graph.outputs()[0].value->producer();
   while (last != nullptr &&
          (operator_of(*last).is_view || last->op == "Cast" || last->op.ends_with("uantizeLinear")))

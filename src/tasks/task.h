@@ -3,6 +3,7 @@
 #include <map>
 
 #include "data/preprocess/preprocess.h"
+#include "execute/sliced_noise.h"
 #include "ir/signature.h"
 
 namespace quantc::tasks {
@@ -51,7 +52,8 @@ struct Ports {
   Signature inputs;   ///< At some size that has no open axis,
   Signature outputs;  ///< and these at the same.
   std::map<std::string, std::string> metadata = {};
-  std::optional<bool> ends_in_sigmoid = {};  ///< Not known of a library.
+  std::optional<bool> ends_in_sigmoid = {};             ///< Not known of a library.
+  std::vector<std::vector<execute::Slice>> parts = {};  ///< Of each output; nor are these.
 
   static Ports of(const Graph& graph);
   static Ports of(const Tensors& inputs, const Tensors& outputs);

@@ -25,6 +25,7 @@ TEST_P(WrittenFiles, AreValidAndAgreeWithTheFloatModelInTheirRuntime) {
     QuantizationOptions options;
     options.for_runtime = GetParam();
     options.calib_method = seed % 2 == 0 ? "auto" : "minmax";
+    if (GetParam() == "quantc" && seed % 3 == 0) options.activations = "u16";
     put(fmt::format("{}.onnx", seed), onnx_io::export_onnx(quantized(graph, options, 8)));
     put(fmt::format("{}.input.npy", seed), data::to_npy(random_inputs(graph)[0]));
   }

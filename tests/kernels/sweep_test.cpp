@@ -48,6 +48,20 @@ TEST_P(LongKernelSweep, EqualsTheReferenceUnderClang) {
 
 INSTANTIATE_TEST_SUITE_P(Slow, LongKernelSweep, ::testing::ValuesIn(swept_targets()), as_test_name);
 
+TEST(WideKernelSweep, EqualsTheReference) {
+  expect_native_equals_reference(wide_sweep(1, 40), target::find_target("host"));
+}
+
+TEST(WideKernelSweep, EqualsTheReferenceOnAGpu) {
+  expect_native_equals_reference(wide_sweep(2, 20), emulated_cuda(80));
+}
+
+TEST_P(LongKernelSweep, EqualsTheReferenceWith16Bits) {
+  const target::Target target = target_named(GetParam());
+  if (!can_check(target)) GTEST_SKIP() << "this processor cannot run it; its emulator stands in";
+  expect_native_equals_reference(wide_sweep(3, 100), target);
+}
+
 using TunedKernelSweep = ::testing::TestWithParam<std::string>;
 TEST_P(TunedKernelSweep, EveryCandidateEqualsTheReference) {
   const target::Target target = target_named(GetParam());
@@ -98,8 +112,8 @@ TEST(KernelSweepCases, OverwriteTheResidualInEachKindOfLayer) {
 TEST(KernelSweepCases, ReachTheMatrixUnit) {
   const target::Target& target = target::find_target("x86-amx");
   const std::string source = layers_source(kernel_sweep(1, kQuickCases), target);
-  for (const char* rest : {"uint8_t.*, 2>>", "uint8_t.*, 4>>", "float", ".*>, true, ",
-                           ".*Rescale<Isa>>", ".*Gate<Isa>>"}) {
+  for (const char* rest : {"uint8_t.*, 2>>", "uint8_t.*, 4>>", "float", ".*>, uint8_t, ",
+                           ".*Rescale<Isa>>", ".*Gate<Isa, uint8_t>>"}) {
     const std::regex call(std::string("matrix_conv<Amx, Epilogue<Output<Isa, ") + rest);
     EXPECT_TRUE(std::regex_search(source, call)) << rest;
   }
@@ -108,40 +122,41 @@ TEST(KernelSweepCases, ReachTheMatrixUnit) {
 TEST(KernelSweepCases, ReachEveryKernelFamily) {
   const target::Target& target = target::find_target("x86-avx2");
   const std::string source = layers_source(kernel_sweep(1, kQuickCases), target);
-  for (const char* kernel : {"<conv<Avx2, Epilogue<Output<Isa, uint8_t, Activation::kNone>, true",
-                             "<conv<Avx2Pairs, Epilogue<Output<Isa, float",
-                             "<conv<Avx2Fours, Epilogue<Output<Isa, float",
-                             "Rescale<Isa>>",
-                             "Gate<Isa>>",
-                             "<depthwise<Avx2, Epilogue<Output<Isa, uint8_t, Activation::kSwish>",
-                             "<int_matmul<",
-                             "<attention<Output<Isa, float",
-                             "<attention<Output<Isa, uint8_t",
-                             "Activation::kNone>, false, true,",
-                             "Activation::kHardSwish>, false, true,",
-                             "<quantize_image<",
-                             "<quantize_normalized<",
-                             "<quantize_floats<Isa, true>",
-                             "<int_softmax<",
-                             "<int_layer_norm<",
-                             "<look_up<",
-                             "<affine<",
-                             "<combine<",
-                             "<resize_nearest<",
-                             "<int_resize<",
-                             "<dynamic_terms>",
-                             "Winograd<2>, 2>",
-                             "Winograd<4>, 2>",
-                             "<depthwise<",
-                             "<int_max_pool<",
-                             "<int_average_pool<Output<Isa, float",
-                             "<int_average_pool<Output<Isa, uint8_t",
-                             "<quantize_floats<",
-                             "<convert<uint32_t>",
-                             "<convert<uint8_t>",
-                             "<float_conv>",
-                             "<float_depthwise>",
-                             "<float_matmul>"}) {
+  for (const char* kernel :
+       {"<conv<Avx2, Epilogue<Output<Isa, uint8_t, Activation::kNone>, uint8_t",
+        "<conv<Avx2Pairs, Epilogue<Output<Isa, float",
+        "<conv<Avx2Fours, Epilogue<Output<Isa, float",
+        "Rescale<Isa>>",
+        "Gate<Isa, uint8_t>>",
+        "<depthwise<Avx2, Epilogue<Output<Isa, uint8_t, Activation::kSwish>",
+        "<int_matmul<",
+        "<attention<Output<Isa, float",
+        "<attention<Output<Isa, uint8_t",
+        "Activation::kNone>, void, true,",
+        "Activation::kHardSwish>, void, true,",
+        "<quantize_image<",
+        "<quantize_normalized<",
+        "<quantize_floats<Isa, uint8_t, true>",
+        "<int_softmax<",
+        "<int_layer_norm<",
+        "<look_up<",
+        "<affine<",
+        "<combine<",
+        "<resize_nearest<",
+        "<int_resize<",
+        "<dynamic_terms>",
+        "Winograd<2>, 2>",
+        "Winograd<4>, 2>",
+        "<depthwise<",
+        "<int_max_pool<",
+        "<int_average_pool<Output<Isa, float",
+        "<int_average_pool<Output<Isa, uint8_t",
+        "<quantize_floats<",
+        "<convert<uint32_t>",
+        "<convert<uint8_t>",
+        "<float_conv>",
+        "<float_depthwise>",
+        "<float_matmul>"}) {
     EXPECT_NE(source.find(kernel), std::string::npos) << kernel;
   }
 }

@@ -74,11 +74,13 @@ TEST(QOperator, FusedDynamicFormsAreSpelledOut) {
               ElementsAre(117.5F));
 }
 
-TEST(QOperator, ContribConversionsHaveEightBitsOnly) {
+TEST(QOperator, ContribConversionsAreTheStandardOnes) {
   EXPECT_THAT(qoperator_result({4}, "com.microsoft.DequantizeLinear(x, half, z)"),
               ElementsAre(1, 2, 3, 4));
-  expect_error(ErrorKind::kInput, {"'wide'", "int16"},
-               [] { qoperator_graph("4", "com.microsoft.QuantizeLinear(half, half, wide)"); });
+  EXPECT_THAT(qoperator_result({4}, R"(com.microsoft.DequantizeLinear(q, fine, wide)
+      q = com.microsoft.QuantizeLinear(minus, fine, wide)
+      minus = Neg(scales))"),
+              ElementsAre(-1, -2));
 }
 
 }  // namespace

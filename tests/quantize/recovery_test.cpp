@@ -13,8 +13,9 @@
 namespace quantc::testing {
 namespace {
 
-const Ops kEveryStep{"rounding",     "pixel-grid",   "equalization",    "smoothing",
-                     "range-search", "safe-weights", "mixed-precision", "bias-correction"};
+const Ops kEveryStep{"rounding",     "pixel-grid",      "equalization",
+                     "smoothing",    "range-search",    "widening",
+                     "safe-weights", "mixed-precision", "bias-correction"};
 
 /// With every step skipped but `steps`.
 QuantizationOptions recovering(const Ops& steps) {
@@ -134,6 +135,26 @@ TEST(Recovery, EqualizationReachesIntoDepthwiseLayersPastAnyActivation) {
     EXPECT_EQ(float_ops(through_a_file(quantized(graph, recovering(kEveryStep), 32))), Ops())
         << activation;
   }
+}
+
+TEST(Recovery, ForOnnxRuntimeATwinConvolutionCarriesChannelScalesPastAHardSwish) {
+  UnevenNet net;
+  Value* x = net.add("HardSwish", {net.spread_out(net.conv(net.input({1, 8, 8, 16}), 16, 1), 200)});
+  const Graph graph = net.finish({net.level(x, 200)});
+  const std::vector<Tensors> feeds = smooth_feeds(graph, 48);
+  const auto for_onnxruntime = [&](const Ops& steps) {
+    QuantizationOptions options = recovering(steps);
+    options.for_runtime = "onnxruntime";
+    return quantized_on(graph, {feeds.begin(), feeds.begin() + 40}, options);
+  };
+  const Graph plain = for_onnxruntime({});
+  const Graph equalized = for_onnxruntime({"equalization", "bias-correction"});
+  EXPECT_EQ(std::ranges::count(ops_of(plain), "Conv"), 2);
+  EXPECT_EQ(std::ranges::count(ops_of(equalized), "Conv"), 3);
+  for (const Graph* qdq : {&plain, &equalized})
+    EXPECT_EQ(std::ranges::count(ops_of(*qdq), "HardSwish"), 0);
+  const auto unseen = std::span(feeds).subspan(40);
+  EXPECT_GT(unseen_db(equalized, graph, unseen), unseen_db(plain, graph, unseen) + 12);
 }
 
 TEST(Recovery, EqualizationCrossesResidualsAndGates) {

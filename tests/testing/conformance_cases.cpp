@@ -60,7 +60,8 @@ fs::path ConformanceCase::data_file(const char* kind, int index) const {
 }
 
 void ConformanceCase::survey_type(int code) {
-  if (std::ranges::count(all_dtypes(), code, &DTypeInfo::onnx_code) == 0)
+  if (code == onnx::TensorProto::UINT16 ||
+      std::ranges::count(all_dtypes(), code, &DTypeInfo::onnx_code) == 0)
     unlisted_.emplace_back(code == 0 ? "tensor" : "element type");
 }
 

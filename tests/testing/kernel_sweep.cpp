@@ -79,6 +79,25 @@ class LayerSweep : public SweepNet {
     add_pool({1, 530, 17, 18});  // past what 16 bits can sum, and in several tasks
   }
 
+  /// Sums far past 32 bits, in each family of kernels.
+  void add_wide_extremes() {
+    for (const int fill : {127, -128}) {
+      for (int turn = 0; turn < 2; ++turn) {
+        add_layer({{1, 2000, 2, 3}, {18, 2000, 1, 1}, {}, fill});
+        add_layer({{1, 64, 12, 12}, {32, 64, 3, 3}, {{"pads", Ints(4, 1)}}, fill});
+      }
+    }
+    add_layer({{1, 64, 9, 7},
+               {64, 1, 3, 3},
+               {{"group", 64}, {"pads", Ints(4, 1)}},
+               {},
+               false,
+               true,
+               true});
+    add_layer({{2, 16, 19, 21}, {128, 16, 1, 1}, {}, {}, false, true, true});
+    add_pool({1, 3, 190, 190});
+  }
+
   /// The portable kernels, and the ways between their layout and the integer kernels'.
   void add_float_layers() {
     const qdq::Quantization quantized{DType::kS8, 0.02F, 3};
@@ -195,8 +214,8 @@ class LayerSweep : public SweepNet {
     const int64_t filters = c.weights[is_conv ? 0 : 1];
     const qdq::Quantization input_qparams = qparams(real(0.004F, 0.01F));
     const qdq::Quantization weight_qparams =
-        c.weight_zero_point ? qparams(0.01F) : qdq::Quantization{DType::kS8, 0x1p-7F, 0};
-    const IntegerRange range = range_of_8bit(weight_qparams.dtype);
+        c.weight_zero_point ? narrow_qparams(0.01F) : qdq::Quantization{DType::kS8, 0x1p-7F, 0};
+    const IntegerRange range = quantized_range(weight_qparams.dtype);
     Ints quantized(element_count(c.weights));
     const int bound = c.weight_zero_point ? 255 : c.largest;
     for (int64_t& q : quantized)
@@ -238,14 +257,14 @@ class LayerSweep : public SweepNet {
   }
 };
 
-/// Every 8-bit input at one end of its range, and floats that are hard to quantize.
+/// Every quantized input at one end of its range, and floats that are hard to quantize.
 Tensors extreme_inputs(const Graph& graph, bool high) {
   Tensors inputs = random_inputs(graph, high ? 1 : 2);
   for (size_t i = 0; i < inputs.size(); ++i) {
     Tensor& input = inputs[i];
     const Node* reader = graph.inputs()[i].value->only_user();
-    if (is_8bit(input.dtype())) {
-      const IntegerRange range = range_of_8bit(input.dtype());
+    if (holds_codes(input.dtype())) {
+      const IntegerRange range = quantized_range(input.dtype());
       input =
           Tensor::from_integers(input.type(), Ints(input.count(), high ? range.high : range.low));
     } else if (reader != nullptr && reader->op == "quantc.Quantize") {
@@ -282,6 +301,18 @@ Graph kernel_sweep(uint64_t seed, int random_cases, bool for_gpu) {
   for (int i = 0; i < random_cases; ++i) sweep.add_random_case();
   add_operator_cases(sweep, random_cases / 2);
   add_fused_cases(sweep, random_cases / 25);
+  Graph graph = sweep.finish(sweep.outputs);
+  realize::realize(graph);
+  return graph;
+}
+
+Graph wide_sweep(uint64_t seed, int random_cases) {
+  LayerSweep sweep(seed);
+  sweep.has_16_bits = true;
+  sweep.add_wide_extremes();
+  for (int i = 0; i < random_cases; ++i) sweep.add_random_case();
+  add_operator_cases(sweep, random_cases);
+  add_fused_cases(sweep, random_cases / 10);
   Graph graph = sweep.finish(sweep.outputs);
   realize::realize(graph);
   return graph;

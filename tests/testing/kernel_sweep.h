@@ -9,6 +9,8 @@ namespace quantc::testing {
 /// compilation checks them all: fixed cases at the extremes, and `random_cases` seeded ones with
 /// sizes below, at and above each tile's. A GPU's has no float layers, as those differ there.
 Graph kernel_sweep(uint64_t seed, int random_cases, bool for_gpu = false);
+/// The same with 16 bits for most activations.
+Graph wide_sweep(uint64_t seed, int random_cases);
 /// The float operators, which a GPU computes only to a tolerance.
 Graph float_sweep();
 /// For its runner. Sums in another order are off by about 1e-6, and TF32's operands by 3e-4.

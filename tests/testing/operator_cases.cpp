@@ -12,8 +12,9 @@ Shape image_shape(SweepNet& n) {
 }
 
 /// Quantized values of `shape` that may be a transposed or sliced view of their buffer.
-Value* scattered(SweepNet& n, const Shape& shape) {
-  const qdq::Quantization qparams = n.qparams(n.real(0.01F, 0.03F));
+Value* scattered(SweepNet& n, const Shape& shape, bool is_narrow = false) {
+  const float scale = n.real(0.01F, 0.03F);
+  const qdq::Quantization qparams = is_narrow ? n.narrow_qparams(scale) : n.qparams(scale);
   const auto axis = static_cast<size_t>(n.between(0, static_cast<int>(shape.size()) - 1));
   Shape stored = shape;
   const int kind = n.between(0, 3);
@@ -69,7 +70,8 @@ void add_product(SweepNet& n) {
   const int64_t depth = n.channels();
   Value* a = scattered(n, {n.between(1, 2), 2, n.one_in(8) ? 110 : n.between(1, 14), depth});
   Value* b = scattered(
-      n, n.one_in(3) ? Shape{depth, n.channels()} : Shape{n.between(1, 2), depth, n.channels()});
+      n, n.one_in(3) ? Shape{depth, n.channels()} : Shape{n.between(1, 2), depth, n.channels()},
+      true);
   n.end_with(n.add("Mul", {n.add("MatMul", {a, b}), n.scalar(0.3F)}), static_cast<float>(depth));
 }
 
@@ -78,8 +80,8 @@ void add_attention(SweepNet& n) {
   const int64_t keys = n.channels();
   const int64_t depth = n.channels();
   const int64_t batch = n.between(1, 2);
-  Value* scores = n.add(
-      "MatMul", {scattered(n, {batch, 3, tokens, depth}), scattered(n, {batch, 3, depth, keys})});
+  Value* scores = n.add("MatMul", {scattered(n, {batch, 3, tokens, depth}),
+                                   scattered(n, {batch, 3, depth, keys}, true)});
   if (n.one_in(3)) {
     scores = n.rounded(scores, n.qparams(0.2F));
   } else if (!n.one_in(3)) {
@@ -87,10 +89,12 @@ void add_attention(SweepNet& n) {
         {{keys}, {tokens, keys}, {batch, 1, 1, keys}, {1, 3, tokens, keys}}};
     scores = n.add("Add", {scores, n.input(masks.at(n.between(0, 3)))});
   }
-  Value* shares = n.rounded(n.add("Softmax", {scores}), {DType::kU8, 1.0F / 255, 0});
+  Value* shares = n.rounded(n.add("Softmax", {scores}),
+                            n.has_16_bits ? qdq::Quantization{DType::kU16, 1.0F / 65535, 0}
+                                          : qdq::Quantization{DType::kU8, 1.0F / 255, 0});
   const qdq::Quantization qparams = n.qparams(0.02F);
   Value* heads =
-      n.rounded(n.add("MatMul", {shares, scattered(n, {batch, 3, keys, depth})}), qparams);
+      n.rounded(n.add("MatMul", {shares, scattered(n, {batch, 3, keys, depth}, true)}), qparams);
   n.outputs.push_back(
       n.quantize(n.add("Transpose", {heads}, {{"perm", Ints{0, 2, 1, 3}}}), qparams));
 }

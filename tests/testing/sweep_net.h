@@ -24,10 +24,16 @@ class SweepNet : public QdqNet {
   }
 
   qdq::Quantization qparams(float scale) {
+    if (!has_16_bits || one_in(3)) return narrow_qparams(scale);
+    return {DType::kU16, scale / 256,
+            one_in(2) ? between(0, 1) * UINT16_MAX : between(0, UINT16_MAX)};
+  }
+
+  qdq::Quantization narrow_qparams(float scale) {
     const DType dtype = one_in(2) ? DType::kU8 : DType::kS8;
     // A power of two makes ties common, which is where roundings differ.
     return {dtype, one_in(2) ? quantization::power_of_two_above(scale) : scale,
-            range_of_8bit(dtype).low + between(0, 3) * 85};
+            quantized_range(dtype).low + between(0, 3) * 85};
   }
 
   /// Sometimes from floats, so that the quantizing kernel is swept too.
@@ -42,7 +48,8 @@ class SweepNet : public QdqNet {
 
   Tensor random_quantized(const Shape& shape, DType dtype) {
     Ints quantized(element_count(shape));
-    for (int64_t& q : quantized) q = between(range_of_8bit(dtype).low, range_of_8bit(dtype).high);
+    for (int64_t& q : quantized)
+      q = between(quantized_range(dtype).low, quantized_range(dtype).high);
     return Tensor::from_integers({dtype, shape}, quantized);
   }
 
@@ -52,6 +59,7 @@ class SweepNet : public QdqNet {
     outputs.push_back(one_in(4) ? y : quantize(y, qparams(spread / 64)));
   }
 
+  bool has_16_bits = false;
   Values outputs;
 };
 

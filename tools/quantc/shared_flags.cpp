@@ -204,7 +204,8 @@ void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
   flags.each_value(
       "--skip-recovery", "STEP[,STEP]",
       "Steps that auto must not take: fused-activations, rounding, pixel-grid, "
-      "equalization, smoothing, range-search, safe-weights, mixed-precision, bias-correction",
+      "equalization, smoothing, range-search, widening, safe-weights, mixed-precision, "
+      "bias-correction",
       [&](const std::string& value) { options.skip_recovery.push_back(value); }, Arity::kRepeated);
 
   flags.heading("Scheme");
@@ -216,9 +217,13 @@ void declare_quantization_flags(Flags& flags, QuantizationOptions& options) {
   flags.text("--scheme", "relay", "The defaults of TVM's Relay quantizer; explicit flags win",
              options.scheme);
   flags.offer({"relay"});
-  flags.text("--activations", "TYPE", "u8 (default), or s8, which is symmetric",
+  flags.text("--activations", "TYPE", "u8 (default), s8, which is symmetric, or u16",
              options.activations);
-  flags.offer({"u8", "s8"});
+  flags.offer({"u8", "s8", "u16"});
+  flags.number<double>(
+      "--time-budget",
+      "The percent of time that auto may add with 16-bit or float layers (default 10)",
+      options.time_budget);
   flags.text("--weights", "HOW", "per-channel (default) or per-tensor", options.weights);
   flags.offer({"per-channel", "per-tensor"});
   flags.text("--weight-scale", "HOW", "max (default) or power2", options.weight_scale);

@@ -119,8 +119,12 @@ std::unique_ptr<Backend> cpu_backend(const target::Target& target) {
 
 CppName epilogue_type(const Lowering& to, const Node& node) {
   const IntLayer layer = IntLayer::of(node);
-  return {"Epilogue", to.output_type(node), layer.residual != nullptr,
-          layer.output_terms != nullptr, layer.float_bias != nullptr};
+  return {"Epilogue",
+          to.output_type(node),
+          layer.residual != nullptr ? stored_type(layer.residual) : "void",
+          layer.output_terms != nullptr,
+          layer.float_bias != nullptr,
+          is_wide(layer.data->dtype()) ? "true" : ""};
 }
 
 }  // namespace quantc::codegen

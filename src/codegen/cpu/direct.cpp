@@ -1,4 +1,5 @@
 #include "codegen/cpu/layers.h"
+#include "codegen/plan/fusion.h"
 #include "kernels/integer/matrix_conv.h"
 
 namespace quantc::codegen {
@@ -32,7 +33,9 @@ int band_size(const kernels::Window& w, bool by_rows, const target::LayerKernel&
 }
 
 std::string prologue_type(const Node* prologue) {
-  return prologue == nullptr ? "" : prologue->op == kIntAffine ? "Rescale<Isa>" : "Gate<Isa>";
+  if (prologue == nullptr) return "";
+  const Value* gate = prologue_operands(*prologue).gate;
+  return gate != nullptr ? CppName("Gate", "Isa", stored_type(gate)).text() : "Rescale<Isa>";
 }
 
 }  // namespace

@@ -14,6 +14,8 @@ Dim whole_lines(const Dim& bytes) {
 
 Dim rows_of(const Node& product) { return dims_of(product.output()).rbegin()[1]; }
 
+int64_t bytes_in(const Value* value) { return static_cast<int64_t>(info(value->dtype()).size); }
+
 /// Each band packs the right factor anew, so there are only as many as cores and cache call for.
 Dim count_row_bands(const Node& product, const Dim& row_bytes, const target::Target& target) {
   constexpr int kWantedTasks = 24;
@@ -27,7 +29,7 @@ Dim count_row_bands(const Node& product, const Dim& row_bytes, const target::Tar
 /// Returns the bytes of scratch memory.
 Dim cut_into(const Dim& bands, const Node& product, Product& p, const kernels::Tile& tile) {
   const Dim depth = matmul_depth(product);
-  const Dim band_rows = ceil_div(rows_of(product), bands);
+  const Dim band_rows = ceil_div(rows_of(product), bands) * bytes_in(product.input(0));
   const Dim row_bytes = whole_lines(depth * tile.operand_bytes());
   const Dim terms = whole_lines(4 * ceil_div(depth, tile.depth) * tile.vectors * tile.lanes);
   const Dim operands = terms + whole_lines(band_rows * 4);
@@ -47,8 +49,8 @@ void lower_banded_product(Lowering& to, const Step& step) {
   const Dim bands = count_row_bands(node, matmul_depth(node), target);
   const Dim scratch = cut_into(bands, node, p, target.tile());
   to.add(step,
-         to.kernel("matmul.h", {"int_matmul", to.output_type(node)}, p, matrix_count(node) * bands,
-                   scratch),
+         to.kernel("matmul.h", {"int_matmul", to.output_type(node), stored_type(node.input(0))}, p,
+                   matrix_count(node) * bands, scratch),
          open_multiply_adds(node));
 }
 
@@ -76,10 +78,11 @@ void lower_attention(Lowering& to, const Step& step) {
       mask.shape.size() < 2 || mask.shape.rbegin()[1].is(1) ? Dim(0)
                                                             : mask.view.strides.rbegin()[1]);
   const CppName name("attention", to.output_type(*nodes[0]), to.output_type(*nodes[1]),
-                     to.output_type(*nodes[2]));
+                     to.output_type(*nodes[2]), stored_type(nodes[0]->input(0)));
   to.add(step,
          to.kernel("attention.h", name, params, matrix_count(*nodes[0]) * bands,
-                   shares_offset + band_rows * stride + kernels::kReadSlack),
+                   shares_offset + band_rows * stride * bytes_in(nodes[1]->output()) +
+                       kernels::kReadSlack),
          open_multiply_adds(*nodes[0]) + open_multiply_adds(*nodes[2]));
 }
 

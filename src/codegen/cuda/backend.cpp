@@ -65,7 +65,9 @@ class CudaBackend final : public Backend {
     if (step.kind == StepKind::kPortable) return lower_gpu_portable(to, step);
     const Node& node = step.node();
     const auto p = product_params(node, step.inputs[0], step.inputs[1], step.outputs[0]);
-    to.add(step, to.kernel("matmul.h", {"int_matmul", to.output_type(node)}, p, matrix_count(node)),
+    to.add(step,
+           to.kernel("matmul.h", {"int_matmul", to.output_type(node), stored_type(node.input(0))},
+                     p, matrix_count(node)),
            open_multiply_adds(node));
   }
 

@@ -110,6 +110,14 @@ std::vector<int8_t> packed_weights(const Convolution& conv, const Division& divi
   return bytes;
 }
 
+CppName layer_output_type(const Lowering& to, const Node& node) {
+  const IntLayer layer = IntLayer::of(node);
+  const bool has_wide_residual = layer.residual != nullptr && is_wide(layer.residual->dtype());
+  if (!is_wide(layer.data->dtype()) && !has_wide_residual) return to.output_type(node);
+  return {"WideLayer", to.output_type(node), is_wide(layer.data->dtype()),
+          has_wide_residual ? "uint16_t" : "uint8_t"};
+}
+
 /// The estimates below are in a multiprocessor's cycles. They come from the data sheets' rates and
 /// from instruction counts, and only need to rank a layer's kernels.
 constexpr double kLaunchCycles = 3000;
@@ -195,7 +203,7 @@ LayerCall lower_gpu_layer(Lowering& to, const LayerJob& job) {
   p.set(p->patches.input_stride, conv.input_stride);
   p.set(p->epilogue, job.epilogue);
   const Dim tasks = ceil_div(conv.open_pixels(), kernel.rows) * division.tasks_across;
-  const CppName output = to.output_type(*conv.layer);
+  const CppName output = layer_output_type(to, *conv.layer);
   const int scratch = kernel.splits > 1 ? 4 * kernel.rows * kernel.columns : 0;
   const KernelCall call =
       is_mma

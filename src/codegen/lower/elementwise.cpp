@@ -43,13 +43,18 @@ void lower_copy(Lowering& to, const Step& step) {
 }
 
 void lower_table(Lowering& to, const Step& step) {
-  std::vector<uint8_t> table;
-  for (const int q : step.node().input(1)->constant()->as_vector<int>())
-    table.push_back(stored_zero_point(step.node().output()->dtype(), q));
+  const Node& node = step.node();
+  const DType dtype = node.output()->dtype();
+  Ints table = node.input(1)->constant()->as_vector<int64_t>();
+  for (int64_t& q : table) q = stored_zero_point(dtype, q);
   const WalkDims order = walk_of(step, 0);
-  KernelCall call =
-      to.kernel("elementwise.h", {"look_up", to.isa}, order.walk, walk_tasks(step, order));
-  call.tables = {Tensor::list(table)};
+  const CppName name =
+      is_wide(node.input(0)->dtype()) || is_wide(dtype)
+          ? CppName("look_up_wide", stored_type(node.input(0)), stored_type(node.output()))
+          : CppName("look_up", to.isa);
+  KernelCall call = to.kernel("elementwise.h", name, order.walk, walk_tasks(step, order));
+  call.tables = {
+      Tensor::from_integers({is_wide(dtype) ? dtype : DType::kU8, {std::ssize(table)}}, table)};
   to.add(step, std::move(call));
 }
 
@@ -57,8 +62,9 @@ void lower_affine(Lowering& to, const Step& step) {
   const Node& node = step.node();
   const WalkDims order = walk_of(step, 0, term_strides(node));
   const auto params = Sized<kernels::AffineParams>::of(order.walk, output_params(node));
-  to.add(step, to.kernel("elementwise.h", {"affine", to.output_type(node)}, params,
-                         walk_tasks(step, order)));
+  to.add(step,
+         to.kernel("elementwise.h", {"affine", to.output_type(node), stored_type(node.input(0))},
+                   params, walk_tasks(step, order)));
 }
 
 void lower_combine(Lowering& to, const Step& step) {
@@ -73,7 +79,9 @@ void lower_combine(Lowering& to, const Step& step) {
        {multipliers[first % multipliers.size()], multipliers[(1 - first) % multipliers.size()]},
        output_params(node)}};
   params.set(params->walk, order.walk);
-  to.add(step, to.kernel("elementwise.h", {"combine", to.output_type(node), node.op == kIntMul},
+  to.add(step, to.kernel("elementwise.h",
+                         {"combine", to.output_type(node), node.op == kIntMul,
+                          stored_type(step.inputs[0].value), stored_type(step.inputs[1].value)},
                          params, walk_tasks(step, order)));
 }
 
@@ -81,8 +89,10 @@ void lower_quantize(Lowering& to, const Step& step) {
   const Node& node = step.node();
   const WalkDims order = walk_of(step, 1, term_strides(node));
   const auto params = Sized<kernels::QuantizeFloatsParams>::of(order.walk, output_params(node));
-  to.add(step, to.kernel("convert.h", {"quantize_floats", to.isa, node.input(2) != nullptr}, params,
-                         walk_tasks(step, order)));
+  to.add(step, to.kernel("convert.h",
+                         {"quantize_floats", to.isa, stored_type(node.output()),
+                          node.input(2) != nullptr},
+                         params, walk_tasks(step, order)));
 }
 
 }  // namespace quantc::codegen

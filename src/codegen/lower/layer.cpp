@@ -7,9 +7,8 @@ namespace {
 using enum kernels::LayerInput;
 
 /// Takes the zero point's share out of each sum. It may wrap around, as the sums then do too.
-std::vector<int32_t> compensated_bias(const Convolution& conv, const IntLayer& layer,
+std::vector<int32_t> compensated_bias(const Convolution& conv, std::vector<int32_t> bias,
                                       int zero_point) {
-  std::vector<int32_t> bias = layer.bias->constant()->as_vector<int32_t>();
   for (int filter = 0; filter < conv.filters; ++filter) {
     const FilterSums sums = FilterSums::of(conv.filter(filter));
     bias[filter] =
@@ -91,15 +90,37 @@ void lower_layer(Lowering& to, const Step& step) {
                : Address();
   };
   const bool dynamic = layer.dynamic_scale != nullptr;
-  const int zero_point = stored_zero_point(layer.data->dtype(), layer.input_zero_point);
+  const size_t axis = channel_axis_of(step.node());
   const int operand_offset = choice.kernel.multiplier.tile.operand_offset;
   const int padding_bytes = conv.window.channels + static_cast<int>(kernels::kReadSlack);
-  inputs[kData] = to.address(step.inputs[kLayerData]);
-  inputs[kResidual] = to.address(step.inputs[kLayerResidual]);
+  const auto set_data = [&](const Address& bytes, int zero_point,
+                            const std::vector<int32_t>& bias) {
+    inputs[kData] = bytes;
+    // At -1 the bias is the filter's sum, which the zero point multiplies at run time.
+    inputs[kBias] = add_channel_terms(
+        program, call, compensated_bias(conv, bias, dynamic ? -1 : zero_point - operand_offset));
+    if (!dynamic)
+      inputs[kPadding] =
+          program.add_constant(std::vector(padding_bytes, static_cast<uint8_t>(zero_point)));
+  };
   inputs[kWeights] = call.weights;
-  // At -1 the bias is the filter's sum, which the zero point multiplies at run time.
-  inputs[kBias] = add_channel_terms(
-      program, call, compensated_bias(conv, layer, dynamic ? -1 : zero_point - operand_offset));
+  const int zero_point = stored_zero_point(layer.data->dtype(), layer.input_zero_point);
+  std::vector<int32_t> bias = layer.bias->constant()->as_vector<int32_t>();
+  if (is_wide(layer.data->dtype())) {
+    const std::array<Address, 2> planes = to.byte_planes(step.inputs[kLayerData], axis);
+    std::vector<int32_t> upper_bias = bias;
+    for (int32_t& term : upper_bias) term >>= 8;
+    for (int32_t& term : bias) term &= UINT8_MAX;
+    set_data(planes[1], zero_point >> 8, upper_bias);
+    const Address sums =
+        program.add_activation(conv.open_pixels() * conv.filters * sizeof(int32_t));
+    program.add_call({step.name(), call.call, inputs, {sums}});
+    inputs[kUpperSums] = sums;
+    set_data(planes[0], zero_point & UINT8_MAX, bias);
+  } else {
+    set_data(to.address(step.inputs[kLayerData]), zero_point, bias);
+  }
+  inputs[kResidual] = to.address(step.inputs[kLayerResidual]);
   inputs[kMultipliers] = float_terms(layer.multipliers);
   inputs[kFloatBias] = float_terms(layer.float_bias);
   inputs[kOutputTerms] = float_terms(layer.output_terms);
@@ -107,18 +128,14 @@ void lower_layer(Lowering& to, const Step& step) {
     add_dynamic_terms(to, step,
                       {conv.filters / call.run * call.padded_run, padding_bytes, operand_offset},
                       inputs);
-  } else {
-    inputs[kPadding] =
-        program.add_constant(std::vector(padding_bytes, static_cast<uint8_t>(zero_point)));
   }
   program.add_call({step.name(), call.call, inputs, to.addresses(step.outputs),
                     conv.open_pixels() * conv.filters * conv.depth(), choice.shape,
                     choice.kernel.name()});
-  const size_t axis = channel_axis_of(step.node());
   // A padded block reads on into channels that another thread may be writing.
   if (layer.residual != nullptr && call.run == call.padded_run &&
       step.inputs[kLayerResidual].row_stride(axis) == step.outputs[0].row_stride(axis) &&
-      is_8bit(step.node().output()->dtype()))
+      stored_type(layer.residual) == stored_type(step.node().output()))
     program.let_last_call_overwrite(kResidual);
 }
 

@@ -38,9 +38,26 @@ void Lowering::add(const Step& step, KernelCall call, Dim macs) {
                     std::move(macs)});
 }
 
+std::array<Address, 2> Lowering::byte_planes(const Operand& operand, size_t axis) {
+  const auto [found, is_new] = byte_planes_.try_emplace({operand.value, axis});
+  std::array<Address, 2>& planes = found->second;
+  if (!is_new) return planes;
+  const Dim count = product_of(operand.shape);
+  const Address from = address(operand);
+  planes = {program.add_activation(count), program.add_activation(count)};
+  const WalkDims order =
+      make_walk(operand.shape, {strides_along(operand.shape, axis), operand.view.strides}, 0);
+  program.add_call(
+      {operand.value->name(),
+       kernel("convert.h", "split_bytes", order.walk, vector_tasks(count, order.blocks)),
+       {from},
+       {planes[0], planes[1]}});
+  return planes;
+}
+
 CppName Lowering::output_type(const Node& node) const {
   const OutputFormat format = OutputFormat::of(node);
-  return {"Output", isa, format.dtype == DType::kF32 ? "float" : "uint8_t",
+  return {"Output", isa, stored_type(node.output()),
           fmt::format("Activation::k{}", format.activation.name())};
 }
 

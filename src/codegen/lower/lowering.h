@@ -35,6 +35,10 @@ class Lowering {
   /// Calls it on the step's operands.
   void add(const Step& step, KernelCall call, Dim macs = 0);
 
+  /// Of 16-bit rows along `axis`: their lower and their upper bytes, each with no gaps. The first
+  /// to ask adds the call that splits them.
+  std::array<Address, 2> byte_planes(const Operand& operand, size_t axis);
+
   /// The kernels' Output that stores the node's result.
   CppName output_type(const Node& node) const;
 
@@ -43,6 +47,7 @@ class Lowering {
 
   const Schedule& schedule_;
   Addresses buffers_;
+  std::map<std::pair<const Value*, size_t>, std::array<Address, 2>> byte_planes_;
 };
 
 /// What a back end makes a layer's call of.
@@ -103,6 +108,11 @@ struct WalkDims {
 /// Through an output and up to two inputs of one `shape`. The columns are the axis along which the
 /// `leader`'s strides are least.
 WalkDims make_walk(const Dims& shape, std::vector<Dims> strides, size_t leader);
+
+/// The type in which the integer kernels hold a value.
+inline std::string_view stored_type(const Value* value) {
+  return info(is_8bit(value->dtype()) ? DType::kU8 : value->dtype()).cpp;
+}
 
 /// A zero point as the integer kernels hold it.
 inline int stored_zero_point(DType dtype, int64_t zero_point) {

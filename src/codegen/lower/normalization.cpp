@@ -34,15 +34,14 @@ Dim softmax_scratch(const Node& node) {
 
 void lower_softmax(Lowering& to, const Step& step) {
   const Node& node = step.node();
-  add_row_call(
-      to, step, axis_of(node),
-      {"int_softmax", to.output_type(node), is_8bit(node.input(0)->dtype()) ? "uint8_t" : "float"},
-      softmax_scratch(node));
+  add_row_call(to, step, axis_of(node),
+               {"int_softmax", to.output_type(node), stored_type(node.input(0))},
+               softmax_scratch(node));
 }
 
 void lower_layer_norm(Lowering& to, const Step& step) {
   add_row_call(to, step, last_axis(step.node().output()),
-               {"int_layer_norm", to.output_type(step.node())});
+               {"int_layer_norm", to.output_type(step.node()), stored_type(step.node().input(0))});
 }
 
 void lower_float_norm(Lowering& to, const Step& step) {
@@ -56,8 +55,8 @@ void lower_float_norm(Lowering& to, const Step& step) {
       quantize.input(1)->constant()->as_vector<float>()[0],
       step.outputs[0].row_stride(last_axis(result)), norm.output()->only_user() == nullptr ? 1 : 0,
       output_params(quantize));
-  KernelCall call = to.kernel("normalize.h", {"quantize_normalized", to.isa}, p,
-                              task_count(8 * count_of(result), rows), row_scratch(length));
+  KernelCall call = to.kernel("normalize.h", {"quantize_normalized", to.isa, stored_type(result)},
+                              p, task_count(8 * count_of(result), rows), row_scratch(length));
   call.tables = {Tensor::list(padded_terms(norm.input(1), length)),
                  Tensor::list(padded_terms(norm.input(2), length))};
   to.add(step, std::move(call));

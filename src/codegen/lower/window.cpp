@@ -43,8 +43,8 @@ int input_zero_point(const Node& node) {
 
 void lower_max_pool(Lowering& to, const Step& step) {
   const WindowDims w = pool_window(step.node());
-  to.add(step,
-         to.kernel("pool.h", {"int_max_pool", to.isa}, pixel_window(step, w), pool_tasks(step, w)));
+  to.add(step, to.kernel("pool.h", {"int_max_pool", to.isa, stored_type(step.node().output())},
+                         pixel_window(step, w), pool_tasks(step, w)));
 }
 
 void lower_average_pool(Lowering& to, const Step& step) {
@@ -54,17 +54,18 @@ void lower_average_pool(Lowering& to, const Step& step) {
       pixel_window(step, w), node.attributes.flag("count_include_pad") ? 1 : 0,
       input_zero_point(node), node.attributes.get<float>("input_scale"),
       node.attributes.get<float>("output_scale"), output_params(node));
-  to.add(step, to.kernel("pool.h", {"int_average_pool", to.output_type(node)}, params,
-                         pool_tasks(step, w)));
+  to.add(step,
+         to.kernel("pool.h", {"int_average_pool", to.output_type(node), stored_type(node.input(0))},
+                   params, pool_tasks(step, w)));
 }
 
 void lower_nearest(Lowering& to, const Step& step) {
-  add_resize(to, step, {"resize_nearest", to.isa}, {});
+  add_resize(to, step, {"resize_nearest", to.isa, stored_type(step.node().output())}, {});
 }
 
 void lower_interpolation(Lowering& to, const Step& step) {
   const Node& node = step.node();
-  add_resize(to, step, {"int_resize", to.output_type(node)},
+  add_resize(to, step, {"int_resize", to.output_type(node), stored_type(node.input(0))},
              {{},
               input_zero_point(node),
               node.attributes.get<float>("multiplier"),

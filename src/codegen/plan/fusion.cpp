@@ -25,7 +25,9 @@ Chain prologue_chain(const Node& layer) {
   const Node* before = layer.input(0)->producer();
   const bool suits = is_plain(w.y) && is_plain(w.x) && layer.attributes.integer("group", 1) == 1 &&
                      before != nullptr && layer.input(0)->only_user() != nullptr &&
-                     prologue_operands(*before).data != nullptr;
+                     prologue_operands(*before).data != nullptr &&
+                     is_8bit(layer.input(0)->dtype()) &&
+                     is_8bit(prologue_operands(*before).data->dtype());
   return suits ? Chain{before, &layer} : Chain();
 }
 
@@ -35,14 +37,14 @@ Chain image_chain(const Node& quantize) {
   const auto is_constant = [](const Value* terms) {
     return terms == nullptr || terms->constant() != nullptr;
   };
-  const bool suits = quantize.attributes.integer("axis", 1) == 1 &&
-                     (pad == nullptr || passes::zero_border(*pad)) &&
-                     planes->producer() == nullptr && planes->constant() == nullptr &&
-                     planes->only_user() != nullptr && planes->rank() == 4 &&
-                     planes->shape()[1] == 3 && planes->type.count() != 0 &&
-                     std::ranges::all_of(std::span(quantize.inputs()).subspan(1), is_constant) &&
-                     std::ranges::any_of(quantize.output()->users(),
-                                         [](const Node* reader) { return reader->op == kIntConv; });
+  const bool suits =
+      quantize.attributes.integer("axis", 1) == 1 && is_8bit(quantize.output()->dtype()) &&
+      (pad == nullptr || passes::zero_border(*pad)) && planes->producer() == nullptr &&
+      planes->constant() == nullptr && planes->only_user() != nullptr && planes->rank() == 4 &&
+      planes->shape()[1] == 3 && planes->type.count() != 0 &&
+      std::ranges::all_of(std::span(quantize.inputs()).subspan(1), is_constant) &&
+      std::ranges::any_of(quantize.output()->users(),
+                          [](const Node* reader) { return reader->op == kIntConv; });
   if (!suits) return {};
   return pad != nullptr ? Chain{pad, &quantize} : Chain{&quantize};
 }

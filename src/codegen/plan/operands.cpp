@@ -179,7 +179,7 @@ StepKind kind_of(const Node& node) {
     if (std::ranges::count(row.operators, node.op) > 0) return kind;
   }
   const Value* result = node.output();
-  if (!is_8bit(result->dtype()) || result->type.count() == 0 || result->rank() > 4)
+  if (!holds_codes(result->dtype()) || result->type.count() == 0 || result->rank() > 4)
     return kPortable;
   if (node.op == "MaxPool" || node.op == "GlobalMaxPool") return kMaxPool;
   const bool picks = node.op == "Resize" && resizes_an_image(node) &&

@@ -31,7 +31,7 @@ Placement::Placement(const Graph& graph) : open_(graph.open) {
     const bool as_pixels =
         reads_pixels(*node) || (keeps_axes(*node) && wants_pixels(node->output()));
     for (const Value* input : node->inputs()) {
-      if (as_pixels && input != nullptr && is_8bit(input->dtype()) && input->rank() > 2)
+      if (as_pixels && input != nullptr && holds_codes(input->dtype()) && input->rank() > 2)
         wanted_as_pixels_.insert(input);
     }
     if (node->op == "Concat") place_concat(*node);

@@ -18,7 +18,8 @@ inline Tensor random_tensor(const TensorType& type, uint64_t seed) {
       if constexpr (!std::is_integral_v<T>) {
         value = static_cast<T>(static_cast<float>(random() >> 40) * 0x1p-23F - 1);
       } else {
-        value = static_cast<T>(random() % (is_8bit(type.dtype) ? 256 : 2));
+        value = static_cast<T>(random() %
+                               (holds_codes(type.dtype) ? is_wide(type.dtype) ? 65536 : 256 : 2));
       }
     }
   });

@@ -6,13 +6,13 @@ namespace quantc::reference {
 Tensor combine(const Node& node, const Operands& inputs) {
   const Shape& shape = node.output()->shape();
   const auto operand = [&](size_t position) {
-    const std::vector<int16_t> quantized =
+    const std::vector<int32_t> quantized =
         centred(*inputs[position], node.attributes.get<Ints>("input_zero_points")[position]);
     const kernels::Strides strides =
         broadcast_strides(as_dims(shape), {as_dims(inputs[position]->shape())})[0].known;
     std::vector<float> values(strides.count());
     for (size_t i = 0; i < values.size(); ++i)
-      values[i] = quantized[strides.offset(static_cast<int>(i))];
+      values[i] = static_cast<float>(quantized[strides.offset(static_cast<int>(i))]);
     return values;
   };
   const auto& m = node.attributes.get<std::vector<float>>("multipliers");
@@ -29,9 +29,9 @@ Tensor affine(const Node& node, const Operands& inputs) {
   const auto multipliers = inputs[1]->values<float>();
   const auto addends = inputs[2]->values<float>();
   std::vector<float> results;
-  for (const float q : from_least(*inputs[0])) {
+  for (const int q : from_least(*inputs[0])) {
     const size_t channel = results.size() / inner % multipliers.size();
-    results.push_back(q * multipliers[channel] + addends[channel]);
+    results.push_back(static_cast<float>(q) * multipliers[channel] + addends[channel]);
   }
   return store(node, std::move(results));
 }

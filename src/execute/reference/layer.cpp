@@ -4,10 +4,15 @@
 namespace quantc::reference {
 namespace {
 
-/// Sums wrap like this on the way; `realize` has proved that the final one fits int32.
-uint32_t dot(const int16_t* a, const int16_t* b, size_t count) {
-  uint32_t sum = 0;
-  for (size_t i = 0; i < count; ++i) sum += static_cast<uint32_t>(a[i] * b[i]);
+int64_t dot(const int32_t* a, const int16_t* b, size_t count) {
+  // So many products fit 32 bits, in which they vectorize well.
+  constexpr size_t kRun = 128;
+  int64_t sum = 0;
+  for (size_t first = 0; first < count; first += kRun) {
+    int32_t part = 0;
+    for (size_t i = first; i < std::min(count, first + kRun); ++i) part += a[i] * b[i];
+    sum += part;
+  }
   return sum;
 }
 
@@ -22,9 +27,9 @@ int source_of(const kernels::WindowAxis& axis, int position, int tap, bool trans
 }
 
 /// The values that meet one filter at one pixel, in the order of its weights. Padding is zero.
-std::vector<int16_t> patch(const kernels::Window& w, const int16_t* planes, int channels, int pixel,
+std::vector<int32_t> patch(const kernels::Window& w, const int32_t* planes, int channels, int pixel,
                            bool transposed) {
-  std::vector<int16_t> values(static_cast<size_t>(channels) * w.taps());
+  std::vector<int32_t> values(static_cast<size_t>(channels) * w.taps());
   for (int tap = 0; tap < w.taps(); ++tap) {
     const int y = source_of(w.y, pixel / w.x.output, tap / w.x.kernel, transposed);
     const int x = source_of(w.x, pixel % w.x.output, tap % w.x.kernel, transposed);
@@ -46,27 +51,26 @@ Tensor layer(const Node& node, const Operands& inputs) {
   const int filters = layer.channels() / groups;
   const bool dynamic = layer.dynamic_scale != nullptr;
   const float scale = dynamic ? inputs[IntLayer::kScaleInput]->values<float>()[0] : 1;
-  const std::vector<int16_t> data =
+  const std::vector<int32_t> data =
       centred(*inputs[0], dynamic ? inputs[IntLayer::kZeroPointInput]->values<uint8_t>()[0]
                                   : layer.input_zero_point);
   const std::vector<int16_t> weights = layer.centred_weights();
-  const std::vector<int16_t> residual =
+  const std::vector<int32_t> residual =
       layer.residual != nullptr
           ? centred(*inputs[IntLayer::kResidualInput], layer.residual_zero_point)
-          : std::vector<int16_t>();
+          : std::vector<int32_t>();
   const auto bias = layer.bias->constant()->values<int32_t>();
   const auto multipliers = layer.multipliers->constant()->values<float>();
   std::vector<float> results(static_cast<size_t>(node.output()->type.count()));
 #pragma omp parallel for collapse(2)
   for (int image_group = 0; image_group < w.batch * groups; ++image_group) {
     for (int pixel = 0; pixel < w.output_pixels(); ++pixel) {
-      const std::vector<int16_t> window =
+      const std::vector<int32_t> window =
           patch(w, &data[image_group * channels * w.input_pixels()], channels, pixel, transposed);
       for (int i = 0; i < filters; ++i) {
         const int filter = image_group % groups * filters + i;
         const int index = (image_group * filters + i) * w.output_pixels() + pixel;
-        const auto sum = static_cast<int32_t>(dot(window.data(), &weights[filter * depth], depth) +
-                                              bias[filter]);
+        const int64_t sum = dot(window.data(), &weights[filter * depth], depth) + bias[filter];
         float value = static_cast<float>(sum) * (scale * multipliers[filter]);
         if (layer.float_bias != nullptr)
           value += layer.float_bias->constant()->values<float>()[filter];
@@ -85,18 +89,19 @@ Tensor matmul(const Node& node, const Operands& inputs) {
   const kernels::MatMulParams p = matmul_params(node).known;
   const Ints& zero_points = node.attributes.get<Ints>("input_zero_points");
   const float multiplier = node.attributes.get<float>("multiplier");
-  const std::vector<int16_t> left = centred(*inputs[0], zero_points[0]);
-  const std::vector<int16_t> right = centred(*inputs[1], zero_points[1]);
+  const std::vector<int32_t> left = centred(*inputs[0], zero_points[0]);
+  const std::vector<int32_t> right = centred(*inputs[1], zero_points[1]);
   std::vector<float> results;
   for (int matrix = 0; matrix < p.a_batch.count(); ++matrix) {
-    const int16_t* a = &left[p.a_batch.offset(matrix)];
-    const int16_t* b = &right[p.b_batch.offset(matrix)];
+    const int32_t* a = &left[p.a_batch.offset(matrix)];
+    const int32_t* b = &right[p.b_batch.offset(matrix)];
     for (int row = 0; row < p.rows; ++row) {
-      std::vector<int32_t> sums(p.columns);
+      std::vector<int64_t> sums(p.columns);
       for (int k = 0; k < p.depth; ++k) {
-        for (int j = 0; j < p.columns; ++j) sums[j] += a[row * p.depth + k] * b[k * p.columns + j];
+        for (int j = 0; j < p.columns; ++j)
+          sums[j] += int64_t{a[row * p.depth + k]} * b[k * p.columns + j];
       }
-      for (const int32_t sum : sums) results.push_back(static_cast<float>(sum) * multiplier);
+      for (const int64_t sum : sums) results.push_back(static_cast<float>(sum) * multiplier);
     }
   }
   return store(node, std::move(results));

@@ -11,10 +11,10 @@ Tensor softmax(const Node& node, const Operands& inputs) {
   const size_t span = inner * shape[axis];
   const double output_scale = node.attributes.get<float>("output_scale");
   std::vector<float> values = inputs[0]->as_vector<float>();
-  if (is_8bit(inputs[0]->dtype())) {
+  if (holds_codes(inputs[0]->dtype())) {
     const float scale = node.attributes.get<float>("input_scale");
     std::ranges::transform(from_least(*inputs[0]), values.begin(),
-                           [=](float q) { return q * scale; });
+                           [=](int q) { return static_cast<float>(q) * scale; });
   }
   for (size_t index = 0; index < values.size() / shape[axis]; ++index) {
     float* line = &values[index / inner * span + index % inner];
@@ -34,7 +34,7 @@ Tensor softmax(const Node& node, const Operands& inputs) {
 }
 
 Tensor layer_norm(const Node& node, const Operands& inputs) {
-  const std::vector<int16_t> quantized = from_least(*inputs[0]);
+  const std::vector<int32_t> quantized = from_least(*inputs[0]);
   const auto multipliers = inputs[1]->values<float>();
   const auto addends = inputs[2]->values<float>();
   const double scale = node.attributes.get<float>("input_scale");

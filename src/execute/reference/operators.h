@@ -24,9 +24,9 @@ Tensor softmax(const Node& node, const Operands& inputs);
 Tensor layer_norm(const Node& node, const Operands& inputs);
 
 /// Quantized values less their zero point.
-std::vector<int16_t> centred(const Tensor& quantized, int64_t zero_point);
+std::vector<int32_t> centred(const Tensor& quantized, int64_t zero_point);
 /// Quantized values counted from the least of their type.
-std::vector<int16_t> from_least(const Tensor& quantized);
+std::vector<int32_t> from_least(const Tensor& quantized);
 /// The step from one entry of the node's `axis` to the next.
 size_t elements_within_axis(const Node& node);
 float exponential(float x);

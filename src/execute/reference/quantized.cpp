@@ -36,14 +36,14 @@ float activated(float x, const ActivationFunction& f) {
 
 }  // namespace
 
-std::vector<int16_t> centred(const Tensor& quantized, int64_t zero_point) {
-  std::vector<int16_t> values = quantized.as_vector<int16_t>();
-  for (int16_t& value : values) value = static_cast<int16_t>(value - zero_point);
+std::vector<int32_t> centred(const Tensor& quantized, int64_t zero_point) {
+  std::vector<int32_t> values = quantized.as_vector<int32_t>();
+  for (int32_t& value : values) value = static_cast<int32_t>(value - zero_point);
   return values;
 }
 
-std::vector<int16_t> from_least(const Tensor& quantized) {
-  return centred(quantized, range_of_8bit(quantized.dtype()).low);
+std::vector<int32_t> from_least(const Tensor& quantized) {
+  return centred(quantized, quantized_range(quantized.dtype()).low);
 }
 
 size_t elements_within_axis(const Node& node) {

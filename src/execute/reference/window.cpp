@@ -11,14 +11,14 @@ Tensor average_pool(const Node& node, const Operands& inputs) {
   const bool count_padding = attributes.flag("count_include_pad");
   const double ratio =
       double{attributes.get<float>("input_scale")} / attributes.get<float>("output_scale");
-  const std::vector<int16_t> data =
+  const std::vector<int32_t> data =
       centred(*inputs[0], attributes.get<int64_t>("input_zero_point"));
   std::vector<float> results;
   for (int plane = 0; plane < w.batch * w.channels; ++plane) {
     for (int pixel = 0; pixel < w.output_pixels(); ++pixel) {
       const int row = pixel / w.x.output;
       const int column = pixel % w.x.output;
-      int32_t sum = 0;
+      int64_t sum = 0;
       for (int tap = 0; tap < w.taps(); ++tap) {
         const int y = w.y.source(row, tap / w.x.kernel);
         const int x = w.x.source(column, tap % w.x.kernel);
@@ -33,7 +33,7 @@ Tensor average_pool(const Node& node, const Operands& inputs) {
 
 Tensor resize(const Node& node, const Operands& inputs) {
   const Shape& shape = inputs[0]->shape();
-  const std::vector<int16_t> data =
+  const std::vector<int32_t> data =
       centred(*inputs[0], node.attributes.get<int64_t>("input_zero_point"));
   const float multiplier = node.attributes.get<float>("multiplier");
   const Shape& result = node.output()->shape();

@@ -25,7 +25,23 @@ void convert(const ConvertParams& p, const Launch& launch) {
   start_walk<Convert<T>>(p, launch);
 }
 
-template <bool HasTerms>
+struct SplitBytes {
+  static QUANTC_GPU void run(const Walk& walk, const Buffers& buffers, const WalkRun& run) {
+    const uint16_t* from = buffers.input<uint16_t>(0) + run.at[1];
+    Run<uint32_t> values;
+    QUANTC_UNROLL for (int i = 0; i < kRun; ++i) values.at[i] =
+        i < run.valid ? from[i * walk.column_strides[1]] : 0;
+    ByteRun::pack(values).store(buffers.output<uint8_t>(0) + run.at[0], run.valid);
+    QUANTC_UNROLL for (uint32_t& value : values.at) value >>= 8;
+    ByteRun::pack(values).store(buffers.output<uint8_t>(1) + run.at[0], run.valid);
+  }
+};
+
+inline void split_bytes(const Walk& walk, const Launch& launch) {
+  start_walk<SplitBytes>(walk, launch);
+}
+
+template <class Stored, bool HasTerms>
 struct QuantizeFloats {
   static QUANTC_GPU void run(const QuantizeFloatsParams& p, const Buffers& buffers,
                              const WalkRun& run) {
@@ -37,18 +53,18 @@ struct QuantizeFloats {
         value = value * buffers.input<float>(2)[term] + buffers.input<float>(3)[term];
       return or_zero(value / buffers.input<float>(1)[term]);
     };
-    uint8_t* to = buffers.output<uint8_t>() + run.at[0];
+    Stored* to = buffers.output<Stored>() + run.at[0];
     const int stride = p.walk.column_strides[0];
-    if (stride == 1) return PlainBytes::write(p.output, to, run.valid, steps);
+    if (stride == 1) return Plain<Stored>::write(p.output, to, run.valid, steps);
     QUANTC_UNROLL for (int i = 0; i < kRun; ++i) {
-      if (i < run.valid) to[i * stride] = PlainBytes::stored(p.output, steps(i));
+      if (i < run.valid) to[i * stride] = Plain<Stored>::stored(p.output, steps(i));
     }
   }
 };
 
-template <bool HasTerms>
+template <class Stored, bool HasTerms>
 void quantize_floats(const QuantizeFloatsParams& p, const Launch& launch) {
-  start_walk<QuantizeFloats<HasTerms>>(p, launch);
+  start_walk<QuantizeFloats<Stored, HasTerms>>(p, launch);
 }
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -8,22 +8,30 @@
 
 namespace QUANTC_KERNELS::cuda {
 
+template <class In, class Stored>
 struct LookUp {
   static QUANTC_GPU void run(const Walk& /*walk*/, const Buffers& buffers, const WalkRun& run) {
-    const ByteRun quantized = ByteRun::load(buffers.input<uint8_t>(0) + run.at[1]);
+    const auto quantized = QuantizedRun<In>::load(buffers.input<In>(0) + run.at[1]);
     Run<uint32_t> results;
     QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =
-        buffers.input<uint8_t>(1)[quantized[i]];
-    ByteRun::pack(results).store(buffers.output<uint8_t>() + run.at[0], run.valid);
+        buffers.input<Stored>(1)[quantized[i]];
+    QuantizedRun<Stored>::pack(results).store(buffers.output<Stored>() + run.at[0], run.valid);
   }
 };
 
-inline void look_up(const Walk& walk, const Launch& launch) { start_walk<LookUp>(walk, launch); }
+template <class In, class Stored>
+void look_up_wide(const Walk& walk, const Launch& launch) {
+  start_walk<LookUp<In, Stored>>(walk, launch);
+}
 
-template <class Out>
+inline void look_up(const Walk& walk, const Launch& launch) {
+  look_up_wide<uint8_t, uint8_t>(walk, launch);
+}
+
+template <class Out, class In>
 struct Affine {
   static QUANTC_GPU void run(const AffineParams& p, const Buffers& buffers, const WalkRun& run) {
-    const ByteRun quantized = ByteRun::load(buffers.input<uint8_t>(0) + run.at[1]);
+    const auto quantized = QuantizedRun<In>::load(buffers.input<In>(0) + run.at[1]);
     const Run<float> multipliers = load_run(buffers.input<float>(1) + run.at[2]);
     const Run<float> addends = load_run(buffers.input<float>(2) + run.at[2]);
     Out::write(p.output, buffers.output<typename Out::Stored>() + run.at[0], run.valid,
@@ -31,16 +39,16 @@ struct Affine {
   }
 };
 
-template <class Out>
+template <class Out, class In>
 void affine(const AffineParams& p, const Launch& launch) {
-  start_walk<Affine<Out>>(p, launch);
+  start_walk<Affine<Out, In>>(p, launch);
 }
 
-template <class Out, bool IsProduct>
+template <class Out, bool IsProduct, class First, class Second>
 struct Combine {
   static QUANTC_GPU void run(const CombineParams& p, const Buffers& buffers, const WalkRun& run) {
-    const ByteRun first = ByteRun::load(buffers.input<uint8_t>(0) + run.at[1]);
-    const ByteRun second = ByteRun::load(buffers.input<uint8_t>(1) + run.at[2]);
+    const auto first = QuantizedRun<First>::load(buffers.input<First>(0) + run.at[1]);
+    const auto second = QuantizedRun<Second>::load(buffers.input<Second>(1) + run.at[2]);
     const bool repeats = p.walk.column_strides[2] == 0;
     Out::write(p.output, buffers.output<typename Out::Stored>() + run.at[0], run.valid, [&](int i) {
       const float a = first.centred(i, p.zero_points[0]);
@@ -51,9 +59,9 @@ struct Combine {
   }
 };
 
-template <class Out, bool IsProduct>
+template <class Out, bool IsProduct, class First, class Second>
 void combine(const CombineParams& p, const Launch& launch) {
-  start_walk<Combine<Out, IsProduct>>(p, launch);
+  start_walk<Combine<Out, IsProduct, First, Second>>(p, launch);
 }
 
 }  // namespace QUANTC_KERNELS::cuda

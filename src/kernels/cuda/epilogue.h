@@ -18,6 +18,9 @@ class Epilogue {
                                Pixel pixel, Sum sum) {
     const int valid = p.group_filters - filter;
     if (valid <= 0) return;
+    if constexpr (Out::kHasWideData) {
+      if (buffers.inputs[kUpperSums] == nullptr) return keep(p, buffers, group, filter, pixel, sum);
+    }
     auto* const first = buffers.output<typename Out::Stored>() + group * p.group_filters + filter;
     const auto output = [&](int row) {
       return first + ptrdiff_t{pixel(row)} * p.epilogue.output_stride;
@@ -27,7 +30,18 @@ class Epilogue {
     QUANTC_UNROLL for (int run = 0; run < Runs; ++run) {
       const Terms terms{buffers, group * p.padded_filters + filter + run * kRun};
       Run<float> values[Rows];
-      scale(terms, values, [&](int row, int i) { return sum(row, run * kRun + i); });
+      scale(terms, values, [&](int row, int i, uint32_t bias) {
+        const auto whole = static_cast<int32_t>(sum(row, run * kRun + i) + bias);
+        if constexpr (Out::kHasWideData) {
+          const ptrdiff_t at = lesser(pixel(row), p.patches.pixels - 1);
+          return joined(
+              buffers.input<int32_t>(kUpperSums)[at * p.epilogue.channels +
+                                                 group * p.group_filters + filter + run * kRun + i],
+              whole);
+        } else {
+          return static_cast<float>(whole);
+        }
+      });
       if (terms.has(kResidual))
         add_residual(p, buffers, group * p.group_filters + filter + run * kRun, pixel, values);
       if constexpr (Out::kCanSaturate) {
@@ -42,14 +56,14 @@ class Epilogue {
         Run<typename Out::Result> results;
         QUANTC_UNROLL for (int i = 0; i < kRun; ++i) results.at[i] =
             Out::result(format, values[row].at[i], output_terms.at[i]);
-        if constexpr (!Out::kIsFloat) {
+        if constexpr (Out::kIsBytes) {
           quantized[row].at[run] = ByteRun::pack(results);
         } else if (pixel(row) < p.patches.pixels) {
-          store_run(output(row) + run * kRun, results, valid - run * kRun);
+          Out::store(results, output(row) + run * kRun, valid - run * kRun);
         }
       }
     }
-    if constexpr (!Out::kIsFloat) {
+    if constexpr (Out::kIsBytes) {
       QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
         if (pixel(row) < p.patches.pixels) quantized[row].store(output(row), valid);
       }
@@ -70,6 +84,26 @@ class Epilogue {
     }
   };
 
+  /// See kUpperSums.
+  template <class Pixel, class Sum>
+  static QUANTC_GPU void keep(const LayerParams& p, const Buffers& buffers, int group, int filter,
+                              Pixel pixel, Sum sum) {
+    QUANTC_UNROLL for (int run = 0; run < Runs; ++run) {
+      const int first = filter + run * kRun;
+      const auto bias =
+          Terms{buffers, group * p.padded_filters + first}.template of<uint32_t>(kBias);
+      QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
+        if (pixel(row) >= p.patches.pixels) continue;
+        Run<uint32_t> sums;
+        QUANTC_UNROLL for (int i = 0; i < kRun; ++i) sums.at[i] =
+            sum(row, run * kRun + i) + bias.at[i];
+        store_run(buffers.output<uint32_t>() + ptrdiff_t{pixel(row)} * p.epilogue.channels +
+                      group * p.group_filters + first,
+                  sums, p.group_filters - first);
+      }
+    }
+  }
+
   static QUANTC_GPU Run<float> output_terms_of(const Terms& terms, const OutputParams& format) {
     Run<float> output_terms;
     QUANTC_UNROLL for (float& term : output_terms.at) term = Out::shared_term(format);
@@ -86,10 +120,8 @@ class Epilogue {
     };
     const auto bias = terms.template of<uint32_t>(kBias);
     const auto multipliers = terms.template of<float>(kMultipliers);
-    each([&](float& value, int row, int i) {
-      value =
-          static_cast<float>(static_cast<int32_t>(sum(row, i) + bias.at[i])) * multipliers.at[i];
-    });
+    each(
+        [&](float& value, int row, int i) { value = sum(row, i, bias.at[i]) * multipliers.at[i]; });
     if (terms.has(kFloatBias)) {
       const auto addends = terms.template of<float>(kFloatBias);
       each([&](float& value, int /*row*/, int i) { value += addends.at[i]; });
@@ -99,11 +131,12 @@ class Epilogue {
   template <class Pixel>
   static QUANTC_GPU void add_residual(const LayerParams& p, const Buffers& buffers, int channel,
                                       Pixel pixel, Run<float> (&values)[Rows]) {
+    using Residual = typename Out::Residual;
     const EpilogueParams& e = p.epilogue;
     QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
-      const ByteRun quantized =
-          ByteRun::load(buffers.input<uint8_t>(kResidual) + channel +
-                        ptrdiff_t{lesser(pixel(row), p.patches.pixels - 1)} * e.residual_stride);
+      const auto quantized = QuantizedRun<Residual>::load(
+          buffers.input<Residual>(kResidual) + channel +
+          ptrdiff_t{lesser(pixel(row), p.patches.pixels - 1)} * e.residual_stride);
       QUANTC_UNROLL for (int i = 0; i < kRun; ++i) values[row].at[i] +=
           quantized.centred(i, e.residual_zero_point) * e.residual_multiplier;
     }

@@ -37,24 +37,19 @@ void int_softmax(const NormalizeParams& p, const Launch& launch) {
   start<IntSoftmax<Out, In>>(p, p.rows, launch);
 }
 
-template <class Out>
+template <class Out, class In>
 struct IntLayerNorm : Warp {
   static QUANTC_GPU void run(const NormalizeParams& p, const Buffers& buffers, int row) {
-    const uint8_t* input = buffers.input<uint8_t>(0) + row * p.input_stride;
+    const In* input = buffers.input<In>(0) + row * p.input_stride;
     auto* output = buffers.output<typename Out::Stored>() + row * p.output_stride;
-    int quantized = 0;
-    int squares = 0;
+    SumOf<In> quantized = 0;
+    SumOf<In> squares = 0;
     for (int i = member(); i < p.length; i += kWarpThreads) {
       quantized += input[i];
-      squares += input[i] * input[i];
+      squares += SumOf<In>{input[i]} * input[i];
     }
-    const double total = sum(quantized);
-    const double count = p.length;
-    const double scale = p.input_scale;
-    const double variance = (count * sum(squares) - total * total) / (count * count);
-    const auto mean = static_cast<float>(total / count);
-    const auto factor =
-        static_cast<float>(scale / std::sqrt(variance * scale * scale + p.constant));
+    quantized = sum(quantized);
+    const auto [mean, factor] = quantized_standardizer(p, quantized, sum(squares));
     for (int i = member(); i < p.length; i += kWarpThreads) {
       const float standard = (static_cast<float>(input[i]) - mean) * factor;
       output[i] =
@@ -63,11 +58,12 @@ struct IntLayerNorm : Warp {
   }
 };
 
-template <class Out>
+template <class Out, class In>
 void int_layer_norm(const NormalizeParams& p, const Launch& launch) {
-  start<IntLayerNorm<Out>>(p, p.rows, launch);
+  start<IntLayerNorm<Out, In>>(p, p.rows, launch);
 }
 
+template <class Stored>
 struct QuantizeNormalized : Warp {
   static QUANTC_GPU void run(const FloatNormParams& p, const Buffers& buffers, int row) {
     const int first = row * p.length;
@@ -85,14 +81,15 @@ struct QuantizeNormalized : Warp {
           buffers.input<float>(3)[i];
       if (p.keeps_floats != 0)
         buffers.output<float>(addend != nullptr ? 2 : 1)[first + i] = normalized;
-      buffers.output<uint8_t>()[row * p.output_stride + i] =
-          PlainBytes::stored(p.output, or_zero(normalized / p.output_scale));
+      buffers.output<Stored>()[row * p.output_stride + i] =
+          Plain<Stored>::stored(p.output, or_zero(normalized / p.output_scale));
     }
   }
 };
 
-inline void quantize_normalized(const FloatNormParams& p, const Launch& launch) {
-  start<QuantizeNormalized>(p, p.rows, launch);
+template <class Stored>
+void quantize_normalized(const FloatNormParams& p, const Launch& launch) {
+  start<QuantizeNormalized<Stored>>(p, p.rows, launch);
 }
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -5,13 +5,17 @@
 
 namespace QUANTC_KERNELS::cuda {
 
-/// How a kernel's float results are activated, clamped and stored, as uint8_t or float.
+/// How a kernel's float results are activated, clamped and stored, as uint8_t, uint16_t or float.
 template <class TheStored, Activation Function>
 struct Output {
   using Stored = TheStored;
   static constexpr bool kActivates = Function != Activation::kNone;
   static constexpr bool kIsFloat = std::is_same_v<Stored, float>;
-  /// A quantized value is the low byte.
+  static constexpr bool kIsBytes = std::is_same_v<Stored, uint8_t>;
+  // What a layer reads; see WideLayer.
+  static constexpr bool kHasWideData = false;
+  using Residual = uint8_t;
+  /// A quantized value is in the low bits.
   using Result = std::conditional_t<kIsFloat, float, uint32_t>;
 
   /// The inverse scale or, where there is no activation, the upper bound. A channel may have its
@@ -33,7 +37,7 @@ struct Output {
 
   /// One instruction can round and clamp two values, if their quantized values start at 0 and take
   /// all 256.
-  static constexpr bool kCanSaturate = kArchitecture >= 80 && !kIsFloat && !kActivates;
+  static constexpr bool kCanSaturate = kArchitecture >= 80 && kIsBytes && !kActivates;
   static QUANTC_GPU bool only_saturates(const OutputParams& p) {
     return p.zero_point == 0 && p.low == 0 && p.high == 255;
   }
@@ -53,7 +57,7 @@ struct Output {
     if constexpr (kIsFloat) {
       store_run(to, results, valid);
     } else {
-      ByteRun::pack(results).store(to, valid);
+      QuantizedRun<Stored>::pack(results).store(to, valid);
     }
   }
 
@@ -67,6 +71,15 @@ struct Output {
   }
 };
 
-using PlainBytes = Output<uint8_t, Activation::kNone>;
+template <class Stored>
+using Plain = Output<Stored, Activation::kNone>;
+using PlainBytes = Plain<uint8_t>;
+
+/// The Output of a layer whose data or residual has 16 bits.
+template <class Out, bool HasWideData, class TheResidual>
+struct WideLayer : Out {
+  static constexpr bool kHasWideData = HasWideData;
+  using Residual = TheResidual;
+};
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -11,11 +11,12 @@ inline int runs_of(const PixelWindow& p) {
 }
 
 /// One run of channels of one output pixel.
+template <class T>
 struct PixelRun {
   int y;
   int x;
   int valid;
-  const uint8_t* image;  ///< At the run's channel.
+  const T* image;  ///< At the run's channel.
   int output;
 
   QUANTC_GPU PixelRun(const PixelWindow& p, const Buffers& buffers, int index) {
@@ -26,13 +27,12 @@ struct PixelRun {
     y = row % w.y.output;
     x = pixel % w.x.output;
     valid = w.channels - channel;
-    image =
-        buffers.input<uint8_t>(0) + row / w.y.output * w.input_pixels() * p.input_stride + channel;
+    image = buffers.input<T>(0) + row / w.y.output * w.input_pixels() * p.input_stride + channel;
     output = pixel * p.output_stride + channel;
   }
 
-  QUANTC_GPU ByteRun quantized_at(const PixelWindow& p, int row, int column) const {
-    return ByteRun::load(image + (row * p.window.x.input + column) * p.input_stride);
+  QUANTC_GPU QuantizedRun<T> quantized_at(const PixelWindow& p, int row, int column) const {
+    return QuantizedRun<T>::load(image + (row * p.window.x.input + column) * p.input_stride);
   }
 };
 
@@ -54,21 +54,24 @@ QUANTC_GPU int for_each_source(const Window& w, int y, int x, Body body) {
   return rows.size() * columns.size();
 }
 
-template <int Threads>
-struct IntMaxPool : Team<Threads> {
-  static QUANTC_GPU void run(const PixelWindow& p, const Buffers& buffers, int item) {
-    const auto larger = [](uint32_t a, uint32_t b) { return b > a ? b : a; };
-    const PixelRun run(p, buffers, item);
-    Run<uint32_t> largest{};
-    for_each_source<Threads>(p.window, run.y, run.x, [&](int row, int column) {
-      const ByteRun quantized = run.quantized_at(p, row, column);
-      QUANTC_UNROLL for (int i = 0; i < kRun; ++i) largest.at[i] =
-          larger(largest.at[i], quantized[i]);
-    });
-    QUANTC_UNROLL for (uint32_t& q : largest.at) q = Team<Threads>::combined(q, larger);
-    if (Team<Threads>::member() == 0)
-      ByteRun::pack(largest).store(buffers.output<uint8_t>() + run.output, run.valid);
-  }
+template <class T>
+struct IntMaxPool {
+  template <int Threads>
+  struct By : Team<Threads> {
+    static QUANTC_GPU void run(const PixelWindow& p, const Buffers& buffers, int item) {
+      const auto larger = [](uint32_t a, uint32_t b) { return b > a ? b : a; };
+      const PixelRun<T> run(p, buffers, item);
+      Run<uint32_t> largest{};
+      for_each_source<Threads>(p.window, run.y, run.x, [&](int row, int column) {
+        const auto quantized = run.quantized_at(p, row, column);
+        QUANTC_UNROLL for (int i = 0; i < kRun; ++i) largest.at[i] =
+            larger(largest.at[i], quantized[i]);
+      });
+      QUANTC_UNROLL for (uint32_t& q : largest.at) q = Team<Threads>::combined(q, larger);
+      if (Team<Threads>::member() == 0)
+        QuantizedRun<T>::pack(largest).store(buffers.output<T>() + run.output, run.valid);
+    }
+  };
 };
 
 struct SmallPoolParams {
@@ -127,41 +130,46 @@ bool start_if_small(const PixelWindow& p, const Launch& launch) {
   return true;
 }
 
-inline void int_max_pool(const PixelWindow& p, const Launch& launch) {
-  if (runs_of(p) == 0 || start_if_small<2>(p, launch) || start_if_small<3>(p, launch)) return;
-  start_in_teams<IntMaxPool>(p, runs_of(p), p.window.taps(), launch);
+template <class T>
+void int_max_pool(const PixelWindow& p, const Launch& launch) {
+  if (runs_of(p) == 0) return;
+  if constexpr (sizeof(T) == 1) {
+    if (start_if_small<2>(p, launch) || start_if_small<3>(p, launch)) return;
+  }
+  start_in_teams<IntMaxPool<T>::template By>(p, runs_of(p), p.window.taps(), launch);
 }
 
-template <class Out>
+template <class Out, class In>
 struct IntAveragePool {
   template <int Threads>
   struct By : Team<Threads> {
     static QUANTC_GPU void run(const AveragePoolParams& p, const Buffers& buffers, int item) {
       const Window& w = p.pixels.window;
-      const PixelRun run(p.pixels, buffers, item);
-      Run<int> sums{};
+      const PixelRun<In> run(p.pixels, buffers, item);
+      using Sum = std::conditional_t<sizeof(In) == 1, int, int64_t>;
+      Run<Sum> sums{};
       const int count = for_each_source<Threads>(w, run.y, run.x, [&](int row, int column) {
-        const ByteRun quantized = run.quantized_at(p.pixels, row, column);
+        const auto quantized = run.quantized_at(p.pixels, row, column);
         QUANTC_UNROLL for (int i = 0; i < kRun; ++i) sums.at[i] += quantized[i];
       });
-      QUANTC_UNROLL for (int& sum : sums.at) sum = Team<Threads>::sum(sum);
+      QUANTC_UNROLL for (Sum& sum : sums.at) sum = Team<Threads>::sum(sum);
       if (Team<Threads>::member() != 0) return;
       const bool padding = p.count_padding != 0;
       const auto multiplier =
           static_cast<float>(double{p.input_scale} / p.output_scale /
                              (w.y.divisor(run.y, padding) * w.x.divisor(run.x, padding)));
-      Out::write(p.output, buffers.output<typename Out::Stored>() + run.output, run.valid,
-                 [&](int i) {
-                   return static_cast<float>(sums.at[i] - count * p.input_zero_point) * multiplier;
-                 });
+      Out::write(
+          p.output, buffers.output<typename Out::Stored>() + run.output, run.valid, [&](int i) {
+            return static_cast<float>(sums.at[i] - Sum{count} * p.input_zero_point) * multiplier;
+          });
     }
   };
 };
 
-template <class Out>
+template <class Out, class In>
 void int_average_pool(const AveragePoolParams& p, const Launch& launch) {
-  start_in_teams<IntAveragePool<Out>::template By>(p, runs_of(p.pixels), p.pixels.window.taps(),
-                                                   launch);
+  start_in_teams<IntAveragePool<Out, In>::template By>(p, runs_of(p.pixels), p.pixels.window.taps(),
+                                                       launch);
 }
 
 }  // namespace QUANTC_KERNELS::cuda

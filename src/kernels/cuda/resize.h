@@ -5,29 +5,31 @@
 
 namespace QUANTC_KERNELS::cuda {
 
+template <class T>
 struct ResizeNearest : Kernel<> {
   static QUANTC_GPU void run(const PixelWindow& p, const Buffers& buffers, int item) {
-    const PixelRun run(p, buffers, item);
+    const PixelRun<T> run(p, buffers, item);
     run.quantized_at(p, buffers.input<int>(kRowSources)[run.y],
                      buffers.input<int>(kColumnSources)[run.x])
-        .store(buffers.output<uint8_t>() + run.output, run.valid);
+        .store(buffers.output<T>() + run.output, run.valid);
   }
 };
 
-inline void resize_nearest(const IntResizeParams& p, const Launch& launch) {
-  start<ResizeNearest>(p.pixels, runs_of(p.pixels), launch);
+template <class T>
+void resize_nearest(const IntResizeParams& p, const Launch& launch) {
+  start<ResizeNearest<T>>(p.pixels, runs_of(p.pixels), launch);
 }
 
-template <class Out>
+template <class Out, class In>
 struct IntResize : Kernel<> {
   static QUANTC_GPU void run(const IntResizeParams& p, const Buffers& buffers, int item) {
     const Window& w = p.pixels.window;
-    const PixelRun run(p.pixels, buffers, item);
+    const PixelRun<In> run(p.pixels, buffers, item);
     Run<float> sums{};
     for (int y = run.y * w.y.kernel; y < (run.y + 1) * w.y.kernel; ++y) {
       for (int x = run.x * w.x.kernel; x < (run.x + 1) * w.x.kernel; ++x) {
-        const ByteRun quantized = run.quantized_at(p.pixels, buffers.input<int>(kRowSources)[y],
-                                                   buffers.input<int>(kColumnSources)[x]);
+        const auto quantized = run.quantized_at(p.pixels, buffers.input<int>(kRowSources)[y],
+                                                buffers.input<int>(kColumnSources)[x]);
         const float weight =
             buffers.input<float>(kRowWeights)[y] * buffers.input<float>(kColumnWeights)[x];
         QUANTC_UNROLL for (int i = 0; i < kRun; ++i) sums.at[i] +=
@@ -39,9 +41,9 @@ struct IntResize : Kernel<> {
   }
 };
 
-template <class Out>
+template <class Out, class In>
 void int_resize(const IntResizeParams& p, const Launch& launch) {
-  start<IntResize<Out>>(p, runs_of(p.pixels), launch);
+  start<IntResize<Out, In>>(p, runs_of(p.pixels), launch);
 }
 
 }  // namespace QUANTC_KERNELS::cuda

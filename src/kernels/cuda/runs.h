@@ -77,6 +77,33 @@ struct ByteRun {
   }
 };
 
+/// The same for 16 bits.
+struct WordRun {
+  Run<uint16_t> words;
+
+  static QUANTC_GPU WordRun load(const uint16_t* from) { return {load_run(from)}; }
+  static QUANTC_GPU WordRun pack(const Run<uint32_t>& values) {
+    WordRun run;
+    QUANTC_UNROLL for (int i = 0; i < kRun; ++i) run.words.at[i] =
+        static_cast<uint16_t>(values.at[i]);
+    return run;
+  }
+  QUANTC_GPU int operator[](int i) const { return words.at[i]; }
+  QUANTC_GPU float centred(int i, int zero_point) const {
+    return static_cast<float>(words.at[i] - zero_point);
+  }
+  QUANTC_GPU void store(uint16_t* to, int valid) const { store_run(to, words, valid); }
+};
+
+template <class T>
+using QuantizedRun = std::conditional_t<sizeof(T) == 1, ByteRun, WordRun>;
+
+/// float(256 * upper + lower), rounded once: both terms below are exact.
+QUANTC_GPU float joined(int32_t upper, int32_t lower) {
+  return static_cast<float>((upper >> 8) + (lower >> 16)) * 65536.0F +
+         static_cast<float>(((upper & 255) << 8) + (lower & 65535));
+}
+
 /// Adjacent runs of quantized values, which move in one piece where they can.
 template <int Runs>
 struct alignas(kRun* Runs) ByteRuns {

@@ -60,7 +60,7 @@ QUANTC_PORTABLE void quantize_linear(const QuantizeParams& p, const Task& task) 
 
 template <class T>
 QUANTC_PORTABLE void dequantize_linear(const QuantizeParams& p, const Task& task) {
-  using Difference = std::conditional_t<sizeof(T) == 1, int, int64_t>;
+  using Difference = std::conditional_t<sizeof(T) <= 2, int, int64_t>;
   const T* input = task.input<T>(0);
   auto* output = task.output<float>();
   for_each_channel_run<T>(p, task, [=](int begin, int end, float scale, int zero_point) {

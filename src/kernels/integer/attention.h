@@ -28,11 +28,11 @@ inline void add_mask(const AttentionParams& p, const Task& task, float* scores) 
   }
 }
 
-template <class Scores, class Shares, class Out>
+template <class Scores, class Shares, class Out, class Query>
 void attention(const AttentionParams& p, const Task& task) {
   auto* scores = task.scratch_as<typename Scores::Stored>(p.scores_offset);
-  auto* shares = task.scratch_as<uint8_t>(p.shares_offset);
-  multiply_band<Scores>(p.scores, task, task.input<uint8_t>(0) + p.scores.left_offset(task),
+  auto* shares = task.scratch_as<typename Shares::Stored>(p.shares_offset);
+  multiply_band<Scores>(p.scores, task, task.input<Query>(0) + p.scores.left_offset(task),
                         task.input<uint8_t>(1), scores);
   if constexpr (std::is_same_v<typename Scores::Stored, float>) {
     if (task.input<float>(3) != nullptr) add_mask(p, task, scores);

@@ -31,13 +31,30 @@ void convert(const ConvertParams& params, const Task& task) {
   });
 }
 
+/// From 16-bit values to their lower bytes, and their upper ones as a second output.
+inline void split_bytes(const Walk& walk, const Task& task) {
+  walk.for_each_run(task,
+                    [&, stride = walk.column_strides[1]](const Walk::Offsets& at, int length) {
+                      const uint16_t* __restrict from = task.input<uint16_t>(0) + at[1];
+                      uint8_t* __restrict lower = task.output<uint8_t>(0) + at[0];
+                      uint8_t* __restrict upper = task.output<uint8_t>(1) + at[0];
+                      const auto split = [&](int apart) __attribute__((always_inline)) {
+                        for (int i = 0; i < length; ++i) {
+                          lower[i] = static_cast<uint8_t>(from[i * apart]);
+                          upper[i] = static_cast<uint8_t>(from[i * apart] >> 8);
+                        }
+                      };
+                      stride == 1 ? split(1) : split(stride);
+                    });
+}
+
 struct QuantizeFloatsParams {
   Walk walk;  ///< The input's columns adjoin; those of the scales do too, or are all one.
   OutputParams output;
 };
 
 /// Quantizes and transposes in one pass. `Affine` first applies a factor and an addend per scale.
-template <class Isa, bool Affine>
+template <class Isa, class Stored, bool Affine>
 void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
   using Float = typename Isa::Float;
   const OutputParams format = params.output;
@@ -45,7 +62,7 @@ void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
   const int stride = params.walk.column_strides[0];
   params.walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
     const float* input = task.input<float>(0) + at[1];
-    uint8_t* output = task.output<uint8_t>() + at[0];
+    Stored* output = task.output<Stored>() + at[0];
     const auto terms_from = [&](int position) {
       const float* terms = task.input<float>(position) + at[2];
       return [=, first = splat<Float>(*terms)](int i) {
@@ -55,8 +72,8 @@ void quantize_floats(const QuantizeFloatsParams& params, const Task& task) {
     const auto scales = terms_from(1);
     const auto factors = terms_from(Affine ? 2 : 1);
     const auto addends = terms_from(Affine ? 3 : 1);
-    uint8_t quantized[Walk::kBlockColumns];
-    Output<Isa, uint8_t, Activation::kNone>::write_run(
+    Stored quantized[Walk::kBlockColumns];
+    Output<Isa, Stored, Activation::kNone>::write_run(
         format, stride == 1 ? output : quantized, length, [=](int i) {
           const auto value = load<Float>(input + i);
           return or_zero((Affine ? value * factors(i) + addends(i) : value) / scales(i));

@@ -20,23 +20,34 @@ void look_up(const Walk& walk, const Task& task) {
   });
 }
 
+/// The same where the input or the output has 16 bits.
+template <class In, class Stored>
+void look_up_wide(const Walk& walk, const Task& task) {
+  const auto* table = task.input<Stored>(1);
+  walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
+    const In* input = task.input<In>(0) + at[1];
+    Stored* output = task.output<Stored>() + at[0];
+    for (int i = 0; i < length; ++i) output[i] = table[input[i]];
+  });
+}
+
 struct AffineParams {
   Walk walk;  ///< Its last tensor is the terms, whose columns adjoin too.
   OutputParams output;
 };
 
 /// The further inputs are a multiplier and an addend for each channel.
-template <class Out>
+template <class Out, class In>
 void affine(const AffineParams& params, const Task& task) {
   using Isa = typename Out::Isa;
   using Float = typename Isa::Float;
   const OutputParams format = params.output;
   params.walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
-    const uint8_t* input = task.input<uint8_t>(0) + at[1];
+    const In* input = task.input<In>(0) + at[1];
     const float* multipliers = task.input<float>(1) + at[2];
     const float* addends = task.input<float>(2) + at[2];
     Out::write_run(format, task.output<typename Out::Stored>() + at[0], length, [=](int i) {
-      return Isa::to_float(Isa::load_bytes(input + i)) * load<Float>(multipliers + i) +
+      return Isa::to_float(load_quantized<Isa>(input + i)) * load<Float>(multipliers + i) +
              load<Float>(addends + i);
     });
   });
@@ -50,20 +61,20 @@ struct CombineParams {
 };
 
 /// The sum or the product of two quantized tensors.
-template <class Out, bool IsProduct>
+template <class Out, bool IsProduct, class First, class Second>
 void combine(const CombineParams& params, const Task& task) {
   using Isa = typename Out::Isa;
   using Float = typename Isa::Float;
   const CombineParams p = params;
   const bool repeats = p.walk.column_strides[2] == 0;
   p.walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
-    const uint8_t* first = task.input<uint8_t>(0) + at[1];
-    const uint8_t* second = task.input<uint8_t>(1) + at[2];
+    const First* first = task.input<First>(0) + at[1];
+    const Second* second = task.input<Second>(1) + at[2];
     const auto repeated = splat<typename Isa::Int>(int{*second});
     Out::write_run(p.output, task.output<typename Out::Stored>() + at[0], length, [&](int i) {
-      const Float a = Isa::to_float(Isa::load_bytes(first + i) - p.zero_points[0]);
+      const Float a = Isa::to_float(load_quantized<Isa>(first + i) - p.zero_points[0]);
       const Float b =
-          Isa::to_float((repeats ? repeated : Isa::load_bytes(second + i)) - p.zero_points[1]);
+          Isa::to_float((repeats ? repeated : load_quantized<Isa>(second + i)) - p.zero_points[1]);
       return IsProduct ? a * b * p.multipliers[0] : a * p.multipliers[0] + b * p.multipliers[1];
     });
   });

@@ -18,6 +18,9 @@ enum LayerInput {
   kPrologueFactors,
   kPrologueAddends,
   kFirstTable,
+  /// 16-bit data takes two calls. That on its upper bytes lacks this input, and gives it: an int32
+  /// for each output, with no gaps.
+  kUpperSums = kPrologueAddends,
 };
 
 struct EpilogueParams {
@@ -36,13 +39,15 @@ struct ChannelBlock {
   int valid;    ///< How many of its channels exist.
 };
 
-/// Turns a layer's sums into its output, as docs/arithmetic.md says.
-template <class Out, bool HasResidual, bool HasOutputTerms, bool HasFloatBias>
+/// Turns a layer's sums into its output, as docs/arithmetic.md says. `Residual` is void if there is
+/// none.
+template <class Out, class Residual, bool HasOutputTerms, bool HasFloatBias, bool IsWide = false>
 class Epilogue {
  public:
   using Isa = typename Out::Isa;
   using Int = typename Isa::Int;
   using Float = typename Isa::Float;
+  static constexpr bool kHasResidual = !std::is_void_v<Residual>;
 
   Epilogue(const EpilogueParams& params, const Task& task)
       : params_(params),
@@ -50,7 +55,8 @@ class Epilogue {
         multipliers_(task.input<float>(kMultipliers)),
         float_bias_(task.input<float>(kFloatBias)),
         output_terms_(task.input<float>(kOutputTerms)),
-        residual_(task.input<uint8_t>(kResidual)),
+        residual_(task.input<Residual>(kResidual)),
+        upper_sums_(task.input<int32_t>(kUpperSums)),
         output_(task.output<typename Out::Stored>()) {}
 
   /// It also cancels the input's zero point, so kernels multiply the quantized values as they are.
@@ -70,9 +76,10 @@ class Epilogue {
   /// A block is a line or less of each pixel, which the processor does not see coming.
   template <int Rows, int Vectors>
   QUANTC_INLINE void prefetch_pixels(const ChannelBlock& block, ptrdiff_t first) const {
+    if (IsWide && upper_sums_ == nullptr) return;
     constexpr int kPerLine = kCacheLine / sizeof *output_;
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-      if constexpr (HasResidual)
+      if constexpr (kHasResidual)
         __builtin_prefetch(residual_ + (first + r) * params_.residual_stride + block.channel);
       QUANTC_UNROLL for (int lane = 0; lane < Vectors * Isa::kLanes; lane += kPerLine)
           __builtin_prefetch(output_ + (first + r) * params_.output_stride + block.channel + lane,
@@ -84,6 +91,7 @@ class Epilogue {
   template <int Rows, int Vectors>
   QUANTC_INLINE void finish(const Int (&sums)[Rows][Vectors], const ChannelBlock& block,
                             ptrdiff_t first, ptrdiff_t count = Rows) const {
+    if (IsWide && upper_sums_ == nullptr) return keep(sums, block, first, count);
     constexpr Activation kFunction = Out::kFunction;
     const OutputParams& format = params_.output;
     Float values[Rows][Vectors];
@@ -113,17 +121,36 @@ class Epilogue {
   }
 
  private:
+  template <int Rows, int Vectors>
+  QUANTC_INLINE void keep(const Int (&sums)[Rows][Vectors], const ChannelBlock& block,
+                          ptrdiff_t first, ptrdiff_t count) const {
+    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
+      int32_t* to =
+          reinterpret_cast<int32_t*>(output_) + (first + r) * params_.channels + block.channel;
+      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
+        const int valid = std::min(block.valid - v * Isa::kLanes, Isa::kLanes);
+        if (r < count && valid > 0) store_first(to + v * Isa::kLanes, sums[r][v], valid * 4);
+      }
+    }
+  }
+
   template <int Vectors>
   QUANTC_INLINE void scale(const Int (&sums)[Vectors], const ChannelBlock& block, ptrdiff_t pixel,
                            Float (&values)[Vectors]) const {
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
       const int lane = v * Isa::kLanes;
-      values[v] = Isa::to_float(sums[v]) * load<Float>(multipliers_ + block.term + lane);
+      if constexpr (IsWide) {
+        values[v] = Isa::joined(
+            load<Int>(upper_sums_ + pixel * params_.channels + block.channel + lane), sums[v]);
+      } else {
+        values[v] = Isa::to_float(sums[v]);
+      }
+      values[v] *= load<Float>(multipliers_ + block.term + lane);
       if constexpr (HasFloatBias) values[v] += load<Float>(float_bias_ + block.term + lane);
-      if constexpr (HasResidual) {
-        const uint8_t* quantized =
+      if constexpr (kHasResidual) {
+        const Residual* quantized =
             residual_ + pixel * params_.residual_stride + block.channel + lane;
-        values[v] += Isa::to_float(Isa::load_bytes(quantized) - params_.residual_zero_point) *
+        values[v] += Isa::to_float(load_quantized<Isa>(quantized) - params_.residual_zero_point) *
                      params_.residual_multiplier;
       }
     }
@@ -134,7 +161,8 @@ class Epilogue {
   const float* multipliers_;
   const float* float_bias_;
   const float* output_terms_;
-  const uint8_t* residual_;
+  const Residual* residual_;
+  const int32_t* upper_sums_;
   typename Out::Stored* output_;
 };
 

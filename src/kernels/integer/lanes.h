@@ -61,9 +61,31 @@ struct Lanes {
   /// One step of a row, for every lane. A layer may give a type of its own, and overload `dot`.
   static QUANTC_INLINE Int spread(const Operand* from) { return splat<Int>(load<int32_t>(from)); }
   static QUANTC_INLINE Float to_float(Int value) { return __builtin_convertvector(value, Float); }
+  /// float(256 * upper + lower), rounded once: both terms below are exact.
+  static QUANTC_INLINE Float joined(Int upper, Int lower) {
+    return to_float((upper >> 8) + (lower >> 16)) * 65536.0F +
+           to_float(((upper & 255) << 8) + (lower & 65535));
+  }
+  static QUANTC_INLINE Int load_words(const uint16_t* from) {
+    return __builtin_convertvector(load<Vector<uint16_t, kLanes>>(from), Int);
+  }
+  /// The lower half of each lane.
+  static QUANTC_INLINE Vector<uint16_t, kLanes> words_of(Int values) {
+    return __builtin_convertvector(values, Vector<uint16_t, kLanes>);
+  }
   static QUANTC_INLINE Int wrapping_add(Int a, Int b) {
     return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(a) + reinterpret_cast<Wrapping>(b));
   }
 };
+
+/// T is uint8_t or uint16_t.
+template <class Isa, class T>
+QUANTC_INLINE typename Isa::Int load_quantized(const T* from) {
+  if constexpr (sizeof(T) == 1) {
+    return Isa::load_bytes(from);
+  } else {
+    return Isa::load_words(from);
+  }
+}
 
 }  // namespace QUANTC_KERNELS

@@ -10,7 +10,8 @@ namespace QUANTC_KERNELS {
 
 /// A batch of products of two quantized matrices. A task is one band of one product's rows. The
 /// right factor is packed like weights, less 128, a block of columns at a time; each zero point is
-/// then cancelled by the other factor's sums.
+/// then cancelled by the other factor's sums. A row of 16-bit values becomes two: its lower bytes,
+/// and its upper ones.
 ///
 ///     scratch:  a block of weights, a term for each row, the rows as operands
 struct IntMatMulParams {
@@ -51,7 +52,7 @@ struct RightBlock {
 
   int steps;
   int first;
-  int32_t terms[kWidth];
+  int32_t terms[2][kWidth];  ///< For each byte of the left factor.
 };
 
 /// One step of operands of adjoining columns, in a lane each. Only `taken` of them exist.
@@ -103,12 +104,14 @@ __attribute__((noinline)) RightBlock<Isa> pack_right(const IntMatMulParams& para
       store(packed + step * block.kWidth + lane, Isa::arranged(weights));
       sums = Isa::dot(sums, ones, weights);
     }
-    store(block.terms + lane, sums * (Isa::kTile.operand_offset - p.left_zero_point));
+    for (int byte = 0; byte < 2; ++byte)
+      store(block.terms[byte] + lane,
+            sums * (Isa::kTile.operand_offset - (p.left_zero_point >> 8 * byte & 255)));
   }
   return block;
 }
 
-template <class Out, int Rows>
+template <class Out, int Rows, int Bytes>
 __attribute__((noinline)) void matmul_tiles(const IntMatMulParams& p, std::byte* scratch,
                                             const RightBlock<typename Out::Isa>& block, Range band,
                                             typename Out::Stored* output) {
@@ -125,51 +128,71 @@ __attribute__((noinline)) void matmul_tiles(const IntMatMulParams& p, std::byte*
   const int valid = p.columns - block.first;
   output += block.first;
   for (int first = band.begin; first < band.end; first += Rows) {
-    Int sums[Rows][kVectors];
-    const typename Isa::Operand* rows[Rows];
-    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-      rows[r] = operands + (first + r) * p.operand_stride;
+    Int sums[Rows * Bytes][kVectors];
+    const typename Isa::Operand* rows[Rows * Bytes];
+    QUANTC_UNROLL for (int r = 0; r < Rows * Bytes; ++r) {
+      rows[r] = operands + (first * Bytes + r) * p.operand_stride;
       QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] =
-          Isa::wrapping_add(load<Int>(block.terms + v * Isa::kLanes), splat<Int>(terms[first + r]));
+          Isa::wrapping_add(load<Int>(block.terms[r % Bytes] + v * Isa::kLanes),
+                            splat<Int>(terms[first * Bytes + r]));
     }
     Prefetcher<Isa> idle(weights, 0, 1);
     multiply_tile<Isa>(sums, rows, 0, weights, block.steps, idle);
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
       typename Isa::Float values[kVectors];
       QUANTC_UNROLL for (int v = 0; v < kVectors; ++v) values[v] =
-          Isa::to_float(sums[r][v]) * multiplier;
+          (Bytes == 1 ? Isa::to_float(sums[r][v])
+                      : Isa::joined(sums[(r + 1) * Bytes - 1][v], sums[r * Bytes][v])) *
+          multiplier;
       Out::write(format, values, output + (first + r) * stride, valid);
     }
   }
 }
 
+/// Makes the `row`-th row of operands, with its term.
+template <class Isa, class Left>
+QUANTC_INLINE void stage_left_row(const IntMatMulParams& p, const Task& task, const Left* left,
+                                  int row) {
+  using Operand = typename Isa::Operand;
+  constexpr int kBytes = sizeof(Left);
+  constexpr int kOffset = Isa::kTile.operand_offset;
+  const int depth = p.depth;
+  QUANTC_UNROLL for (int byte = 0; byte < kBytes; ++byte) {
+    Operand* operands =
+        task.scratch_as<Operand>(p.operands_offset) + (row * kBytes + byte) * p.operand_stride;
+    if constexpr (kBytes == 1) {
+      copy_operands<Isa>(operands, left, depth);
+    } else {
+      for (int k = 0; k < depth; ++k)
+        operands[k] = static_cast<Operand>((left[k] >> 8 * byte & 255) - kOffset);
+    }
+    int sum = -depth * kOffset;
+    for (int k = 0; k < depth; ++k) sum += left[k] >> 8 * byte & 255;
+    task.scratch_as<int32_t>(p.terms_offset)[row * kBytes + byte] =
+        sum * (128 - p.right_zero_point);
+  }
+}
+
 /// `left` and `output` are at the task's band; `right` is the whole batch.
-template <class Out>
-void multiply_band(const IntMatMulParams& p, const Task& task, const uint8_t* left,
+template <class Out, class Left>
+void multiply_band(const IntMatMulParams& p, const Task& task, const Left* left,
                    const uint8_t* right, typename Out::Stored* output) {
   using Isa = typename Out::Isa;
+  constexpr int kBytes = sizeof(Left);
   const int rows = p.band(task).size();
-  const int depth = p.depth;
-  for (int r = 0; r < rows; ++r, left += p.left_stride) {
-    copy_operands<Isa>(
-        task.scratch_as<typename Isa::Operand>(p.operands_offset) + r * p.operand_stride, left,
-        depth);
-    int sum = -depth * Isa::kTile.operand_offset;
-    for (int k = 0; k < depth; ++k) sum += left[k];
-    task.scratch_as<int32_t>(p.terms_offset)[r] = sum * (128 - p.right_zero_point);
-  }
+  for (int r = 0; r < rows; ++r, left += p.left_stride) stage_left_row<Isa>(p, task, left, r);
   right += p.right_batch.offset(p.matrix(task));
   for (int first = 0; first < p.columns; first += RightBlock<Isa>::kWidth) {
     const RightBlock<Isa> block = pack_right<Isa>(p, right, first, task.scratch_as<int32_t>());
-    for_each_tile_height<Isa::kTile.rows>(rows, [&](auto height, Range band) {
-      matmul_tiles<Out, height()>(p, task.scratch, block, band, output);
+    for_each_tile_height<Isa::kTile.rows / kBytes>(rows, [&](auto height, Range band) {
+      matmul_tiles<Out, height(), kBytes>(p, task.scratch, block, band, output);
     });
   }
 }
 
-template <class Out>
+template <class Out, class Left>
 void int_matmul(const IntMatMulParams& p, const Task& task) {
-  multiply_band<Out>(p, task, task.input<uint8_t>(0) + p.left_offset(task), task.input<uint8_t>(1),
+  multiply_band<Out>(p, task, task.input<Left>(0) + p.left_offset(task), task.input<uint8_t>(1),
                      task.output<typename Out::Stored>() + p.output_offset(task));
 }
 

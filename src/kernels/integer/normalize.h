@@ -30,7 +30,7 @@ QUANTC_INLINE float stage_scores(const NormalizeParams& p, const In* input, floa
     if constexpr (std::is_same_v<In, float>) {
       values = load<Float>(input + i);
     } else {
-      values = Isa::to_float(Isa::load_bytes(input + i));
+      values = Isa::to_float(load_quantized<Isa>(input + i));
     }
     values = Isa::numbers() < p.length - i ? values * p.input_scale : splat<Float>(-INFINITY);
     store(row + i, values);
@@ -68,7 +68,7 @@ inline constexpr int kSoftmaxRows = 4;
 /// In scratch memory each takes a multiple of this many floats.
 inline constexpr int kSoftmaxRun = 16;
 
-/// In is uint8_t or float. `scratch` has room for those rows, and four vectors more.
+/// In is quantized or float. `scratch` has room for those rows, and four vectors more.
 template <class Out, class In>
 void softmax_rows(const NormalizeParams& params, Range rows, const In* inputs,
                   typename Out::Stored* outputs, float* scratch) {
@@ -94,8 +94,21 @@ void int_softmax(const NormalizeParams& p, const Task& task) {
                     task.scratch_as<float>());
 }
 
+/// Holds the sum of a row's squares.
+template <class In>
+using SumOf = std::conditional_t<sizeof(In) == 1, int32_t, int64_t>;
+
+QUANTC_PORTABLE inline Standardizer quantized_standardizer(const NormalizeParams& p, int64_t sum,
+                                                           int64_t squares) {
+  const double count = p.length;
+  const double scale = p.input_scale;
+  const double variance = static_cast<double>(p.length * squares - sum * sum) / (count * count);
+  return {static_cast<float>(static_cast<double>(sum) / count),
+          static_cast<float>(scale / std::sqrt(variance * scale * scale + p.constant))};
+}
+
 /// The further inputs are a multiplier and an addend for each position in a row.
-template <class Out>
+template <class Out, class In>
 void int_layer_norm(const NormalizeParams& params, const Task& task) {
   using Isa = typename Out::Isa;
   using Float = typename Isa::Float;
@@ -104,23 +117,20 @@ void int_layer_norm(const NormalizeParams& params, const Task& task) {
   const auto* addends = task.input<float>(2);
   const Range rows = task.share(p.rows);
   for (int index = rows.begin; index < rows.end; ++index) {
-    const uint8_t* input = task.input<uint8_t>(0) + index * p.input_stride;
-    int sum = 0;
-    int squares = 0;
+    const In* input = task.input<In>(0) + index * p.input_stride;
+    SumOf<In> sum = 0;
+    SumOf<In> squares = 0;
     for (int i = 0; i < p.length; ++i) {
       sum += input[i];
-      squares += input[i] * input[i];
+      squares += SumOf<In>{input[i]} * input[i];
     }
-    const double count = p.length;
-    const double scale = p.input_scale;
-    const double variance = (count * squares - static_cast<double>(sum) * sum) / (count * count);
-    const auto mean = static_cast<float>(sum / count);
-    const auto factor =
-        static_cast<float>(scale / std::sqrt(variance * scale * scale + p.constant));
+    const Standardizer standardizer = quantized_standardizer(p, sum, squares);
+    const float mean = standardizer.mean;
+    const float factor = standardizer.factor;
     Out::write_run(p.output, task.output<typename Out::Stored>() + index * p.output_stride,
                    p.length, [=](int i) {
                      const Float standard =
-                         (Isa::to_float(Isa::load_bytes(input + i)) - mean) * factor;
+                         (Isa::to_float(load_quantized<Isa>(input + i)) - mean) * factor;
                      return standard * load<Float>(multipliers + i) + load<Float>(addends + i);
                    });
   }
@@ -139,7 +149,7 @@ struct FloatNormParams {
 /// A residual sum if there is an addend, float_layer_norm() and quantize_floats(), a row at a time.
 /// The inputs are the data, the addend, the scale and the bias; the outputs the quantized values,
 /// the sum if there is one, and with `keeps_floats` the unrounded values.
-template <class Isa>
+template <class Isa, class Stored>
 void quantize_normalized(const FloatNormParams& params, const Task& task) {
   using Float = typename Isa::Float;
   const FloatNormParams p = params;
@@ -163,8 +173,8 @@ void quantize_normalized(const FloatNormParams& params, const Task& task) {
       for (int i = 0; i < p.length; ++i)
         floats[i] = (row[i] - standard.mean) * standard.factor * scale[i] + bias[i];
     }
-    Output<Isa, uint8_t, Activation::kNone>::write_run(
-        p.output, task.output<uint8_t>() + index * p.output_stride, p.length, [=](int i) {
+    Output<Isa, Stored, Activation::kNone>::write_run(
+        p.output, task.output<Stored>() + index * p.output_stride, p.length, [=](int i) {
           const Float value = (load<Float>(row + i) - standard.mean) * standard.factor;
           return or_zero((value * load<Float>(scale + i) + load<Float>(bias + i)) / p.output_scale);
         });

@@ -21,7 +21,7 @@ struct OutputParams {
   float inverse_scale;  ///< Turns the activation's result into steps.
 };
 
-/// How a kernel's float results are activated, clamped and stored, as uint8_t or float.
+/// How a kernel's float results are activated, clamped and stored, as uint8_t, uint16_t or float.
 template <class TheIsa, class TheStored, Activation Function>
 struct Output {
   using Isa = TheIsa;
@@ -62,12 +62,19 @@ struct Output {
         value = p.low > value ? splat<Float>(p.low) : value;
         store_first(to + lane, high < value ? high : value,
                     (valid - lane < Isa::kLanes ? valid - lane : Isa::kLanes) * 4);
+      } else if constexpr (std::is_same_v<Stored, uint16_t>) {
+        if (__builtin_expect(valid <= lane, 0)) continue;
+        // The sum has no bits left for a fraction, and ends in those of the whole number.
+        value = Isa::at_most(Isa::at_least(value, splat<Float>(p.low)), high) + 0x1.8p23F;
+        store_first(to + lane,
+                    Isa::words_of(reinterpret_cast<typename Isa::Int>(value) + p.zero_point),
+                    (valid - lane) < Isa::kLanes ? (valid - lane) * 2 : Isa::kLanes * 2);
       } else {
         steps[v] = Isa::round(Isa::at_most(value, high));
       }
     }
     // The lower bound is a whole step, so it can wait until four times as many values fit a vector.
-    if constexpr (!std::is_same_v<Stored, float>)
+    if constexpr (std::is_same_v<Stored, uint8_t>)
       Isa::store_bytes(to, steps, p.zero_point, p.lowest_byte, valid);
   }
 

@@ -33,15 +33,14 @@ struct Rescale {
 };
 
 /// One vector of channels of a squeeze-excite's product.
-template <class Isa>
+template <class Isa, class T>
 struct Gate {
   using Float = typename Isa::Float;
   Float gates;
 
   static QUANTC_INLINE Gate at(const PrologueParams& p, const Task& task, int image, int channel) {
-    const uint8_t* quantized =
-        task.input<uint8_t>(kPrologueFactors) + image * p.gate_stride + channel;
-    return {Isa::to_float(Isa::load_bytes(quantized) - p.zero_points[1])};
+    const T* quantized = task.input<T>(kPrologueFactors) + image * p.gate_stride + channel;
+    return {Isa::to_float(load_quantized<Isa>(quantized) - p.zero_points[1])};
   }
   QUANTC_INLINE Float apply(const PrologueParams& p, typename Isa::Int quantized) const {
     return Isa::to_float(quantized - p.zero_points[0]) * gates * p.multiplier;

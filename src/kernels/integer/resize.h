@@ -30,29 +30,31 @@ inline void fit(IntResizeParams& p, Fitting& fitting) {
   fitting.add_floats(columns.weights);
 }
 
-template <class Isa>
+template <class Isa, class T>
 void resize_nearest(const IntResizeParams& params, const Task& task) {
   using Bytes = typename Isa::Bytes;
+  constexpr int kWidth = sizeof(Bytes) / sizeof(T);
   const PixelWindow p = params.pixels;
   const Window& w = p.window;
   for_each_output_pixel(
       w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {
-        const uint8_t* input = p.image(task, image)[task.input<int>(kRowSources)[y] * w.x.input +
-                                                    task.input<int>(kColumnSources)[x]];
-        uint8_t* output = task.output<uint8_t>() + pixel * p.output_stride;
-        for (int channel = 0; channel < w.channels; channel += sizeof(Bytes))
-          store_first(output + channel, load<Bytes>(input + channel), w.channels - channel);
+        const T* input = p.image<T>(task, image)[task.input<int>(kRowSources)[y] * w.x.input +
+                                                 task.input<int>(kColumnSources)[x]];
+        T* output = task.output<T>() + pixel * p.output_stride;
+        for (int channel = 0; channel < w.channels; channel += kWidth)
+          store_first(output + channel, load<Bytes>(input + channel),
+                      std::min(w.channels - channel, kWidth) * int{sizeof(T)});
       });
 }
 
-template <class Out>
+template <class Out, class In>
 void int_resize(const IntResizeParams& params, const Task& task) {
   using Isa = typename Out::Isa;
   const IntResizeParams p = params;
   const Window& w = p.pixels.window;
   for_each_output_pixel(
       w, task.share(w.batch * w.y.output), [&](int pixel, int image, int y, int x) {
-        const Pixels input = p.pixels.image(task, image);
+        const PixelsOf<In> input = p.pixels.image<In>(task, image);
         const int* rows = task.input<int>(kRowSources) + y * w.y.kernel;
         const int* columns = task.input<int>(kColumnSources) + x * w.x.kernel;
         const float* row_weights = task.input<float>(kRowWeights) + y * w.y.kernel;
@@ -63,7 +65,7 @@ void int_resize(const IntResizeParams& params, const Task& task) {
           for (int i = 0; i < w.y.kernel; ++i) {
             for (int j = 0; j < w.x.kernel; ++j) {
               const auto quantized =
-                  Isa::load_bytes(input[rows[i] * w.x.input + columns[j]] + channel);
+                  load_quantized<Isa>(input[rows[i] * w.x.input + columns[j]] + channel);
               sum += Isa::to_float(quantized - p.input_zero_point) *
                      (row_weights[i] * column_weights[j]);
             }

@@ -12,13 +12,15 @@ namespace QUANTC_KERNELS {
 
 /// Channels-last quantized values. The stride is more than the channels where they are part of a
 /// Concat.
-struct Pixels {
-  const uint8_t* data;
+template <class T>
+struct PixelsOf {
+  const T* data;
   int stride;
 
-  const uint8_t* operator[](int pixel) const { return data + pixel * stride; }
-  Pixels from(int pixel) const { return {(*this)[pixel], stride}; }
+  const T* operator[](int pixel) const { return data + pixel * stride; }
+  PixelsOf from(int pixel) const { return {(*this)[pixel], stride}; }
 };
+using Pixels = PixelsOf<uint8_t>;
 
 /// May write up to a vector past the end, so copies must go in rising order.
 template <class Isa>

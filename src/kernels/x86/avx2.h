@@ -38,6 +38,9 @@ struct Ymm : Lanes<TheTile> {
     return reinterpret_cast<Int>(
         _mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(from))));
   }
+  static QUANTC_INLINE Int load_words(const uint16_t* from) {
+    return reinterpret_cast<Int>(_mm256_cvtepu16_epi32(load<__m128i>(from)));
+  }
   static QUANTC_INLINE Short load_widened(const uint8_t* from) {
     return reinterpret_cast<Short>(_mm256_cvtepu8_epi16(load<__m128i>(from)));
   }

@@ -41,6 +41,9 @@ struct Zmm : Lanes<TheTile> {
   static QUANTC_INLINE Int load_bytes(const uint8_t* from) {
     return reinterpret_cast<Int>(_mm512_cvtepu8_epi32(load<__m128i>(from)));
   }
+  static QUANTC_INLINE Int load_words(const uint16_t* from) {
+    return reinterpret_cast<Int>(_mm512_cvtepu16_epi32(load<__m256i>(from)));
+  }
   static QUANTC_INLINE Short load_widened(const uint8_t* from) {
     return reinterpret_cast<Short>(_mm512_cvtepu8_epi16(load<__m256i>(from)));
   }

@@ -10,7 +10,9 @@
 namespace quantc::inline ops {
 namespace {
 
-void expect_quantized(const Value* value) { expect_dtype(value, {DType::kU8, DType::kS8}); }
+void expect_quantized(const Value* value) {
+  expect_dtype(value, {DType::kU8, DType::kS8, DType::kU16});
+}
 
 template <Dims (*Rule)(const Node&)>
 Types infer_formatted(const Node& node) {

@@ -8,7 +8,7 @@ namespace quantc::inline ops {
 namespace {
 
 Types infer_max_pool(const Node& node) {
-  expect_dtype(node.input(0), {DType::kF32, DType::kU8, DType::kS8});
+  expect_dtype(node.input(0), {DType::kF32, DType::kU8, DType::kS8, DType::kU16});
   node.attributes.get<Ints>("kernel_shape");
   return infer_from_dims<pool_dims>(node);
 }
@@ -20,7 +20,7 @@ Types infer_average_pool(const Node& node) {
 }
 
 Types infer_global_pool(const Node& node) {
-  if (node.op != "GlobalMaxPool" || !is_8bit(node.input(0)->dtype())) expect_float_inputs(node);
+  if (node.op != "GlobalMaxPool" || !holds_codes(node.input(0)->dtype())) expect_float_inputs(node);
   return infer_from_dims<pool_dims>(node);
 }
 
@@ -40,11 +40,9 @@ KernelCall pool_call(const Node& node, const CppName& name) {
 }
 
 KernelCall max_pool_kernel(const Node& node) {
-  const DType dtype = node.output()->dtype();
-  const CppName name("max_pool", info(dtype).cpp);
-  if (dtype == DType::kU8) return pool_call<kernels::max_pool<uint8_t>>(node, name);
-  if (dtype == DType::kS8) return pool_call<kernels::max_pool<int8_t>>(node, name);
-  return pool_call<kernels::max_pool<float>>(node, name);
+  return with_float_or_codes(node.output()->dtype(), [&]<class T>(T) {
+    return pool_call<kernels::max_pool<T>>(node, CppName("max_pool", cpp_name<T>()));
+  });
 }
 
 KernelCall average_pool_kernel(const Node& node) {

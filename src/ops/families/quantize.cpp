@@ -34,13 +34,13 @@ void check_scales(const Node& node) {
 
 Types infer_quantize(const Node& node) {
   expect_dtype(node.input(0), {DType::kF32});
-  expect_dtype(node.input(2), {DType::kU8, DType::kS8});
+  expect_dtype(node.input(2), {DType::kU8, DType::kS8, DType::kU16});
   check_scales(node);
   return {{node.input(2) != nullptr ? node.input(2)->dtype() : DType::kU8, node.input(0)->shape()}};
 }
 
 Types infer_dequantize(const Node& node) {
-  expect_dtype(node.input(0), {DType::kU8, DType::kS8, DType::kS32});
+  expect_dtype(node.input(0), {DType::kU8, DType::kS8, DType::kU16, DType::kS32});
   expect_dtype(node.input(2), {node.input(0)->dtype()});
   check_scales(node);
   return {{DType::kF32, node.input(0)->shape()}};
@@ -94,6 +94,7 @@ KernelCall quantize_kernel(const Node& node) {
   const DType dtype = node.output()->dtype();
   const CppName name("quantize_linear", info(dtype).cpp);
   if (dtype == DType::kU8) return quantize_call<kernels::quantize_linear<uint8_t>>(node, name);
+  if (dtype == DType::kU16) return quantize_call<kernels::quantize_linear<uint16_t>>(node, name);
   return quantize_call<kernels::quantize_linear<int8_t>>(node, name);
 }
 
@@ -102,6 +103,7 @@ KernelCall dequantize_kernel(const Node& node) {
   const CppName name("dequantize_linear", info(dtype).cpp);
   if (dtype == DType::kU8) return quantize_call<kernels::dequantize_linear<uint8_t>>(node, name);
   if (dtype == DType::kS8) return quantize_call<kernels::dequantize_linear<int8_t>>(node, name);
+  if (dtype == DType::kU16) return quantize_call<kernels::dequantize_linear<uint16_t>>(node, name);
   return quantize_call<kernels::dequantize_linear<int32_t>>(node, name);
 }
 
@@ -118,7 +120,7 @@ Operators quantize_operators() {
        .upgrade = upgrade_quantize,
        .dims = dims_as_input,
        .conditions = scale_conditions,
-       .limits = "8 bits, per tensor or per axis; no blocks"},
+       .limits = "8 or 16 bits, per tensor or per axis; no blocks"},
       {.name = "QuantizeLinear",
        .min_inputs = 2,
        .max_inputs = 3,
@@ -128,7 +130,7 @@ Operators quantize_operators() {
        .upgrade = upgrade_quantize,
        .dims = dims_as_input,
        .conditions = scale_conditions,
-       .limits = "8 bits, per tensor or per axis; no blocks; divides in float32"},
+       .limits = "8 or 16 bits, per tensor or per axis; no blocks; divides in float32"},
   };
 }
 

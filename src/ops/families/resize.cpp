@@ -72,8 +72,7 @@ KernelCall resize_kernel(const Node& node) {
         "resample.h", CppName("interpolate", cpp_name<T>()), p,
         task_count(4 * count, extent_of(to, 0, to.size() - 1)), sizeof(float) * to.back());
   };
-  if (dtype == DType::kF32) return call_for(float{});
-  return dtype == DType::kU8 ? call_for(uint8_t{}) : call_for(int8_t{});
+  return with_float_or_codes(dtype, call_for);
 }
 
 Attributes asymmetric_resize(const Node& node, const char* rounding) {
@@ -171,7 +170,7 @@ void upgrade_resize(Graph& graph, Node& node, int opset) {
 Dims resize_dims(const Node& node) {
   const Value* x = node.input(0);
   const Value* scales = node.input(2);
-  expect_dtype(x, {DType::kF32, DType::kU8, DType::kS8});
+  expect_dtype(x, {DType::kF32, DType::kU8, DType::kS8, DType::kU16});
   expect_rank_at_least(x, 1);
   if (resize_extrapolates(node)) expect_resize_floats(node.input(1), "region", 2 * x->rank());
   if ((scales == nullptr) == (node.input(3) == nullptr))

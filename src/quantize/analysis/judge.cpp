@@ -96,6 +96,34 @@ std::vector<execute::Slice> box_slices(const Tensor& table, size_t cell_axis) {
   return {{3 - cell_axis, 0, kBox}, {3 - cell_axis, kBox, features.count}};
 }
 
+/// Calls `body(first, best)` for each row of class scores: where it starts, and its best few.
+template <class Body>
+void for_each_ranking(const Tensor& scores, Body body) {
+  constexpr size_t kRivals = 4;
+  const size_t classes = scores.dtype() == DType::kF32 ? execute::class_count(scores.type()) : 0;
+  for (size_t first = 0; classes > 1 && first < scores.count(); first += classes)
+    body(first, execute::top_classes(scores.values<float>().subspan(first, classes), 1 + kRivals));
+}
+
+/// From the median change, as one clipped winner says nothing of close calls.
+double lead_noise_of(const std::vector<Tensors>& expected, const std::vector<Tensors>& results) {
+  constexpr double kMedianOfNormal = 0.6745;
+  std::vector<float> changes;
+  for (size_t feed = 0; feed < expected.size(); ++feed) {
+    for_each_ranking(expected[feed][0], [&](size_t first, const std::vector<size_t>& best) {
+      const auto change = [&](size_t i) {
+        return results[feed][0].values<float>()[first + i] -
+               expected[feed][0].values<float>()[first + i];
+      };
+      for (const size_t rival : std::span(best).subspan(1))
+        changes.push_back(std::abs(change(best[0]) - change(rival)));
+    });
+  }
+  std::erase_if(changes, [](float change) { return std::isnan(change); });
+  std::ranges::sort(changes);
+  return changes.empty() ? 0 : changes[changes.size() / 2] / kMedianOfNormal;
+}
+
 std::vector<Tensors> scores_on(Graph graph, const std::vector<Tensors>& feeds) {
   end_at_scores(graph);
   execute::FloatRunner runner(graph);
@@ -121,6 +149,16 @@ size_t end_at_scores(Graph& graph, bool keep_outputs) {
     graph.add_output(outputs[i].name, outputs[i].value);
   graph.remove_unused();
   return count;
+}
+
+std::vector<float> leads_in(const Tensor& scores) {
+  std::vector<float> leads;
+  for_each_ranking(scores, [&](size_t first, const std::vector<size_t>& best) {
+    const float lead =
+        scores.values<float>()[first + best[0]] - scores.values<float>()[first + best[1]];
+    if (std::isfinite(lead)) leads.push_back(lead);
+  });
+  return leads;
 }
 
 Judge judge_for(const Graph& exact, JudgedFeeds& judged) {
@@ -162,6 +200,7 @@ Score Judge::score(const std::vector<Tensors>& results) const {
             *senseless_output_};
   std::vector<execute::SignalToNoise> totals(parts_.size());
   double sum = 0;
+  double squares = 0;
   for (size_t feed = 0; feed < expected_.size(); ++feed) {
     std::vector<execute::SlicedNoise> outputs(expected_[feed].size());
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -178,6 +217,7 @@ Score Judge::score(const std::vector<Tensors>& results) const {
       totals[i] += sums;
     }
     sum += std::sqrt(error);
+    squares += error / static_cast<double>(expected_.size());
   }
   const double mean = sum / static_cast<double>(expected_.size());
   Score score{execute::SignalToNoise::decibels_of(1, mean * mean)};
@@ -186,6 +226,8 @@ Score Judge::score(const std::vector<Tensors>& results) const {
     if ((dtype == DType::kF32 || dtype == DType::kF16) && totals[i].decibels() < score.worst)
       score = {score.overall, totals[i].decibels(), parts_[i].output};
   }
+  score.mean_square = squares;
+  score.lead_noise = lead_noise_of(expected_, results);
   return score;
 }
 

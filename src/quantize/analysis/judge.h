@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "execute/sliced_noise.h"
 #include "ir/graph.h"
 #include "quantize/recipe.h"
@@ -18,7 +20,18 @@ struct Score {
   double overall = 0;
   double worst = execute::SignalToNoise::kLimitDb;  ///< Of any float output, or slice of one.
   size_t worst_output = 0;
+  double mean_square = 0;  ///< Of the feeds' errors.
+  /// For class scores: by how much the best one's lead over its rivals moves, as a root mean
+  /// square.
+  double lead_noise = 0;
+
+  /// `overall`, as a share of the outputs' size.
+  double error() const { return std::pow(10, -overall / 20); }
+  double squared_error() const { return error() * error(); }
 };
+
+/// For each row of class scores, the best one's lead over the next. None for any other tensor.
+std::vector<float> leads_in(const Tensor& scores);
 
 /// Says how close a model's outputs come to the float model's on a few feeds. Each slice of each
 /// output counts alike, whatever its size.

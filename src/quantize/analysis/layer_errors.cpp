@@ -9,6 +9,7 @@
 #include "ops/operator.h"
 #include "passes/bind_shapes.h"
 #include "qdq/patterns.h"
+#include "quantize/analysis/dynamic_layers.h"
 
 namespace quantc::quantization {
 namespace {
@@ -76,6 +77,12 @@ Value* add_alone(Graph& graph, const LayerPair& pair, const Value* rounded_resul
       continue;
     }
     const Node& qparams = *input->producer();
+    if (!qdq::is_stored(qparams.input(1))) {
+      inputs.push_back(build.add(
+          "DequantizeLinear",
+          build.add_with_results(3, "DynamicQuantizeLinear", {pair.exact->input(inputs.size())})));
+      continue;
+    }
     Values terms{pair.exact->input(inputs.size()), copied(qparams.input(1)),
                  copied(qparams.input(2))};
     terms[0] = build.add("QuantizeLinear", terms, qparams.attributes);
@@ -87,20 +94,87 @@ Value* add_alone(Graph& graph, const LayerPair& pair, const Value* rounded_resul
       "Add", {result, copied(other_input(*rounded_result->producer(), pair.rounded->output()))});
 }
 
+/// Lets `reader` have an operand as it was ahead of its rounding, and of any that it only passed
+/// through.
+void take_unrounded(Node& reader, size_t position) {
+  for (std::vector<std::pair<Node*, size_t>> pending{{&reader, position}}; !pending.empty();) {
+    const auto [node, input] = pending.back();
+    pending.pop_back();
+    const Node* dequantize = produced_by(node->input(input), "DequantizeLinear");
+    const Node* quantize = dequantize != nullptr ? dequantize->input(0)->producer() : nullptr;
+    if (quantize == nullptr || !quantize->op.ends_with("QuantizeLinear")) continue;
+    const bool is_only_reader =
+        node->input(input)->only_user() != nullptr && quantize->input(0)->only_user() != nullptr;
+    Graph::set_input(*node, input, quantize->input(0));
+    Node* before = quantize->input(0)->producer();
+    if (!is_only_reader || before == nullptr) continue;
+    const size_t moved = before->op == "Concat"            ? before->inputs().size()
+                         : qdq::only_moves_values(*before) ? 1
+                                                           : 0;
+    for (size_t i = 0; i < moved; ++i) pending.emplace_back(before, i);
+  }
+}
+
+/// The quantized graph with that one layer as the float graph has it.
+Graph without_rounding(const Graph& quantized, const LayerPair& pair) {
+  Graph graph = quantized.clone();
+  const auto restore = [&](const Node& rounded, const Node& exact) {
+    const std::vector<Node*> nodes = graph.node_list();
+    Node& own = **std::ranges::find(nodes, rounded.output()->name(),
+                                    [](const Node* node) { return node->output()->name(); });
+    for (size_t i = 0; i < own.inputs().size(); ++i) {
+      if (own.input(i) == nullptr) continue;
+      if (!qdq::is_stored(own.input(i)))
+        take_unrounded(own, i);
+      else if (exact.input(i) == nullptr)
+        Graph::set_input(own, i, nullptr);
+      else if (const auto stored = qdq::stored_tensor(exact.input(i)))
+        Graph::set_input(own, i, graph.add_constant("exact", *stored));
+    }
+  };
+  const auto [wanted, got] = results_of(pair);
+  restore(*pair.rounded, *pair.exact);
+  if (got != pair.rounded->output()) restore(*got->producer(), *wanted->producer());
+  graph.remove_unused();
+  return graph;
+}
+
+/// `layers` come with estimates, which are rough. The costliest get what `measure` gives for their
+/// position, and the others share what is left.
+void settle_shares(std::vector<MeasuredLayer>& layers,
+                   const std::function<double(size_t)>& measure) {
+  constexpr size_t kSure = 5;
+  constexpr size_t kMostMeasured = 12;
+  std::set<size_t> measured;
+  const auto is_open = [&](const MeasuredLayer& layer) {
+    return !measured.contains(layer.error.position);
+  };
+  for (double left = 100;;) {
+    std::ranges::stable_sort(layers, {}, [](const MeasuredLayer& layer) {
+      return std::pair(-layer.error.share_percent, layer.error.own_db);
+    });
+    const auto next = std::ranges::find_if(layers, is_open);
+    if (next == layers.end() || std::cmp_greater_equal(next - layers.begin(), kSure) ||
+        measured.size() == kMostMeasured)
+      return;
+    measured.insert(next->error.position);
+    left -= next->error.share_percent = measure(next->error.position);
+    double estimated = 0;
+    for (const MeasuredLayer& layer : layers)
+      estimated += is_open(layer) ? layer.error.share_percent : 0;
+    for (MeasuredLayer& layer : layers) {
+      if (is_open(layer) && estimated > 0)
+        layer.error.share_percent *= std::max(left, 1.0) / estimated;
+    }
+  }
+}
+
 struct Tally {
   std::string tensor;
   execute::SignalToNoise own = {};
   execute::SignalToNoise accumulated = {};
   double cost = 0;
 };
-
-Sensitivities sensitivities_of(const Graph& graph, const Channels& channels,
-                               std::span<const Tensors> feeds) {
-  Graph scores = graph.clone();
-  end_at_scores(scores);
-  JudgedFeeds judged{{feeds.begin(), feeds.end()}};
-  return estimate_sensitivities(scores, channels, judge_for(graph, judged), feeds);
-}
 
 double cost_of(const Tensor& exact, const Tensor& alone, const ChannelAxis& channels,
                const std::vector<double>& sensitivities) {
@@ -122,10 +196,14 @@ std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& qu
   Graph rounded = quantized.clone();
   passes::write_out_sizes(exact);
   passes::write_out_sizes(rounded);
+  spell_out_dynamic_layers(exact, rounded);
   const std::vector<LayerPair> pairs = pair_layers(exact, rounded);
   if (pairs.empty()) return {};
   const Channels channels(exact);
-  Sensitivities sensitivities = sensitivities_of(exact, channels, feeds);
+  JudgedFeeds judged{{feeds.begin(), feeds.end()}};
+  const Judge judge = judge_for(exact, judged);
+  Sensitivities sensitivities = estimate_sensitivities(exact, channels, judge, feeds);
+  const Graph whole = rounded.clone();
   const AxisSizes sizes = passes::axis_sizes(exact, shapes_of(feeds[0]));
 
   const size_t exact_outputs = exact.outputs().size();
@@ -171,8 +249,11 @@ std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& qu
     error.accumulated_db = tallies[i].accumulated.decibels();
     error.share_percent = total > 0 && std::isfinite(total) ? 100 * tallies[i].cost / total : 0;
   }
-  std::ranges::stable_sort(layers, {}, [](const MeasuredLayer& layer) {
-    return std::pair(-layer.error.share_percent, layer.error.own_db);
+  const double with_all = score_of(whole.clone(), judge, judged).mean_square;
+  settle_shares(layers, [&](size_t i) {
+    const double share =
+        1 - score_of(without_rounding(whole, pairs[i]), judge, judged).mean_square / with_all;
+    return share > 0 ? 100 * share : 0;
   });
   return layers;
 }

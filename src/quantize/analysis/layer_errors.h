@@ -17,8 +17,8 @@ struct MeasuredLayer {
 };
 
 /// Compares the int8 layers of a QDQ graph, ours or another tool's, with those of the same names in
-/// the float graph, rescaled alike. It uses the feeds that are shaped as the first. The costliest
-/// layer comes first.
+/// the float graph, rescaled alike. The costliest layer comes first. The first few
+/// shares are what it gains to take that layer's rounding away; the others are estimates.
 std::vector<MeasuredLayer> measure_layers(const Graph& rescaled, const Graph& quantized,
                                           std::span<const Tensors> feeds);
 

@@ -19,21 +19,23 @@ std::vector<RoundedTensor> find_rounded_tensors(const Graph& rescaled, const Gra
     const Value* value = node.input(0);
     if (!known.contains(value->name()) && produced_by(value, "Clip") != nullptr)
       value = value->producer()->input(0);
-    const IntegerRange integers = range_of_8bit(qparams->dtype);
+    const IntegerRange integers = quantized_range(qparams->dtype);
     const auto real = [&](int q) {
       return static_cast<float>(q - qparams->zero_point) * qparams->scale;
     };
     tensors.push_back({value->name(),
                        {real(integers.low), real(integers.high)},
                        {},
-                       std::vector<int64_t>(RoundedTensor::kBins)});
+                       std::vector<int64_t>(RoundedTensor::kBins),
+                       integers.high - integers.low});
   }
   return tensors;
 }
 
 void count_values(RoundedTensor& tensor, std::span<const float> values) {
   const auto [low, high] = tensor.shown;
-  const float half_step = (tensor.covered.high - tensor.covered.low) / 510;
+  const float half_step =
+      (tensor.covered.high - tensor.covered.low) / static_cast<float>(2 * tensor.steps);
   for (const float value : values) {
     if (!(value >= low && value <= high)) continue;  // not finite, or a mask
     ++tensor.values;

@@ -15,6 +15,7 @@ struct RoundedTensor {
   ValueRange covered;           ///< By the quantized values.
   ValueRange shown;             ///< By the bins, which take in the values and the quantized values.
   std::vector<int64_t> counts;  ///< Exact zeros are left out.
+  int steps = UINT8_MAX;
   int64_t values = 0;
   int64_t clipped = 0;
 };

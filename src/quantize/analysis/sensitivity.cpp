@@ -161,8 +161,10 @@ class BackwardWalk {
 
 }  // namespace
 
-Sensitivities estimate_sensitivities(const Graph& graph, const Channels& channels,
+Sensitivities estimate_sensitivities(const Graph& model, const Channels& channels,
                                      const Judge& judge, std::span<const Tensors> feeds) {
+  Graph graph = model.clone();
+  end_at_scores(graph);
   BackwardWalk walk(channels);
   const Graph bound =
       execute::run_node_by_node(graph, execute::feeds_abreast(graph, feeds, kProbeFeeds),

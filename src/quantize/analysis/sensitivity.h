@@ -11,8 +11,8 @@ using Sensitivities = std::map<std::string, std::vector<double>>;
 
 /// An estimate, which takes all noise to be independent. It goes back through layers by their
 /// squared weights, and through other nodes by what they do to noise on a few of `feeds`. The
-/// graph ends at its scores, and the first feed is the judge's first.
-Sensitivities estimate_sensitivities(const Graph& graph, const Channels& channels,
+/// first feed is the judge's first.
+Sensitivities estimate_sensitivities(const Graph& model, const Channels& channels,
                                      const Judge& judge, std::span<const Tensors> feeds);
 
 }  // namespace quantc::quantization

@@ -14,6 +14,17 @@
 namespace quantc::quantization {
 namespace {
 
+/// A small table saves nothing, and in short rows the scales would take the room.
+bool reads_a_table(const Node& node) {
+  constexpr int64_t kLeastElements = 1 << 16;
+  constexpr int64_t kLeastWidth = 16;
+  const Tensor* table = node.op == "Gather" ? passes::float_constant(node.input(0)) : nullptr;
+  return table != nullptr && table->shape().size() == 2 &&
+         node.attributes.integer("axis", 0) == 0 && table->type().count() >= kLeastElements &&
+         table->shape()[1] >= kLeastWidth && passes::all_finite(*table) &&
+         !passes::holds_mask(*table);
+}
+
 class Annotator {
  public:
   Annotator(Graph& graph, const Scheme& scheme, const FloatReasons& reasons)
@@ -34,6 +45,7 @@ class Annotator {
   Annotation run() && {
     for (Node* node : nodes_) {
       if (!excluded_.contains(node) && is_weighted_layer(*node)) add_layer(*node);
+      if (!excluded_.contains(node) && reads_a_table(*node)) result_.look_ups.push_back(node);
       if (is_recurrent(*node) && forms_.by_node.contains(node)) add_recurrent_layer(*node);
     }
     for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) request_inputs(**node);
@@ -42,6 +54,7 @@ class Annotator {
       for (Value* output : node->outputs()) add_point(output);
     }
     for (Point& point : result_.points) point.group = first_of_group(point.group);
+    if (scheme_.is_all_wide) result_.widen([](const Point&) { return true; });
     return std::move(result_);
   }
 
@@ -150,12 +163,30 @@ std::vector<std::string> Annotation::observed_names() const {
   return names;
 }
 
+std::set<size_t> Annotation::narrow_groups() const {
+  std::set<size_t> groups;
+  for (const Point& point : points) {
+    for (const Node* reader : point.readers) {
+      if (reader->op == "MatMul" && reader->input(1) == point.value) groups.insert(point.group);
+    }
+  }
+  return groups;
+}
+
+void Annotation::widen(const std::function<bool(const Point&)>& wanted) {
+  const std::set<size_t> narrow = narrow_groups();
+  for (const Point& point : points) {
+    if (wanted(point) && !narrow.contains(point.group)) points[point.group].is_wide = true;
+  }
+  for (Point& point : points) point.is_wide = points[point.group].is_wide;
+}
+
 ValueNotes Annotation::notes() const {
   ValueNotes notes;
   for (const AnnotatedLayer& layer : layers) notes[layer.node->output()] = "int8 weights";
   for (const Point& point : points) {
     std::string& note = notes[point.value];
-    note += note.empty() ? "8-bit" : ", 8-bit";
+    note += fmt::format("{}{}-bit", note.empty() ? "" : ", ", point.is_wide ? 16 : 8);
     const Value* first = points[point.group].value;
     if (first != point.value) note += " with the scale of %" + printable(first->name());
   }

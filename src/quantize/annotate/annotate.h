@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -10,7 +12,7 @@
 
 namespace quantc::quantization {
 
-/// A tensor that is rounded to 8 bits.
+/// A tensor that is rounded.
 struct Point {
   Value* value;
   /// The index of the first point with the same scale; its own, if it starts a group.
@@ -21,6 +23,7 @@ struct Point {
   std::vector<Node*> readers;
   bool for_all_readers;
   bool passed;  ///< Its elements are those of earlier points in its group.
+  bool is_wide = false;
 };
 
 struct AnnotatedLayer {
@@ -33,6 +36,7 @@ struct Annotation {
   std::vector<Point> points;  ///< In the graph's order.
   std::vector<AnnotatedLayer> layers;
   std::vector<Node*> recurrent_layers;
+  std::vector<Node*> look_ups;  ///< Gathers of rows from an embedding table.
   /// Points at which a layer's epilogue could still apply a scale to each channel.
   std::unordered_set<const Value*> takes_channel_scales;
   std::map<std::string, std::string> kept_float;  ///< Node name -> why.
@@ -40,6 +44,10 @@ struct Annotation {
   /// The names of the observed points, which calibration must give ranges for.
   std::vector<std::string> observed_names() const;
   ValueNotes notes() const;
+  /// The groups that must keep 8 bits: those that stand in for a product's weights.
+  std::set<size_t> narrow_groups() const;
+  /// Gives 16 bits to each group that can have them and has a point that is `wanted`.
+  void widen(const std::function<bool(const Point&)>& wanted);
 };
 
 /// Nodes to leave in float, and why.

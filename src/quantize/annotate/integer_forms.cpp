@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/activation.h"
 #include "ops/layer.h"
 #include "ops/operator.h"
 #include "ops/recurrent.h"
@@ -84,7 +85,8 @@ class FormFinder {
     forms_.by_node[&node] = std::move(form);
     if (!scheme_.runtime.fuses_residuals) epilogue.forbid(qdq::EpiloguePart::kResidual);
     if (!scheme_.fuses_activations()) epilogue.forbid(qdq::EpiloguePart::kActivation);
-    if (!scheme_.runtime.fuses_channel_scales) epilogue.forbid(qdq::EpiloguePart::kChannelScales);
+    if (!scheme_.runtime.fuses_channel_scales && !is_gated_by_a_twin(node))
+      epilogue.forbid(qdq::EpiloguePart::kChannelScales);
     if (epilogue.awaits_channel_scales()) forms_.takes_channel_scales.insert(node.output());
     epilogues_[node.output()] = epilogue;
   }
@@ -96,7 +98,9 @@ class FormFinder {
     std::ranges::stable_sort(operands, std::greater(),
                              [&](const Value* value) { return depths_[value]; });
     for (Value* result : operands) {
-      qdq::Epilogue epilogue = epilogues_[result];
+      qdq::Epilogue epilogue = is_gated_by_a_twin(node)
+                                   ? qdq::Epilogue::of_layer(*result->producer(), 1)
+                                   : epilogues_[result];
       const auto part = epilogue.absorb_reader_of(result);
       const Values rounded =
           part == qdq::EpiloguePart::kResidual ? Values{other_input(node, result)} : Values();
@@ -143,6 +147,21 @@ class FormFinder {
                qdq::is_interpolation(node) || node.op == "LayerNormalization") {
       accept(node, {inputs, {}}, qdq::Epilogue::of_others());
     }
+  }
+
+  /// A HardSwish after a convolution that costs little to run twice; see integer_gates.h.
+  bool is_gated_by_a_twin(const Node& node) const {
+    constexpr int64_t kLongestFilter = 128;
+    if (!scheme_.runtime.needs_integer_gates || !scheme_.per_channel || scheme_.power_of_2 ||
+        scheme_.method != kAutoMethod || !scheme_.allows(Step::kFusedActivations))
+      return false;
+    const auto function = activation_of(node);
+    if (!function || function->kind != kernels::Activation::kHardSwish || function->beta != 0.5F ||
+        !(function->alpha > 0))
+      return false;
+    const Node* conv = produced_by(node.input(0), "Conv");
+    return conv != nullptr && forms_.by_node.contains(conv) && conv->input(1)->shape()[0] > 1 &&
+           conv->input(1)->type.count() / conv->input(1)->shape()[0] <= kLongestFilter;
   }
 
   bool is_computed(const Value* value) const { return forms_.by_node.contains(value->producer()); }

@@ -16,6 +16,8 @@ namespace {
 /// The first holds ranges alone. The second adds what `auto` found, without which they are wrong.
 constexpr int kRangesVersion = 1;
 constexpr int kRecoveryVersion = 2;
+/// The third lists 16-bit tensors, whose ranges would ruin 8 bits.
+constexpr int kWideVersion = 3;
 constexpr const char* kFormat = "quantc.calibration";
 
 ValueRange read_range(const std::string& name, const Json& json) {
@@ -33,6 +35,8 @@ void read_recovery(const Json& json, CalibrationCache& cache) {
   for (const Json& step : json.at("steps"))
     cache.calibration.steps.push_back({step.at("name"), step.at("sqnr_db"), step.at("kept")});
   json.at("kept_float").get_to(recipe.kept_float);
+  if (json.contains("wide")) json["wide"].get_to(recipe.wide);
+  if (json.contains("time_budget")) cache.time_budget = json["time_budget"].get<double>();
   recipe.rescaling = rescaling_from(json.at("rescaling"));
   for (const auto& entry : json.at("layers").items())
     recipe.layers[entry.key()] = fitted_layer_from(entry.value());
@@ -56,7 +60,7 @@ CalibrationCache from_json(const Json& json) {
   if (!json.is_object() || json.value("format", Json()) != kFormat)
     fail_input("it is not a calibration cache; give --calib-cache another file name");
   const int version = json.at("version").get<int>();
-  if (version != kRangesVersion && version != kRecoveryVersion)
+  if (version < kRangesVersion || version > kWideVersion)
     fail_input("its version {} is not known to this quantc; upgrade quantc",
                to_text(json["version"]));
   CalibrationCache cache;
@@ -76,7 +80,7 @@ CalibrationCache from_json(const Json& json) {
   const Json& ranges = json.at("ranges");
   for (auto entry = ranges.begin(); entry != ranges.end(); ++entry)
     cache.calibration.recipe.ranges[entry.key()] = read_range(entry.key(), *entry);
-  if (version == kRecoveryVersion) read_recovery(json, cache);
+  if (version >= kRecoveryVersion) read_recovery(json, cache);
   return cache;
 }
 
@@ -96,8 +100,11 @@ CalibrationCache CalibrationCache::read(const fs::path& path) {
 
 std::string CalibrationCache::to_json() const {
   const bool recovers = !recovery.empty();
+  const std::set<std::string>& wide = calibration.recipe.wide;
   Json header{{"format", kFormat},
-              {"version", recovers ? kRecoveryVersion : kRangesVersion},
+              {"version", !wide.empty() ? kWideVersion
+                          : recovers    ? kRecoveryVersion
+                                        : kRangesVersion},
               {"model", model},
               {"method", method},
               {"grid", activations},
@@ -106,6 +113,8 @@ std::string CalibrationCache::to_json() const {
               {"samples", calibration.samples},
               {"input_shapes", calibration.input_shapes}};
   if (recovers) header.update({{"recovery", recovery}, {"steps", Json::array()}});
+  if (time_budget) header["time_budget"] = *time_budget;
+  if (!wide.empty()) header["wide"] = wide;
   for (const auto& [name, sqnr_db, kept] : calibration.steps)
     header["steps"].push_back({{"name", name}, {"sqnr_db", sqnr_db}, {"kept", kept}});
   std::string text = "{\n";
@@ -134,6 +143,8 @@ void CalibrationCache::check_fresh(const fs::path& path, const CalibrationCache&
           fmt::format("it was made for {} activations", printable(activations)));
   if (!recovery.empty())
     compare(recovery, wanted.recovery, fmt::format("it was made for {}", printable(recovery)));
+  if (time_budget && wanted.time_budget && time_budget != wanted.time_budget)
+    refuse(fmt::format("it was made with --time-budget {}", *time_budget));
   compare(preprocess, wanted.preprocess, "it was made with other preprocessing");
   compare(data, wanted.data,
           "it was made from other data, or with another --seed or --calib-samples");

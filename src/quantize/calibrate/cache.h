@@ -16,6 +16,7 @@ struct CalibrationCache {
   std::string preprocess;   ///< JSON; empty for tensors.
   std::string data;         ///< Fingerprint of the samples drawn, in order.
   std::string recovery;     ///< For `auto` alone: the flags that steer it.
+  std::optional<double> time_budget;
   Calibration calibration;
 
   static CalibrationCache read(const std::filesystem::path& path);

@@ -8,7 +8,7 @@ namespace {
 constexpr int kCandidates = 100;
 
 double squared_error(const Histogram& histogram, const qdq::Quantization& qparams) {
-  const IntegerRange quantized = range_of_8bit(qparams.dtype);
+  const IntegerRange quantized = quantized_range(qparams.dtype);
   const double low = double{qparams.scale} * (quantized.low - qparams.zero_point);
   const double high = double{qparams.scale} * (quantized.high - qparams.zero_point);
   double sum = 0;
@@ -31,8 +31,8 @@ ValueRange mse_range(const TensorStatistics& statistics, const Scheme& scheme) {
   const auto search = [&](auto range_at) {
     for (int step = kCandidates; step > 0; --step) {
       const ValueRange candidate = range_at(static_cast<float>(step) / kCandidates);
-      const double error =
-          squared_error(statistics.histogram, activation_quantization(candidate, scheme));
+      const double error = squared_error(
+          statistics.histogram, activation_quantization(candidate, scheme, scheme.is_all_wide));
       if (error < least) {
         least = error;
         best = candidate;

@@ -59,7 +59,8 @@ std::map<size_t, Group> find_groups(const ScalingProblem& problem, double headro
     const std::string& name = point.value->name();
     const auto sensitivities = problem.sensitivities.find(name);
     const ChannelStatistics& tensor = problem.tensors.at(name);
-    if (point.observed && tensor.is_ordinary() && sensitivities != problem.sensitivities.end())
+    if (point.observed && !problem.recipe.wide.contains(name) && tensor.is_ordinary() &&
+        sensitivities != problem.sensitivities.end())
       add_members(problem, name, sensitivities->second, headroom, groups[point.group]);
   }
   return groups;

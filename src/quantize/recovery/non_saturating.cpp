@@ -1,53 +1,88 @@
+#include <cmath>
+
 #include "ops/layer.h"
 #include "passes/bind_shapes.h"
 #include "quantize/analysis/layer_shape.h"
 #include "quantize/recovery/steps.h"
+#include "target/cost.h"
 
 namespace quantc::quantization {
 namespace {
 
-/// The fewer weights a filter has, the fewer can make up for a coarser scale.
-constexpr int64_t kShortFilter = 256;
-constexpr int64_t kMostImageChannels = 4;
-
-/// Not if the layer waits for its weights, or Winograd's method beats any direct one.
-bool is_faster_in_16_bits(const Node& layer) {
-  constexpr double kClearGain = 0.95;
-  std::array<double, 2> least{INFINITY, INFINITY};
+/// With weights that cannot saturate in runs of so many.
+double cycles_with(const Node& layer, int int16_run) {
+  double least = INFINITY;
   for (const target::Candidate& one :
        target::processor_candidates(layer_shape(layer), target::find_target("x86-avx2"))) {
-    double& own = least.at(one.kernel.multiplier.tile.int16_run > 0 ? 1 : 0);
-    own = std::min(own, one.cycles);
+    if (one.kernel.multiplier.tile.int16_run <= int16_run) least = std::min(least, one.cycles);
   }
-  return least[1] < kClearGain * least[0];
+  return least;
 }
 
-int int16_run_for(const Node& layer, Boldness boldness) {
-  const auto axes = layer_axes(layer);
-  if (!axes || layer.op == "ConvTranspose" || layer.attributes.integer("group", 1) != 1 ||
-      !is_static(layer.output()->shape()) || !is_faster_in_16_bits(layer))
-    return 0;
-  const Value* weights = layer.input(1);
-  const int64_t filters = weights->shape()[axes->weight_outputs];
-  if (boldness == Boldness::kFours) return 4;
-  if (weights->shape()[axes->weight_inputs] <= kMostImageChannels) return 0;
-  const bool is_long = weights->type.count() >= kShortFilter * filters;
-  return boldness == Boldness::kFoursIfLong && is_long ? 4 : 2;
+/// Not if the layer waits for its weights, or Winograd's method beats any direct one.
+bool gains_by(const Node& layer, int int16_run) {
+  constexpr double kClearGain = 0.95;
+  return layer_axes(layer) && layer.op != "ConvTranspose" &&
+         layer.attributes.integer("group", 1) == 1 && is_static(layer.output()->shape()) &&
+         cycles_with(layer, int16_run) < kClearGain * cycles_with(layer, int16_run - 2);
 }
 
 }  // namespace
 
-bool choose_int16_runs(const Graph& graph, const std::vector<Shape>& shapes, Boldness boldness,
-                       FittedLayers& layers) {
-  bool any = false;
-  const Graph bound = passes::bind_shapes(graph, shapes);
-  for (const Node& node : bound.nodes()) {
-    const auto fitted = layers.find(node.output()->name());
-    if (fitted == layers.end()) continue;
-    fitted->second.int16_run = int16_run_for(node, boldness);
-    any = any || fitted->second.int16_run > 0;
+NonSaturatingChoice::NonSaturatingChoice(const Prepared& model, const Survey& survey,
+                                         const Sensitivities& sensitivities, const Scheme& scheme,
+                                         FittedLayers plain)
+    : plain_(std::move(plain)) {
+  const Graph bound = passes::bind_shapes(model.graph, median_shapes(survey.kept));
+  const auto way_of = [&](const Node& node, const FittedLayer& fitted) {
+    const std::string& name = node.output()->name();
+    Way way{fitted, 0, cycles_with(node, fitted.int16_run)};
+    const auto costs = sensitivities.find(name);
+    for (size_t c = 0;
+         costs != sensitivities.end() && c < std::min(costs->second.size(), fitted.errors.size());
+         ++c)
+      way.error +=
+          costs->second[c] * fitted.errors[c] / std::pow(model.rescaled.channel_scale(name, c), 2);
+    return way;
+  };
+  for (const int int16_run : {2, 4}) {
+    FittedLayers fitted = plain_;
+    std::vector<const Node*> faster;
+    for (const Node& node : bound.nodes()) {
+      if (!fitted.contains(node.output()->name()) || !gains_by(node, int16_run)) continue;
+      fitted[faster.emplace_back(&node)->output()->name()].int16_run = int16_run;
+    }
+    fitted = round_with_compensation(model, survey, scheme, fitted);
+    for (const Node* node : faster) {
+      std::vector<Way>& ways = layers_[node->output()->name()];
+      if (ways.empty()) ways.push_back(way_of(*node, plain_.at(node->output()->name())));
+      ways.push_back(way_of(*node, fitted.at(node->output()->name())));
+    }
   }
-  return any;
+}
+
+std::pair<FittedLayers, double> NonSaturatingChoice::within(double error) const {
+  std::map<std::string, const Way*> chosen;
+  for (const auto& [name, ways] : layers_) chosen[name] = ways.data();
+  double added = 0;
+  // Each turn takes the change that saves the most time for its error.
+  for (;;) {
+    std::pair<const Way**, const Way*> best;
+    double most = 0;
+    for (auto& [name, own] : chosen) {
+      for (const Way& way : layers_.at(name)) {
+        const double cost = std::max(way.error - own->error, 1e-30);
+        if (added + cost > error || !((own->cycles - way.cycles) / cost > most)) continue;
+        most = (own->cycles - way.cycles) / cost;
+        best = {&own, &way};
+      }
+    }
+    if (most == 0) break;
+    added += std::max(best.second->error - std::exchange(*best.first, best.second)->error, 1e-30);
+  }
+  FittedLayers fitted = plain_;
+  for (const auto& [name, way] : chosen) fitted[name] = way->fitted;
+  return {std::move(fitted), added};
 }
 
 }  // namespace quantc::quantization

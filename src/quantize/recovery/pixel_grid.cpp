@@ -66,7 +66,8 @@ void PixelLevels::add(const Shape& shape, std::span<const float> values) {
 
 std::optional<PixelGrid> find_pixel_grid(const Value* tensor, const PixelLevels& pixels,
                                          const Scheme& scheme) {
-  if (pixels.levels().empty() || scheme.activations != DType::kU8 || scheme.power_of_2)
+  if (pixels.levels().empty() || scheme.activations != DType::kU8 || scheme.is_all_wide ||
+      scheme.power_of_2)
     return std::nullopt;
   std::vector<Lattice> lattices;
   for (const std::vector<float>& levels : pixels.levels()) {

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "quantize/recovery/steps.h"
+#include "quantize/recovery/widening.h"
 
 namespace quantc::quantization {
 namespace {
@@ -68,7 +69,7 @@ std::array<Tail, 2> weigh_tails(const ChannelStatistics& tensor, ValueRange extr
 
 Ranges search_ranges(const TensorSurvey& tensors, const Rescaled& rescaled,
                      const Sensitivities& sensitivities, std::optional<double> clipping_cost,
-                     const Scheme& scheme) {
+                     const std::set<std::string>& wide, const Scheme& scheme) {
   Ranges ranges;
   for (const auto& [name, tensor] : tensors) {
     ValueRange& range = ranges[name];
@@ -79,8 +80,10 @@ Ranges search_ranges(const TensorSurvey& tensors, const Rescaled& rescaled,
       range = range.joined({own.low * channel_scale, own.high * channel_scale});
     }
     const auto costs = sensitivities.find(name);
-    if (clipping_cost && tensor.is_ordinary() && costs != sensitivities.end() &&
-        range.low < range.high)
+    if (wide.contains(name))
+      range = wide_range(range);
+    else if (clipping_cost && tensor.is_ordinary() && costs != sensitivities.end() &&
+             range.low < range.high)
       range = least_costly_range(weigh_tails(tensor, range, channel_scales, costs->second),
                                  *clipping_cost, scheme);
   }

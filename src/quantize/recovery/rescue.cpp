@@ -1,6 +1,7 @@
 #include "quantize/recovery/rescue.h"
 
 #include "quantize/calibrate/missing_ranges.h"
+#include "quantize/recovery/widening.h"
 #include "quantize/write/apply_recipe.h"
 #include "support/log.h"
 #include "support/text.h"
@@ -47,9 +48,28 @@ Score rescue_if_ruined(const Graph& graph, Calibration& calibration, const Schem
     return prepare(recipe).quantized(recipe, scheme);
   };
   Score score = score_of(quantized(calibration.recipe), judge, calibration.judged);
-  if (score.worst >= scheme.least_sqnr_db || !scheme.allows(Step::kMixedPrecision)) return score;
-
+  if (score.worst >= scheme.least_sqnr_db) return score;
+  // A model that barely passes the floor is of little use, so a sound one is sought first.
+  const double sound = std::max(kSoundDb, scheme.least_sqnr_db);
+  const Recipe narrow = calibration.recipe;
+  const auto offers = all_widening_offers(graph, narrow, scheme, calibration.judged.feeds);
+  const auto widen_first = [&](size_t count) {
+    calibration.recipe = narrow;
+    for (const WideningOffer& offer : std::span(offers).first(count))
+      widen(offer, calibration.recipe);
+    return (score = score_of(quantized(calibration.recipe), judge, calibration.judged)).worst;
+  };
+  if (!offers.empty()) {
+    log_info("its worst output has {:.1f} dB; trying 16 bits for more tensors", score.worst);
+    const double before = score.worst;
+    const double wanted = std::min(sound, widen_first(offers.size()) - 1);
+    widen_first(wanted < before ? 0 : fewest(offers.size(), [&](size_t count) {
+      return widen_first(count) >= wanted;
+    }));
+  }
+  if (score.worst >= sound || !scheme.allows(Step::kMixedPrecision)) return score;
   log_info("its worst output has {:.1f} dB; trying the costliest layers in float", score.worst);
+
   const Calibration ruined = calibration;
   const std::span feeds(ruined.judged.feeds);
   std::vector<MeasuredLayer> layers =
@@ -70,11 +90,10 @@ Score rescue_if_ruined(const Graph& graph, Calibration& calibration, const Schem
            });
   };
   if (layers.empty()) return score;
-  // A model that barely passes the floor is of little use, so a sound one is sought first.
-  const double sound = std::max(kSoundDb, scheme.least_sqnr_db);
   const std::span all_but_one(layers.data(), layers.size() - 1);
   if (!reaches(sound, float_candidates(layers)) &&
-      !reaches(sound, all_but_one.first(std::min<size_t>(2, all_but_one.size()))))
+      !reaches(sound, all_but_one.first(std::min<size_t>(2, all_but_one.size()))) &&
+      score.worst < scheme.least_sqnr_db)
     reaches(scheme.least_sqnr_db, all_but_one);
   return score;
 }

@@ -19,6 +19,7 @@ constexpr Index kRoundingPanel = 64;
 struct Factored {
   std::vector<size_t> order;
   Matrix lower;
+  double unit;  ///< The mean square of the data.
 };
 
 /// `channel_scales` are those of the block's columns.
@@ -46,13 +47,12 @@ std::optional<Factored> factor_moments(const PatchMoments::Block& block,
     lower(i, i) += damping;
   }
   if (Eigen::LLT<Eigen::Ref<Matrix>>(lower).info() != Eigen::Success) return std::nullopt;
-  return Factored{std::move(order), std::move(lower)};
+  return Factored{std::move(order), std::move(lower), mean / static_cast<double>(patches)};
 }
 
 /// Rounds a block's columns from the loudest down, for the filters from `first_filter` on.
 void round_block(const Filters& filters, size_t first_filter, size_t first_column,
-                 const Factored& moments, std::span<WeightBudget> budgets,
-                 std::span<int8_t> nudges) {
+                 const Factored& moments, std::span<WeightBudget> budgets, FittedLayer& fitted) {
   const Index size = moments.lower.rows();
   const Index count = std::ssize(budgets);
   // In steps. Row k holds the errors carried into column k until it is rounded, and then its own.
@@ -69,9 +69,12 @@ void round_block(const Filters& filters, size_t first_filter, size_t first_colum
         const size_t filter = first_filter + i;
         const float scale = filters.scale(filter);
         const float steps = std::isnormal(scale) ? filters.at(filter, column) / scale : 0;
-        const int q = budgets[i].take(column, steps + errors(k, i) / moments.lower(k, k));
+        const float wanted = steps + errors(k, i) / moments.lower(k, k);
+        const int q = budgets[i].take(column, wanted);
+        const float left = (wanted - static_cast<float>(q)) * moments.lower(k, k) * scale;
+        fitted.errors[filter] += left * left * static_cast<float>(moments.unit);
         errors(k, i) = steps - static_cast<float>(q);
-        nudges[filter * filters.depth() + column] =
+        fitted.nudges[filter * filters.depth() + column] =
             static_cast<int8_t>(std::clamp(q - nearest_weight(steps), -127, 127));
       }
       for (Index j = begin; j < k; ++j) errors.row(j) += moments.lower(k, j) * errors.row(k);
@@ -84,6 +87,7 @@ FittedLayer round_layer(const Node& layer, const Filters& filters, const PatchMo
   const std::string& data = rescaled.original_name(layer.input(0)->name());
   FittedLayer fitted{
       filters.fingerprint(), std::vector<int8_t>(filters.count() * filters.depth()), {}};
+  fitted.errors.resize(filters.count());
   std::vector<WeightBudget> budgets(filters.count(), WeightBudget(filters));
   const size_t group_filters = filters.count() / moments.groups();
   for (const PatchMoments::Block& block : moments.blocks()) {
@@ -94,7 +98,7 @@ FittedLayer round_layer(const Node& layer, const Filters& filters, const PatchMo
     const size_t first_filter = block.group * group_filters;
     if (const auto factored = factor_moments(block, channel_scales, moments.patches()))
       round_block(filters, first_filter, block.first_column, *factored,
-                  std::span(budgets).subspan(first_filter, group_filters), fitted.nudges);
+                  std::span(budgets).subspan(first_filter, group_filters), fitted);
   }
   return fitted;
 }

@@ -33,10 +33,10 @@ bool smooth_normalized_channels(const ScalingProblem& problem, Rescaling& rescal
 
 /// The range of each tensor, with its channel scales, at which the model's outputs should suffer
 /// least. Clipping errs one way, so it adds up where rounding cancels: its squared error counts
-/// `clipping_cost` times. With none, nothing is clipped.
+/// `clipping_cost` times. With none, nothing is clipped. Nor are the `wide` tensors.
 Ranges search_ranges(const TensorSurvey& tensors, const Rescaled& rescaled,
                      const Sensitivities& sensitivities, std::optional<double> clipping_cost,
-                     const Scheme& scheme);
+                     const std::set<std::string>& wide, const Scheme& scheme);
 
 /// Rounds each filter weight by weight, and lets the weights that are left make up for the error
 /// so far, as far as their data goes together (GPTQ, arXiv 2210.17323). Layers in `earlier`
@@ -44,20 +44,37 @@ Ranges search_ranges(const TensorSurvey& tensors, const Rescaled& rescaled,
 FittedLayers round_with_compensation(const Prepared& model, const Survey& survey,
                                      const Scheme& scheme, const FittedLayers& earlier = {});
 
-/// How many layers get weights that cannot saturate in fours, and not just in pairs.
-enum class Boldness { kFours, kFoursIfLong, kPairs };
+/// The ways to round each layer that AVX2 runs faster if its weights cannot saturate; see
+/// WeightLimits.
+class NonSaturatingChoice {
+ public:
+  /// `plain` is how the model's layers are rounded so far.
+  NonSaturatingChoice(const Prepared& model, const Survey& survey,
+                      const Sensitivities& sensitivities, const Scheme& scheme, FittedLayers plain);
 
-/// Marks the layers that AVX2 runs faster if their weights cannot saturate; see WeightLimits. They
-/// must then be rounded again. Returns whether there are any.
-bool choose_int16_runs(const Graph& graph, const std::vector<Shape>& shapes, Boldness boldness,
-                       FittedLayers& layers);
+  bool is_empty() const { return layers_.empty(); }
+  /// The fastest that adds no more to the squared error, as far as the estimates go, and what it
+  /// adds.
+  std::pair<FittedLayers, double> within(double error) const;
+
+ private:
+  struct Way {
+    FittedLayer fitted;
+    double error;
+    double cycles;
+  };
+
+  FittedLayers plain_;
+  std::map<std::string, std::vector<Way>> layers_;
+};
 
 /// Shifts each layer's bias, in graph order, until its channels have the float model's means.
 void correct_biases(const Prepared& model, const Graph& quantized, const Survey& survey,
                     const Scheme& scheme, FittedLayers& layers);
 
-/// The few layers that cause much of the error and would add little time in float, with reasons.
-std::map<std::string, std::string> layers_worth_float(const Graph& rescaled, const Graph& quantized,
-                                                      const Survey& survey);
+/// The few layers that cause much of the error and fit the rest of the time budget in float, with
+/// reasons.
+std::map<std::string, std::string> layers_worth_float(const Prepared& model, const Graph& quantized,
+                                                      const Survey& survey, const Scheme& scheme);
 
 }  // namespace quantc::quantization

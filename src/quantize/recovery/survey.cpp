@@ -68,7 +68,7 @@ Survey survey_data(const Graph& graph, const Annotation& annotation,
   const size_t scores = end_at_scores(watched, /*keep_outputs=*/true);
 
   data::Feeder feeder(data.data, data.format, thread_count(), data.most_samples);
-  ProgressBar progress("calibrating", feeder.expected_samples());
+  ProgressBar progress("calibrating", feeder.expected_samples(), ProgressBar::kAlsoInLogs);
   DataCheck check(data);
   std::optional<data::Feed> feed = feeder.next();
   const size_t feeds = feeder.expected_samples() / feed.value().samples.size();
@@ -79,7 +79,8 @@ Survey survey_data(const Graph& graph, const Annotation& annotation,
     execute::FloatRunner runner(watched);
     watch_for_fitting(runner, graph, annotation, scheme, feeds - to_hold, survey);
     const auto fit = [&](const Tensors& inputs) {
-      runner.run(inputs);
+      const Tensors outputs = runner.run(inputs);
+      if (scores == 1) std::ranges::copy(leads_in(outputs[0]), std::back_inserter(survey.leads));
       if (survey.kept.size() < most_held) survey.kept.push_back(inputs);
     };
     for (; feed; feed = feeder.next()) {
@@ -104,6 +105,9 @@ Survey survey_data(const Graph& graph, const Annotation& annotation,
   for (auto& [name, statistics] : survey.tensors_of_all) feed_to(runner, name, statistics);
   for (const Tensors& inputs : held_back)
     survey.judged.answers.emplace_back(runner.run(inputs)).resize(scores);
+  for (const Tensors& answer : survey.judged.answers) {
+    if (scores == 1) std::ranges::copy(leads_in(answer[0]), std::back_inserter(survey.leads));
+  }
   survey.judged.are_held_back = !held_back.empty();
   if (held_back.empty()) survey.judged.feeds = survey.kept;
   for (auto& [name, statistics] : survey.tensors) statistics.whole.settle();

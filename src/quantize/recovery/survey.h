@@ -19,6 +19,7 @@ struct Survey {
 
   JudgedFeeds judged;           ///< Those that are kept, if there are too few feeds to spare one.
   TensorSurvey tensors_of_all;  ///< From both kinds of feed.
+  std::vector<float> leads;     ///< Of a classifier's best score in each sample.
   size_t samples = 0;
   std::vector<std::string> doubts;
 };

@@ -3,6 +3,7 @@
 #include "quantize/annotate/keep_float.h"
 #include "quantize/write/insert_qdq.h"
 #include "quantize/write/integer_gates.h"
+#include "quantize/write/tables.h"
 
 namespace quantc::quantization {
 
@@ -18,6 +19,9 @@ Prepared::Prepared(const Graph& source, const std::vector<Shape>& shapes, const 
   }
   rescaled = rescale(graph, shapes, recipe.rescaling);
   annotation = annotate_except(graph, scheme, reasons);
+  annotation.widen([&](const Point& point) {
+    return recipe.wide.contains(rescaled.original_name(point.value->name()));
+  });
 }
 
 std::optional<std::string> Prepared::missing_range(const Ranges& ranges) const {
@@ -27,12 +31,17 @@ std::optional<std::string> Prepared::missing_range(const Ranges& ranges) const {
   return std::nullopt;
 }
 
-Graph Prepared::quantized(const Recipe& recipe, const Scheme& scheme) && {
+Ranges Prepared::own_ranges(const Recipe& recipe) const {
   Ranges ranges = recipe.ranges;
   for (const auto& [name, original] : rescaled.original_names) {
     if (ranges.contains(original)) ranges[name] = ranges.at(original);
   }
-  insert_qdq(graph, annotation, ranges, recipe.layers, scheme);
+  return ranges;
+}
+
+Graph Prepared::quantized(const Recipe& recipe, const Scheme& scheme) && {
+  insert_qdq(graph, annotation, own_ranges(recipe), recipe.layers, scheme);
+  quantize_tables(graph, annotation);
   if (scheme.runtime.needs_integer_gates) spell_out_integer_gates(graph);
   if (scheme.runtime.work_around != nullptr) scheme.runtime.work_around(graph);
   return std::move(graph);

@@ -18,6 +18,8 @@ struct Prepared {
 
   /// The first tensor that must be rounded and has no range, if any.
   std::optional<std::string> missing_range(const Ranges& ranges) const;
+  /// Also under the names that the rescaling gave.
+  Ranges own_ranges(const Recipe& recipe) const;
   /// The QDQ graph.
   Graph quantized(const Recipe& recipe, const Scheme& scheme) &&;
 };

@@ -8,20 +8,6 @@
 namespace quantc::quantization {
 namespace {
 
-/// One per point. A group's range covers all its observed members.
-std::vector<qdq::Quantization> choose_qparams(const Annotation& annotation, const Ranges& ranges,
-                                              const Scheme& scheme) {
-  std::vector<ValueRange> covered(annotation.points.size());
-  for (const Point& point : annotation.points) {
-    if (!point.observed || !scheme.needs_data()) continue;
-    covered[point.group] = covered[point.group].joined(ranges.at(point.value->name()));
-  }
-  std::vector<qdq::Quantization> all_qparams;
-  for (const Point& point : annotation.points)
-    all_qparams.push_back(activation_quantization(covered[point.group], scheme));
-  return all_qparams;
-}
-
 /// Relay's arithmetic, which global-scale with s8 reproduces, stops at -127. QuantizeLinear goes
 /// on to -128, so a Clip stands in front of it wherever values can be negative.
 Value* keep_symmetric(Builder& build, Value* value, float scale) {
@@ -131,6 +117,19 @@ void quantize_recurrent_layer(Graph& graph, Node& node, const Scheme& scheme) {
 
 }  // namespace
 
+std::vector<qdq::Quantization> choose_qparams(const Annotation& annotation, const Ranges& ranges,
+                                              const Scheme& scheme) {
+  std::vector<ValueRange> covered(annotation.points.size());
+  for (const Point& point : annotation.points) {
+    if (!point.observed || !scheme.needs_data()) continue;
+    covered[point.group] = covered[point.group].joined(ranges.at(point.value->name()));
+  }
+  std::vector<qdq::Quantization> all_qparams;
+  for (const Point& point : annotation.points)
+    all_qparams.push_back(activation_quantization(covered[point.group], scheme, point.is_wide));
+  return all_qparams;
+}
+
 void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges,
                 const FittedLayers& fitted, const Scheme& scheme) {
   const std::vector<qdq::Quantization> all_qparams = choose_qparams(annotation, ranges, scheme);
@@ -153,10 +152,11 @@ void insert_qdq(Graph& graph, const Annotation& annotation, const Ranges& ranges
   graph.remove_unused();
 }
 
-void keep_activations_float(Graph& qdq) {
+void keep_activations_float(Graph& qdq, const std::set<std::string>& but) {
   for (const Node* node : qdq.node_list()) {
     if (node->op != "DequantizeLinear") continue;
-    if (const Node* rounding = produced_by(node->input(0), "QuantizeLinear"))
+    const Node* rounding = produced_by(node->input(0), "QuantizeLinear");
+    if (rounding != nullptr && !but.contains(rounding->input(0)->name()))
       qdq.replace_uses(node->output(), rounding->input(0));
   }
   qdq.remove_unused();

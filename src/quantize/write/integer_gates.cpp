@@ -2,6 +2,9 @@
 
 #include "ops/activation.h"
 #include "ops/builder.h"
+#include "passes/constant_math.h"
+#include "qdq/operands.h"
+#include "quantize/scheme.h"
 
 namespace quantc::quantization {
 namespace {
@@ -21,6 +24,55 @@ Value* hard_gate(Builder& build, Value* x, const ActivationFunction& function) {
   return as_gate(build, build.add("Add", {x, offset}), 1 / function.alpha);
 }
 
+Value* rounded(Builder& build, Value* value, const qdq::Quantization& qparams) {
+  Value* scale = build.scalar(qparams.scale);
+  Value* zero_point = build.number(qparams.zero_point, qparams.dtype);
+  return build.add("DequantizeLinear",
+                   {build.add("QuantizeLinear", {value, scale, zero_point}), scale, zero_point});
+}
+
+/// A convolution's weights or bias, with each filter's times its factor. The integers stay.
+Value* times(Builder& build, Value* operand, const Tensor& factors) {
+  if (operand->constant() != nullptr)
+    return build.constant(passes::apply_binary("Mul", *operand->constant(), factors));
+  const Node& stored = *operand->producer();
+  return build.add(
+      stored.op,
+      {stored.input(0),
+       build.constant(passes::apply_binary("Mul", *stored.input(1)->constant(), factors)),
+       stored.input(2)},
+      stored.attributes);
+}
+
+/// The gate needs the convolution's result as it is, and the product needs it with the channel
+/// scales, so it runs once for each. Rounding the first from -3 to 3 makes the gate.
+void spell_out_with_twin(Graph& graph, Node& activation, const ActivationFunction& function) {
+  Value* x = activation.input(0);
+  const Node& conv = *x->producer();
+  Node* reader = activation.output()->only_user();
+  Node& last = reader->op == "Mul" ? *reader : activation;
+  const qdq::Quantization result = qdq::per_tensor_qparams(*last.output()->only_user()).value();
+  Builder build(graph, last);
+  // A HardSwish is least at an eighth of where its gate shuts.
+  const float shut = function.beta / function.alpha;
+  const float high = result.scale * static_cast<float>(UINT8_MAX - result.zero_point);
+  if (&last == &activation) {
+    x = rounded(build, x, activation_quantization({-shut, std::max(high, shut)}, Scheme()));
+    return graph.supersede(last.output(), build.add("Mul", {x, hard_gate(build, x, function)}));
+  }
+  const float low = -8 * result.scale * (static_cast<float>(result.zero_point) + 0.5F);
+  const Tensor factors = Tensor::list(last.input(1)->constant()->as_vector<float>());
+  Values operands{conv.input(0), times(build, conv.input(1), factors)};
+  if (conv.input(2) != nullptr) operands.push_back(times(build, conv.input(2), factors));
+  Value* scaled = rounded(build, build.add("Conv", operands, conv.attributes),
+                          activation_quantization({low, high}, Scheme()));
+  Value* codes =
+      build.add("QuantizeLinear", {x, build.scalar(shut / 128), build.number(128, DType::kU8)});
+  Value* gate =
+      build.add("DequantizeLinear", {codes, build.scalar(1.0F / 255), build.number(0, DType::kU8)});
+  graph.supersede(last.output(), build.add("Mul", {scaled, gate}));
+}
+
 }  // namespace
 
 void spell_out_integer_gates(Graph& graph) {
@@ -29,6 +81,16 @@ void spell_out_integer_gates(Graph& graph) {
     const auto function = activation_of(*node);
     const Node* reader = node->output()->only_user();
     Value* x = node->input(0);
+    const Node* last = reader != nullptr && reader->op == "Mul" &&
+                               passes::float_constant(reader->input(1)) != nullptr
+                           ? reader->output()->only_user()
+                           : reader;
+    if (function && function->kind == kHardSwish && produced_by(x, "Conv") != nullptr &&
+        produced_by(x->producer()->input(1), "DequantizeLinear") != nullptr && last != nullptr &&
+        last->op == "QuantizeLinear") {
+      spell_out_with_twin(graph, *node, *function);
+      continue;
+    }
     if (!function || produced_by(x, "DequantizeLinear") == nullptr || reader == nullptr ||
         reader->op != "QuantizeLinear")
       continue;

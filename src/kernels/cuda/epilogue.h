@@ -32,15 +32,8 @@ class Epilogue {
       Run<float> values[Rows];
       scale(terms, values, [&](int row, int i, uint32_t bias) {
         const auto whole = static_cast<int32_t>(sum(row, run * kRun + i) + bias);
-        if constexpr (Out::kHasWideData) {
-          const ptrdiff_t at = lesser(pixel(row), p.patches.pixels - 1);
-          return joined(
-              buffers.input<int32_t>(kUpperSums)[at * p.epilogue.channels +
-                                                 group * p.group_filters + filter + run * kRun + i],
-              whole);
-        } else {
-          return static_cast<float>(whole);
-        }
+        return as_float(p, buffers, pixel(row), group * p.group_filters + filter + run * kRun + i,
+                        whole);
       });
       if (terms.has(kResidual))
         add_residual(p, buffers, group * p.group_filters + filter + run * kRun, pixel, values);
@@ -63,11 +56,7 @@ class Epilogue {
         }
       }
     }
-    if constexpr (Out::kIsBytes) {
-      QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
-        if (pixel(row) < p.patches.pixels) quantized[row].store(output(row), valid);
-      }
-    }
+    if constexpr (Out::kIsBytes) store(p, quantized, pixel, output, valid);
   }
 
  private:
@@ -83,6 +72,24 @@ class Epilogue {
       return load_aligned<Run<T>>(buffers.input<T>(input) + first);
     }
   };
+
+  static QUANTC_GPU float as_float(const LayerParams& p, const Buffers& buffers, int pixel,
+                                   int channel, int32_t sum) {
+    if constexpr (Out::kHasWideData) {
+      const ptrdiff_t at = lesser(pixel, p.patches.pixels - 1);
+      return joined(buffers.input<int32_t>(kUpperSums)[at * p.epilogue.channels + channel], sum);
+    } else {
+      return static_cast<float>(sum);
+    }
+  }
+
+  template <class Pixel, class Address>
+  static QUANTC_GPU void store(const LayerParams& p, const ByteRuns<Runs> (&rows)[Rows],
+                               Pixel pixel, Address output, int valid) {
+    QUANTC_UNROLL for (int row = 0; row < Rows; ++row) {
+      if (pixel(row) < p.patches.pixels) rows[row].store(output(row), valid);
+    }
+  }
 
   /// See kUpperSums.
   template <class Pixel, class Sum>

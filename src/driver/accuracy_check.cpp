@@ -79,8 +79,7 @@ CheckedFile AccuracyCheck::enforce(QuantizationPlan& plan) {
       quantization::all_widening_offers(model_.graph, plan.calibration.recipe, plan.scheme, feeds);
   const auto widened = [&](size_t count) {
     QuantizationPlan trial = original;
-    for (const auto& offer : std::span(offers).first(count))
-      quantization::widen(offer, trial.calibration.recipe);
+    quantization::widen(std::span(offers).first(count), trial.calibration.recipe);
     return trial;
   };
   log_info("{}; trying {}", failures[0],

@@ -183,17 +183,19 @@ class Recovery {
 
   void widen_what_pays(const ScaleLinks& links) {
     double error = best_.score.error();
-    if (!scheme_.may_widen() || error <= enough_error()) return;
+    if (!scheme_.may_widen()) return;
+    const double enough = enough_error();
+    if (error <= enough) return;
     double time = scheme_.time_budget / 100;
     const std::set<std::string> before = best_.recipe.wide;
     attempt(
         Step::kWidening,
         [&](Trial& next) {
-          const double enough = enough_error() / kMargin;
           for (const WideningOffer& offer : widening_offers(
                    graph_, next.recipe, scheme_, survey_.judged.feeds, sensitivities_, time)) {
             const double after = std::sqrt(std::max(error * error - offer.error, 0.0));
-            if (offer.time > time || error - after < kErrorForTime * offer.time || error < enough)
+            if (offer.time > time || error - after < kErrorForTime * offer.time ||
+                error < enough / kMargin)
               continue;
             widen(offer, next.recipe);
             time -= offer.time;
@@ -260,10 +262,10 @@ class Recovery {
       std::tie(next.recipe.layers, expected) = choice.within(estimate);
       if (expected == 0) break;
       const double added = weights_square(next.recipe) - before;
-      if (added < kNearEnough * allowed) cheap = next.recipe.layers;
-      if (added < kNearEnough * allowed &&
-          (added > allowed / kNearEnough || expected < estimate / 2))
-        break;
+      if (added < kNearEnough * allowed) {
+        cheap = next.recipe.layers;
+        if (added > allowed / kNearEnough || expected < estimate / 2) break;
+      }
       // The layers that look cheapest are the most underrated, so it backs off faster than it
       // grows.
       const double room = allowed / std::max(added, allowed / 8);

@@ -55,8 +55,7 @@ Score rescue_if_ruined(const Graph& graph, Calibration& calibration, const Schem
   const auto offers = all_widening_offers(graph, narrow, scheme, calibration.judged.feeds);
   const auto widen_first = [&](size_t count) {
     calibration.recipe = narrow;
-    for (const WideningOffer& offer : std::span(offers).first(count))
-      widen(offer, calibration.recipe);
+    widen(std::span(offers).first(count), calibration.recipe);
     return (score = score_of(quantized(calibration.recipe), judge, calibration.judged)).worst;
   };
   if (!offers.empty()) {

@@ -151,4 +151,8 @@ void widen(const WideningOffer& offer, Recipe& recipe) {
   }
 }
 
+void widen(std::span<const WideningOffer> offers, Recipe& recipe) {
+  for (const WideningOffer& offer : offers) widen(offer, recipe);
+}
+
 }  // namespace quantc::quantization

@@ -27,5 +27,6 @@ std::vector<WideningOffer> all_widening_offers(const Graph& graph, const Recipe&
 /// With room to spare, which 16 bits can afford.
 ValueRange wide_range(ValueRange seen);
 void widen(const WideningOffer& offer, Recipe& recipe);
+void widen(std::span<const WideningOffer> offers, Recipe& recipe);
 
 }  // namespace quantc::quantization

@@ -9,10 +9,12 @@
 namespace quantc::quantization {
 namespace {
 
-/// Rounds `value` from 0 to `top`, and gives it back from 0 to 1.
-Value* as_gate(Builder& build, Value* value, float top) {
+/// Rounds `value` to a byte, and gives that back from 0 to 1.
+Value* as_gate(Builder& build, Value* value, float step, int zero_point = 0) {
   Value* zero = build.number(0, DType::kU8);
-  Value* quantized = build.add("QuantizeLinear", {value, build.scalar(top / 255), zero});
+  Value* quantized = build.add(
+      "QuantizeLinear",
+      {value, build.scalar(step), zero_point == 0 ? zero : build.number(zero_point, DType::kU8)});
   return build.add("DequantizeLinear", {quantized, build.scalar(1.0F / 255), zero});
 }
 
@@ -21,7 +23,7 @@ Value* hard_gate(Builder& build, Value* x, const ActivationFunction& function) {
   Value* offset = build.add("DequantizeLinear", {build.number(1, DType::kU8),
                                                  build.scalar(function.beta / function.alpha),
                                                  build.number(0, DType::kU8)});
-  return as_gate(build, build.add("Add", {x, offset}), 1 / function.alpha);
+  return as_gate(build, build.add("Add", {x, offset}), 1 / function.alpha / 255);
 }
 
 Value* rounded(Builder& build, Value* value, const qdq::Quantization& qparams) {
@@ -66,11 +68,7 @@ void spell_out_with_twin(Graph& graph, Node& activation, const ActivationFunctio
   if (conv.input(2) != nullptr) operands.push_back(times(build, conv.input(2), factors));
   Value* scaled = rounded(build, build.add("Conv", operands, conv.attributes),
                           activation_quantization({low, high}, Scheme()));
-  Value* codes =
-      build.add("QuantizeLinear", {x, build.scalar(shut / 128), build.number(128, DType::kU8)});
-  Value* gate =
-      build.add("DequantizeLinear", {codes, build.scalar(1.0F / 255), build.number(0, DType::kU8)});
-  graph.supersede(last.output(), build.add("Mul", {scaled, gate}));
+  graph.supersede(last.output(), build.add("Mul", {scaled, as_gate(build, x, shut / 128, 128)}));
 }
 
 }  // namespace
@@ -97,7 +95,7 @@ void spell_out_integer_gates(Graph& graph) {
     Builder build(graph, *node);
     Value* gate = nullptr;
     if (function->kind == kSwish && function->alpha == 1)
-      gate = as_gate(build, build.add("Sigmoid", {x}), 1);
+      gate = as_gate(build, build.add("Sigmoid", {x}), 1.0F / 255);
     if (function->kind == kHardSwish && function->alpha > 0 && function->beta > 0)
       gate = hard_gate(build, x, *function);
     if (gate != nullptr) graph.supersede(node->output(), build.add("Mul", {x, gate}));

@@ -36,6 +36,12 @@ OTHERS = {
     "ssdlite": ("torchvision_detector", "ssdlite320_mobilenet_v3_large"),
     "faster_rcnn": ("torchvision_detector", "fasterrcnn_mobilenet_v3_large_320_fpn"),
     "lraspp": ("torchvision_segmenter", "lraspp_mobilenet_v3_large"),
+    "lraspp_512": ("torchvision_voc_segmenter", "lraspp_mobilenet_v3_large"),
+    "deeplabv3_512": ("torchvision_voc_segmenter", "deeplabv3_mobilenet_v3_large"),
+    "convnext_tiny": ("timm", "convnext_tiny.fb_in1k"),
+    "swin_tiny": ("timm", "swin_tiny_patch4_window7_224.ms_in1k"),
+    "mobilevit_xs": ("timm", "mobilevit_xs.cvnets_in1k"),
+    "shufflenet_v2": ("torchvision_untrained", "shufflenet_v2_x1_0"),
     "crnn": ("crnn", "crnn"),
     "unet3d": ("unet3d", "unet3d"),
 }

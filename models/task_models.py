@@ -45,19 +45,30 @@ def from_torchvision_detector(source: str, trained: bool) -> Network:
     )
 
 
-def from_torchvision_segmenter(source: str, trained: bool) -> Network:
+def from_torchvision_segmenter(
+    source: str, trained: bool, classes: int = CLASSES, side: int = 256
+) -> Network:
     from torchvision.models import get_model
 
     class Scores(nn.Module):
         def __init__(self) -> None:
             super().__init__()
-            self.model = get_model(source, weights_backbone=None, num_classes=CLASSES)
+            self.model = get_model(source, weights_backbone=None, num_classes=classes)
 
         def forward(self, images: torch.Tensor) -> torch.Tensor:
             return self.model(images)["out"]
 
     never_trained(source, trained)
-    return Network(Scores(), {"images": torch.zeros(1, 3, 256, 256)}, unit_pixels(256, "stretch"))
+    images = {"images": torch.zeros(1, 3, side, side)}
+    return Network(Scores(), images, unit_pixels(side, "stretch"))
+
+
+def from_torchvision_classifier(source: str, trained: bool) -> Network:
+    from torchvision.models import get_model
+
+    never_trained(source, trained)
+    images = {"input": torch.zeros(1, 3, 224, 224)}
+    return Network(get_model(source), images, unit_pixels(224, "stretch"))
 
 
 def from_ultralytics_with_tail(source: str, trained: bool) -> Network:

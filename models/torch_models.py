@@ -1,7 +1,8 @@
 """Builds the zoo's PyTorch models, each with the preprocessing that its weights were made for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -91,7 +92,7 @@ def from_transformers_vit(source: str, trained: bool) -> Network:
     return classifier(ImageLogits(model), preprocess)
 
 
-BUILDERS = {
+BUILDERS: dict[str, Callable[[str, bool], Network]] = {
     "timm": from_timm,
     "torchvision": from_torchvision_inception,
     "transformers_vit": from_transformers_vit,
@@ -104,6 +105,10 @@ BUILDERS = {
     "ultralytics_with_tail": task_models.from_ultralytics_with_tail,
     "torchvision_detector": task_models.from_torchvision_detector,
     "torchvision_segmenter": task_models.from_torchvision_segmenter,
+    "torchvision_voc_segmenter": partial(
+        task_models.from_torchvision_segmenter, classes=21, side=512
+    ),
+    "torchvision_untrained": task_models.from_torchvision_classifier,
     "crnn": task_models.crnn,
     "unet3d": task_models.unet3d,
 }

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import runpy
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,18 +25,35 @@ from harness import (
 )
 from latency import OWN_VARIANTS, PEERS, Race, race
 
-HEADLINE_MODELS = [
-    "resnet18",
-    "resnet50",
-    "resnet50_v2",
-    "mobilenet_v2",
-    "mobilenet_v3_large",
-    "efficientnet_b0",
-    "densenet161",
-    "inception_v3",
-    "googlenet",
-    "vit_b32",
-]
+MODEL_SETS = {
+    "classifiers": [
+        "resnet18",
+        "resnet50",
+        "resnet50_v2",
+        "mobilenet_v2",
+        "mobilenet_v3_large",
+        "efficientnet_b0",
+        "densenet161",
+        "inception_v3",
+        "googlenet",
+        "vit_b32",
+    ],
+    "deployed": [
+        "yolov8n",
+        "yolo11n",
+        "lraspp_512",
+        "deeplabv3_512",
+        "unet",
+        "convnext_tiny",
+        "swin_tiny",
+        "mobilevit_xs",
+        "shufflenet_v2",
+        "detr",
+        "minilm",
+        "whisper_encoder",
+        "wav2vec2",
+    ],
+}
 
 
 def compare_calibration(model: Path, work: Path, args: argparse.Namespace) -> None:
@@ -55,7 +73,7 @@ def compare_calibration(model: Path, work: Path, args: argparse.Namespace) -> No
 
 def models_with_folders(args: argparse.Namespace) -> Iterator[tuple[Path, Path]]:
     for word in args.models:
-        for name in zoo_names() if word == "zoo" else [word]:
+        for name in zoo_names() if word == "zoo" else MODEL_SETS.get(word, [word]):
             model = find_model(name)
             with tempfile.TemporaryDirectory() as temporary:
                 work = args.keep / model.stem if args.keep else Path(temporary)
@@ -69,14 +87,15 @@ def compare_latency(args: argparse.Namespace) -> None:
     target = args.target
     for model, work in models_with_folders(args):
         for result in (sentences.race if args.sentences else race)(model, work, args):
-            print_row(*publish.full_row(result))
+            print_row(*publish.full_row(result, args.peers))
             races.append(result)
         probe = ["quantc", "bench", work / "libquantc.so", "--runs=1", "--warmup=0", "--json"]
         target = json.loads(run_quietly([*probe]).output)["models"][0]["target"]
-    for row in publish.mean_rows(races):
+    for row in publish.mean_rows(races, args.peers):
         print_row(*row)
     if args.publish:
-        publish.publish(races, args.publish, f"{processor()}, {target}, batch {args.batch}.")
+        caption = f"{processor()}, {target}, batch {args.batch}."
+        publish.publish(races, args.peers, args.publish, caption)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -84,9 +103,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "models",
         nargs="*",
-        default=HEADLINE_MODELS,
-        help="names that models/export.py knows, `zoo` for all its image models, "
-        "or ONNX files with quantc.preprocess metadata; by default the README's ten",
+        default=["classifiers"],
+        help="names that models/export.py knows, ONNX files with quantc.preprocess metadata, "
+        "the README's `classifiers` (the default) or `deployed` models, or the whole `zoo`",
     )
     default_calib = Path(os.environ["QUANTC_IMAGES_DIR"]) / "calib"
     parser.add_argument("--calib", type=Path, default=default_calib, help="a folder of photographs")
@@ -105,6 +124,15 @@ def parse_arguments() -> argparse.Namespace:
         help=f"any of {', '.join(map(repr, [*PEERS, *OWN_VARIANTS]))}",
     )
     parser.add_argument(
+        "--further",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "SCRIPT"),
+        help="a further peer: a Python file with convert(model, file, samples), which fails on a "
+        "model that it cannot take, and runner(file, threads), which gives a function of the input",
+    )
+    parser.add_argument(
         "--keep",
         type=Path,
         metavar="DIR",
@@ -114,7 +142,7 @@ def parse_arguments() -> argparse.Namespace:
         "--publish",
         metavar="BLOCK",
         help="write the times into this block of docs/results.md; "
-        "`headline` also writes the README's table and chart",
+        "`deployed` and `classifiers` also write the README's table and chart",
     )
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument(
@@ -166,6 +194,10 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--publish writes only the tables of times")
     if args.footprint and args.batch != 1:
         parser.error("--footprint measures batch 1")
+    args.further = {name: Path(script) for name, script in args.further}
+    for script in args.further.values():
+        runpy.run_path(str(script))  # so that a broken one does not pass for one that refuses
+    args.peers = [*args.peers, *args.further]
     return args
 
 

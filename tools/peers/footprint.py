@@ -10,8 +10,7 @@ import numpy as np
 import onnx
 
 from harness import HERE, print_row, run_quietly
-from images import load_images
-from latency import own_library
+from latency import batch_for, own_library
 
 HEADING = [
     "model",
@@ -31,8 +30,9 @@ def int8_weight_bytes(quantized: Path) -> int:
 
 
 def compare(model: Path, work: Path, args: argparse.Namespace) -> None:
-    library = own_library("quantc", model, work, args)
-    np.save(work / "image.npy", next(load_images(args.calib, model, 1)))
+    feed = batch_for(model, args)
+    library = own_library("quantc", model, work, feed, args)
+    np.save(work / "image.npy", next(iter(feed.values())))
     tries: dict[Path, list[list[float]]] = {library: [], model: []}
     for _ in range(TRIES):
         for file, figures in tries.items():

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import onnx
 
+from feeds import samples_for
+
 HERE = Path(__file__).resolve().parent
 
 
@@ -49,12 +51,16 @@ def marked_name(model: Path) -> str:
     return model.stem + (" †" if is_random else "")
 
 
-def peer_command(peer: str, model: Path, output: Path, args: argparse.Namespace) -> list[object]:
-    return [sys.executable, HERE / "quantize.py", peer, model, args.calib, args.samples, output]
+def peer_command(
+    peer: str, model: Path, output: Path, args: argparse.Namespace, samples: int | None = None
+) -> list[object]:
+    count = samples or args.samples
+    return [sys.executable, HERE / "quantize.py", peer, model, args.calib, count, output]
 
 
 def quantc_command(model: Path, output: Path, args: argparse.Namespace) -> list[object]:
-    calibration = ["--calib", args.calib, "--calib-samples", args.samples]
+    samples = samples_for(model, args.calib, args.samples, output.parent)
+    calibration = ["--calib", samples, "--calib-samples", args.samples]
     return ["quantc", "quantize", model, *calibration, "-o", output]
 
 

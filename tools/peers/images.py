@@ -34,6 +34,8 @@ def load_image(path: Path, preprocess: dict[str, Any]) -> Tensor:
         size = (side * image.width // min(image.size), side * image.height // min(image.size))
         left, top = round((size[0] - width) / 2), round((size[1] - height) / 2)
         image = image.resize(size, resample).crop((left, top, left + width, top + height))
+    elif fit == "letterbox":
+        image = ImageOps.pad(image, (width, height), resample, (preprocess.get("pad", 114),) * 3)
     else:
         raise SystemExit(f"the peer scripts do not know the fit {fit!r}")
     pixels = np.asarray(image, np.float64).reshape(1, height, width, -1)

@@ -1,6 +1,8 @@
 """Times quantc and its peers on one model, in one interleaved run."""
 
 import argparse
+import json
+import runpy
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -8,16 +10,26 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import openvino
 
+from feeds import Feed, draw_feeds, write_fixed
 from harness import marked_name, peer_command, quantc_command, run_quietly
-from images import load_images
-from runtimes import QuantcLibrary, Runtime, load_onnxruntime, load_openvino
+from quantize import has_attention
+from runtimes import QuantcLibrary, onnxruntime_session, openvino_settings
 
-PEERS = ["ORT fp32", "OpenVINO fp32", "ORT int8", "OpenVINO int8"]
+PEERS = ["ORT fp32", "OpenVINO fp32", "ORT int8", "ORT dynamic", "OpenVINO int8"]
+# The peer's method, and its file.
+PEER_FILES = {
+    "ORT int8": ("MinMax", "ort.onnx"),
+    "ORT dynamic": ("dynamic", "ort-dynamic.onnx"),
+    "OpenVINO int8": ("nncf", "nncf.xml"),
+}
+PEER_SAMPLES = 4  # a peer's ranges do not change its time
+OWN_DYNAMIC = "quantc dynamic"
 OWN_MINMAX = "quantc minmax"
 OWN_CLANG = "quantc clang++"
 OWN_TUNED = "quantc tuned"
-OWN_VARIANTS = [OWN_MINMAX, OWN_CLANG, OWN_TUNED]
+OWN_VARIANTS = [OWN_MINMAX, OWN_DYNAMIC, OWN_CLANG, OWN_TUNED]
 
 LEAST_RUNS_PER_TURN = 3
 TURN_SECONDS = 0.05
@@ -33,6 +45,7 @@ class Race(NamedTuple):
     threads: int
     ours: float
     peers: dict[str, float]  # all times are medians, in milliseconds
+    limit: float | None = None  # the profile's sum of limits over its sum of times
 
     @property
     def rival(self) -> str:
@@ -69,55 +82,105 @@ def time_interleaved(
     return {key: 1e3 * statistics.median(values) for key, values in times.items()}
 
 
-def own_library(name: str, model: Path, work: Path, args: argparse.Namespace) -> Path:
-    method = "minmax" if name == OWN_MINMAX else args.calib_method
+def own_library(name: str, model: Path, work: Path, feed: Feed, args: argparse.Namespace) -> Path:
+    method = {OWN_MINMAX: "minmax", OWN_DYNAMIC: "dynamic"}.get(name, args.calib_method)
     quantized = work / f"{method}.onnx"
     if not quantized.exists():
-        run_quietly([*quantc_command(model, quantized, args), "--calib-method", method])
+        run_quietly(
+            ["quantc", "quantize", model, "--dynamic", "-o", quantized]
+            if name == OWN_DYNAMIC
+            else [*quantc_command(model, quantized, args), "--calib-method", method]
+        )
     library = work / f"lib{name.replace(' ', '-')}.so"
     flags = {OWN_CLANG: ["--cxx", "clang++"], OWN_TUNED: ["--tune"]}.get(name, [])
-    flags += ["--target", args.target, "--batch", args.batch]
-    run_quietly(["quantc", "compile", quantized, "-o", library, *flags])
+    flags += [f"--shape={port}={'x'.join(map(str, x.shape))}" for port, x in feed.items()]
+    run_quietly(["quantc", "compile", quantized, "-o", library, "--target", args.target, *flags])
     return library
 
 
-def file_for(name: str, model: Path, work: Path, args: argparse.Namespace) -> Path:
+def further_file(script: Path, model: Path, work: Path, feed: Feed) -> Path | None:
+    """None for a model that the script cannot convert."""
+    file = work / f"{script.stem}.model"
+    try:
+        if not file.exists():
+            runpy.run_path(str(script))["convert"](model, file, list(feed.values()))
+    except Exception:  # noqa: BLE001
+        return None
+    return file
+
+
+def file_for(
+    name: str, model: Path, work: Path, feed: Feed, args: argparse.Namespace
+) -> Path | None:
     if name.startswith("quantc"):
-        return own_library(name, model, work, args)
+        return own_library(name, model, work, feed, args)
+    fixed = work / f"fixed-{args.batch}.onnx"
+    if not fixed.exists():
+        write_fixed(model, feed, fixed)
+    if name in args.further:
+        return further_file(args.further[name], fixed, work, feed) if args.batch == 1 else None
     if name.endswith("fp32"):
-        return model
-    method, file = ("MinMax", "ort.onnx") if name.startswith("ORT") else ("nncf", "nncf.xml")
+        return fixed
+    if name == "ORT dynamic" and not has_attention(model):
+        return None
+    method, file = PEER_FILES[name]
     if not (work / file).exists():
-        run_quietly(peer_command(method, model, work / file, args))
+        source = fixed if args.batch == 1 else model
+        run_quietly(peer_command(method, source, work / file, args, PEER_SAMPLES))
     return work / file
 
 
-def load(name: str, file: Path, threads: int, shape: tuple[int, ...]) -> Runtime:
+def load(
+    name: str, file: Path, threads: int, feed: Feed, args: argparse.Namespace
+) -> Callable[[Feed], object]:
+    """None of them copies its inputs or outputs for Python's sake."""
     if name.startswith("quantc"):
-        return QuantcLibrary(file, threads)
+        library = QuantcLibrary(file, threads)
+        return lambda given: library.run([given[port["name"]] for port in library.inputs])
+    if name in args.further:
+        run = runpy.run_path(str(args.further[name]))["runner"](file, threads)
+        return lambda given: run(*given.values())
     if name.startswith("ORT"):
-        return load_onnxruntime(file, threads)
-    return load_openvino(file, threads, shape)
+        session = onnxruntime_session(file, threads)
+        return lambda given: session.run(None, given)
+    core = openvino.Core()
+    source = core.read_model(file)
+    source.reshape({port: list(tensor.shape) for port, tensor in feed.items()})
+    request = core.compile_model(source, "CPU", openvino_settings(threads)).create_infer_request()
+    return lambda given: request.infer(given, share_inputs=True, share_outputs=True)
+
+
+def batch_for(model: Path, args: argparse.Namespace) -> Feed:
+    feeds = list(draw_feeds(model, args.calib, args.batch))
+    if len(feeds) < args.batch:
+        raise SystemExit(f"{args.calib}: it holds fewer images than --batch")
+    return {port: np.concatenate([feed[port] for feed in feeds]) for port in feeds[0]}
+
+
+def share_of_limit(library: Path, threads: int) -> float:
+    command = ["quantc", "bench", library, "--profile", "--runs=9", "--warmup=1", "--json"]
+    timing = json.loads(run_quietly([*command, "--threads", threads]).output)["models"][0]
+    return float(timing["profile"]["share_of_limit"])
 
 
 def race(model: Path, work: Path, args: argparse.Namespace) -> list[Race]:
     """Thread counts take turns too, so that their times compare."""
-    files = {name: file_for(name, model, work, args) for name in ["quantc", *args.peers]}
-    images = np.concatenate(list(load_images(args.calib, model, args.batch)))
-    if len(images) < args.batch:
-        raise SystemExit(f"{args.calib}: it holds fewer images than --batch")
+    feed = batch_for(model, args)
+    found = {name: file_for(name, model, work, feed, args) for name in ["quantc", *args.peers]}
+    files = {name: file for name, file in found.items() if file}
     runtimes = {
-        (name, threads): load(name, file, threads, images.shape)
+        (name, threads): load(name, file, threads, feed, args)
         for threads in args.threads
         for name, file in files.items()
     }
-    medians = time_interleaved(runtimes, images, args.rounds)
+    medians = time_interleaved(runtimes, feed, args.rounds)
     return [
         Race(
             marked_name(model),
             n,
             medians["quantc", n],
-            {peer: medians[peer, n] for peer in args.peers},
+            {peer: medians[peer, n] for peer in args.peers if peer in files},
+            share_of_limit(files["quantc"], n),
         )
         for n in args.threads
     ]

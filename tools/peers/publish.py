@@ -8,6 +8,7 @@ from harness import HERE, row_text
 from latency import Race
 
 ROOT = HERE.parent.parent
+CHARTS = {"deployed": "speed.svg", "classifiers": "speed-classifiers.svg"}
 COLOURS = ["#1b6ca8", "#7fb8de", "#e08a1e", "#f0c68e"]
 
 
@@ -32,18 +33,19 @@ def table(heading: list[str], rows: list[list[str]]) -> str:
 
 
 def full_heading(peers: list[str]) -> list[str]:
-    return ["model", "threads", "quantc ms", *(f"{peer} ms" for peer in peers), "lead"]
+    return ["model", "threads", "quantc ms", *(f"{peer} ms" for peer in peers), "lead", "of limit"]
 
 
-def full_row(race: Race) -> list[str]:
-    times = (f"{time:.2f}" for time in [race.ours, *race.peers.values()])
-    return [race.model, str(race.threads), *times, f"{race.lead:.2f}x"]
+def full_row(race: Race, peers: list[str]) -> list[str]:
+    times = (f"{race.peers[peer]:.2f}" if peer in race.peers else "" for peer in peers)
+    limit = f"{race.limit:.0%}" if race.limit else ""
+    return [race.model, str(race.threads), f"{race.ours:.2f}", *times, f"{race.lead:.2f}x", limit]
 
 
-def mean_rows(races: list[Race]) -> list[list[str]]:
-    gaps = [""] * (len(races[0].peers) + 1)
+def mean_rows(races: list[Race], peers: list[str]) -> list[list[str]]:
+    gaps = [""] * (len(peers) + 1)
     return [
-        ["geometric mean", str(threads), *gaps, f"{mean_lead(races, threads):.2f}x"]
+        ["geometric mean", str(threads), *gaps, f"{mean_lead(races, threads):.2f}x", ""]
         for threads in thread_counts(races)
     ]
 
@@ -106,11 +108,12 @@ def replace_block(page: Path, name: str, text: str) -> None:
     page.write_text(f"{before}{start}{text}\n{rest[rest.index(end) :]}")
 
 
-def publish(races: list[Race], name: str, caption: str) -> None:
-    """The block called `headline` also gives the README its table and chart."""
-    rows = [*map(full_row, races), *mean_rows(races)]
-    full = table(full_heading(list(races[0].peers)), rows)
+def publish(races: list[Race], peers: list[str], name: str, caption: str) -> None:
+    """A block that the README has too also gives that its table and a chart."""
+    peers = [peer for peer in peers if any(peer in race.peers for race in races)]
+    rows = [*(full_row(race, peers) for race in races), *mean_rows(races, peers)]
+    full = table(full_heading(peers), rows)
     replace_block(ROOT / "docs/results.md", name, f"{caption}\n\n{full}")
-    if name == "headline":
+    if name in CHARTS:
         replace_block(ROOT / "README.md", name, f"{caption}\n\n{headline_table(races)}")
-        (ROOT / "docs/speed.svg").write_text(chart(races, caption))
+        (ROOT / "docs" / CHARTS[name]).write_text(chart(races, caption))

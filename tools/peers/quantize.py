@@ -7,27 +7,34 @@ from pathlib import Path
 
 import onnx
 
-from images import Tensor, load_images
+from feeds import Feed, draw_feeds
 
 
 def has_attention(model: Path) -> bool:
-    """Attention needs a Softmax in every block; a convolutional model has at most a last one."""
+    """Attention needs a Softmax in every block; a convolutional model has at most one or two."""
     operators = [node.op_type for node in onnx.load(model).graph.node]
-    return operators.count("Softmax") > 1 or "Attention" in operators
+    return operators.count("Softmax") > 2 or "Attention" in operators
 
 
-def with_onnxruntime(model: Path, images: Iterator[Tensor], output: Path, method: str) -> None:
+def with_onnxruntime(model: Path, feeds: Iterator[Feed], output: Path, method: str) -> None:
     from onnxruntime import quantization
 
-    name = onnx.load(model).graph.input[0].name
-
     class Reader:
-        def get_next(self) -> dict[str, Tensor] | None:
-            return next(({name: image} for image in images), None)
+        def get_next(self) -> Feed | None:
+            return next(feeds, None)
 
     with tempfile.TemporaryDirectory() as folder:
         prepared = Path(folder) / "prepared.onnx"
-        quantization.quant_pre_process(model, prepared)
+        try:
+            quantization.quant_pre_process(model, prepared)
+        except Exception:  # noqa: BLE001
+            # Its symbolic shape inference fails on many exports, in many ways.
+            quantization.quant_pre_process(model, prepared, skip_symbolic_shape=True)
+        if method == "dynamic":
+            quantization.quantize_dynamic(
+                prepared, output, ["MatMul", "Gemm"], extra_options={"DefaultTensorType": 1}
+            )
+            return
         quantization.quantize_static(
             prepared,
             output,
@@ -41,14 +48,14 @@ def with_onnxruntime(model: Path, images: Iterator[Tensor], output: Path, method
         )
 
 
-def with_nncf(model: Path, images: Iterator[Tensor], output: Path, *, careful: bool) -> None:
+def with_nncf(model: Path, feeds: Iterator[Feed], output: Path, *, careful: bool) -> None:
     """`careful` asks for asymmetric activations, and weights that saturate in no layer."""
     import nncf
     import openvino
 
-    samples = list(images)
+    samples = list(feeds)
     source = openvino.Core().read_model(model)
-    source.reshape(list(samples[0].shape))
+    source.reshape({name: list(tensor.shape) for name, tensor in samples[0].items()})
     quantized = nncf.quantize(
         source,
         nncf.Dataset(samples),
@@ -64,17 +71,17 @@ def with_nncf(model: Path, images: Iterator[Tensor], output: Path, *, careful: b
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=["MinMax", "Entropy", "nncf", "nncf-careful"])
+    parser.add_argument("peer", choices=["MinMax", "Entropy", "dynamic", "nncf", "nncf-careful"])
     parser.add_argument("model", type=Path)
     parser.add_argument("calib", type=Path)
     parser.add_argument("samples", type=int)
     parser.add_argument("output", type=Path)
     args = parser.parse_args()
-    images = load_images(args.calib, args.model, args.samples)
+    feeds = draw_feeds(args.model, args.calib, args.samples)
     if args.peer.startswith("nncf"):
-        with_nncf(args.model, images, args.output, careful=args.peer == "nncf-careful")
+        with_nncf(args.model, feeds, args.output, careful=args.peer == "nncf-careful")
     else:
-        with_onnxruntime(args.model, images, args.output, args.peer)
+        with_onnxruntime(args.model, feeds, args.output, args.peer)
 
 
 if __name__ == "__main__":

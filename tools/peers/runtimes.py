@@ -67,6 +67,7 @@ class QuantcLibrary:
         self.library.model_error.restype = ctypes.c_char_p
         description = json.loads(self.library.model_describe())
         self.inputs, self.outputs = description["inputs"], description["outputs"]
+        self.results: list[Tensor] = []
         self.context = ctypes.c_void_p()
         options = (ctypes.c_int32 * 3)(12, threads, 0)
         self.check(self.library.model_create(options, ctypes.byref(self.context)))
@@ -87,12 +88,14 @@ class QuantcLibrary:
             written = (ctypes.c_int64 * len(output["shape"]))()
             self.check(self.library.model_output_shape(self.context, index, written))
             output["shape"] = list(written)
+        self.results = []
         return seconds
 
     def run(self, inputs: list[Any]) -> list[Tensor]:
-        results = [np.empty(output["shape"], output["dtype"]) for output in self.outputs]
-        self.check(self.library.model_run(self.context, pointers(inputs), pointers(results)))
-        return results
+        """The next run writes over the results."""
+        self.results = self.results or [np.empty(x["shape"], x["dtype"]) for x in self.outputs]
+        self.check(self.library.model_run(self.context, pointers(inputs), pointers(self.results)))
+        return self.results
 
     def __call__(self, image: Tensor) -> Tensor:
         return self.run([image])[0]

@@ -2,20 +2,18 @@
 
 import argparse
 import importlib.util
-import pydoc_data.topics
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnxruntime
 import openvino
 
+from feeds import Feed, draw_sentences, write_samples
 from harness import marked_name, run_quietly
 from latency import Race, time_interleaved
 from runtimes import onnxruntime_session, openvino_settings
 
-Feed = dict[str, Any]
 Encoder = Callable[[Feed], Any]
 
 PEERS = [
@@ -26,33 +24,7 @@ PEERS = [
     "OpenVINO fp32",
     "OpenVINO int8",
 ]
-SHORTEST, LONGEST = 8, 128
 STREAM = 40
-TOKENIZER = "sentence-transformers/all-MiniLM-L6-v2"  # BERT's, uncased
-
-
-def draw_sentences(count: int, seed: int) -> list[Feed]:
-    """Stretches of Python's manual, with lengths that are spread evenly and shuffled."""
-    from transformers import AutoTokenizer
-
-    tokenizer = AutoTokenizer.from_pretrained(TOKENIZER)
-    words = " ".join(pydoc_data.topics.topics.values()).split()
-    random = np.random.default_rng(seed)
-    feeds = []
-    for length in random.permutation(np.linspace(SHORTEST, LONGEST, count).astype(int)):
-        start = random.integers(len(words) - LONGEST)
-        text = " ".join(words[start : start + LONGEST])
-        feeds.append(
-            dict(tokenizer(text, truncation=True, max_length=int(length), return_tensors="np"))
-        )
-    return feeds
-
-
-def write_samples(feeds: list[Feed], folder: Path) -> Path:
-    folder.mkdir(exist_ok=True)
-    for index, feed in enumerate(feeds):
-        np.savez(folder / f"{index}.npz", **feed)
-    return folder
 
 
 def quantize_with_onnxruntime(name: str, model: Path, output: Path, feeds: list[Feed]) -> None:

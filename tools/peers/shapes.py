@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 
-from harness import marked_name, print_row, run_quietly
+from harness import marked_name, print_row, quantc_command, run_quietly
 from runtimes import QuantcLibrary
-from sentences import draw_sentences, write_samples
 
 HEADING = ["model", "shape", "ms", "time", "same bits", "reshape, µs", "size", "compile time"]
 
@@ -26,17 +24,6 @@ SHAPES: dict[tuple[str, ...], list[Shape]] = {
 }
 RESHAPES = 21
 SECONDS = 4
-
-
-def samples_for(model: Path, work: Path, args: argparse.Namespace) -> Path:
-    graph = onnx.load(model, load_external_data=False).graph
-    tensor = graph.input[0].type.tensor_type
-    if len(tensor.shape.dim) == 4:
-        return args.calib
-    if tensor.elem_type == onnx.TensorProto.INT64:
-        return write_samples(draw_sentences(args.samples, seed=0), work / "sentences")
-    noise = np.random.default_rng(0).standard_normal((args.samples, 1, 32000), np.float32)
-    return write_samples([{graph.input[0].name: clip} for clip in noise], work / "noise")
 
 
 def compile_cold(quantized: Path, library: Path, flags: list[str]) -> float:
@@ -80,9 +67,7 @@ def time_reshape(library: QuantcLibrary, before: Shape, after: Shape) -> float:
 def compare(model: Path, work: Path, args: argparse.Namespace) -> None:
     quantized = work / f"{args.calib_method}.onnx"
     if not quantized.exists():
-        calibration = ["--calib", samples_for(model, work, args), "--calib-samples", args.samples]
-        method = ["--calib-method", args.calib_method]
-        run_quietly(["quantc", "quantize", model, *calibration, *method, "-o", quantized])
+        run_quietly([*quantc_command(model, quantized, args), "--calib-method", args.calib_method])
     target = ["--target", args.target]
     file = work / "open" / "libopen.so"
     seconds = compile_cold(quantized, file, target)

@@ -5,10 +5,10 @@ import io
 import pydoc_data.topics
 import subprocess
 import wave
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from transformers import WhisperFeatureExtractor
 
 RATE = 16000
 VOICES = ["en-us", "en-gb+f3", "en-gb-scotland+m3", "en-us+f2", "en-029+m7"]
@@ -23,6 +23,22 @@ def spoken(text: str, voice: str) -> np.ndarray:
     return np.interp(times, np.arange(len(samples)), samples)
 
 
+def draw_clips(count: int, seed: int) -> Iterator[np.ndarray]:
+    words = [word for word in " ".join(pydoc_data.topics.topics.values()).split() if word.isalpha()]
+    random = np.random.default_rng(seed)
+    for index in range(count):
+        start = random.integers(len(words) - 100)
+        text = " ".join(words[start : start + random.integers(15, 90)])
+        yield spoken(text, VOICES[index % len(VOICES)])
+
+
+def spectrogram(sound: np.ndarray) -> np.ndarray:
+    from transformers import WhisperFeatureExtractor
+
+    features = WhisperFeatureExtractor()(sound, sampling_rate=RATE, return_tensors="np")
+    return features["input_features"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -30,15 +46,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
-    words = [word for word in " ".join(pydoc_data.topics.topics.values()).split() if word.isalpha()]
-    random = np.random.default_rng(args.seed)
-    extractor = WhisperFeatureExtractor()
-    for index in range(args.count):
-        start = random.integers(len(words) - 100)
-        text = " ".join(words[start : start + random.integers(15, 90)])
-        sound = spoken(text, VOICES[index % len(VOICES)])
-        features = extractor(sound, sampling_rate=RATE, return_tensors="np")["input_features"]
-        np.save(args.folder / f"{index}.npy", features)
+    for index, sound in enumerate(draw_clips(args.count, args.seed)):
+        np.save(args.folder / f"{index}.npy", spectrogram(sound))
 
 
 if __name__ == "__main__":

@@ -56,8 +56,9 @@ Convolution Convolution::of(const Step& step, const OpenAxes& open) {
                    layer.centred_weights(),
                    data.row_stride(channel_axis_of(node)),
                    data.view.origin};
-  if (is_wide(data.value->dtype())) {  // it reads Lowering::byte_planes()
-    conv.input_stride = conv.dims.channels;
+  if (ir::is_wide(data.value->dtype())) {
+    conv.is_wide = true;
+    conv.word_stride = std::exchange(conv.input_stride, conv.dims.channels);
     conv.input_origin = 0;
   }
   if (node.op == kIntConvTranspose) take_phase(conv, step.phase);

@@ -13,6 +13,8 @@ struct Convolution : target::LayerShape {
   std::vector<int16_t> weights;  ///< [filter][channel of group][tap], less their zero points.
   Dim input_stride;              ///< From one pixel to the next.
   Dim input_origin;              ///< From a cache line's start.
+  /// Those two are of 16-bit data's byte planes; this is its own.
+  Dim word_stride = 0;
 
   static Convolution of(const Step& step, const OpenAxes& open);
 

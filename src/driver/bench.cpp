@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "data/tensors/random_tensor.h"
+#include "driver/limits.h"
 #include "driver/runner.h"
 #include "kernels/common/quantile.h"
 #include "support/progress.h"
@@ -84,6 +85,7 @@ BenchResult bench(const BenchOptions& options) {
     timing.speedup = result.models[0].median_ms / timing.median_ms;
     if (options.profile)
       timing.profile = contestants[i].runner.profile(contestants[i].inputs, options.runs);
+    if (timing.profile) driver::add_limits(*timing.profile);
   }
   return result;
 }

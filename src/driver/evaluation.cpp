@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "driver/output_slices.h"
 #include "driver/subject.h"
 #include "support/log.h"
 #include "support/progress.h"
@@ -93,6 +94,8 @@ EvalResult Evaluation::of(Runner& model) {
     const Tensors outputs =
         concerning(feed->samples[0].name(), [&] { return model.run(feed->inputs); });
     if (position == 0) start(model, outputs[0]);
+    if (baseline_ != nullptr && slices_.empty())
+      slices_ = output_slices(baseline_boxes_ ? model : *baseline_, feed->inputs);
     const Tensors baseline = baseline_outputs(position, feed->inputs);
     if (baseline_ != nullptr)
       scores.add(
@@ -106,8 +109,7 @@ EvalResult Evaluation::of(Runner& model) {
   result.task = task_.name();
   result.engine = model.engine();
   result.skipped = feeder.skipped();
-  if (baseline_ != nullptr)
-    scores.write((baseline_boxes_ ? model : *baseline_).ports().parts, result);
+  if (baseline_ != nullptr) scores.write(slices_, result);
   if (meter_) meter_->write(result);
   judge(scores, model.ports().outputs, result);
   return result;

@@ -62,6 +62,7 @@ class Evaluation {
   bool has_matched_classes_ = false;
   std::vector<Tensors> remembered_;
   size_t remembered_bytes_ = 0;
+  std::vector<std::vector<execute::Slice>> slices_;
 };
 
 }  // namespace quantc::driver

@@ -54,9 +54,8 @@ void Scoreboard::write(const std::vector<std::vector<execute::Slice>>& parts,
         unsound_.contains(i) ? -execute::SignalToNoise::kLimitDb : noise_[i].whole().decibels();
     result.sqnr_db = std::min(result.sqnr_db.value_or(whole), whole);
     result.outputs.push_back({outputs_[i].name, "", whole});
-    const bool is_joined =
-        parts.size() == noise_.size() && !parts[i].empty() && noise_[i].covers(parts[i].back());
-    for (const execute::Slice& slice : is_joined ? parts[i] : noise_[i].slices())
+    if (i >= parts.size() || parts[i].empty() || !noise_[i].covers(parts[i].back())) continue;
+    for (const execute::Slice& slice : parts[i])
       result.outputs.push_back(
           {outputs_[i].name, numpy_text(slice), noise_[i].of(slice).decibels()});
   }

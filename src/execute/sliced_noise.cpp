@@ -78,6 +78,12 @@ void SlicedNoise::add(const Shape& shape, std::span<const float> baseline,
   values_ += baseline.size();
 }
 
+bool SlicedNoise::has_enough() const {
+  return values_ > 0 && std::ranges::all_of(profiles_, [&](const Profile& one) {
+           return values_ >= kLeastValuesPerPosition * one.positions.size();
+         });
+}
+
 std::vector<Slice> SlicedNoise::slices() const {
   std::vector<Slice> slices;
   std::vector<double> levels;

@@ -27,6 +27,8 @@ class SlicedNoise {
   /// Runs along axis 1 or the last, cut where the baseline's size changes fourfold or more. None if
   /// it never does, and for probabilities.
   std::vector<Slice> slices() const;
+  /// Whether more runs would not let slices() look at any further axis.
+  bool has_enough() const;
   /// Whether it has kept count along the slice's axis, and that ends with the slice.
   bool covers(const Slice& last) const {
     return std::ranges::any_of(profiles_, [&](const Profile& one) {

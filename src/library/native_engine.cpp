@@ -121,8 +121,9 @@ Profile NativeEngine::profile(const Tensors& inputs, int runs) {
   Profile profile{json.at("target"), json.at("peak_macs_per_us").get<double>() / 1e3, {}};
   for (const Json& step : json.at("steps")) {
     profile.layers.push_back({step.at("name"), step.at("kernel"), step.value("shape", ""),
-                              step.at("macs"), step.at("tasks"),
-                              step.at("ns").get<double>() / 1e6});
+                              step.at("macs"), step.at("tasks"), step.at("ns").get<double>() / 1e6,
+                              step.value("bytes", int64_t{0}),
+                              step.value("weight_bytes", int64_t{0})});
   }
   return profile;
 }

@@ -9,8 +9,9 @@ namespace {
 
 using kernels::Activation;
 
-constexpr std::array<std::string_view, 8> kActivationNames{
-    "None", "LeakyRelu", "HardSigmoid", "HardSwish", "Sigmoid", "Swish", "Gelu", "TanhGelu"};
+constexpr std::array<std::string_view, 9> kActivationNames{"None",      "LeakyRelu", "HardSigmoid",
+                                                           "HardSwish", "Sigmoid",   "Swish",
+                                                           "Gelu",      "TanhGelu",  "PRelu"};
 
 ActivationFunction read_activation(const Node& node) {
   const Attributes& attributes = node.attributes;
@@ -40,8 +41,9 @@ ActivationFunction ActivationFunction::named(std::string_view name, float alpha,
 
 std::optional<ActivationFunction> activation_of(const Node& node) {
   const ActivationFunction function = read_activation(node);
-  const bool usable =
-      !function.is_none() && std::isfinite(function.alpha) && std::isfinite(function.beta);
+  constexpr float kLargestAlpha = 0x1p16F;  // so that no product with it overflows
+  const bool usable = !function.is_none() && std::abs(function.alpha) <= kLargestAlpha &&
+                      std::isfinite(function.beta);
   return usable ? std::optional(function) : std::nullopt;
 }
 

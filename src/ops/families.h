@@ -8,6 +8,7 @@ namespace quantc::inline ops {
 Operators attention_operators();
 Operators bounded_operators();
 Operators cast_operators();
+Operators channel_moments_operators();
 Operators conv_operators();
 Operators detection_operators();
 Operators dynamic_quantize_operators();

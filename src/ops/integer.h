@@ -91,8 +91,8 @@ struct IntLayer {
   /// joins the multipliers, and the int32 bias is 0.
   Value* dynamic_scale = nullptr;
   Value* dynamic_zero_point = nullptr;
-  /// float32; optional. Each channel's own `output.inverse_scale` or, with no activation,
-  /// `output.high`.
+  /// float32; optional. Each channel's own `output.inverse_scale`, its slope for PRelu or, with no
+  /// activation, its `output.high`.
   Value* output_terms = nullptr;
   int input_zero_point = 0;
   int residual_zero_point = 0;

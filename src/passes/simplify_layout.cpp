@@ -56,9 +56,41 @@ Value* simplify_mean(Builder& build, const Node& node) {
   return node.attributes.integer("keepdims", 1) != 0 ? pooled : build.add("Flatten", {pooled});
 }
 
+bool pads_nothing(const Node& pad) {
+  const Tensor* amounts = pad.input(1)->constant();
+  return amounts != nullptr && amounts->as_vector<int64_t>() == Ints(amounts->count());
+}
+
+/// A Resize of an image as a batch of single planes is one of the image.
+Value* resize_of_planes(Builder& build, const Node& reshape) {
+  const Node* resize = produced_by(reshape.input(0), "Resize");
+  const Node* split = resize != nullptr ? produced_by(resize->input(0), "Reshape") : nullptr;
+  if (split == nullptr || resize->input(1) != nullptr || split->input(0)->rank() != 4)
+    return nullptr;
+  Values inputs = resize->inputs();
+  inputs[0] = split->input(0);
+  const Dims from = dims_of(inputs[0]);
+  const Dims to = dims_of(reshape.output());
+  const Dim planes = from[0] * from[1];
+  if (to.size() != 4 || to[0] != from[0] || to[1] != from[1] ||
+      dims_of(split->output()) != Dims{planes, 1, from[2], from[3]} ||
+      dims_of(resize->output()) != Dims{planes, 1, to[2], to[3]})
+    return nullptr;
+  if (resize->input(3) != nullptr) {
+    inputs[3] = build.join({build.dimensions(inputs[0], 0, 2),
+                            build.add("Slice", {inputs[3], build.ints({2}), build.ints({4})})});
+  } else if (inputs[2]->constant() == nullptr || inputs[2]->constant()->values<float>()[0] != 1 ||
+             inputs[2]->constant()->values<float>()[1] != 1) {
+    return nullptr;
+  }
+  return build.add("Resize", inputs, resize->attributes);
+}
+
 }  // namespace
 
 Value* simplify_layout(Builder& build, const Node& node) {
+  if (Value* image = node.op == "Reshape" ? resize_of_planes(build, node) : nullptr) return image;
+  if (node.op == "Pad" && pads_nothing(node)) return node.input(0);
   if (operator_of(node).is_view) return simplify_view(build, node);
   if (node.op == "Transpose") return simplify_transpose(build, node);
   if (node.op == "Concat" && node.inputs().size() == 1) return node.input(0);

@@ -14,7 +14,8 @@ Epilogue::Epilogue(std::initializer_list<EpiloguePart> parts, size_t channel_axi
 }
 
 Epilogue Epilogue::of_layer(const Node& layer, size_t channel_axis) {
-  Epilogue epilogue({kAffine, kResidual, kActivation, kClamp, kChannelScales}, channel_axis);
+  Epilogue epilogue({kAffine, kResidual, kActivation, kSlopes, kClamp, kChannelScales},
+                    channel_axis);
   if (layer.op == "ConvTranspose") epilogue.forbid(kResidual);
   return epilogue;
 }
@@ -39,6 +40,7 @@ std::optional<EpiloguePart> Epilogue::part_of(const Node& reader, const Value* r
   if (residual_add_after(result) != nullptr) return kResidual;
   if (reader.input(0) != result) return std::nullopt;
   if (activation_of(reader)) return kActivation;
+  if (channel_slopes(reader, channel_axis_)) return kSlopes;
   return clamp_bounds(reader) ? std::optional(kClamp) : std::nullopt;
 }
 
@@ -49,6 +51,8 @@ std::optional<EpiloguePart> Epilogue::absorb_reader_of(const Value* result) {
   const bool repeats = part == kFactor || part == kAffine || part == kClamp;
   parts_ &= ~(bit(*part) - 1);
   if (!repeats) forbid(*part);
+  if (part == kActivation) forbid(kSlopes);
+  if (part == kSlopes) forbid(kChannelScales);  // both would be the output terms
   // A clamp's channel scales go into the multipliers, which a residual does not pass through.
   if (part == kClamp && (last_ >= kResidual || !admits_channel_scales(*reader)))
     forbid(kChannelScales);

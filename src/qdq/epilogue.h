@@ -15,6 +15,7 @@ enum class EpiloguePart {
   kAffine,    ///< Any number of sums and products with a constant for each channel.
   kResidual,  ///< The sum with a tensor of the same shape.
   kActivation,
+  kSlopes,         ///< Instead: a PRelu with a constant for each channel.
   kClamp,          ///< Any number.
   kChannelScales,  ///< A positive factor for each channel, after one activation or one clamp from
                    ///< 0.

@@ -103,6 +103,15 @@ bool scales_channels(const Node& node, size_t axis) {
                              [](float channel_scale) { return channel_scale > 0; });
 }
 
+std::optional<std::vector<float>> channel_slopes(const Node& node, size_t axis) {
+  const auto slopes = node.op == "PRelu" ? stored_tensor(node.input(1)) : std::nullopt;
+  const Value* x = node.input(0);
+  if (!slopes || !passes::all_finite(*slopes) || slopes->count() == 0 ||
+      !varies_only_along(slopes->shape(), x->rank(), axis))
+    return std::nullopt;
+  return per_channel(*slopes, axis < x->shape().size() ? x->shape()[axis] : 1);
+}
+
 bool admits_channel_scales(const Node& last) {
   const auto bounds = clamp_bounds(last);
   return bounds ? bounds->low == 0 && bounds->high > 0 : activation_of(last).has_value();

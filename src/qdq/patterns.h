@@ -36,6 +36,8 @@ std::optional<AffineStep> affine_step(const Node& node);
 
 /// Whether `node` multiplies each channel along `axis` by a positive constant of its own.
 bool scales_channels(const Node& node, size_t axis);
+/// Those of a PRelu that has a constant for each entry of `axis`.
+std::optional<std::vector<float>> channel_slopes(const Node& node, size_t axis);
 
 /// Whether a layer's epilogue can apply such channel scales after `last`: its activation, or its
 /// only clamp.

@@ -66,6 +66,13 @@ struct JudgedFeeds {
   bool are_held_back = false;
   std::vector<Tensors> answers = {};  ///< The float model's scores; empty until they are needed.
 
+  JudgedFeeds first(size_t most) const {
+    JudgedFeeds few = *this;
+    few.feeds.resize(std::min(feeds.size(), most));
+    few.answers.resize(std::min(answers.size(), most));
+    return few;
+  }
+
   /// How many such feeds may stay in memory.
   static size_t most_like(const Tensors& feed) {
     constexpr size_t kMostBytes = size_t{128} << 20;

@@ -9,7 +9,7 @@ namespace quantc::quantization {
 
 const Runtime& find_runtime(std::string_view name) {
   static constexpr std::array<Runtime, 4> kRuntimes{{
-      {.name = "quantc", .is_quantc = true},
+      {.name = "quantc", .is_quantc = true, .work_around = work_around_onnxruntime},
       {.name = "onnxruntime",
        .activations = DType::kU8,
        .fuses_residuals = false,

@@ -68,7 +68,7 @@ struct Scheme {
   bool is_all_wide = false;
   /// In percent: the time that `auto` may add with 16-bit or float layers, on the target so named.
   double time_budget = 10;
-  std::string priced_for = "x86-avx2";
+  std::string priced_for = "x86-avx512vnni";
 
   bool needs_data() const { return !dynamic && method != kGlobalScaleMethod; }
   bool allows(Step step) const;

@@ -69,6 +69,10 @@ Ending follow_to_end(Node& node, qdq::Epilogue epilogue, bool rounds) {
     }
     if (*part <= qdq::EpiloguePart::kAffine) ending.affine.push_back(&next);
     if (part == qdq::EpiloguePart::kActivation) activation = activation_of(next).value();
+    if (part == qdq::EpiloguePart::kSlopes) {
+      activation = {kernels::Activation::kPRelu};
+      ending.slopes = &next;
+    }
     if (part == qdq::EpiloguePart::kClamp) reach = in_sequence(reach, clamp_bounds(next).value());
     ending.last = &next;
   }

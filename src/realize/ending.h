@@ -27,6 +27,7 @@ struct Ending {
   OutputFormat format = {};
   std::vector<const Node*> affine = {};
   std::optional<qdq::QuantizedValue> residual = {};
+  const Node* slopes = nullptr;  ///< A PRelu.
   Node* channel_scales =
       nullptr;  ///< Reads `last`. Only a layer that can round after it takes it in.
 

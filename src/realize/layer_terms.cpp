@@ -109,7 +109,9 @@ Refusal form_layer(Graph& graph, const Node& node, const LayerAxes& axes, Node& 
   Affine affine{std::move(terms.sum_scales), std::move(terms.real_bias)};
   affine.absorb(ending.affine);
   const std::vector<float> output_terms =
-      dynamic ? std::vector<float>() : absorb_channel_scales(ending, affine);
+      ending.slopes != nullptr ? qdq::channel_slopes(*ending.slopes, axes.output_channels).value()
+      : dynamic                ? std::vector<float>()
+                               : absorb_channel_scales(ending, affine);
   const auto multipliers = ending.in_steps(affine.factors);
   const auto float_bias = ending.in_steps(affine.addends);
   const auto residual_multiplier = ending.in_steps({residual ? residual->qparams.scale : 0.0});

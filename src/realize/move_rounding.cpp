@@ -74,6 +74,21 @@ void sink_dequantize(Graph& graph, Node& node) {
                          move_quantized(graph, node, quantized, qparams->zero_point)));
 }
 
+/// Whether every reader of `value` rounds it so, or else a part of it, and those add up to it.
+bool is_all_rounded(const Value* value, const qdq::Quantization& qparams) {
+  const auto rounds = [&](const Node* node) {
+    return node != nullptr && node->op == "QuantizeLinear" &&
+           qdq::per_tensor_qparams(*node) == qparams;
+  };
+  int64_t rounded = 0;
+  for (const Node* user : value->users()) {
+    if (!rounds(user) && (user->op != "Slice" || !rounds(user->output()->only_user())))
+      return false;
+    rounded += count_of(user->output()).nominal();
+  }
+  return rounded >= count_of(value).nominal();
+}
+
 /// Adds the QuantizeLinear nodes that it makes to `pending`.
 void raise_quantize(Graph& graph, Node& quantize, std::vector<Node*>& pending) {
   const auto qparams = qdq::per_tensor_qparams(quantize);
@@ -81,7 +96,8 @@ void raise_quantize(Graph& graph, Node& quantize, std::vector<Node*>& pending) {
   if (!qparams || mover == nullptr || moved_inputs(*mover) == 0) return;
   // Quantizing what a Slice or Gather then drops would be wasted.
   if (operator_of(*mover).moves_elements &&
-      count_of(mover->output()).nominal() < count_of(mover->input(0)).nominal())
+      count_of(mover->output()).nominal() < count_of(mover->input(0)).nominal() &&
+      !is_all_rounded(mover->input(0), *qparams))
     return;
   Values quantized;
   for (size_t i = 0; i < moved_inputs(*mover); ++i) {
@@ -111,7 +127,9 @@ bool is_live_quantize(const Node* node) {
   return node->op == "QuantizeLinear" && !node->inputs().empty();
 }
 
-void merge_equal_quantizes(Graph& graph) {
+/// Returns whether there were any.
+bool merge_equal_quantizes(Graph& graph) {
+  bool merged = false;
   std::map<std::tuple<const Value*, DType, float, int>, Value*> first;
   for (Node* node : graph.node_list()) {
     const auto qparams = is_live_quantize(node) ? qdq::per_tensor_qparams(*node) : std::nullopt;
@@ -119,7 +137,9 @@ void merge_equal_quantizes(Graph& graph) {
     const auto [found, is_new] = first.try_emplace(
         {node->input(0), qparams->dtype, qparams->scale, qparams->zero_point}, node->output());
     if (!is_new) replace_node(graph, *node, found->second);
+    merged |= !is_new;
   }
+  return merged;
 }
 
 }  // namespace
@@ -131,13 +151,14 @@ void move_rounding(Graph& graph) {
   graph.remove_unused();
   for (Node* node : graph.node_list()) sink_dequantize(graph, *node);
   merge_equal_quantizes(graph);
-  std::vector<Node*> pending = graph.node_list();
-  while (!pending.empty()) {
-    Node* node = pending.back();
-    pending.pop_back();
-    if (is_live_quantize(node)) raise_quantize(graph, *node, pending);
+  for (bool merged = true; merged; merged = merge_equal_quantizes(graph)) {
+    std::vector<Node*> pending = graph.node_list();
+    while (!pending.empty()) {
+      Node* node = pending.back();
+      pending.pop_back();
+      if (is_live_quantize(node)) raise_quantize(graph, *node, pending);
+    }
   }
-  merge_equal_quantizes(graph);
   graph.remove_unused();
 }
 

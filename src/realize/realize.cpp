@@ -95,6 +95,8 @@ Coverage measure(const Graph& graph, const Refusals& refusals) {
 }
 
 Refusals form_integer_nodes(Graph& graph) {
+  form_channel_norms(graph);
+  form_pixel_tables(graph);
   move_rounding(graph);
   form_tables(graph);
   Refusals refusals;

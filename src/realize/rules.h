@@ -7,8 +7,12 @@
 
 namespace quantc::realize {
 
-// These two prepare the whole graph for the rules.
+// These prepare the whole graph for the rules.
 
+/// An InstanceNorm's or GroupNorm's statistics come to take one pass, over channels-last data.
+void form_channel_norms(Graph& graph);
+/// Turns all that a graph does from an image's bytes to its first rounding into a table.
+void form_pixel_tables(Graph& graph);
 /// Lets whatever only moves elements work on quantized values: DequantizeLinear sinks below it, and
 /// QuantizeLinear rises above it, up to the operator that can absorb it. Equal ones merge.
 void move_rounding(Graph& graph);

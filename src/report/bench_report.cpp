@@ -14,6 +14,16 @@ double share_of_peak(const LayerTime& layer, const Profile& profile) {
   return layer.gmacs_per_second() / profile.peak_gmacs_per_second;
 }
 
+double share_of_limit(const LayerTime& layer) {
+  return layer.median_ms > 0 ? layer.limit_ms / layer.median_ms : 0;
+}
+
+void add_to(LayerTime& sum, const LayerTime& layer) {
+  sum.macs += layer.macs;
+  sum.median_ms += layer.median_ms;
+  sum.limit_ms += layer.limit_ms;
+}
+
 /// The layers in order, and then their sums by kernel.
 std::string profile_text(const Timing& timing, const Profile& profile) {
   LayerTime total;
@@ -23,18 +33,16 @@ std::string profile_text(const Timing& timing, const Profile& profile) {
     const std::string family = layer.kernel.substr(0, layer.kernel.find(' '));
     by_family[family].name = "all of";
     by_family[family].kernel = family;
-    for (LayerTime* sum : {&total, &by_family[family]}) {
-      sum->macs += layer.macs;
-      sum->median_ms += layer.median_ms;
-    }
+    add_to(total, layer);
+    add_to(by_family[family], layer);
   }
   report::Table table;
-  table.add({"layer", "kernel", "ms", "of time", "GMAC/s", "of peak"});
+  table.add({"layer", "kernel", "ms", "of time", "of limit", "GMAC/s", "of peak"});
   const auto add = [&](const LayerTime& layer) {
-    table.add({printable(layer.name), printable(layer.kernel),
-               fmt::format("{:.4f}", layer.median_ms),
-               fmt::format("{:.1f}%",
-                           total.median_ms > 0 ? 100 * layer.median_ms / total.median_ms : 0)});
+    table.add(
+        {printable(layer.name), printable(layer.kernel), fmt::format("{:.4f}", layer.median_ms),
+         fmt::format("{:.1f}%", total.median_ms > 0 ? 100 * layer.median_ms / total.median_ms : 0),
+         fmt::format("{:.0f}%", 100 * share_of_limit(layer))});
     if (layer.macs == 0) return;
     table.extend(fmt::format("{:.1f}", layer.gmacs_per_second()));
     table.extend(fmt::format("{:.0f}%", 100 * share_of_peak(layer, profile)));
@@ -48,7 +56,9 @@ std::string profile_text(const Timing& timing, const Profile& profile) {
 
 Json profile_json(const Profile& profile) {
   Json layers = Json::array();
+  LayerTime total;
   for (const LayerTime& layer : profile.layers) {
+    add_to(total, layer);
     layers.push_back({{"name", layer.name},
                       {"kernel", layer.kernel},
                       {"shape", layer.shape},
@@ -56,10 +66,13 @@ Json profile_json(const Profile& profile) {
                       {"macs", layer.macs},
                       {"median_ms", layer.median_ms},
                       {"gmacs_per_second", layer.gmacs_per_second()},
-                      {"share_of_peak", share_of_peak(layer, profile)}});
+                      {"share_of_peak", share_of_peak(layer, profile)},
+                      {"limit_ms", layer.limit_ms},
+                      {"share_of_limit", share_of_limit(layer)}});
   }
   return {{"target", profile.target},
           {"peak_gmacs_per_second", profile.peak_gmacs_per_second},
+          {"share_of_limit", share_of_limit(total)},
           {"layers", layers}};
 }
 

@@ -48,16 +48,43 @@ double narrowness(const LayerKernel& kernel) {
 double direct_cycles(const LayerShape& layer, const LayerKernel& kernel, const Caches& caches) {
   if (kernel.multiplier.tile.is_matrix()) return matrix_cycles(layer, kernel, caches);
   const double weights = packed_bytes(direct_packing(layer, kernel));
-  return std::max(weights * layer.pixels() * narrowness(kernel) / kernel.multiplier.macs_per_cycle,
+  const double pixels = layer.pixels() * (layer.skips_padding() ? layer.share_inside() : 1);
+  return std::max(weights * pixels * narrowness(kernel) / kernel.multiplier.macs_per_cycle,
                   weights * narrowness(kernel) * caches.cycles_per_weight_byte);
 }
 
+/// Those of one vector of a window's sums.
+double window_cycles(const kernels::Window& w, const Multiplier& multiplier) {
+  const kernels::Tile& tile = multiplier.tile;
+  return static_cast<double>(w.y.kernel * round_up(w.x.kernel, tile.depth) * tile.lanes) /
+         multiplier.macs_per_cycle;
+}
+
 double depthwise_cycles(const LayerShape& layer, const LayerKernel& kernel) {
+  constexpr double kStaging = 2;
   const kernels::Window& w = layer.window;
-  const int multiplies = w.y.kernel * ceil_div(w.x.kernel, kernel.multiplier.tile.depth);
-  // Each block costs about as much again as half a vector.
-  return ceil_div(layer.groups, kernel.columns) * (kernel.vectors() + 0.5) * multiplies *
-         layer.pixels();
+  // Each product loads its operands, and each block costs about as much again as half a vector.
+  return ceil_div(layer.groups, kernel.columns) * (kernel.vectors() + 0.5) * layer.pixels() *
+         (1.2 * window_cycles(w, kernel.multiplier) + kStaging * w.y.stride * w.x.stride);
+}
+
+double sliding_cycles(const LayerShape& layer, const LayerKernel& kernel) {
+  constexpr double kSlide = 0.7;
+  const kernels::Window& w = layer.window;
+  const int rows = w.y.dilation * round_up(ceil_div(w.y.output, w.y.dilation), kernel.rows);
+  const double slides =
+      static_cast<double>(((kernel.rows - 1) * w.y.stride + w.y.kernel) * w.x.stride) / kernel.rows;
+  return (window_cycles(w, kernel.multiplier) + kSlide * slides) *
+         ceil_div(layer.groups, kernel.columns) * w.batch * rows * w.x.output;
+}
+
+bool suits_sliding(const LayerShape& layer) {
+  constexpr int kLargestSide = 7;
+  const auto suits = [](const kernels::WindowAxis& axis) {
+    return axis.kernel <= kLargestSide && axis.stride <= 2 &&
+           (axis.stride == 1 || axis.dilation == 1);
+  };
+  return layer.copies == 1 && suits(layer.window.y) && suits(layer.window.x);
 }
 
 int patch_positions(const LayerKernel& kernel) { return (kernel.patch + 2) * (kernel.patch + 2); }
@@ -96,51 +123,90 @@ double moved_elements(const LayerShape& layer) {
                              int64_t{layer.pixels()} * layer.filters);
 }
 
+void add_tiles(const LayerShape& layer, const Target& target, Family family,
+               const Multiplier& multiplier, int least_vectors, int patch, Candidates& candidates) {
+  const kernels::Tile& tile = multiplier.tile;
+  for (int vectors = least_vectors; vectors <= tile.vectors;
+       vectors += multiplier.vector_multiple) {
+    LayerKernel kernel{family, tile.rows, vectors * tile.lanes, multiplier, patch};
+    const double cycles = family == Family::kDepthwise ? depthwise_cycles(layer, kernel)
+                          : family == Family::kDirect
+                              ? direct_cycles(layer, kernel, target.caches)
+                              : winograd_cycles(layer, kernel, target.caches);
+    for (const double band : {1.0, 0.5, 2.0}) {
+      kernel.band = band;
+      candidates.push_back({kernel, band == 1 ? cycles : 1.05 * cycles});
+    }
+  }
+}
+
+/// The direct kernels or the sliding ones, which can both take words.
+void add_candidates(const LayerShape& layer, const Target& target,
+                    std::span<const Multiplier> multipliers, Candidates& candidates) {
+  for (const Multiplier& multiplier : multipliers) {
+    if (!layer.is_depthwise()) {
+      add_tiles(layer, target, Family::kDirect, multiplier, multiplier.vector_multiple, 0,
+                candidates);
+      continue;
+    }
+    // Taller strips need 32 registers, as the larger tiles do.
+    const bool has_room = multiplier.tile.vectors > 2 && layer.window.y.stride == 1;
+    for (const int rows : {4, 7, 8}) {
+      const LayerKernel kernel{Family::kSliding, rows, multiplier.tile.lanes, multiplier};
+      if (suits_sliding(layer) && (rows == 4 || has_room))
+        candidates.push_back({kernel, sliding_cycles(layer, kernel)});
+    }
+  }
+}
+
 }  // namespace
 
 Candidates processor_candidates(const LayerShape& layer, const Target& target) {
   Candidates candidates;
-  const auto add = [&](Family family, const Multiplier& multiplier, int least, int patch) {
-    const kernels::Tile& tile = multiplier.tile;
-    for (int vectors = least; vectors <= tile.vectors; vectors += multiplier.vector_multiple) {
-      LayerKernel kernel{family, tile.rows, vectors * tile.lanes, multiplier, patch};
-      const double cycles = family == Family::kDepthwise ? depthwise_cycles(layer, kernel)
-                            : family == Family::kDirect
-                                ? direct_cycles(layer, kernel, target.caches)
-                                : winograd_cycles(layer, kernel, target.caches);
-      for (const double band : {1.0, 0.5, 2.0}) {
-        kernel.band = band;
-        candidates.push_back({kernel, band == 1 ? cycles : 1.05 * cycles});
-      }
-    }
-  };
-  if (layer.is_depthwise()) {
-    add(Family::kDepthwise, target.multipliers.front(), 1, 0);
-    return candidates;
-  }
-  for (const Multiplier& multiplier : target.multipliers)
-    add(Family::kDirect, multiplier, multiplier.vector_multiple, 0);
+  const Multiplier& first = target.multipliers.front();
+  add_candidates(layer, target,
+                 layer.is_depthwise() ? std::span(&first, 1) : std::span(target.multipliers),
+                 candidates);
+  if (layer.is_depthwise()) add_tiles(layer, target, Family::kDepthwise, first, 1, 0, candidates);
   if (target.wide && suits_winograd(layer)) {
-    for (const int patch : {2, 4}) add(Family::kWinograd, *target.wide, 2, patch);
+    for (const int patch : {2, 4})
+      add_tiles(layer, target, Family::kWinograd, *target.wide, 2, patch, candidates);
   }
+  if (!layer.is_wide) return candidates;
+
+  /// For a vector to be split or staged once more, or for one of the first pass's sums to go to
+  /// memory and be joined with the second's.
+  constexpr double kSecondPass = 3;
+  for (Candidate& one : candidates)
+    one.cycles = 2 * one.cycles + kSecondPass * moved_elements(layer) / first.tile.lanes;
+  // ARM's way multiplies by one lane's operands, so no depthwise layer can use it.
+  const Multiplier* words = first.tile.widens() ? &first : target.wide ? &*target.wide : nullptr;
+  if (words == nullptr || (layer.is_depthwise() && first.tile.operand_offset != 0))
+    return candidates;
+  const size_t two_passes = candidates.size();
+  add_candidates(layer, target, {words, 1}, candidates);
+  for (Candidate& one : std::span(candidates).subspan(two_passes)) one.kernel.takes_words = true;
   return candidates;
 }
 
 double int8_cycles(const LayerShape& layer, const Target& target) {
   /// Staging or finishing a vector of them.
-  constexpr double kCyclesPerVector = 2;
+  constexpr double kCyclesPerVector = 1.5;
+  // Deeper filters' sums of 16-bit values may well not fit 32 bits.
+  constexpr int kDeepestWords = 1536;
   Candidates candidates = processor_candidates(layer, target);
-  std::erase_if(candidates,
-                [](const Candidate& c) { return c.kernel.multiplier.tile.int16_run > 0; });
+  std::erase_if(candidates, [&](const Candidate& c) {
+    return c.kernel.multiplier.tile.int16_run > 0 ||
+           (c.kernel.takes_words && layer.depth() > kDeepestWords);
+  });
   return std::ranges::min(candidates, {}, &Candidate::cycles).cycles +
          kCyclesPerVector * moved_elements(layer) / target.tile().lanes;
 }
 
-double widening_cycles(const LayerShape& layer, const Target& target) {
-  /// For a vector of the first pass's sums to go to memory, and to be joined with the second's.
-  constexpr double kCyclesPerVector = 3;
-  return int8_cycles(layer, target) +
-         kCyclesPerVector * moved_elements(layer) / target.tile().lanes;
+double widening_cycles(LayerShape layer, const Target& target) {
+  const double narrow = int8_cycles(layer, target);
+  layer.is_wide = true;
+  return std::max(0.0, int8_cycles(layer, target) - narrow);
 }
 
 double float_cycles(const LayerShape& layer, const Target& target) {

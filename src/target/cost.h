@@ -9,13 +9,14 @@
 namespace quantc::target {
 
 /// Every kernel that suits the shape. The weights may still rule some out: any with an `int16_run`
-/// that they would saturate, and Winograd's if its sums would not be exact.
+/// that they would saturate, and Winograd's or one that `takes_words` if its sums would not be
+/// exact.
 Candidates processor_candidates(const LayerShape& layer, const Target& target);
 
 /// With the best kernel that takes any weights, and with its epilogue.
 double int8_cycles(const LayerShape& layer, const Target& target);
-/// What 16-bit data adds to that: its bytes are split, and multiplied in two passes.
-double widening_cycles(const LayerShape& layer, const Target& target);
+/// What 16-bit data adds to that.
+double widening_cycles(LayerShape layer, const Target& target);
 /// Between integer layers, so with its data and result converted and laid out anew.
 double float_cycles(const LayerShape& layer, const Target& target);
 

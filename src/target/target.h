@@ -49,7 +49,7 @@ struct Target {
   /// The first takes any weights; the others are faster, but need non-saturating ones or suit fewer
   /// layers.
   std::vector<Multiplier> multipliers = {};
-  std::optional<Multiplier> wide = {};  ///< For Winograd's 16-bit operands.
+  std::optional<Multiplier> wide = {};  ///< For 16-bit operands.
   std::string isa_header = {};          ///< Below src/kernels/.
   std::vector<std::string> flags = {};  ///< For the compiler, on the layers alone.
   std::string machine = {};             ///< What the compiler's target triple must start with.

@@ -14,13 +14,14 @@ Schedule schedule_for(const Graph& graph, const char* name) {
   return codegen::plan(graph, *codegen::backend_for(target::find_target(name)));
 }
 
-/// Each step of several nodes, as their operators.
+/// Each step of several nodes, as their operators; those of pointwise ones are too many to list.
 std::set<std::string> fused_chains(const Schedule& schedule) {
   std::set<std::string> chains;
   for (const codegen::Step& step : schedule.steps) {
     std::vector<std::string> ops(step.nodes.size());
     std::ranges::transform(step.nodes, ops.begin(), &Node::op);
-    if (ops.size() > 1) chains.insert(replaced(join(ops, " "), "quantc.", ""));
+    if (ops.size() > 1 && step.kind != StepKind::kPointwise)
+      chains.insert(replaced(join(ops, " "), "quantc.", ""));
   }
   return chains;
 }
@@ -32,7 +33,9 @@ TEST(Schedule, EachBackEndFusesWhatItSays) {
                           "Pad Quantize"));
   EXPECT_THAT(fused_chains(schedule_for(graph, "arm-neon")),
               ElementsAre("Add LayerNormalization Quantize", "IntAffine IntConv",
-                          "IntMatMul Add IntSoftmax IntMatMul", "IntMatMul IntSoftmax IntMatMul",
+                          "IntMatMul Add IntSoftmax IntMatMul",
+                          "IntMatMul Add Reshape Add Reshape IntSoftmax IntMatMul",
+                          "IntMatMul IntSoftmax IntMatMul", "IntMatMul Where IntSoftmax IntMatMul",
                           "IntMul IntConv", "LayerNormalization Quantize", "Pad Quantize"));
 }
 

@@ -170,6 +170,11 @@ TEST_F(MadeUp, BoxesCannotHideDeadScores) {
   ASSERT_EQ(dead["outputs_sqnr"].size(), 3);
   EXPECT_EQ(dead["outputs_sqnr"][1]["slice"], "[:, :, 0:4]");
   EXPECT_LT(dead["outputs_sqnr"][2]["sqnr_db"], 1);
+  // Data on which all answers are 0 gets the same slices.
+  put("blank/0.npy", data::to_npy(Tensor({DType::kF32, {1, 50, 16}})));
+  EXPECT_EQ(json({"eval", "q.onnx", "--baseline", "m.onnx", "--data",
+                  "blank"})["outputs_sqnr"][1]["slice"],
+            "[:, :, 0:4]");
 
   quantize({"--data", "data", "--min-sqnr", "20"});
   expect_refusal(2,

@@ -44,14 +44,22 @@ TEST_F(Tuning, TheProfileAccountsForEveryMultiplyAdd) {
   const Json result = profile();
   const double peak = result["peak_gmacs_per_second"];
   int64_t macs = 0;
+  double limit = 0;
+  double time = 0;
   for (const Json& layer : result["layers"]) {
     macs += layer["macs"].get<int64_t>();
     EXPECT_NE(layer["kernel"], "");
     EXPECT_NEAR(layer["share_of_peak"].get<double>() * peak, layer["gmacs_per_second"], 1e-6);
+    // Every step moves bytes, so one with no multiply-add has a limit too.
+    EXPECT_GT(layer["limit_ms"], 0);
+    EXPECT_GE(layer["limit_ms"].get<double>() * peak * 1e6 + 1, layer["macs"].get<double>());
+    limit += layer["limit_ms"].get<double>();
+    time += layer["median_ms"].get<double>();
   }
+  EXPECT_NEAR(result["share_of_limit"], limit / time, 1e-6);
   EXPECT_EQ(macs, json({"inspect", "q.onnx"})["macs"]);
   EXPECT_THAT(quantc({"bench", "q.onnx", "--profile", "--runs", "3"}).output,
-              ::testing::ContainsRegex("layer +kernel +ms +of time +GMAC/s +of peak"));
+              ::testing::ContainsRegex("layer +kernel +ms +of time +of limit +GMAC/s +of peak"));
 }
 
 TEST_F(Tuning, ALoggedKernelIsUsedOnItsOwnProcessorAlone) {

@@ -109,11 +109,20 @@ TEST(KernelSweepCases, OverwriteTheResidualInEachKindOfLayer) {
   EXPECT_THAT(kinds, ElementsAre("depthwise", "direct", "winograd"));
 }
 
+TEST(KernelSweepCases, TakeSixteenBitsInOnePassAndInTwo) {
+  const std::string source =
+      layers_source(wide_sweep(1, 40), target::find_target("x86-avx512vnni"));
+  for (const char* call :
+       {"<conv<Avx512VnniWide.*uint16_t>>", "<sliding_depthwise<Avx512VnniWide",
+        "<dilated_conv<Avx512VnniWide", "<conv<Avx512Vnni, .*, true>, [1-4], void>>"})
+    EXPECT_TRUE(std::regex_search(source, std::regex(call))) << call;
+}
+
 TEST(KernelSweepCases, ReachTheMatrixUnit) {
   const target::Target& target = target::find_target("x86-amx");
   const std::string source = layers_source(kernel_sweep(1, kQuickCases), target);
-  for (const char* rest : {"uint8_t.*, 2>>", "uint8_t.*, 4>>", "float", ".*>, uint8_t, ",
-                           ".*Rescale<Isa>>", ".*Gate<Isa, uint8_t>>"}) {
+  for (const char* rest : {"uint8_t.*, 2, void>>", "uint8_t.*, 4, void>>", "float",
+                           ".*>, uint8_t, ", ".*Rescale<Isa>>", ".*Gate<Isa, uint8_t>>"}) {
     const std::regex call(std::string("matrix_conv<Amx, Epilogue<Output<Isa, ") + rest);
     EXPECT_TRUE(std::regex_search(source, call)) << rest;
   }
@@ -128,9 +137,16 @@ TEST(KernelSweepCases, ReachEveryKernelFamily) {
         "<conv<Avx2Fours, Epilogue<Output<Isa, float",
         "Rescale<Isa>>",
         "Gate<Isa, uint8_t>>",
-        "<depthwise<Avx2, Epilogue<Output<Isa, uint8_t, Activation::kSwish>",
+        "<sliding_depthwise<Avx2, Epilogue<Output<Isa, uint8_t, Activation::kSwish>",
+        "<dilated_conv<",
+        "<pointwise<Isa, float",
+        "<pointwise<Isa, uint8_t",
+        "<softmax_across<",
+        "<moments_of_runs>",
+        "<find_ranges<",
+        "Activation::kPRelu>",
         "<int_matmul<",
-        "<attention<Output<Isa, float",
+        "<attention<void",
         "<attention<Output<Isa, uint8_t",
         "Activation::kNone>, void, true,",
         "Activation::kHardSwish>, void, true,",

@@ -4,6 +4,7 @@
 
 #include "ops/operator.h"
 #include "passes/fold_constant.h"
+#include "quantize/write/workarounds.h"
 #include "testing/graphs.h"
 
 namespace quantc::testing {
@@ -114,6 +115,21 @@ TEST(Simplify, ASpatialMeanIsAGlobalPoolAndGemmLosesItsFactors) {
   EXPECT_THAT(after_simplify(graph), ElementsAre("GlobalAveragePool", "Flatten", "Gemm"));
   passes::simplify(graph);
   EXPECT_TRUE(graph.nodes().back().attributes.entries().empty());
+}
+
+TEST(Simplify, UndoesTheFormOfACubicResizeThatOnnxRuntimeNeeds) {
+  Net net;
+  Value* x = net.input({2, 3, 4, 5});
+  const Attributes cubic{{"mode", std::string("cubic")}};
+  Graph graph = net.finish({net.add("Resize", {x, nullptr, nullptr, net.ints({2, 3, 7, 9})}, cubic),
+                            net.add("Resize", {x, nullptr, net.floats({4}, {1, 1, 2, 2})}, cubic)});
+  const Tensors inputs = random_inputs(graph);
+  const Tensors expected = run_plainly(graph, inputs);
+  quantization::work_around_onnxruntime(graph);
+  ASSERT_THAT(ops_of(graph), ::testing::Contains("Reshape"));
+  run_all_passes(graph);
+  EXPECT_THAT(ops_of(graph), ElementsAre("Resize", "Resize"));
+  expect_identical(run_plainly(graph, inputs), expected);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "passes/bind_shapes.h"
 #include "realize/realize.h"
 #include "testing/arm_emulator.h"
+#include "testing/between_layers.h"
 #include "testing/open_graphs.h"
 #include "testing/sweep_net.h"
 
@@ -77,6 +78,23 @@ class LayerSweep : public SweepNet {
     add_layer({{1, 60, 13, 12}, {60, 60, 3, 3}, {{"pads", Ints(4, 1)}, {"strides", Ints{1, 2}}}});
     add_layer({{1, 124, 9, 19}, {120, 62, 2, 2}, {{"group", 2}, {"dilations", Ints{1, 3}}}});
     add_pool({1, 530, 17, 18});  // past what 16 bits can sum, and in several tasks
+    add_light_and_dilated_layers();
+  }
+
+  void add_light_and_dilated_layers() {
+    const auto window = [](int64_t groups, int64_t stride, int64_t dilation, int64_t pad) {
+      return Attributes{{"group", groups},
+                        {"strides", Ints(2, stride)},
+                        {"dilations", Ints(2, dilation)},
+                        {"pads", Ints(4, pad)}};
+    };
+    add_layer({{2, 70, 14, 5}, {70, 1, 7, 7}, window(70, 1, 1, 3)});
+    add_layer({{1, 18, 11, 91}, {18, 1, 5, 5}, window(18, 2, 1, 2)});
+    add_layer({{1, 17, 15, 83}, {17, 1, 3, 5}, window(17, 1, 2, 4)});
+    add_layer({{1, 17, 2, 3}, {17, 1, 3, 3}, window(17, 1, 4, 7)});   // windows in the padding
+    add_layer({{1, 17, 9, 12}, {17, 1, 9, 9}, window(17, 1, 1, 4)});  // too large to slide
+    add_layer({{2, 35, 9, 11}, {70, 35, 3, 3}, window(1, 1, 5, 5), {}, false, true});
+    add_layer({{1, 33, 30, 17}, {9, 33, 3, 2}, window(1, 2, 12, 12)});
   }
 
   /// Sums far past 32 bits, in each family of kernels.
@@ -96,6 +114,10 @@ class LayerSweep : public SweepNet {
                true});
     add_layer({{2, 16, 19, 21}, {128, 16, 1, 1}, {}, {}, false, true, true});
     add_pool({1, 3, 190, 190});
+    // The deepest that one pass can sum, and the next.
+    for (const int64_t depth : {256, 257, 516, 517})
+      add_layer({{1, depth, 2, 3}, {18, depth, 1, 1}, {}, -128});
+    add_light_and_dilated_layers();
   }
 
   /// The portable kernels, and the ways between their layout and the integer kernels'.
@@ -116,6 +138,15 @@ class LayerSweep : public SweepNet {
     Value* pooled =
         add("Flatten",
             {add("GlobalAveragePool", {add("MaxPool", {joined}, {{"kernel_shape", Ints{2, 2}}})})});
+    Value* wide = input({3, 70, 37});
+    outputs.insert(
+        outputs.end(),
+        {add("Conv", {input({1, 3, 9, 40}), random({7, 3, 3, 3})}, {{"pads", Ints(4, 1)}}),
+         add("Gemm", {input({9, 37}), random({35, 37})}, {{"transB", 1}}),
+         add("MatMul", {wide, random({37, 33})}), add("Softmax", {wide}, {{"axis", 1}}),
+         add("ReduceSum", {wide, ints({1, 2})}), add("ReduceMax", {wide}, {{"axes", Ints{1}}}),
+         add("Resize", {x, nullptr, nullptr, ints({2, 10, 20, 9})},
+             {{"mode", std::string("cubic")}})});
     outputs.insert(outputs.end(),
                    {add("ReduceMean", {picked}, {{"axes", Ints{2}}}),
                     add("Softmax", {dense(pooled, 19)}), y, y, ints({4}), input({3}, DType::kS64)});
@@ -301,6 +332,7 @@ Graph kernel_sweep(uint64_t seed, int random_cases, bool for_gpu) {
   for (int i = 0; i < random_cases; ++i) sweep.add_random_case();
   add_operator_cases(sweep, random_cases / 2);
   add_fused_cases(sweep, random_cases / 25);
+  for (const BetweenLayers& one : cases_between_layers()) one.add(sweep);
   Graph graph = sweep.finish(sweep.outputs);
   realize::realize(graph);
   return graph;
@@ -313,6 +345,9 @@ Graph wide_sweep(uint64_t seed, int random_cases) {
   for (int i = 0; i < random_cases; ++i) sweep.add_random_case();
   add_operator_cases(sweep, random_cases);
   add_fused_cases(sweep, random_cases / 10);
+  for (const BetweenLayers& one : cases_between_layers()) {
+    if (one.name.ends_with("Attention")) one.add(sweep);
+  }
   Graph graph = sweep.finish(sweep.outputs);
   realize::realize(graph);
   return graph;

@@ -80,5 +80,11 @@ def write_fixed(model: Path, feed: Feed, path: Path) -> Path:
     for port in fixed.graph.input:
         for dim, size in zip(port.type.tensor_type.shape.dim, feed[port.name].shape, strict=True):
             dim.dim_value = size
+    for node in fixed.graph.node:
+        settings = {one.name: onnx.helper.get_attribute_value(one) for one in node.attribute}
+        # Every peer has a fast kernel for the pool.
+        if node.op_type == "ReduceMean" and settings == {"axes": [2, 3], "keepdims": 1}:
+            node.op_type = "GlobalAveragePool"
+            del node.attribute[:]
     onnx.save(fixed, path)
     return path

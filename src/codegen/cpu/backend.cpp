@@ -47,31 +47,51 @@ int64_t largest_sum(const Convolution& conv) {
   return UINT8_MAX * largest;
 }
 
+/// Whether each sum of 16-bit data, with its bias, fits 32 bits for every input.
+bool word_sums_fit(const Convolution& conv) {
+  const IntLayer layer = IntLayer::of(*conv.layer);
+  const int64_t below = layer.input_zero_point;
+  const int64_t above = UINT16_MAX - below;
+  for (int filter = 0; filter < conv.filters; ++filter) {
+    const FilterSums sums = FilterSums::of(conv.filter(filter));
+    const int64_t bias = layer.bias->constant()->values<int32_t>()[filter];
+    if (bias + above * sums.positive + below * sums.negative > INT32_MAX ||
+        bias - below * sums.positive - above * sums.negative < INT32_MIN)
+      return false;
+  }
+  return true;
+}
+
 class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(const target::Target& target)
-      : Backend(target, {.fusions = {Fusion::kPrologue, Fusion::kImage, Fusion::kAttention,
-                                     Fusion::kFloatNorm},
-                         .least_pixel_bytes = 1,
-                         .kernel_folder = "integer",
-                         .isa = "Isa",
-                         .runtime_folder = "runtime",
-                         .runtime_namespace = "QUANTC_KERNELS",
-                         .has_streams = false}) {}
+      : Backend(target,
+                {.fusions = {Fusion::kPrologue, Fusion::kImage, Fusion::kAttention,
+                             Fusion::kFloatNorm, Fusion::kSoftmaxAcross, Fusion::kPointwise},
+                 .least_pixel_bytes = 1,
+                 .kernel_folder = "integer",
+                 .isa = "Isa",
+                 .runtime_folder = "runtime",
+                 .runtime_namespace = "QUANTC_KERNELS",
+                 .has_streams = false}) {}
 
   target::Candidates candidates(const Convolution& conv) const override {
     const std::set<std::string> saturated = saturated_multipliers(conv, target());
     const int64_t largest = largest_sum(conv);
     const target::Multiplier& fastest = target().multipliers.back();
+    const bool takes_words = conv.is_wide && word_sums_fit(conv);
     target::Candidates allowed;
     for (target::Candidate& one : target::processor_candidates(conv, target())) {
       target::LayerKernel& kernel = one.kernel;
-      if (kernel.family == Family::kWinograd) {
+      if (kernel.takes_words) {
+        if (!takes_words) continue;
+        one.needs = "sums fit";
+      } else if (kernel.family == Family::kWinograd) {
         if (largest >= (kernel.patch == 2 ? kernels::kSumLimit<kernels::Winograd<2>>
                                           : kernels::kSumLimit<kernels::Winograd<4>>))
           continue;
         one.needs = fmt::format("exact F({},3)", kernel.patch);
-      } else if (kernel.family == Family::kDepthwise) {
+      } else if (conv.is_depthwise()) {
         // With signed operands the order of the weights does not matter, so they suit this layout
         // too.
         if (fastest.tile.operand_offset != 0 && !saturated.contains(fastest.name))
@@ -87,6 +107,7 @@ class CpuBackend final : public Backend {
 
   LayerCall lower_layer(Lowering& to, const LayerJob& job) const override {
     if (job.kernel.family == Family::kDirect) return lower_direct(to, job);
+    if (job.kernel.family == Family::kSliding) return lower_sliding(to, job);
     return job.kernel.family == Family::kDepthwise ? lower_depthwise(to, job)
                                                    : lower_winograd(to, job);
   }
@@ -94,6 +115,9 @@ class CpuBackend final : public Backend {
   void lower_step(Lowering& to, const Step& step) const override {
     if (step.kind == StepKind::kMatMul) return lower_banded_product(to, step);
     if (step.kind == StepKind::kAttention) return lower_attention(to, step);
+    if (step.kind == StepKind::kSoftmaxAcross) return lower_softmax_across(to, step);
+    if (step.kind == StepKind::kPointwise) return lower_pointwise(to, step);
+    if (step.node().op == "DynamicQuantizeLinear") return lower_dynamic_range(to, step);
     to.add(step, operator_of(step.node()).kernel(step.node()));
   }
 
@@ -117,14 +141,15 @@ std::unique_ptr<Backend> cpu_backend(const target::Target& target) {
   return std::make_unique<CpuBackend>(target);
 }
 
-CppName epilogue_type(const Lowering& to, const Node& node) {
+CppName epilogue_type(const Lowering& to, const LayerJob& job) {
+  const Node& node = *job.conv.layer;
   const IntLayer layer = IntLayer::of(node);
   return {"Epilogue",
           to.output_type(node),
           layer.residual != nullptr ? stored_type(layer.residual) : "void",
           layer.output_terms != nullptr,
           layer.float_bias != nullptr,
-          is_wide(layer.data->dtype()) ? "true" : ""};
+          job.conv.is_wide && !job.kernel.takes_words ? "true" : ""};
 }
 
 }  // namespace quantc::codegen

@@ -1,5 +1,6 @@
 #include "codegen/cpu/layers.h"
 #include "codegen/plan/fusion.h"
+#include "kernels/integer/dilated_conv.h"
 #include "kernels/integer/matrix_conv.h"
 
 namespace quantc::codegen {
@@ -33,23 +34,47 @@ int band_size(const kernels::Window& w, bool by_rows, const target::LayerKernel&
 }
 
 std::string prologue_type(const Node* prologue) {
-  if (prologue == nullptr) return "";
+  if (prologue == nullptr) return "void";
   const Value* gate = prologue_operands(*prologue).gate;
   return gate != nullptr ? CppName("Gate", "Isa", stored_type(gate)).text() : "Rescale<Isa>";
 }
 
-}  // namespace
+KernelCall dilated_call(const Lowering& to, const LayerJob& job,
+                        const kernels::PackingParams& packing) {
+  const Convolution& conv = job.conv;
+  const target::Multiplier& multiplier = job.kernel.multiplier;
+  kernels::Window staged = conv.window;
+  staged.channels *= staged.y.kernel;
+  const auto p = Sized<kernels::DilatedConvParams>::of(
+      conv.dims.sized(), job.epilogue, job.input_stride(), packing.blocks(), packing.segment_steps,
+      0, 0, 0, multiplier.tile.operand_bytes(),
+      band_size(staged, false, job.kernel, to.backend.target().caches));
+  KernelCall call = to.kernel("dilated_conv.h",
+                              {"dilated_conv", multiplier.isa_type, epilogue_type(to, job),
+                               job.kernel.vectors(), job.input_type()},
+                              p);
+  const size_t taps = conv.window.taps();
+  const size_t width = packing.width;
+  std::vector<int32_t> tap_sums(packing.blocks() * taps * width);
+  for (int filter = 0; filter < conv.filters; ++filter) {
+    const std::span<const int16_t> weights = conv.filter(filter);
+    for (size_t i = 0; i < weights.size(); ++i)
+      tap_sums[(filter / width * taps + i % taps) * width + filter % width] += weights[i];
+  }
+  call.tables = {Tensor::list(tap_sums)};
+  return call;
+}
 
-LayerCall lower_direct(Lowering& to, const LayerJob& job) {
+KernelCall dense_call(const Lowering& to, const LayerJob& job,
+                      const kernels::PackingParams& packing) {
   const auto& [conv, kernel, prologue, epilogue] = job;
   const target::Multiplier& multiplier = kernel.multiplier;
   const kernels::Tile& tile = multiplier.tile;
-  const kernels::PackingParams packing = target::direct_packing(conv, kernel);
   Sized<kernels::ConvParams> p;
   p.set(p->window, conv.dims.sized());
   p.set(p->prologue, prologue);
   p.set(p->epilogue, epilogue);
-  p.set(p->input_stride, conv.input_stride);
+  p.set(p->input_stride, job.input_stride());
   p->groups = conv.groups;
   p->blocks_per_group = packing.blocks_per_group();
   p->segments = packing.segments;
@@ -60,7 +85,18 @@ LayerCall lower_direct(Lowering& to, const LayerJob& job) {
   p->band_size =
       band_size(conv.window, p->staging == Staging::kRows, kernel, to.backend.target().caches);
   p->task_multiple = multiplier.task_multiple;
+  const CppName name(tile.is_matrix() ? "matrix_conv" : "conv", multiplier.isa_type,
+                     epilogue_type(to, job), kernel.vectors(), prologue_type(conv.prologue),
+                     kernel.takes_words ? job.input_type() : "");
+  return to.kernel(name.name + ".h", name, p);
+}
 
+}  // namespace
+
+LayerCall lower_direct(Lowering& to, const LayerJob& job) {
+  const Convolution& conv = job.conv;
+  const target::Multiplier& multiplier = job.kernel.multiplier;
+  const kernels::PackingParams packing = target::direct_packing(conv, job.kernel);
   const std::vector<int8_t> stored = conv.stored_weights();
   const Address packed = to.program.add_prepared(packing.blocks() * packing.block_bytes());
   to.program.add_call({conv.layer->name,
@@ -69,12 +105,9 @@ LayerCall lower_direct(Lowering& to, const LayerJob& job) {
                                  task_count(std::ssize(stored), packing.blocks())),
                        {to.program.add_constant(stored)},
                        {packed}});
-
-  const CppName name(tile.is_matrix() ? "matrix_conv" : "conv", multiplier.isa_type,
-                     epilogue_type(to, *conv.layer), kernel.vectors(),
-                     prologue_type(conv.prologue));
-  return {to.kernel(name.name + ".h", name, p), packed, conv.group_filters(),
-          p->blocks_per_group * packing.width};
+  const bool skips = conv.skips_padding() && !multiplier.tile.is_matrix();
+  return {(skips ? dilated_call : dense_call)(to, job, packing), packed, conv.group_filters(),
+          packing.blocks_per_group() * packing.width};
 }
 
 }  // namespace quantc::codegen

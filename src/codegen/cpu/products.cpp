@@ -40,6 +40,16 @@ Dim cut_into(const Dim& bands, const Node& product, Product& p, const kernels::T
   return operands + band_rows * row_bytes;
 }
 
+Sized<kernels::MaskParams> mask_params(const Masking& masking, const Operand& mask) {
+  using Mask = kernels::MaskParams;
+  const Dims& strides = mask.view.strides;
+  return Sized<Mask>::of(!masking.filler            ? Mask::kAdded
+                         : masking.fills_where_true ? Mask::kFillsWhereTrue
+                                                    : Mask::kFillsWhereFalse,
+                         masking.filler.value_or(0), batch_strides(*masking.node, mask),
+                         strides.rbegin()[1], strides.back());
+}
+
 }  // namespace
 
 void lower_banded_product(Lowering& to, const Step& step) {
@@ -55,35 +65,32 @@ void lower_banded_product(Lowering& to, const Step& step) {
 }
 
 void lower_attention(Lowering& to, const Step& step) {
-  const target::Target& target = to.backend.target();
-  const std::array nodes{step.nodes[0], step.nodes.rbegin()[1], step.nodes.back()};
-  const Operand& mask = step.inputs[3];
-  Product scores = product_params(*nodes[0], step.inputs[0], step.inputs[1], {});
-  Sized<kernels::NormalizeParams> softmax = normalize_params(*nodes[1], axis_of(*nodes[1]));
-  Product mixture = product_params(*nodes[2], {}, step.inputs[2], step.outputs[0]);
-  const Dim stride = whole_lines(dims_of(nodes[1]->output()).back());
-  scores.set(scores->output_stride, stride);
-  softmax.set(softmax->input_stride, stride);
-  softmax.set(softmax->output_stride, stride);
-  mixture.set(mixture->left_stride, stride);
-  const Dim row_bytes = sizeof(float) * stride;
-  const Dim bands = count_row_bands(*nodes[0], row_bytes, target);
-  const Dim band_rows = ceil_div(rows_of(*nodes[0]), bands);
-  const Dim scores_offset = max(max(cut_into(bands, *nodes[0], scores, target.tile()),
-                                    cut_into(bands, *nodes[2], mixture, target.tile())),
-                                whole_lines(softmax_scratch(*nodes[1])));
-  const Dim shares_offset = scores_offset + band_rows * row_bytes;
-  const auto params = Sized<kernels::AttentionParams>::of(
-      scores, softmax, mixture, scores_offset, shares_offset, batch_strides(*nodes[0], mask),
-      mask.shape.size() < 2 || mask.shape.rbegin()[1].is(1) ? Dim(0)
-                                                            : mask.view.strides.rbegin()[1]);
-  const CppName name("attention", to.output_type(*nodes[0]), to.output_type(*nodes[1]),
-                     to.output_type(*nodes[2]), stored_type(nodes[0]->input(0)));
-  to.add(step,
-         to.kernel("attention.h", name, params, matrix_count(*nodes[0]) * bands,
-                   shares_offset + band_rows * stride * bytes_in(nodes[1]->output()) +
-                       kernels::kReadSlack),
-         open_multiply_adds(*nodes[0]) + open_multiply_adds(*nodes[2]));
+  const kernels::Tile& tile = to.backend.target().tile();
+  const Node& scores = *step.nodes[0];
+  const Node& softmax = **std::ranges::find(step.nodes, kIntSoftmax, &Node::op);
+  const Node& mixture = step.node();
+  Sized<kernels::AttentionParams> p;
+  p.set(p->scores, product_params(scores, step.inputs[0], step.inputs[1], {}));
+  p.set(p->scores.right_column_stride, step.inputs[1].view.strides.back());
+  p.set(p->softmax, normalize_params(softmax, axis_of(softmax)));
+  p.set(p->mixture, product_params(mixture, {}, step.inputs[2], step.outputs[0]));
+  const std::vector<Masking> maskings = maskings_of(step);
+  for (size_t i = 0; i < maskings.size(); ++i)
+    p.set(p->masks[i], mask_params(maskings[i], step.inputs[3 + i]));
+  const int64_t vectors = kernels::ceil_div<int64_t>(
+      to.program.open.usual(dims_of(mixture.output()).back()), tile.lanes);
+  const int64_t value_vectors =
+      kernels::ceil_div(vectors, kernels::ceil_div<int64_t>(vectors, tile.vectors));
+  p->tile = tile;
+  p->value_width = static_cast<int>(value_vectors * tile.lanes);
+  const OutputFormat format = OutputFormat::of(scores);
+  const bool is_plain = format.dtype == DType::kF32 && format.activation.is_none() &&
+                        format.low == -INFINITY && format.high == INFINITY;
+  const CppName name("attention", is_plain ? CppName("void") : to.output_type(scores),
+                     to.output_type(softmax), to.output_type(mixture), stored_type(scores.input(0)),
+                     value_vectors);
+  to.add(step, to.kernel("attention.h", name, p),
+         open_multiply_adds(scores) + open_multiply_adds(mixture));
 }
 
 }  // namespace quantc::codegen

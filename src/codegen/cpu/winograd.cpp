@@ -32,7 +32,7 @@ LayerCall lower_winograd(Lowering& to, const LayerJob& job) {
                  Sized<kernels::PackingParams>{packing}, p->blocks, packing.block_bytes()),
        {to.program.add_constant(conv.stored_weights())},
        {transformed}});
-  const CppName name("winograd", isa, epilogue_type(to, *conv.layer), form, kernel.vectors());
+  const CppName name("winograd", isa, epilogue_type(to, job), form, kernel.vectors());
   return {to.kernel("winograd.h", name, p), transformed, conv.filters, p->blocks * width};
 }
 

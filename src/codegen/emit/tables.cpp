@@ -13,6 +13,7 @@ std::string facts_of(const Program::Call& call) {
   Json facts{{"name", call.label},
              {"kernel", call.layer_kernel.empty() ? call.call.kernel.name : call.layer_kernel}};
   if (!call.layer_shape.empty()) facts["shape"] = call.layer_shape;
+  if (call.weight_bytes > 0) facts["weight_bytes"] = call.weight_bytes;
   const std::string object = to_text(facts);
   return c_string_literal(object.substr(1, object.size() - 2));
 }
@@ -73,6 +74,7 @@ void ProgramTables::add_step(Table& table, const Program::Call& call, const CppN
                                          add_all(places_, call.inputs),
                                          add_all(places_, call.outputs),
                                          text_of(call.macs),
+                                         text_of(call.moved_bytes),
                                          facts_of(call)};
   table.rows.push_back(fmt::format("{{kernel<{}>, {{{}}}}}", name.text(), join(members, ", ")));
 }

@@ -106,7 +106,13 @@ void lower_layer(Lowering& to, const Step& step) {
   inputs[kWeights] = call.weights;
   const int zero_point = stored_zero_point(layer.data->dtype(), layer.input_zero_point);
   std::vector<int32_t> bias = layer.bias->constant()->as_vector<int32_t>();
-  if (is_wide(layer.data->dtype())) {
+  if (choice.kernel.takes_words) {
+    inputs[kData] = to.address(step.inputs[kLayerData]);
+    inputs[kBias] =
+        add_channel_terms(program, call, compensated_bias(conv, bias, zero_point + INT16_MIN));
+    inputs[kPadding] =
+        program.add_constant(std::vector(padding_bytes, static_cast<uint16_t>(zero_point)));
+  } else if (conv.is_wide) {
     const std::array<Address, 2> planes = to.byte_planes(step.inputs[kLayerData], axis);
     std::vector<int32_t> upper_bias = bias;
     for (int32_t& term : upper_bias) term >>= 8;

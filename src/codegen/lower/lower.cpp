@@ -3,6 +3,22 @@
 #include <map>
 
 namespace quantc::codegen {
+namespace {
+
+/// A stored tensor may be a table, of which a run reads little.
+Dim bytes_in(const std::vector<Operand>& operands) {
+  Dim sum = 0;
+  for (const auto& [value, shape, view] : operands) {
+    if (value == nullptr || value->constant() != nullptr) continue;
+    Dim bytes = static_cast<int64_t>(info(value->dtype()).size);
+    for (size_t i = 0; i < shape.size(); ++i)
+      bytes = bytes * (view.strides[i].is(0) ? 1 : shape[i]);
+    sum = sum + bytes;
+  }
+  return sum;
+}
+
+}  // namespace
 
 Program lower(const Schedule& schedule, const Backend& backend, std::shared_ptr<Blob> blob) {
   using enum StepKind;
@@ -25,8 +41,13 @@ Program lower(const Schedule& schedule, const Backend& backend, std::shared_ptr<
   Program program(schedule.open, std::move(blob));
   Lowering to(schedule, backend, program);
   const auto lower_steps = [&](std::span<const Step> steps) {
-    for (const Step& step : steps)
+    for (const Step& step : steps) {
+      const size_t before = program.calls().size();
       common.contains(step.kind) ? common.at(step.kind)(to, step) : backend.lower_step(to, step);
+      if (program.calls().size() == before) continue;
+      program.count_traffic(bytes_in(step.inputs) + bytes_in(step.outputs),
+                            step.choice ? IntLayer::of(step.node()).weights->type.count() : 0);
+    }
   };
   const auto shape_steps = std::span(schedule.steps).first(schedule.shape_steps);
   lower_steps(shape_steps.first(schedule.batch_steps));

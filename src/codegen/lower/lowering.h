@@ -5,8 +5,8 @@
 #include "codegen/plan/view.h"
 #include "kernels/integer/matmul.h"
 #include "kernels/integer/normalize.h"
+#include "kernels/integer/pointwise.h"
 #include "kernels/integer/prologue.h"
-#include "kernels/integer/walk.h"
 #include "ops/strides.h"
 
 namespace quantc::codegen {
@@ -56,6 +56,11 @@ struct LayerJob {
   const target::LayerKernel& kernel;
   Sized<kernels::PrologueParams> prologue;
   Sized<kernels::EpilogueParams> epilogue;
+
+  const Dim& input_stride() const {
+    return kernel.takes_words ? conv.word_stride : conv.input_stride;
+  }
+  std::string_view input_type() const { return kernel.takes_words ? "uint16_t" : "uint8_t"; }
 };
 
 /// A layer's kernel, with the weights packed for it.
@@ -96,18 +101,20 @@ inline Dim matrix_count(const Node& product) {
 
 /// Of a softmax or LayerNorm along `axis`, less the strides.
 Sized<kernels::NormalizeParams> normalize_params(const Node& node, size_t axis);
-Dim softmax_scratch(const Node& node);
 kernels::OutputParams output_params(const Node& node);
 
-struct WalkDims {
-  Sized<kernels::Walk> walk;
+template <class Walk>
+struct WalkDimsOf {
+  Sized<Walk> walk;
   Dim columns;
   Dim blocks;
 };
+using WalkDims = WalkDimsOf<kernels::Walk>;
 
-/// Through an output and up to two inputs of one `shape`. The columns are the axis along which the
+/// Through an output and its inputs, all of one `shape`. The columns are the axis along which the
 /// `leader`'s strides are least.
-WalkDims make_walk(const Dims& shape, std::vector<Dims> strides, size_t leader);
+template <class Walk = kernels::Walk>
+WalkDimsOf<Walk> make_walk(const Dims& shape, std::vector<Dims> strides, size_t leader);
 
 /// The type in which the integer kernels hold a value.
 inline std::string_view stored_type(const Value* value) {

@@ -32,6 +32,8 @@ class Program {
     std::string layer_shape = {};
     std::string layer_kernel = {};
     size_t params_offset = 0;
+    Dim moved_bytes = 0;
+    int64_t weight_bytes = 0;
   };
 
   struct Transfer {
@@ -67,6 +69,11 @@ class Program {
   /// Says that the last call reads each byte of that input only before it writes the same byte of
   /// its output. Sharing their memory then saves fetching the output's cache lines.
   void let_last_call_overwrite(size_t input);
+  /// For the profile: what the last call's step must read and write, at the least.
+  void count_traffic(const Dim& moved_bytes, int64_t weight_bytes) {
+    calls_.back().moved_bytes = moved_bytes;
+    calls_.back().weight_bytes = weight_bytes;
+  }
   void add_input(const Transfer& input) { inputs_.push_back(input); }
   void add_output(const Transfer& output);
 

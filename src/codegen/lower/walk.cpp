@@ -8,7 +8,7 @@ namespace {
 
 struct WalkAxis {
   Dim extent = 1;
-  std::array<Dim, kernels::Walk::kTensors> strides = {};
+  Dims strides = {};
 
   /// Whether `inner` goes on evenly where this axis ends, in every tensor.
   bool continues(const WalkAxis& inner) const {
@@ -26,12 +26,14 @@ int64_t distance(const Dim& stride) {
 
 }  // namespace
 
-WalkDims make_walk(const Dims& shape, std::vector<Dims> strides, size_t leader) {
-  strides.resize(kernels::Walk::kTensors, Dims(shape.size()));
+template <class Walk>
+WalkDimsOf<Walk> make_walk(const Dims& shape, std::vector<Dims> strides, size_t leader) {
+  strides.resize(Walk::kTensors, Dims(shape.size()));
   std::vector<WalkAxis> sorted;
   for (size_t i = 0; i < shape.size(); ++i) {
-    if (!shape[i].is(1))
-      sorted.push_back({shape[i], {strides[0][i], strides[1][i], strides[2][i]}});
+    if (shape[i].is(1)) continue;
+    WalkAxis& axis = sorted.emplace_back(WalkAxis{shape[i]});
+    for (const Dims& tensor : strides) axis.strides.push_back(tensor[i]);
   }
   std::ranges::stable_sort(sorted, std::greater(),
                            [&](const WalkAxis& axis) { return distance(axis.strides.at(leader)); });
@@ -43,8 +45,8 @@ WalkDims make_walk(const Dims& shape, std::vector<Dims> strides, size_t leader) 
     }
     axes.push_back(axis);
   }
-  if (axes.empty()) axes.push_back({1, {1, 1, 1}});
-  if (axes.size() == 1) axes.emplace(axes.begin());
+  if (axes.empty()) axes.push_back({1, Dims(Walk::kTensors, 1)});
+  if (axes.size() == 1) axes.insert(axes.begin(), {1, Dims(Walk::kTensors)});
   const WalkAxis columns = axes.back();
   axes.pop_back();
   // The rows are where the other tensor's elements are closest, which suits a transposition.
@@ -54,7 +56,7 @@ WalkDims make_walk(const Dims& shape, std::vector<Dims> strides, size_t leader) 
   const WalkAxis rows = *closest;
   axes.erase(closest);
 
-  Sized<kernels::Walk> walk;
+  Sized<Walk> walk;
   walk.set(walk->rows, rows.extent);
   walk.set(walk->columns, columns.extent);
   Dims extents(axes.size());
@@ -67,8 +69,11 @@ WalkDims make_walk(const Dims& shape, std::vector<Dims> strides, size_t leader) 
     walk.set(walk->column_strides[tensor], columns.strides.at(tensor));
   }
   return {walk, columns.extent,
-          product_of(extents) * ceil_div(columns.extent, kernels::Walk::kBlockColumns) *
-              ceil_div(rows.extent, kernels::Walk::kBlockRows)};
+          product_of(extents) * ceil_div(columns.extent, Walk::kBlockColumns) *
+              ceil_div(rows.extent, Walk::kBlockRows)};
 }
+
+template WalkDims make_walk(const Dims&, std::vector<Dims>, size_t);
+template WalkDimsOf<kernels::PointwiseWalk> make_walk(const Dims&, std::vector<Dims>, size_t);
 
 }  // namespace quantc::codegen

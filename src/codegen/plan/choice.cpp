@@ -32,7 +32,7 @@ std::string shape_text(const Convolution& conv, const target::Candidates& candid
     text += fmt::format(", dilation {}x{}", w.y.dilation, w.x.dilation);
   if (conv.groups > 1) text += fmt::format(", {} groups", conv.groups);
   if (conv.prologue != nullptr) text += ", prologue";
-  if (is_wide(conv.layer->input(0)->dtype())) text += ", 16 bits";
+  if (conv.is_wide) text += ", 16 bits";
   std::set<std::string> allowed;
   for (const target::Candidate& one : candidates) {
     if (!one.needs.empty() && allowed.insert(one.needs).second) text += ", " + one.needs;

@@ -4,7 +4,11 @@
 #include <unordered_map>
 
 #include "codegen/plan/operands.h"
+#include "codegen/plan/pointwise.h"
+#include "kernels/integer/attention.h"
 #include "ops/integer.h"
+#include "ops/operator.h"
+#include "passes/constant_math.h"
 #include "passes/simplify_rules.h"
 
 namespace quantc::codegen {
@@ -49,22 +53,70 @@ Chain image_chain(const Node& quantize) {
   return pad != nullptr ? Chain{pad, &quantize} : Chain{&quantize};
 }
 
+/// A view that keeps the last `axes` as they are.
+bool keeps_last_axes(const Node& node, size_t axes) {
+  const Dims from = dims_of(node.input(0));
+  const Dims to = dims_of(node.output());
+  return operator_of(node).is_view && from.size() >= axes && to.size() >= axes &&
+         std::ranges::equal(std::span(from).last(axes), std::span(to).last(axes));
+}
+
+std::optional<Masking> masking_by(const Node& node) {
+  const auto is_scores = [&](const Value* value) {
+    const Node* source = value->only_user() != nullptr ? value->producer() : nullptr;
+    return source != nullptr && !value->trace.from_shapes && value->dtype() == DType::kF32 &&
+           dims_of(value) == dims_of(node.output());
+  };
+  for (const size_t position : {1, 2}) {
+    if (node.op != "Where") break;
+    const auto filler = passes::single_number(node.input(position));
+    if (filler && is_scores(node.input(3 - position)))
+      return Masking{&node, node.input(0), node.input(3 - position), filler, position == 1};
+  }
+  if (node.op != "Add") return std::nullopt;
+  // A mask may be as large as the scores, but is no product.
+  const size_t position =
+      !is_scores(node.input(0)) || sole_source(node.input(1), kIntMatMul) != nullptr ? 1 : 0;
+  if (!is_scores(node.input(position))) return std::nullopt;
+  return Masking{&node, node.input(1 - position), node.input(position)};
+}
+
 Chain attention_chain(const Node& mixture) {
-  const Node* softmax = sole_source(mixture.input(0), kIntSoftmax);
-  if (softmax == nullptr) return {};
-  const Node* masking = sole_source(softmax->input(0), "Add");
-  const Value* mask = masking != nullptr ? attention_mask(*masking) : nullptr;
-  const Node* scores = sole_source(
-      mask != nullptr ? masking->input(masking->input(0) == mask ? 1 : 0) : softmax->input(0),
-      kIntMatMul);
-  if (scores == nullptr) return {};
-  const Dims shape = dims_of(scores->output());
-  const Dims result = dims_of(mixture.output());
-  const bool suits = axis_of(*softmax) == shape.size() - 1 &&
-                     std::equal(shape.begin(), shape.end() - 1, result.begin(), result.end() - 1);
-  if (!suits) return {};
-  return mask != nullptr ? Chain{scores, masking, softmax, &mixture}
-                         : Chain{scores, softmax, &mixture};
+  Chain chain{&mixture};
+  const Node* softmax = nullptr;
+  int masks = 0;
+  for (const Value* value = mixture.input(0);
+       chain.size() == 1 || chain.back()->op != kIntMatMul;) {
+    const Node* node = value->only_user() != nullptr ? value->producer() : nullptr;
+    if (node == nullptr || node->inputs().empty()) return {};
+    chain.push_back(node);
+    value = node->input(0);
+    if (node->op == kIntSoftmax && softmax == nullptr) {
+      softmax = node;
+    } else if (const auto masking = softmax != nullptr ? masking_by(*node) : std::nullopt) {
+      value = masking->scores;
+      ++masks;
+    } else if (node->op != kIntMatMul && !keeps_last_axes(*node, 2)) {
+      return {};
+    }
+  }
+  const auto rows_of = [](const Node* product) {
+    const Dims dims = dims_of(product->output());
+    return product_of(std::span(dims).first(dims.size() - 1));
+  };
+  if (softmax == nullptr || masks > kernels::kMostMasks ||
+      axis_of(*softmax) != last_axis(softmax->output()) ||
+      rows_of(chain.back()) != rows_of(&mixture) ||
+      !OutputFormat::of(*softmax).activation.is_none())
+    return {};
+  return {chain.rbegin(), chain.rend()};
+}
+
+Chain softmax_chain(const Node& softmax) {
+  constexpr int64_t kLongest = 1024;  // its scratch memory should stay in the second cache
+  const int64_t length = softmax.output()->shape()[axis_of(softmax)];
+  const bool suits = length != kUnknown && length <= kLongest && softmax.output()->rank() > 1;
+  return suits ? Chain{&softmax} : Chain();
 }
 
 Chain float_norm_chain(const Node& quantize) {
@@ -82,7 +134,9 @@ Chain float_norm_chain(const Node& quantize) {
                      is_row(norm->input(1)) &&
                      (norm->input(2) == nullptr || is_row(norm->input(2)));
   if (!suits) return {};
-  const Node* sum = produced_by(data, "Add");
+  const Node* view = data->producer();
+  const bool is_viewed = view != nullptr && !view->inputs().empty() && keeps_last_axes(*view, 1);
+  const Node* sum = is_viewed ? sole_source(view->input(0), "Add") : produced_by(data, "Add");
   const bool takes_sum = sum != nullptr && sum->input(0)->shape() == sum->input(1)->shape() &&
                          std::ranges::count(data->users(), norm->op, &Node::op) == 1;
   return takes_sum ? Chain{sum, norm, &quantize} : Chain{norm, &quantize};
@@ -101,7 +155,8 @@ constexpr FusionRule kFusionRules[] = {
     {Fusion::kPrologue, kIntConv, prologue_chain, StepKind::kLayer},
     {Fusion::kImage, kQuantize, image_chain, StepKind::kImage},
     {Fusion::kAttention, kIntMatMul, attention_chain, StepKind::kAttention},
-    {Fusion::kFloatNorm, kQuantize, float_norm_chain, StepKind::kFloatNorm, true}};
+    {Fusion::kFloatNorm, kQuantize, float_norm_chain, StepKind::kFloatNorm, true},
+    {Fusion::kSoftmaxAcross, kIntSoftmax, softmax_chain, StepKind::kSoftmaxAcross}};
 
 }  // namespace
 
@@ -109,13 +164,19 @@ std::vector<Step> fuse(const Graph& graph, const std::set<Fusion>& fusions) {
   // A fused node has its chain's step if that runs in its place, and else none.
   std::unordered_map<const Node*, std::optional<Step>> fused;
   const auto is_fused = [&](const Node* node) { return fused.contains(node); };
-  for (const Node& node : graph.nodes()) {
-    for (const FusionRule& rule : kFusionRules) {
+  for (const FusionRule& rule : kFusionRules) {
+    for (const Node& node : graph.nodes()) {
       if (node.op != rule.last_operator || !fusions.contains(rule.fusion)) continue;
       const Chain chain = rule.chain_ending_in(node);
       if (chain.empty() || std::ranges::any_of(chain, is_fused)) continue;
       for (const Node* link : chain) fused.try_emplace(link);
       fused[rule.runs_first ? chain.front() : chain.back()] = Step{rule.kind, chain};
+    }
+  }
+  if (fusions.contains(Fusion::kPointwise)) {
+    for (const Chain& chain : pointwise_chains(graph, is_fused)) {
+      for (const Node* link : chain) fused.try_emplace(link);
+      fused[chain.back()] = Step{StepKind::kPointwise, chain};
     }
   }
   std::vector<Step> steps;
@@ -126,16 +187,12 @@ std::vector<Step> fuse(const Graph& graph, const std::set<Fusion>& fusions) {
   return steps;
 }
 
-const Value* attention_mask(const Node& add) {
-  for (const size_t position : {1, 0}) {
-    const Value* scores = add.input(1 - position);
-    const Value* mask = add.input(position);
-    if (sole_source(scores, kIntMatMul) != nullptr && scores->dtype() == DType::kF32 &&
-        scores->shape() == add.output()->shape() && mask->rank() > 0 &&
-        mask->shape().back() == scores->shape().back())
-      return mask;
+std::vector<Masking> maskings_of(const Step& attention) {
+  std::vector<Masking> maskings;
+  for (const Node* node : attention.nodes) {
+    if (const auto masking = masking_by(*node)) maskings.push_back(*masking);
   }
-  return nullptr;
+  return maskings;
 }
 
 PrologueOperands prologue_operands(const Node& node) {

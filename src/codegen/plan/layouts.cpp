@@ -32,7 +32,23 @@ Operand Layouts::along(const Value* value, std::optional<size_t> axis) {
       [&](const Dims& strides) { return !axis || runs_along(dims(value), strides, *axis); });
 }
 
+Layouts::Scattered Layouts::scattered(const Value* value) {
+  if (is_scattered(value)) return scattered_.at(value);
+  const View& view = views_of(value).front();
+  return {view, SplitAxes::of(dims(value), view.strides)};
+}
+
+void Layouts::define_scattered(const Value* value, Scattered place) {
+  if (const auto strides = place.axes.whole_strides(dims(value))) {
+    place.view.strides = *strides;
+    define_as(value, place.view);
+  } else {
+    scattered_.emplace(value, std::move(place));
+  }
+}
+
 size_t Layouts::run_axis(const Value* value) {
+  if (is_scattered(value)) return placement_.wants_pixels(value) ? 1 : last_axis(value);
   const Dims shape = dims(value);
   const Dims& strides = views_of(value).front().strides;
   size_t axis = last_axis(value);
@@ -49,6 +65,13 @@ Operand Layouts::define(const Value* value, size_t axis) {
   const bool in_place = home != nullptr && stride_between_rows(dims(value), home->strides, axis);
   return define_as(
       value, in_place ? view_of(*home) : allocate(value, dims(value), axis, is_signed(value)));
+}
+
+Operand Layouts::define_along(const Value* value, size_t axis) {
+  const Placement::Home* home = placement_.home_of(value);
+  return home != nullptr && runs_along(dims(value), home->strides, axis)
+             ? define_as(value, view_of(*home))
+             : define(value, axis);
 }
 
 Operand Layouts::define_pixels(const Value* value, size_t axis) {
@@ -76,7 +99,8 @@ void Layouts::join(const Node& concat) {
   const std::vector<Placement::Home> slots = placement_.slots(concat, whole);
   for (size_t i = 0; i < slots.size(); ++i) {
     const View slot = view_of(slots[i]);
-    if (std::ranges::count(views_of(concat.input(i)), slot) == 0) copy_to(concat.input(i), slot);
+    if (is_scattered(concat.input(i)) || std::ranges::count(views_of(concat.input(i)), slot) == 0)
+      copy_to(concat.input(i), slot);
   }
   define_as(concat.output(), view_of(whole));
 }
@@ -88,6 +112,9 @@ void Layouts::copy(Operand from, Operand to) {
 
 std::vector<View>& Layouts::views_of(const Value* value) {
   std::vector<View>& views = held_[value];
+  if (is_scattered(value))
+    copy_to(value,
+            allocate(value, dims(value), run_axis(value), scattered_.at(value).view.shifted));
   if (views.empty() && value->constant() != nullptr) {
     views.push_back(allocate(value, dims(value), last_axis(value), false));
     schedule_.buffers.back().constant = value->constant();
@@ -98,14 +125,19 @@ std::vector<View>& Layouts::views_of(const Value* value) {
 
 Operand Layouts::find_or_copy(const Value* value, bool shifted, size_t axis,
                               const std::function<bool(const Dims&)>& suits) {
-  for (const View& view : views_of(value)) {
+  for (const View& view : is_scattered(value) ? held_[value] : views_of(value)) {
     if (view.shifted == shifted && suits(view.strides)) return {value, dims(value), view};
   }
   return copy_to(value, allocate(value, dims(value), axis, shifted));
 }
 
 Operand Layouts::copy_to(const Value* value, View view) {
-  copy({value, dims(value), views_of(value).front()}, {value, dims(value), view});
+  auto [from, axes] = scattered(value);
+  from.strides = axes.strides;
+  copy({value, axes.extents, from},
+       {value,
+        axes.extents,
+        {view.buffer, view.origin, axes.strides_within(view.strides), view.shifted}});
   return define_as(value, std::move(view));
 }
 

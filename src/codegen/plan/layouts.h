@@ -26,6 +26,18 @@ class Layouts {
   Operand along(const Value* value, std::optional<size_t> axis);
   /// Every view that there is so far.
   std::vector<View> stored(const Value* value) { return views_of(value); }
+  /// A place that only split axes describe. Reshapes and transposes go on from it for nothing, and
+  /// the first kernel to read the result has it copied, once, as it needs it.
+  struct Scattered {
+    View view;  ///< Its strides mean nothing.
+    SplitAxes axes;
+  };
+  /// The value's first view, or what it has instead.
+  Scattered scattered(const Value* value);
+  bool is_scattered(const Value* value) {
+    return scattered_.contains(value) && held_[value].empty();
+  }
+  void define_scattered(const Value* value, Scattered place);
   /// The axis along which the value's elements adjoin; otherwise its last of more than one.
   size_t run_axis(const Value* value);
 
@@ -35,6 +47,8 @@ class Layouts {
   }
   /// As rows along `axis`.
   Operand define(const Value* value, size_t axis);
+  /// With elements that adjoin along `axis`.
+  Operand define_along(const Value* value, size_t axis);
   Operand define_pixels(const Value* value, size_t axis);
   /// In a buffer of its own, densely with these strides.
   Operand define_apart(const Value* value, Dims strides);
@@ -61,6 +75,7 @@ class Layouts {
   int least_pixel_bytes_;
   Schedule& schedule_;
   std::unordered_map<const Value*, std::vector<View>> held_;
+  std::unordered_map<const Value*, Scattered> scattered_;
   std::unordered_map<const Value*, size_t> joined_;  ///< The buffer of each home's owner.
 };
 

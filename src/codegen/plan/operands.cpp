@@ -3,6 +3,7 @@
 #include <map>
 
 #include "codegen/plan/fusion.h"
+#include "codegen/plan/pointwise.h"
 #include "ops/integer.h"
 #include "ops/operator.h"
 #include "ops/resize.h"
@@ -31,6 +32,25 @@ void place_pixels(Step& step, Layouts& layouts) { place_rows(step, layouts, 1); 
 
 void place_softmax(Step& step, Layouts& layouts) {
   place_rows(step, layouts, axis_of(step.node()));
+}
+
+/// Long rows that adjoin are better taken as they are.
+void place_softmax_across(Step& step, Layouts& layouts) {
+  constexpr int64_t kLongRow = 32;
+  constexpr int64_t kFewestColumns = 8;
+  const Node& node = step.node();
+  const Dims shape = layouts.dims(node.output());
+  const size_t axis = axis_of(node);
+  size_t columns = layouts.run_axis(node.input(0));
+  for (size_t i = 0; i < shape.size() && columns == axis && shape[axis].number() < kLongRow; ++i) {
+    if (shape[shape.size() - 1 - i].nominal() >= 8 * kFewestColumns) columns = shape.size() - 1 - i;
+  }
+  if (columns == axis || shape[columns].nominal() < kFewestColumns) {
+    step.kind = kSoftmax;
+    return place_softmax(step, layouts);
+  }
+  step.inputs = {layouts.along(node.input(0), columns)};
+  step.outputs = {layouts.define_along(node.output(), columns)};
 }
 
 void place_layer_norm(Step& step, Layouts& layouts) {
@@ -70,16 +90,11 @@ Operand define_product(const Value* result, Layouts& layouts) {
   return layouts.define_apart(result, strides);
 }
 
-void place_products(Step& step, Layouts& layouts) {
-  const Node& first = *step.nodes[0];
-  step.inputs = {layouts.along(first.input(0), last_axis(first.input(0))),
-                 right_factor(first, layouts)};
-  if (step.kind == kAttention) {
-    const Node& second = *step.nodes[1];
-    step.inputs.push_back(right_factor(step.node(), layouts));
-    step.inputs.push_back(layouts.plain(second.op == "Add" ? attention_mask(second) : nullptr));
-  }
-  step.outputs = {define_product(step.node().output(), layouts)};
+void place_product(Step& step, Layouts& layouts) {
+  const Node& node = step.node();
+  step.inputs = {layouts.along(node.input(0), last_axis(node.input(0))),
+                 right_factor(node, layouts)};
+  step.outputs = {define_product(node.output(), layouts)};
 }
 
 void place_image(Step& step, Layouts& layouts) {
@@ -92,7 +107,7 @@ void place_float_norm(Step& step, Layouts& layouts) {
   const Node& first = *step.nodes[0];
   const bool has_sum = first.op == "Add";
   step.inputs = {layouts.plain(first.input(0)), layouts.plain(has_sum ? first.input(1) : nullptr)};
-  step.outputs = {layouts.define(step.node().output(), last_axis(first.output()))};
+  step.outputs = {layouts.define(step.node().output(), last_axis(step.node().output()))};
   if (has_sum) step.outputs.push_back(layouts.define_plain(first.output()));
   const Value* normalized = step.node().input(0);
   if (normalized->only_user() == nullptr) step.outputs.push_back(layouts.define_plain(normalized));
@@ -109,6 +124,41 @@ Operand broadcast_operand(const Value* value, const Dims& shape, size_t axis, La
   return {value, shape, view};
 }
 
+void place_attention(Step& step, Layouts& layouts) {
+  const Value* queries = step.nodes[0]->input(0);
+  const Value* keys = step.nodes[0]->input(1);
+  step.inputs = {layouts.along(queries, last_axis(queries)),
+                 layouts.along(keys, last_axis(keys) - 1), right_factor(step.node(), layouts)};
+  for (const Masking& masking : maskings_of(step)) {
+    const Dims shape = layouts.dims(masking.scores);
+    step.inputs.push_back(broadcast_operand(masking.mask, shape, shape.size() - 2, layouts));
+  }
+  step.outputs = {define_product(step.node().output(), layouts)};
+}
+
+/// The first source that is as large as the result picks the layout.
+void place_chain(Step& step, Layouts& layouts) {
+  const Value* result = step.node().output();
+  const Dims shape = layouts.dims(result);
+  const std::vector<PointwiseChain::Source> sources = PointwiseChain::of(step.nodes).sources;
+  const auto leader = std::ranges::find_if(sources, [&](const PointwiseChain::Source& source) {
+    return !source.axis && !follows_from_shapes(source.value) &&
+           layouts.dims(source.value) == shape;
+  });
+  const size_t axis = leader != sources.end() ? layouts.run_axis(leader->value) : last_axis(result);
+  for (const PointwiseChain::Source& source : sources) {
+    if (!source.axis) {
+      step.inputs.push_back(broadcast_operand(source.value, shape, axis, layouts));
+      continue;
+    }
+    View terms = layouts.plain(source.value).view;
+    terms.strides.assign(shape.size(), 0);
+    terms.strides[*source.axis] = 1;
+    step.inputs.push_back({source.value, shape, terms});
+  }
+  step.outputs = {layouts.define_along(result, axis)};
+}
+
 /// Both operations commute exactly, so the larger operand goes first and picks the layout.
 void place_combine(Step& step, Layouts& layouts) {
   const Node& node = step.node();
@@ -121,17 +171,21 @@ void place_combine(Step& step, Layouts& layouts) {
                           : layouts.run_axis(leader) + shape.size() - leader->shape().size();
   step.inputs = {broadcast_operand(leader, shape, axis, layouts),
                  broadcast_operand(node.input(1 - first), shape, axis, layouts)};
-  step.outputs = {layouts.define(node.output(), axis)};
+  step.outputs = {layouts.define_along(node.output(), axis)};
 }
 
 void place_pointwise(Step& step, Layouts& layouts) {
   const Node& node = step.node();
   const size_t axis = step.kind == kAffine ? axis_of(node) : layouts.run_axis(node.input(0));
-  const bool makes_pixels =
-      step.kind == kRounding && layouts.placement().wants_pixels(node.output());
+  // More channels are better left to a copy, which transposes whole squares.
+  constexpr int64_t kFewChannels = 8;
+  const bool makes_pixels = step.kind == kRounding &&
+                            layouts.placement().wants_pixels(node.output()) &&
+                            node.output()->shape()[1] <= kFewChannels;
   step.inputs = {layouts.along(node.input(0), axis)};
   if (step.kind != kTable) add_terms(step, layouts);
-  step.outputs = {layouts.define(node.output(), makes_pixels ? 1 : axis)};
+  step.outputs = {makes_pixels ? layouts.define(node.output(), 1)
+                               : layouts.define_along(node.output(), axis)};
 }
 
 void place_plainly(Step& step, Layouts& layouts) {
@@ -151,8 +205,8 @@ const std::map<StepKind, KindRow>& all_kinds() {
   static const std::map<StepKind, KindRow> kinds{
       {kCopy, {"copy", nullptr}},
       {kLayer, {"layer", place_layer, {kIntConv, kIntConvTranspose, kIntDense}}},
-      {kMatMul, {"matmul", place_products, {kIntMatMul}}},
-      {kAttention, {"attention", place_products}},
+      {kMatMul, {"matmul", place_product, {kIntMatMul}}},
+      {kAttention, {"attention", place_attention}},
       {kImage, {"image", place_image}},
       {kPixels, {"pixel table", place_image, {kPixelTable}}},
       {kFloatNorm, {"float norm", place_float_norm}},
@@ -165,6 +219,8 @@ const std::map<StepKind, KindRow>& all_kinds() {
       {kNearest, {"nearest", place_pixels}},
       {kInterpolation, {"interpolation", place_pixels, {kIntResize}}},
       {kSoftmax, {"softmax", place_softmax, {kIntSoftmax}}},
+      {kSoftmaxAcross, {"softmax across", place_softmax_across}},
+      {kPointwise, {"pointwise", place_chain}},
       {kLayerNorm, {"layer norm", place_layer_norm, {kIntLayerNorm}}},
       {kPortable, {"portable", place_plainly}}};
   return kinds;

@@ -66,10 +66,36 @@ void Placement::place_concat(const Node& concat) {
     homes_.try_emplace(joined, Home(*first));
 
   const Dims shape = dims_in(open_, joined);
-  const Dims strides = strides_along(shape, wants_pixels(joined) ? 1 : shape.size() - 1);
+  const bool has_pixels =
+      holds_codes(joined->dtype()) && std::ranges::any_of(concat.inputs(), [](const Value* part) {
+        return produced_by(part, kIntConv) != nullptr;
+      });
+  const Dims strides =
+      strides_along(shape, wants_pixels(joined) || has_pixels ? 1 : shape.size() - 1);
   const std::vector<Home> homes =
       slots(concat, homes_.try_emplace(joined, Home{joined, 0, strides}).first->second);
   for (size_t i = 0; i < homes.size(); ++i) homes_.try_emplace(concat.input(i), homes[i]);
+  place_sliced(concat, homes);
+}
+
+/// A tensor whose slices lie side by side again, all of them and in order, is computed there.
+void Placement::place_sliced(const Node& concat, const std::vector<Home>& homes) {
+  for (size_t first = 0; first < homes.size(); ++first) {
+    const Node* slice = produced_by(concat.input(first), "Slice");
+    if (slice == nullptr) continue;
+    const Value* whole = slice->input(0);
+    const Home& start = homes[first];
+    Dim rest = product_of(dims_in(open_, whole));
+    for (size_t i = first; i < homes.size() && !rest.is(0); ++i) {
+      const Node* part = produced_by(concat.input(i), "Slice");
+      const auto read = part != nullptr && part->input(0) == whole
+                            ? operator_of(*part).strided(*part, start.strides)
+                            : std::nullopt;
+      if (!read || Home{start.owner, start.origin + read->origin, read->strides} != homes[i]) break;
+      rest = rest - product_of(dims_in(open_, part->output()));
+    }
+    if (rest.is(0)) homes_.try_emplace(whole, start);
+  }
 }
 
 }  // namespace quantc::codegen

@@ -30,6 +30,7 @@ class Placement {
 
  private:
   void place_concat(const Node& concat);
+  void place_sliced(const Node& concat, const std::vector<Home>& homes);
 
   const OpenAxes& open_;
   std::unordered_set<const Value*> wanted_as_pixels_;

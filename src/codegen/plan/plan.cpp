@@ -4,20 +4,27 @@
 #include "codegen/plan/shape_steps.h"
 #include "ops/operator.h"
 #include "ops/shape_rules.h"
+#include "ops/transpose.h"
 
 namespace quantc::codegen {
 namespace {
 
-View reshaped_view(const Node& node, Layouts& layouts) {
+void define_reshaped(const Node& node, Layouts& layouts) {
   const Value* input = node.input(0);
   const Dims shape = layouts.dims(node.output());
-  for (const View& view : layouts.stored(input)) {
-    if (const auto strides = reshaped_strides(layouts.dims(input), view.strides, shape))
-      return {view.buffer, view.origin, *strides, view.shifted};
+  for (const View& view :
+       layouts.is_scattered(input) ? std::vector<View>() : layouts.stored(input)) {
+    if (const auto strides = reshaped_strides(layouts.dims(input), view.strides, shape)) {
+      layouts.define_as(node.output(), {view.buffer, view.origin, *strides, view.shifted});
+      return;
+    }
   }
-  View dense = layouts.dense(input, layouts.stored(input).front().shifted).view;
+  const Layouts::Scattered from = layouts.scattered(input);
+  if (const auto axes = from.axes.reshaped(shape))
+    return layouts.define_scattered(node.output(), {from.view, *axes});
+  View dense = layouts.dense(input, from.view.shifted).view;
   dense.strides = dense_strides(shape);
-  return dense;
+  layouts.define_as(node.output(), dense);
 }
 
 /// Returns false for a node that needs a step.
@@ -26,7 +33,11 @@ bool define_by_view(const Node& node, Layouts& layouts) {
   if (node.op == "Concat") {
     layouts.join(node);
   } else if (op.is_view) {
-    layouts.define_as(node.output(), reshaped_view(node, layouts));
+    define_reshaped(node, layouts);
+  } else if (node.op == "Transpose" && layouts.is_scattered(node.input(0))) {
+    const Layouts::Scattered from = layouts.scattered(node.input(0));
+    layouts.define_scattered(node.output(),
+                             {from.view, from.axes.transposed(transpose_order(node))});
   } else {
     if (op.strided == nullptr || node.output()->type.count() == 0) return false;
     const View from = layouts.stored(node.input(0)).front();

@@ -40,7 +40,7 @@ enum class StepKind {
   kCopy,   ///< From one view of a value to another. It has no node.
   kLayer,  ///< See LayerOperand.
   kMatMul,
-  kAttention,  ///< Queries, keys, values and the mask.
+  kAttention,  ///< Queries, keys, values and the masks.
   kImage,      ///< The three planes alone.
   kPixels,     ///< Likewise the pixels, for a table.
   kFloatNorm,  ///< The data and what is added to it; the quantized result, and those of the sum and
@@ -54,6 +54,8 @@ enum class StepKind {
   kNearest,
   kInterpolation,
   kSoftmax,
+  kSoftmaxAcross,  ///< Along an axis whose elements do not adjoin.
+  kPointwise,      ///< See PointwiseChain.
   kLayerNorm,
   kPortable,  ///< Any other operator, on dense tensors.
 };

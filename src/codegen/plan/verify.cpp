@@ -55,7 +55,8 @@ void verify(const Schedule& schedule, const Graph& graph) {
     if (step.choice.has_value() != (step.kind == StepKind::kLayer))
       fail_internal("{} lacks a layer's kernel, or has one and is no layer", step.name());
     for (const Node* node : step.nodes) {
-      if (!run.insert(node).second && node->op != kIntConvTranspose)
+      if (!run.insert(node).second && node->op != kIntConvTranspose &&
+          step.kind != StepKind::kPointwise)
         fail_internal("{} runs twice", node->name);
     }
   }

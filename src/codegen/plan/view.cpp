@@ -1,5 +1,7 @@
 #include "codegen/plan/view.h"
 
+#include <numeric>
+
 #include "ops/strides.h"
 
 namespace quantc::codegen {
@@ -56,6 +58,73 @@ std::optional<Dims> reshaped_strides(const Dims& from, const Dims& strides, cons
   }
   const bool is_whole = left.is(1) && extent_of(from, 0, source).is(1);
   return is_whole ? std::optional(result) : std::nullopt;
+}
+
+SplitAxes SplitAxes::of(const Dims& shape, const Dims& strides) {
+  SplitAxes split{shape, strides, std::vector<size_t>(shape.size())};
+  std::iota(split.owners.begin(), split.owners.end(), 0);
+  return split;
+}
+
+std::optional<SplitAxes> SplitAxes::reshaped(const Dims& to) const {
+  // From the innermost out, with neighbours joined where they go on evenly.
+  std::vector<std::pair<Dim, Dim>> runs;
+  for (size_t i = 0; i < extents.size(); ++i) {
+    if (extents[i].is(1)) continue;
+    if (!runs.empty() && runs.back().second == strides[i] * extents[i]) {
+      runs.back() = {runs.back().first * extents[i], strides[i]};
+    } else {
+      runs.emplace_back(extents[i], strides[i]);
+    }
+  }
+  SplitAxes result;
+  for (size_t axis = to.size(); axis-- > 0;) {
+    for (Dim wanted = to[axis]; !wanted.is(1);) {
+      if (runs.empty() || result.extents.size() == kernels::kMaxRank) return std::nullopt;
+      auto& [left, stride] = runs.back();
+      const bool takes_all = !left.exact_quotient(wanted);
+      const Dim taken = takes_all ? left : wanted;
+      const auto still_wanted = wanted.exact_quotient(taken);
+      if (!still_wanted) return std::nullopt;
+      wanted = *still_wanted;
+      result.extents.insert(result.extents.begin(), taken);
+      result.strides.insert(result.strides.begin(), stride);
+      result.owners.insert(result.owners.begin(), axis);
+      stride = stride * taken;
+      left = left.exact_quotient(taken).value();
+      if (left.is(1)) runs.pop_back();
+    }
+  }
+  return runs.empty() ? std::optional(result) : std::nullopt;
+}
+
+SplitAxes SplitAxes::transposed(const Ints& order) const {
+  SplitAxes result;
+  for (size_t axis = 0; axis < order.size(); ++axis) {
+    for (size_t i = 0; i < owners.size(); ++i) {
+      if (std::cmp_not_equal(owners[i], order[axis])) continue;
+      result.extents.push_back(extents[i]);
+      result.strides.push_back(strides[i]);
+      result.owners.push_back(axis);
+    }
+  }
+  return result;
+}
+
+Dims SplitAxes::strides_within(const Dims& whole) const {
+  Dims own(extents.size());
+  for (size_t i = own.size(); i-- > 0;) {
+    const bool is_innermost = i + 1 == own.size() || owners[i + 1] != owners[i];
+    own[i] = is_innermost ? whole[owners[i]] : own[i + 1] * extents[i + 1];
+  }
+  return own;
+}
+
+std::optional<Dims> SplitAxes::whole_strides(const Dims& shape) const {
+  if (std::ranges::adjacent_find(owners) != owners.end()) return std::nullopt;
+  Dims whole = dense_strides(shape);
+  for (size_t i = 0; i < owners.size(); ++i) whole[owners[i]] = strides[i];
+  return whole;
 }
 
 }  // namespace quantc::codegen

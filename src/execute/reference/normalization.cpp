@@ -23,7 +23,9 @@ Tensor softmax(const Node& node, const Operands& inputs) {
     int64_t sum = 0;
     for (size_t i = 0; i < span; i += inner) {
       const float distance = line[i] - peak;
-      line[i] = distance > -kernels::kExpLimit ? exponential(distance) * kernels::kSoftmaxUnit : 0;
+      line[i] = distance > -kernels::kExpLimit
+                    ? two_to(distance * kernels::kLog2E) * kernels::kSoftmaxUnit
+                    : 0;
       sum += static_cast<int64_t>(line[i]);
     }
     const auto factor =

@@ -29,7 +29,7 @@ std::vector<int32_t> centred(const Tensor& quantized, int64_t zero_point);
 std::vector<int32_t> from_least(const Tensor& quantized);
 /// The step from one entry of the node's `axis` to the next.
 size_t elements_within_axis(const Node& node);
-float exponential(float x);
+float two_to(float exponent);
 /// Applies the node's OutputFormat. A layer's `output_terms` each serve `run` adjacent values.
 Tensor store(const Node& node, std::vector<float> values, std::span<const float> output_terms = {},
              size_t run = 1);

@@ -6,9 +6,8 @@ namespace quantc::reference {
 namespace {
 
 float gelu(float x, const float (&c)[3]) {
-  const float near = std::clamp(x, -kernels::kGeluLimit, kernels::kGeluLimit);
-  const float square = near * near;
-  return x / (1 + exponential(-(near * (c[0] + square * (c[1] + square * c[2])))));
+  const float square = std::min(x * x, kernels::kGeluLimit);
+  return x / (1 + two_to(x * std::fma(square, std::fma(square, c[2], c[1]), c[0])));
 }
 
 float activated(float x, const ActivationFunction& f) {
@@ -16,15 +15,16 @@ float activated(float x, const ActivationFunction& f) {
   const auto ramp = [&] { return std::clamp(x * f.alpha + f.beta, 0.0F, 1.0F); };
   switch (f.kind) {
     case kLeakyRelu:
+    case kPRelu:
       return x < 0 ? x * f.alpha : x;
     case kHardSigmoid:
       return ramp();
     case kHardSwish:
       return x * ramp();
     case kSigmoid:
-      return 1 / (1 + exponential(-x));
+      return 1 / (1 + two_to(x * -kernels::kLog2E));
     case kSwish:
-      return x / (1 + exponential(-(x * f.alpha)));
+      return x / (1 + two_to(x * (f.alpha * -kernels::kLog2E)));
     case kGelu:
       return gelu(x, kernels::kGeluTerms);
     case kTanhGelu:
@@ -51,19 +51,23 @@ size_t elements_within_axis(const Node& node) {
       std::span(node.output()->shape()).subspan(node.attributes.get<int64_t>("axis") + 1));
 }
 
-float exponential(float x) {
-  if (std::isnan(x)) return x;
-  const float t = std::clamp(x, -kernels::kExpLimit, kernels::kExpLimit) * kernels::kLog2E;
+float two_to(float exponent) {
+  if (std::isnan(exponent)) return exponent;
+  const float t = std::clamp(exponent, kernels::kLeastExponent, kernels::kGreatestExponent);
   const float n = std::rint(t);
-  const float f = t - n;
-  const auto& c = kernels::kExp2Terms;
-  return std::ldexp(1 + f * (c[0] + f * (c[1] + f * (c[2] + f * c[3]))), static_cast<int>(n));
+  float power = kernels::kExp2Terms[3];
+  for (const float term :
+       {kernels::kExp2Terms[2], kernels::kExp2Terms[1], kernels::kExp2Terms[0], 1.0F})
+    power = std::fma(t - n, power, term);
+  return std::ldexp(power, static_cast<int>(n));
 }
 
 Tensor store(const Node& node, std::vector<float> values, std::span<const float> output_terms,
              size_t run) {
   OutputFormat format = OutputFormat::of(node);
-  float& term = format.activation.is_none() ? format.high : format.inverse_scale;
+  float& term = format.activation.is_none()                             ? format.high
+                : format.activation.kind == kernels::Activation::kPRelu ? format.activation.alpha
+                                                                        : format.inverse_scale;
   for (size_t i = 0; i < values.size(); ++i) {
     if (!output_terms.empty()) term = output_terms[i / run % output_terms.size()];
     values[i] = std::clamp(activated(values[i], format.activation) * format.inverse_scale,

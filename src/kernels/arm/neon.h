@@ -60,7 +60,7 @@ struct NeonBytes : Asimd<TheTile> {
 using Neon = NeonBytes<kNeonTile>;
 using NeonPairs = NeonBytes<kNeonPairsTile>;
 
-/// Only for Winograd's method, which calls load_weights() at set-up.
+/// Not for depthwise layers, since each lane's operands are the first lane's.
 struct NeonWide : Asimd<kNeonWideTile> {
   /// Each lane's first weight, and then each one's second.
   static QUANTC_INLINE Int load_weights(const int8_t* from) {

@@ -43,6 +43,7 @@ struct Asimd : Lanes<TheTile> {
     return found;
   }
 
+  static QUANTC_INLINE Float fused(Float a, Float b, Float c) { return vfmaq_f32(c, a, b); }
   static QUANTC_INLINE Float at_least(Float value, Float low) { return vmaxq_f32(value, low); }
   static QUANTC_INLINE Float at_most(Float value, Float high) { return vminq_f32(value, high); }
   static QUANTC_INLINE Int round(Float value) { return vcvtnq_s32_f32(value); }

@@ -26,17 +26,28 @@ QUANTC_INLINE double interleaved_sum(int count, Term term) {
 
 /// (value - mean) * factor has a mean of 0 and a variance of 1.
 struct Standardizer {
+  static constexpr int kRowsAtOnce = 8;
+
   float mean;
   float factor;
 
-  static Standardizer of(const float* values, int count, float epsilon) {
-    const auto mean = static_cast<float>(
-        interleaved_sum(count, [=](int i) { return double{values[i]}; }) / count);
-    const double squares = interleaved_sum(count, [=](int i) {
-      const double distance = values[i] - mean;
-      return distance * distance;
-    });
-    return {mean, static_cast<float>(1 / std::sqrt(squares / count + epsilon))};
+  /// Each stage of a row waits for the one before it, so several rows take turns. They lie
+  /// side by side.
+  static void of_rows(const float* values, int rows, int count, float epsilon, Standardizer* to) {
+    for (int r = 0; r < rows; ++r) {
+      const float* row = values + r * count;
+      to[r].mean =
+          static_cast<float>(interleaved_sum(count, [=](int i) { return double{row[i]}; }) / count);
+    }
+    double squares[kRowsAtOnce];
+    for (int r = 0; r < rows; ++r) {
+      squares[r] = interleaved_sum(count, [row = values + r * count, mean = to[r].mean](int i) {
+        const double distance = row[i] - mean;
+        return distance * distance;
+      });
+    }
+    for (int r = 0; r < rows; ++r)
+      to[r].factor = static_cast<float>(1 / std::sqrt(squares[r] / count + epsilon));
   }
 };
 

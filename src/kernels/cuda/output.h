@@ -26,7 +26,11 @@ struct Output {
 
   static QUANTC_GPU Result result(const OutputParams& p, float value, float term) {
     const float high = kActivates ? p.high : term;
-    if constexpr (kActivates) value = activate<Function>(value, p.alpha, p.beta) * term;
+    if constexpr (Function == Activation::kPRelu) {
+      value = (value < 0 ? value * term : value) * p.inverse_scale;
+    } else if constexpr (kActivates) {
+      value = activate<Function>(value, p.alpha, p.beta) * term;
+    }
     if constexpr (kIsFloat) {  // not clamped(), since the sign of a zero shows here
       value = p.low > value ? p.low : value;
       return high < value ? high : value;

@@ -95,6 +95,22 @@ struct Emulator : Lanes<TheTile> {
     return quantized;
   }
 
+  /// a * b + c, rounded once. The C library is very slow at this on a processor that lacks it.
+  static Float fused(Float a, Float b, Float c) {
+    using Double = Vector<double, kLanes>;
+    using Bits = Vector<uint64_t, kLanes>;
+    const Double product = __builtin_convertvector(a, Double) * __builtin_convertvector(b, Double);
+    const Double addend = __builtin_convertvector(c, Double);
+    const Double sum = product + addend;
+    const Double taken = sum - product;
+    const auto lost = reinterpret_cast<Bits>((product - (sum - taken)) + (addend - taken));
+    // An inexact sum becomes its odd neighbour, which the second rounding cannot take for a tie.
+    const auto bits = reinterpret_cast<Bits>(sum);
+    const Bits is_inexact = ((lost << 1 >> 1) + INT64_MAX) >> 63;
+    const Bits odd = (bits - ((lost ^ bits) >> 63 & is_inexact)) | is_inexact;
+    return __builtin_convertvector(reinterpret_cast<Double>(odd), Float);
+  }
+
   /// Both keep NaN. Of two zeros they may give either.
   static Float at_least(Float value, Float low) { return low > value ? low : value; }
   static Float at_most(Float value, Float high) { return high < value ? high : value; }

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/common/moments.h"
 #include "kernels/common/task.h"
+#include "kernels/common/vector.h"
 #include "kernels/generic/elementwise.h"
+#include "kernels/generic/exponential.h"
 
 namespace QUANTC_KERNELS {
 
@@ -23,22 +26,57 @@ struct Lines {
 };
 
 template <bool Logarithm>
+void softmax_of_row(const float* input, int length, float* __restrict output) {
+  using Floats = Vector<float, QUANTC_FLOAT_LANES>;
+  const auto larger = [](auto held, auto next) { return next > held ? next : held; };
+  auto peaks = splat<Floats>(-INFINITY);
+  int i = 0;
+  for (; i + QUANTC_FLOAT_LANES <= length; i += QUANTC_FLOAT_LANES)
+    peaks = larger(peaks, load<Floats>(input + i));
+  auto peak = fold_lanes<float>(peaks, larger);
+  for (; i < length; ++i) peak = larger(peak, input[i]);
+  for (i = 0; i < length; ++i) output[i] = exp_of(input[i] - peak);
+  const double sum = interleaved_sum(length, [=](int j) { return double{output[j]}; });
+  const auto term = static_cast<float>(Logarithm ? std::log(sum) : 1 / sum);
+  for (i = 0; i < length; ++i) output[i] = Logarithm ? input[i] - peak - term : output[i] * term;
+}
+
+inline constexpr int kLinesAbreast = 128;
+
+/// Of `width` lines that lie side by side.
+template <bool Logarithm>
+void softmax_abreast(const Lines& p, const float* input, int width, float* __restrict output) {
+  const int end = p.extent * p.inner;
+  float peaks[kLinesAbreast];
+  double sums[kLinesAbreast] = {};
+  float terms[kLinesAbreast];
+  std::fill_n(peaks, width, -INFINITY);
+  for (int i = 0; i < end; i += p.inner) {
+    for (int j = 0; j < width; ++j) peaks[j] = input[i + j] > peaks[j] ? input[i + j] : peaks[j];
+  }
+  for (int i = 0; i < end; i += p.inner) {
+    for (int j = 0; j < width; ++j) sums[j] += output[i + j] = exp_of(input[i + j] - peaks[j]);
+  }
+  for (int j = 0; j < width; ++j)
+    terms[j] = static_cast<float>(Logarithm ? std::log(sums[j]) : 1 / sums[j]);
+  for (int i = 0; i < end; i += p.inner) {
+    for (int j = 0; j < width; ++j)
+      output[i + j] = Logarithm ? input[i + j] - peaks[j] - terms[j] : output[i + j] * terms[j];
+  }
+}
+
+template <bool Logarithm>
 void softmax(const Lines& p, const Task& task) {
   const Range lines = task.share(p.count());
-  const int end = p.extent * p.inner;
-  for (int line = lines.begin; line < lines.end; ++line) {
+  for (int line = lines.begin, width = 0; line < lines.end; line += width) {
+    width = std::min({kLinesAbreast, lines.end - line, p.inner - line % p.inner});
     const float* input = task.input<float>(0) + p.origin(line);
     float* output = task.output<float>() + p.origin(line);
-    float largest = -INFINITY;
-    for (int i = 0; i < end; i += p.inner) largest = input[i] > largest ? input[i] : largest;
-    double sum = 0;
-    for (int i = 0; i < end; i += p.inner) {
-      output[i] = std::exp(input[i] - largest);
-      sum += output[i];
+    if (p.inner == 1) {
+      softmax_of_row<Logarithm>(input, p.extent, output);
+    } else {
+      softmax_abreast<Logarithm>(p, input, width, output);
     }
-    const auto total = static_cast<float>(Logarithm ? std::log(sum) : sum);
-    for (int i = 0; i < end; i += p.inner)
-      output[i] = Logarithm ? input[i] - largest - total : output[i] / total;
   }
 }
 
@@ -79,15 +117,14 @@ QUANTC_PORTABLE bool is_below(T a, T b) {
 /// ArgMax and ArgMin. Lines that lie side by side go together, so that it vectorizes.
 template <class T, bool Largest, bool LastWinsTies>
 QUANTC_PORTABLE void find_extremes(const Lines& p, const Task& task) {
-  constexpr int kAbreast = 128;
-  T best[kAbreast];
-  int positions[kAbreast];
+  T best[kLinesAbreast];
+  int positions[kLinesAbreast];
   const auto beats = [](T next, T held) {
     return (Largest != LastWinsTies ? is_below(held, next) : is_below(next, held)) != LastWinsTies;
   };
   const Range lines = task.share(p.count());
   for (int line = lines.begin, width = 0; line < lines.end; line += width) {
-    width = std::min(std::min(+kAbreast, lines.end - line), p.inner - line % p.inner);
+    width = std::min(std::min(+kLinesAbreast, lines.end - line), p.inner - line % p.inner);
     const T* input = task.input<T>(0) + p.origin(line);
     for (int j = 0; j < width; ++j) {
       best[j] = input[j];

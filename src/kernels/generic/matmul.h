@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/common/task.h"
+#include "kernels/common/transpose.h"
 #include "kernels/generic/float_panel.h"
 #include "kernels/generic/strides.h"
 
@@ -31,6 +32,26 @@ struct MatMulParams {
   int panels() const { return a_batch.count() * panels_per_matrix(); }
 };
 
+/// The first `width` columns of a matrix, and zeros.
+inline void gather_panel(MatrixView from, int depth, int width, float* __restrict panel) {
+  if (width < kPanelColumns) std::fill_n(panel, ptrdiff_t{depth} * kPanelColumns, 0.0F);
+  int first = 0;
+  if (from.column_stride != 1 && from.row_stride == 1) {
+    first = depth / QUANTC_FLOAT_LANES * QUANTC_FLOAT_LANES;  // so that it reads nothing else
+    Transposition<uint32_t>{reinterpret_cast<const uint32_t*>(from.data), from.column_stride,
+                            reinterpret_cast<uint32_t*>(panel), kPanelColumns}
+        .run(width, first);
+  }
+  for (ptrdiff_t k = first; k < depth; ++k) {
+    const float* row = from.data + k * from.row_stride;
+    if (from.column_stride == 1 && width == kPanelColumns) {
+      std::memcpy(panel + k * kPanelColumns, row, sizeof(float) * kPanelColumns);
+    } else {
+      for (int j = 0; j < width; ++j) panel[k * kPanelColumns + j] = row[j * from.column_stride];
+    }
+  }
+}
+
 /// C is optional. Scratch holds one panel.
 inline void float_matmul(const MatMulParams& p, const Task& task) {
   const auto* c = p.has_c != 0 ? task.input<float>(2) : nullptr;  // a MatMul has no third input
@@ -41,19 +62,14 @@ inline void float_matmul(const MatMulParams& p, const Task& task) {
     const int first = index % p.panels_per_matrix() * kPanelColumns;
     const int width = std::min(kPanelColumns, p.columns - first);
     const float* b = task.input<float>(1) + p.b_batch.offset(matrix) + first * p.b.column;
-    for (int k = 0; k < p.depth; ++k) {
-      float* row = panel + ptrdiff_t{k} * kPanelColumns;
-      for (int j = 0; j < kPanelColumns; ++j)
-        row[j] = j < width ? b[k * p.b.row + j * p.b.column] : 0.0F;
-    }
+    gather_panel({b, p.b.row, p.b.column}, p.depth, width, panel);
     float* output = task.output<float>() + matrix * p.rows * p.columns + first;
     const MatrixView a{task.input<float>(0) + p.a_batch.offset(matrix), p.a.row, p.a.column};
     multiply_panel(a, p.rows, panel, p.depth, [&](int row, const float* sums) {
-      for (int j = 0; j < width; ++j) {
-        const float addend =
-            c != nullptr ? p.beta * c[row * p.c.row + (first + j) * p.c.column] : 0.0F;
-        output[row * p.columns + j] = p.alpha * sums[j] + addend;
-      }
+      float* __restrict to = output + row * p.columns;
+      for (int j = 0; j < width; ++j) to[j] = p.alpha * sums[j];
+      for (int j = 0; c != nullptr && j < width; ++j)
+        to[j] += p.beta * c[row * p.c.row + (first + j) * p.c.column];
     });
   }
 }

@@ -27,11 +27,15 @@ inline void float_layer_norm(const LayerNormParams& p, const Task& task) {
   const int scale_stride = p.scale.row_stride();
   const int bias_stride = p.bias.row_stride();
   const Range rows = task.share(p.rows);
+  Standardizer standards[Standardizer::kRowsAtOnce];
   for (int row = rows.begin; row < rows.end; ++row) {
     const Range span{row * p.width, (row + 1) * p.width};
-    const Standardizer standard = Standardizer::of(input + span.begin, p.width, p.epsilon);
-    const float mean = standard.mean;
-    const float factor = standard.factor;
+    const int turn = (row - rows.begin) % Standardizer::kRowsAtOnce;
+    if (turn == 0)
+      Standardizer::of_rows(input + span.begin, std::min(Standardizer::kRowsAtOnce, rows.end - row),
+                            p.width, p.epsilon, standards);
+    const float mean = standards[turn].mean;
+    const float factor = standards[turn].factor;
     for_each_run(p.scale, span, [&](int index, int length) {
       const float* scale = task.input<float>(1) + p.scale.offset(index);
       const float* bias = biases + p.bias.offset(index);

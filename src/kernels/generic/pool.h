@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "kernels/common/moments.h"
 #include "kernels/common/task.h"
 #include "kernels/common/window.h"
 
@@ -45,6 +46,16 @@ void max_pool(const PoolParams& p, const Task& task) {
 inline void average_pool(const PoolParams& p, const Task& task) {
   const Window& w = p.window;
   const bool padding = p.count_padding != 0;
+  if (w.output_pixels() == 1 && w.y.taps(0).size() * w.x.taps(0).size() == w.input_pixels()) {
+    const Range planes = task.share(w.batch * w.channels);
+    for (int plane = planes.begin; plane < planes.end; ++plane) {
+      const float* input = task.input<float>(0) + plane * w.input_pixels();
+      task.output<float>()[plane] = static_cast<float>(
+          interleaved_sum(w.input_pixels(), [=](int i) { return double{input[i]}; }) /
+          (w.y.divisor(0, padding) * w.x.divisor(0, padding)));
+    }
+    return;
+  }
   pool_planes(
       w, task, 0.0F, [](float a, float b) { return a + b; },
       [&](float sum, int y, int x) {

@@ -4,24 +4,17 @@
 #include <bit>
 #include <cmath>
 
-#include "kernels/common/activation.h"
 #include "kernels/common/task.h"
+#include "kernels/generic/exponential.h"
 
 namespace QUANTC_KERNELS {
 
 enum class Cell : int { kPlain = 1, kGru = 3, kLstm = 4 };  ///< Each is its number of gates.
 
-/// The exponential of the integer kernels, so that every target gives the same bits.
+/// Written out, so that every target gives the same bits. NaN counts as the least.
 inline QUANTC_PORTABLE float portable_sigmoid(float x) {
-  constexpr float kNoFraction = 0x1.8p23F;
-  constexpr float kC[] = {kExp2Terms[0], kExp2Terms[1], kExp2Terms[2], kExp2Terms[3]};
-  const float low = x > -kExpLimit ? x : -kExpLimit;
-  const float t = (low < kExpLimit ? low : kExpLimit) * -kLog2E;
-  const float shifted = t + kNoFraction;
-  const float f = t - (shifted - kNoFraction);
-  const float power = 1.0F + f * (kC[0] + f * (kC[1] + f * (kC[2] + f * kC[3])));
-  return 1.0F / (1.0F + std::bit_cast<float>(std::bit_cast<uint32_t>(power) +
-                                             (std::bit_cast<uint32_t>(shifted) << 23)));
+  constexpr float kLimit = 80;
+  return 1.0F / (1.0F + exp_of(x > -kLimit ? -x : kLimit));
 }
 
 struct GateFunction {

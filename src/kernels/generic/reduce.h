@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -34,19 +35,58 @@ constexpr T neutral_element() {
   return Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::lowest();
 }
 
+/// What a reduction holds on the way. Only sums and products gain by more bits.
+template <class Function, class T>
+using Total = std::conditional_t<std::is_same_v<Function, Max> || std::is_same_v<Function, Min>, T,
+                                 std::conditional_t<std::is_floating_point_v<T>, double, int64_t>>;
+
+inline constexpr int kTotalsAbreast = 32;
+
+/// Takes in elements that adjoin. Partial totals fill vectors, and give every target the same bits.
+template <class Function, class T, class Held>
+QUANTC_PORTABLE Held reduce_run(Held total, const T* run, int length) {
+  int first = 0;
+  if (length >= 2 * kTotalsAbreast) {
+    Held parts[kTotalsAbreast];
+    for (int i = 0; i < kTotalsAbreast; ++i) parts[i] = run[i];
+    for (first = kTotalsAbreast; first + kTotalsAbreast <= length; first += kTotalsAbreast) {
+      for (int i = 0; i < kTotalsAbreast; ++i)
+        parts[i] = Function::apply(parts[i], Held{run[first + i]});
+    }
+    for (int half = kTotalsAbreast / 2; half > 0; half /= 2) {
+      for (int i = 0; i < half; ++i) parts[i] = Function::apply(parts[i], parts[half + i]);
+    }
+    total = Function::apply(total, parts[0]);
+  }
+  for (; first < length; ++first) total = Function::apply(total, Held{run[first]});
+  return total;
+}
+
+/// Results whose inputs lie side by side go together, so that it vectorizes.
 template <class Function, class T>
 QUANTC_PORTABLE void reduce(const ReduceParams& p, const Task& task) {
-  using Total = std::conditional_t<std::is_floating_point_v<T>, double, int64_t>;
+  using Held = Total<Function, T>;
   const int stride = p.reduced.row_stride();
   const Range range = task.share(p.kept.count());
-  for (int i = range.begin; i < range.end; ++i) {
+  for (int i = range.begin, width = 0; i < range.end; i += width) {
+    width = p.kept.row_stride() != 1 ? 1
+                                     : std::min(std::min(+kTotalsAbreast, range.end - i),
+                                                p.kept.row_length() - i % p.kept.row_length());
     const T* origin = task.input<T>(0) + p.kept.offset(i);
-    auto total = Total{neutral_element<Function, T>()};
+    Held totals[kTotalsAbreast];
+    for (int j = 0; j < width; ++j) totals[j] = Held{neutral_element<Function, T>()};
     for_each_run(p.reduced, {0, p.reduced.count()}, [&](int index, int length) {
       const T* run = origin + p.reduced.offset(index);
-      for (int j = 0; j < length; ++j) total = Function::apply(total, Total{run[j * stride]});
+      if (stride == 1 && width == 1) {
+        totals[0] = reduce_run<Function>(totals[0], run, length);
+        return;
+      }
+      for (; length > 0; --length, run += stride) {
+        for (int j = 0; j < width; ++j) totals[j] = Function::apply(totals[j], Held{run[j]});
+      }
     });
-    task.output<T>()[i] = static_cast<T>(Div::apply(total, static_cast<Total>(p.divisor)));
+    for (int j = 0; j < width; ++j)
+      task.output<T>()[i + j] = static_cast<T>(Div::apply(totals[j], static_cast<Held>(p.divisor)));
   }
 }
 

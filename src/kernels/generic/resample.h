@@ -11,6 +11,8 @@
 
 namespace QUANTC_KERNELS {
 
+inline constexpr int kKeptRows = 4;  ///< As many as a cubic Resize of an image draws on.
+
 struct InterpolateParams {
   Strides output;  ///< Each axis's stride says where its part of the tables starts.
   int taps[kMaxRank];
@@ -58,57 +60,105 @@ QUANTC_PORTABLE void pick_nearest(const NearestParams& p, const Task& task) {
   remap<T>(p.remap, task);
 }
 
-/// Adds to `sums` the part of one output row that comes from each input row which it draws on.
-/// Returns false if the row lies outside the input.
+/// Input rows that have been resized along their length. Neighbouring output rows share them.
+template <class T>
+class ResizedRows {
+ public:
+  QUANTC_PORTABLE ResizedRows(const InterpolateParams& p, const Task& task, float* room)
+      : input_(task.input<T>(0)),
+        columns_(task.input<int>(p.table) + p.output.row_stride()),
+        weights_(task.input<float>(p.table + 1) + p.output.row_stride()),
+        taps_(p.taps[p.output.rank - 1]),
+        width_(p.output.row_length()),
+        room_(room) {}
+
+  /// That of the row which starts at `origin`. It stays until the next call.
+  QUANTC_PORTABLE const float* at(int origin) {
+    for (int i = 0; i < kKeptRows; ++i) {
+      if (origins_[i] == origin) return room_ + i * width_;
+    }
+    oldest_ = (oldest_ + 1) % kKeptRows;
+    origins_[oldest_] = origin;
+    float* row = room_ + oldest_ * width_;
+    if (taps_ == 2) {
+      resize(input_ + origin, 2, row);
+    } else {
+      resize(input_ + origin, taps_, row);
+    }
+    return row;
+  }
+
+ private:
+  QUANTC_PORTABLE QUANTC_INLINE void resize(const T* input, int taps, float* __restrict row) const {
+    for (int x = 0, entry = 0; x < width_; ++x) {
+      float sum = 0;
+      for (int tap = 0; tap < taps; ++tap, ++entry)
+        sum += weights_[entry] * static_cast<float>(input[std::max(columns_[entry], 0)]);
+      row[x] = sum;
+    }
+  }
+
+  const T* input_;
+  const int* columns_;
+  const float* weights_;
+  int taps_;
+  int width_;
+  float* room_;
+  int origins_[kKeptRows] = {-1, -1, -1, -1};
+  int oldest_ = 0;
+};
+
+/// Sums the part of one output row that comes from each input row which it draws on. Returns false
+/// if the row lies outside the input.
 template <class T>
 QUANTC_PORTABLE bool sum_source_rows(const InterpolateParams& p, const Task& task, int row,
-                                     float* sums) {
+                                     ResizedRows<T>& resized, float* __restrict sums) {
   const Strides& shape = p.output;
   const int last = shape.rank - 1;
+  const int width = shape.row_length();
   const int* offsets = task.input<int>(p.table);
   const auto* weights = task.input<float>(p.table + 1);
   int source_rows = 1;
   for (int axis = 0; axis < last; ++axis) source_rows *= p.taps[axis];
   for (int source_row = 0; source_row < source_rows; ++source_row) {
-    const T* input = task.input<T>(0);
+    int origin = 0;
     float weight = 1;
     for (int axis = last - 1, position = row, tap = source_row; axis >= 0; --axis) {
       const int entry =
           shape.strides[axis] + position % shape.extents[axis] * p.taps[axis] + tap % p.taps[axis];
       if (offsets[entry] < 0) return false;
-      input += offsets[entry];
+      origin += offsets[entry];
       weight *= weights[entry];
       position /= shape.extents[axis];
       tap /= p.taps[axis];
     }
-    for (int x = 0, entry = shape.row_stride(); x < shape.row_length(); ++x) {
-      float sum = 0;
-      for (int tap = 0; tap < p.taps[last]; ++tap, ++entry)
-        sum += weights[entry] * static_cast<float>(input[std::max(offsets[entry], 0)]);
-      sums[x] += weight * sum;
-    }
+    const float* source = resized.at(origin);
+    for (int x = 0; x < width; ++x)
+      sums[x] = (source_row == 0 ? 0.0F : sums[x]) + weight * source[x];
   }
   return true;
 }
 
-/// Linear and cubic Resize along any axes. Scratch holds a row of floats.
+/// Linear and cubic Resize along any axes. Scratch holds 1 + kKeptRows rows of floats.
 template <class T>
 QUANTC_PORTABLE void interpolate(const InterpolateParams& p, const Task& task) {
   const int width = p.output.row_length();
   const int* columns = task.input<int>(p.table) + p.output.row_stride();
+  const bool extrapolates = p.settings.coordinates == Coordinates::kCrop;
   auto* sums = task.scratch_as<float>();
+  ResizedRows<T> resized(p, task, sums + width);
   const Range rows = task.share(width == 0 ? 0 : p.output.count() / width);
   for (int row = rows.begin; row < rows.end; ++row) {
-    std::fill_n(sums, width, 0.0F);
-    const bool inside = sum_source_rows<T>(p, task, row, sums);
-    T* output = task.output<T>() + row * width;
+    const bool inside = sum_source_rows<T>(p, task, row, resized, sums);
+    for (int x = 0; extrapolates && x < width; ++x) {
+      if (!inside || columns[x * p.taps[p.output.rank - 1]] < 0) sums[x] = p.filler;
+    }
+    T* __restrict output = task.output<T>() + row * width;
     for (int x = 0; x < width; ++x) {
-      const float value =
-          inside && columns[x * p.taps[p.output.rank - 1]] >= 0 ? sums[x] : p.filler;
       if constexpr (std::is_floating_point_v<T>) {
-        output[x] = value;
+        output[x] = sums[x];
       } else {
-        output[x] = quantize_value<T>(value, 1, 0);
+        output[x] = quantize_value<T>(sums[x], 1, 0);
       }
     }
   }

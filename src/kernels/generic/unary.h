@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/common/task.h"
+#include "kernels/generic/exponential.h"
 
 namespace QUANTC_KERNELS {
 
@@ -30,6 +31,27 @@ struct Libm {
   }
 };
 
+struct Exp {
+  static constexpr const char* kName = "Exp";
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
+    return exp_of(x);
+  }
+};
+
+struct Tanh {
+  static constexpr const char* kName = "Tanh";
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
+    return tanh_of(x);
+  }
+};
+
+struct Erf {
+  static constexpr const char* kName = "Erf";
+  static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
+    return erf_of(x);
+  }
+};
+
 /// Keeps NaN. Relu is the case [0, infinity].
 struct Clamp {
   static constexpr const char* kName = "Clamp";
@@ -49,14 +71,14 @@ struct LeakyRelu {
 struct Sigmoid {
   static constexpr const char* kName = "Sigmoid";
   static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
-    return 1 / (1 + std::exp(-x));
+    return 1 / (1 + exp_of(-x));
   }
 };
 
 struct Swish {
   static constexpr const char* kName = "Swish";
   static QUANTC_PORTABLE float apply(float x, float alpha, float /*unused*/) {
-    return x / (1 + std::exp(-alpha * x));
+    return x / (1 + exp_of(-alpha * x));
   }
 };
 
@@ -81,22 +103,25 @@ inline constexpr float kGeluCubicTerm = 0.044715F;
 struct Gelu {
   static constexpr const char* kName = "Gelu";
   static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
-    return x * 0.5F * (1 + std::erf(x * kSqrtOfHalf));
+    return x * 0.5F * (1 + erf_of(x * kSqrtOfHalf));
   }
 };
 
 struct TanhGelu {
   static constexpr const char* kName = "TanhGelu";
   static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
-    return x * 0.5F * (1 + std::tanh(kSqrtOfTwoOverPi * (x + kGeluCubicTerm * x * x * x)));
+    return x * 0.5F * (1 + tanh_of(kSqrtOfTwoOverPi * (x + kGeluCubicTerm * x * x * x)));
   }
 };
+
+/// Beyond it, e^x is lost beside 1, or 1 beside e^x.
+inline constexpr float kFarFromZero = 20;
 
 /// Elu is the case gamma = 1.
 struct Selu {
   static constexpr const char* kName = "Selu";
   static QUANTC_PORTABLE float apply(float x, float alpha, float gamma) {
-    return gamma * (x > 0 ? x : alpha * std::expm1(x));
+    return gamma * (x > 0 ? x : alpha * expm1_of(x < -kFarFromZero ? -kFarFromZero : x));
   }
 };
 
@@ -124,7 +149,10 @@ struct Softsign {
 struct Mish {
   static constexpr const char* kName = "Mish";
   static QUANTC_PORTABLE float apply(float x, float /*unused*/, float /*unused*/) {
-    return x * std::tanh(Softplus::apply(x, 0, 0));
+    // tanh(log(1 + e)) is a quotient of polynomials in e.
+    const float power = exp_of(x > kFarFromZero ? kFarFromZero : x);
+    const float rise = power * (power + 2);
+    return x * (rise / (rise + 2));
   }
 };
 

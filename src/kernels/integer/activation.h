@@ -16,23 +16,24 @@ QUANTC_INLINE Float or_zero(Float x) {
   return x == x ? x : Float{};  // NOLINT(misc-redundant-expression)
 }
 
-template <class Isa, class Float = typename Isa::Float>
-QUANTC_INLINE Float exponential(Float x) {
-  using Bits = typename Isa::Wrapping;
-  constexpr float kNoFraction = 0x1.8p23F;  // adding it rounds, and leaves n in the low bits
-  const Float t = clamp_between<Isa>(x, -kExpLimit, kExpLimit) * kLog2E;
-  const Float shifted = t + kNoFraction;
-  const Float f = t - (shifted - kNoFraction);
-  const auto& c = kExp2Terms;
-  const Float power = 1.0F + f * (c[0] + f * (c[1] + f * (c[2] + f * c[3])));
-  return reinterpret_cast<Float>(reinterpret_cast<Bits>(power) +
-                                 (reinterpret_cast<Bits>(shifted) << 23));
-}
+// These take several vectors through each stage in turn. One alone would keep the processor waiting
+// for its long chain of dependent steps.
 
-/// Out of line, so that its long chains of dependent steps overlap with each other.
-template <class Isa>
-__attribute__((noinline)) void exponentiate(typename Isa::Float* values, int count) {
-  for (int i = 0; i < count; ++i) values[i] = exponential<Isa>(values[i]);
+/// Each t becomes `unit` * 2^t, where `unit` is a power of two.
+template <class Isa, int Count, class Float>
+QUANTC_INLINE void raise_two(Float (&t)[Count], float unit = 1) {
+  Float fractions[Count];
+  Float powers[Count];
+  QUANTC_UNROLL for (int i = 0; i < Count; ++i) {
+    fractions[i] = Isa::fraction_of(t[i]);
+    powers[i] = splat<Float>(unit * kExp2Terms[3]);
+  }
+  QUANTC_UNROLL for (int degree = 3; degree >= 0; --degree) {
+    const auto term = splat<Float>(degree > 0 ? unit * kExp2Terms[degree - 1] : unit);
+    QUANTC_UNROLL for (int i = 0; i < Count; ++i) powers[i] =
+        Isa::fused(fractions[i], powers[i], term);
+  }
+  QUANTC_UNROLL for (int i = 0; i < Count; ++i) t[i] = Isa::scaled(powers[i], Isa::whole_of(t[i]));
 }
 
 constexpr bool is_logistic(Activation function) {
@@ -40,40 +41,40 @@ constexpr bool is_logistic(Activation function) {
   return function == kSigmoid || function == kSwish || function == kGelu || function == kTanhGelu;
 }
 
-/// A logistic activation is logistic(x, exponential(logistic_exponent(x))).
+/// A logistic activation divides by 1 plus two to the power of this.
 template <class Isa, Activation Function, class Float = typename Isa::Float>
 QUANTC_INLINE Float logistic_exponent(Float x, float alpha) {
   using enum Activation;
-  if constexpr (Function == kSigmoid) {
-    return -x;
-  } else if constexpr (Function == kSwish) {
-    return x * -alpha;
+  if constexpr (Function == kSigmoid || Function == kSwish) {
+    return x * ((Function == kSwish ? alpha : 1) * -kLog2E);
   } else {
     const auto& c = Function == kGelu ? kGeluTerms : kTanhGeluTerms;
-    const Float near = clamp_between<Isa>(x, -kGeluLimit, kGeluLimit);
-    const Float square = near * near;
-    return near * (-c[0] + square * (-c[1] + square * -c[2]));
+    const Float square = Isa::at_most(x * x, splat<Float>(kGeluLimit));
+    return x * Isa::fused(square, Isa::fused(square, splat<Float>(c[2]), splat<Float>(c[1])),
+                          splat<Float>(c[0]));
   }
 }
 
-template <Activation Function, class Float>
-QUANTC_INLINE Float logistic(Float x, Float power) {
-  return (Function == Activation::kSigmoid ? splat<Float>(1.0F) : x) / (1.0F + power);
-}
-
-template <class Isa, Activation Function, class Float = typename Isa::Float>
-QUANTC_INLINE Float activate(Float x, float alpha, float beta) {
+/// PRelu is left to the caller, which has the slopes.
+template <class Isa, Activation Function, bool AreFinite, int Count, class Float>
+QUANTC_INLINE void activate(Float (&x)[Count], float alpha, float beta) {
   using enum Activation;
-  if constexpr (Function == kNone) {
-    return x;
-  } else if constexpr (Function == kLeakyRelu) {
-    return x < 0 ? x * alpha : x;
-  } else if constexpr (Function == kHardSigmoid) {
-    return clamp_between<Isa>(x * alpha + beta, 0, 1);
-  } else if constexpr (Function == kHardSwish) {
-    return x * clamp_between<Isa>(x * alpha + beta, 0, 1);
+  if constexpr (is_logistic(Function)) {
+    Float powers[Count];
+    QUANTC_UNROLL for (int i = 0; i < Count; ++i) {
+      powers[i] = logistic_exponent<Isa, Function>(x[i], alpha);
+      if constexpr (!Isa::kScalesByAnyPower || !AreFinite)
+        powers[i] = clamp_between<Isa>(powers[i], kLeastExponent, kGreatestExponent);
+    }
+    raise_two<Isa>(powers);
+    QUANTC_UNROLL for (int i = 0; i < Count; ++i) x[i] =
+        (Function == kSigmoid ? splat<Float>(1.0F) : x[i]) / (1.0F + powers[i]);
   } else {
-    return logistic<Function>(x, exponential<Isa>(logistic_exponent<Isa, Function>(x, alpha)));
+    QUANTC_UNROLL for (Float& one : x) {
+      if constexpr (Function == kLeakyRelu) one = one < 0 ? one * alpha : one;
+      if constexpr (Function == kHardSigmoid) one = clamp_between<Isa>(one * alpha + beta, 0, 1);
+      if constexpr (Function == kHardSwish) one *= clamp_between<Isa>(one * alpha + beta, 0, 1);
+    }
   }
 }
 

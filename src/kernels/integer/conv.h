@@ -51,10 +51,10 @@ __attribute__((noinline)) void conv_tiles(const ConvBlock<Isa, Tail>& shared_blo
   shared_prefetcher = prefetcher;
 }
 
-template <class Isa, class Prologue>
+template <class Isa, class Prologue, class In>
 const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task, int band) {
   const Window& w = p.window;
-  const Pixels input{task.input<uint8_t>(kData), p.input_stride};
+  const PixelsOf<In> input{task.input<In>(kData), p.input_stride};
   const Range pixels = p.band_pixels(band, Isa::kTile.rows);
   if constexpr (!Isa::kTile.converts()) {
     if (p.staging == Staging::kNone) return input[pixels.begin];
@@ -63,7 +63,7 @@ const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task
   if (task.previous >= 0 && task.previous / p.tasks_per_band == band) return staged;
   if (p.staging == Staging::kRows) {
     stage_rows<Isa>(w, input.from(band / p.bands * w.input_pixels()), p.band_rows(band),
-                    *task.input<uint8_t>(kPadding), staged);
+                    *task.input<In>(kPadding), staged);
   } else if constexpr (std::is_void_v<Prologue>) {
     stage_pixels<Isa>(w, input, pixels, p.pixel_stride, staged);
   } else {
@@ -74,7 +74,7 @@ const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task
 
 /// Calls `multiply(block, its bytes of weights, pixel count)` on each of the task's blocks of
 /// channels.
-template <class Isa, class Tail, int Vectors, class Prologue, class Multiply>
+template <class Isa, class Tail, int Vectors, class Prologue, class In, class Multiply>
 QUANTC_INLINE void for_each_block(const ConvParams& params, const Task& task, Multiply multiply) {
   ConvParams p = params;
   p.bands *= task.count / p.tasks();
@@ -86,7 +86,7 @@ QUANTC_INLINE void for_each_block(const ConvParams& params, const Task& task, Mu
   const int filters = p.epilogue.channels / p.groups;
   const ptrdiff_t block_bytes = ptrdiff_t{p.segments} * p.segment_steps * kWidth * Isa::kTile.depth;
   const Tail tail(p.epilogue, task);
-  const auto* operands = band_operands<Isa, Prologue>(p, task, band);
+  const auto* operands = band_operands<Isa, Prologue, In>(p, task, band);
   for (int index = blocks.begin; index < blocks.end; ++index) {
     const int group = index / p.blocks_per_group;
     const int first = index % p.blocks_per_group * kWidth;
@@ -104,17 +104,20 @@ QUANTC_INLINE void for_each_block(const ConvParams& params, const Task& task, Mu
   }
 }
 
-template <class Isa, class Tail, int Vectors, class Prologue = void>
+template <class Isa, class Tail, int Vectors, class Prologue = void, class In = uint8_t>
 void conv(const ConvParams& p, const Task& task) {
+  // A narrow block leaves registers for more rows, and needs them to keep the multipliers busy.
+  constexpr Tile kTile = Isa::kTile;
+  constexpr int kTall = 8;
+  constexpr int kRows = 2 * Vectors <= kTile.vectors ? kTall : kTile.rows;
   const auto multiply = [](const ConvBlock<Isa, Tail>& block, ptrdiff_t block_bytes, int pixels) {
     Prefetcher<Isa> prefetcher(block.weights + block_bytes,
-                               Vectors * Isa::kLanes * Isa::kTile.depth,
-                               ceil_div(pixels, Isa::kTile.rows));
-    for_each_tile_height<Isa::kTile.rows>(pixels, [&](auto height, Range rows) {
+                               Vectors * Isa::kLanes * Isa::kTile.depth, ceil_div(pixels, +kRows));
+    for_each_tile_height<kRows>(pixels, [&](auto height, Range rows) {
       conv_tiles<Isa, Tail, height(), Vectors>(block, rows, prefetcher);
     });
   };
-  for_each_block<Isa, Tail, Vectors, Prologue>(p, task, multiply);
+  for_each_block<Isa, Tail, Vectors, Prologue, In>(p, task, multiply);
 }
 
 }  // namespace QUANTC_KERNELS

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/common/transpose.h"
 #include "kernels/integer/output.h"
 #include "kernels/integer/walk.h"
 
@@ -12,21 +13,38 @@ struct ConvertParams {
   int flip;  ///< XORed into each element: 128 turns int8 values unsigned, and back.
 };
 
+/// A call of memcpy() would take longer than a short row does.
+template <class T>
+QUANTC_INLINE void copy_row(const T* from, T* to, int length, T flip) {
+  constexpr int kSize = sizeof(T);
+  constexpr int kWidth = 4 * QUANTC_FLOAT_LANES / kSize;
+  using Row = Vector<T, kWidth>;
+  int i = 0;
+  for (; i + kWidth <= length; i += kWidth) store(to + i, load<Row>(from + i) ^ flip);
+  if (i < length) store_first(to + i, load<Row>(from + i) ^ flip, (length - i) * kSize);
+}
+
 /// T is an unsigned integer of the elements' size.
 template <class T>
 void convert(const ConvertParams& params, const Task& task) {
-  const T* input = task.input<T>(0);
-  T* output = task.output<T>();
   const auto flip = static_cast<T>(params.flip);
-  const int to_stride = params.walk.column_strides[0];
-  const int from_stride = params.walk.column_strides[1];
-  params.walk.for_each_run(task, [=](const Walk::Offsets& at, int length) {
-    T* to = output + at[0];
-    const T* from = input + at[1];
-    if (to_stride == 1 && from_stride == 1 && flip == 0 && length > 8) {
-      std::memcpy(to, from, length * sizeof(T));
+  const ptrdiff_t to_row = params.walk.row_strides[0];
+  const ptrdiff_t from_row = params.walk.row_strides[1];
+  const ptrdiff_t to_column = params.walk.column_strides[0];
+  const ptrdiff_t from_column = params.walk.column_strides[1];
+  params.walk.for_each_stack(task, [&](const Walk::Offsets& at, int rows, int columns) {
+    T* to = task.output<T>() + at[0];
+    const T* from = task.input<T>(0) + at[1];
+    if (to_column == 1 && from_column == 1) {
+      for (int r = 0; r < rows; ++r) copy_row(from + r * from_row, to + r * to_row, columns, flip);
+    } else if (to_column == 1 && from_row == 1) {
+      Transposition<T>{from, from_column, to, to_row, flip}.run(columns, rows);
+    } else if (from_column == 1 && to_row == 1) {
+      Transposition<T>{from, from_row, to, to_column, flip}.run(rows, columns);
     } else {
-      for (int i = 0; i < length; ++i) to[i * to_stride] = from[i * from_stride] ^ flip;
+      for (int r = 0; r < rows; ++r, to += to_row, from += from_row) {
+        for (int i = 0; i < columns; ++i) to[i * to_column] = from[i * from_column] ^ flip;
+      }
     }
   });
 }

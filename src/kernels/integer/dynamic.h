@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "kernels/common/task.h"
 
 namespace QUANTC_KERNELS {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "kernels/integer/output.h"
 #include "kernels/integer/walk.h"
 
@@ -65,18 +67,24 @@ template <class Out, bool IsProduct, class First, class Second>
 void combine(const CombineParams& params, const Task& task) {
   using Isa = typename Out::Isa;
   using Float = typename Isa::Float;
-  const CombineParams p = params;
-  const bool repeats = p.walk.column_strides[2] == 0;
-  p.walk.for_each_run(task, [&](const Walk::Offsets& at, int length) {
-    const First* first = task.input<First>(0) + at[1];
-    const Second* second = task.input<Second>(1) + at[2];
-    const auto repeated = splat<typename Isa::Int>(int{*second});
-    Out::write_run(p.output, task.output<typename Out::Stored>() + at[0], length, [&](int i) {
-      const Float a = Isa::to_float(load_quantized<Isa>(first + i) - p.zero_points[0]);
-      const Float b =
-          Isa::to_float((repeats ? repeated : load_quantized<Isa>(second + i)) - p.zero_points[1]);
-      return IsProduct ? a * b * p.multipliers[0] : a * p.multipliers[0] + b * p.multipliers[1];
-    });
+  const Walk& walk = params.walk;
+  walk.for_each_stack(task, [&](const Walk::Offsets& at, int rows, int length) {
+    // Copies, which no store of bytes can alias.
+    const auto compute = [first = task.input<First>(0) + at[1], first_stride = walk.row_strides[1],
+                          second = task.input<Second>(1) + at[2],
+                          second_stride = walk.row_strides[2],
+                          repeats = walk.column_strides[2] == 0,
+                          zeros = std::to_array(params.zero_points),
+                          factors = std::to_array(params.multipliers)](ptrdiff_t row, int i) {
+      const Second* other = second + row * second_stride;
+      const Float a = Isa::to_float(load_quantized<Isa>(first + row * first_stride + i) - zeros[0]);
+      const Float b = Isa::to_float(
+          (repeats ? splat<typename Isa::Int>(int{*other}) : load_quantized<Isa>(other + i)) -
+          zeros[1]);
+      return IsProduct ? a * b * factors[0] : a * factors[0] + b * factors[1];
+    };
+    Out::write_runs(OutputParams(params.output), task.output<typename Out::Stored>() + at[0],
+                    walk.row_strides[0], rows, length, compute);
   });
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/common/task.h"
 #include "kernels/integer/output.h"
 
@@ -87,46 +89,42 @@ class Epilogue {
     }
   }
 
-  /// `sums` include the bias, and are those of the pixels from `first` on. Only `count` exist.
+  /// `sums` include the bias, and are those of the pixels from `first` on, `step` apart. Only
+  /// `count` exist.
   template <int Rows, int Vectors>
   QUANTC_INLINE void finish(const Int (&sums)[Rows][Vectors], const ChannelBlock& block,
-                            ptrdiff_t first, ptrdiff_t count = Rows) const {
-    if (IsWide && upper_sums_ == nullptr) return keep(sums, block, first, count);
-    constexpr Activation kFunction = Out::kFunction;
-    const OutputParams& format = params_.output;
-    Float values[Rows][Vectors];
-    [[maybe_unused]] Float powers[Rows * Vectors];
-    if constexpr (is_logistic(kFunction)) {
-      QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-        scale(sums[r], block, r < count ? first + r : first, values[r]);
-        QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) powers[r * Vectors + v] =
-            logistic_exponent<Isa, kFunction>(values[r][v], format.alpha);
-      }
-      exponentiate<Isa>(powers, Rows * Vectors);
-    }
-    QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-      if (r >= count) continue;
-      if constexpr (!is_logistic(kFunction)) scale(sums[r], block, first + r, values[r]);
-      QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
-        if constexpr (is_logistic(kFunction)) {
-          values[r][v] = logistic<kFunction>(values[r][v], powers[r * Vectors + v]);
-        } else {
-          values[r][v] = activate<Isa, kFunction>(values[r][v], format.alpha, format.beta);
-        }
-      }
-      Out::template write_activated<HasOutputTerms>(
-          format, values[r], output_ + (first + r) * params_.output_stride + block.channel,
-          block.valid, HasOutputTerms ? output_terms_ + block.term : nullptr);
-    }
+                            ptrdiff_t first, ptrdiff_t count = Rows, ptrdiff_t step = 1) const {
+    if (IsWide && upper_sums_ == nullptr) return keep(sums, block, first, count, step);
+    finish_from<0>(sums, block, first, count, step);
   }
 
  private:
+  /// A logistic activation needs many vectors in flight, and any row should fill a vector of bytes.
+  static constexpr int kVectorsAtOnce = is_logistic(Out::kFunction) && Isa::kLanes != 8 ? 8 : 4;
+
+  template <int First, int Rows, int Vectors>
+  QUANTC_INLINE void finish_from(const Int (&sums)[Rows][Vectors], const ChannelBlock& block,
+                                 ptrdiff_t first, ptrdiff_t count, ptrdiff_t step) const {
+    constexpr int kRows = std::min(Rows - First, kVectorsAtOnce / Vectors);
+    Float values[kRows * Vectors];
+    QUANTC_UNROLL for (int r = 0; r < kRows; ++r)
+        scale(sums[First + r], block, r < count ? first + r * step : first, values + r * Vectors);
+    Out::template write_rows<HasOutputTerms, kRows, Vectors>(
+        params_.output, values, output_ + first * params_.output_stride + block.channel,
+        step * params_.output_stride, count, block.valid,
+        HasOutputTerms ? output_terms_ + block.term : nullptr);
+    if constexpr (First + kRows < Rows) {
+      if (count > kRows)
+        finish_from<First + kRows>(sums, block, first + kRows * step, count - kRows, step);
+    }
+  }
+
   template <int Rows, int Vectors>
   QUANTC_INLINE void keep(const Int (&sums)[Rows][Vectors], const ChannelBlock& block,
-                          ptrdiff_t first, ptrdiff_t count) const {
+                          ptrdiff_t first, ptrdiff_t count, ptrdiff_t step) const {
     QUANTC_UNROLL for (int r = 0; r < Rows; ++r) {
-      int32_t* to =
-          reinterpret_cast<int32_t*>(output_) + (first + r) * params_.channels + block.channel;
+      int32_t* to = reinterpret_cast<int32_t*>(output_) + (first + r * step) * params_.channels +
+                    block.channel;
       QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
         const int valid = std::min(block.valid - v * Isa::kLanes, Isa::kLanes);
         if (r < count && valid > 0) store_first(to + v * Isa::kLanes, sums[r][v], valid * 4);
@@ -136,7 +134,7 @@ class Epilogue {
 
   template <int Vectors>
   QUANTC_INLINE void scale(const Int (&sums)[Vectors], const ChannelBlock& block, ptrdiff_t pixel,
-                           Float (&values)[Vectors]) const {
+                           Float* values) const {
     QUANTC_UNROLL for (int v = 0; v < Vectors; ++v) {
       const int lane = v * Isa::kLanes;
       if constexpr (IsWide) {

@@ -7,31 +7,6 @@
 
 namespace QUANTC_KERNELS {
 
-/// Copies fewer than Size bytes, Size being a power of two, with no call and no loop.
-template <int Size>
-QUANTC_INLINE void copy_short(void* to, const void* from, int bytes) {
-  auto* target = static_cast<std::byte*>(to);
-  const auto* source = static_cast<const std::byte*>(from);
-  constexpr int kHalf = Size / 2;
-  if (bytes >= kHalf) {
-    std::memcpy(target, source, kHalf);
-    std::memcpy(target + bytes - kHalf, source + bytes - kHalf, kHalf);
-  } else if constexpr (kHalf > 1) {
-    copy_short<kHalf>(to, from, bytes);
-  }
-}
-
-/// Stores the first `valid` bytes of `value`, or `Most` of them if that is fewer.
-template <class V, int Most = sizeof(V)>
-QUANTC_INLINE void store_first(void* to, V value, int valid) {
-  if (__builtin_expect(valid >= Most, 1)) {
-    std::memcpy(to, &value, Most);
-  } else {
-    const V whole = value;  // only the copy need live in memory
-    copy_short<sizeof value>(to, &whole, valid);
-  }
-}
-
 /// The types of an instruction layer. kernels/generic/emulator.h defines its operations.
 template <Tile TheTile>
 struct Lanes {
@@ -73,8 +48,27 @@ struct Lanes {
   static QUANTC_INLINE Vector<uint16_t, kLanes> words_of(Int values) {
     return __builtin_convertvector(values, Vector<uint16_t, kLanes>);
   }
+  /// slide() for 16-bit values, which lose 32768 so as to be signed.
+  static QUANTC_INLINE Int slide_words(Int operands, Int words) {
+    return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(operands) >> 16 |
+                                 reinterpret_cast<Wrapping>(words ^ 0x8000) << 16);
+  }
+
+  // 2^t is scaled(2^fraction_of(t), whole_of(t)), where the first lies within a half of 0.
+  static constexpr bool kScalesByAnyPower = false;  ///< Any finite one; else see kLeastExponent.
+  static constexpr float kNoFraction = 0x1.8p23F;   ///< Adding it leaves n in the low bits.
+  static QUANTC_INLINE Float whole_of(Float t) { return t + kNoFraction; }
+  static QUANTC_INLINE Float fraction_of(Float t) { return t - (whole_of(t) - kNoFraction); }
+  static QUANTC_INLINE Float scaled(Float value, Float whole) {
+    return reinterpret_cast<Float>(reinterpret_cast<Wrapping>(value) +
+                                   (reinterpret_cast<Wrapping>(whole) << 23));
+  }
+
   static QUANTC_INLINE Int wrapping_add(Int a, Int b) {
     return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(a) + reinterpret_cast<Wrapping>(b));
+  }
+  static QUANTC_INLINE Int wrapping_times(Int a, int factor) {
+    return reinterpret_cast<Int>(reinterpret_cast<Wrapping>(a) * static_cast<uint32_t>(factor));
   }
 };
 

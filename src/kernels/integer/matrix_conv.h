@@ -105,7 +105,7 @@ void matrix_conv(const ConvParams& params, const Task& task) {
                                   {starts[strip], std::min(starts[last + 1], pixels)});
     }
   };
-  for_each_block<Isa, Tail, Vectors, Prologue>(p, task, multiply);
+  for_each_block<Isa, Tail, Vectors, Prologue, uint8_t>(p, task, multiply);
 }
 
 }  // namespace QUANTC_KERNELS

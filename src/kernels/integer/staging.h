@@ -22,12 +22,18 @@ struct PixelsOf {
 };
 using Pixels = PixelsOf<uint8_t>;
 
+/// What a quantized value loses as it becomes an operand. Those of 16 bits must be signed.
+template <class Isa, class In>
+inline constexpr int kOperandOffset = sizeof(In) == 2 ? 32768 : Isa::kTile.operand_offset;
+
 /// May write up to a vector past the end, so copies must go in rising order.
-template <class Isa>
-QUANTC_INLINE void copy_operands(typename Isa::Operand* to, const uint8_t* from, int count) {
+template <class Isa, class In>
+QUANTC_INLINE void copy_operands(typename Isa::Operand* to, const In* from, int count) {
   constexpr int kPerVector = 4 * Isa::kLanes / Isa::kTile.operand_bytes();
   for (int i = 0; i < count; i += kPerVector) {
-    if constexpr (Isa::kTile.widens()) {
+    if constexpr (sizeof(In) == 2) {
+      store(to + i, load<typename Isa::Short>(from + i) ^ INT16_MIN);
+    } else if constexpr (Isa::kTile.widens()) {
       store(to + i, Isa::load_widened(from + i));
     } else {
       store(to + i, Isa::as_operands(load<typename Isa::Int>(from + i)));
@@ -36,8 +42,8 @@ QUANTC_INLINE void copy_operands(typename Isa::Operand* to, const uint8_t* from,
 }
 
 /// For a 1x1 window with no padding: the input pixel under each of `pixels`, `stride` apart.
-template <class Isa>
-void stage_pixels(const Window& w, Pixels input, Range pixels, int stride,
+template <class Isa, class In>
+void stage_pixels(const Window& w, PixelsOf<In> input, Range pixels, int stride,
                   typename Isa::Operand* staged) {
   const bool strided = w.y.stride > 1 || w.x.stride > 1;
   for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, staged += stride) {
@@ -53,10 +59,10 @@ void stage_pixels(const Window& w, Pixels input, Range pixels, int stride,
 
 /// The rows of `image` under the output `rows`, inside a border of zero points. Every tap is then
 /// at a constant offset from its window's corner. Negative padding skips pixels.
-template <class Isa>
-void stage_rows(const Window& w, Pixels image, Range rows, int zero_point,
+template <class Isa, class In>
+void stage_rows(const Window& w, PixelsOf<In> image, Range rows, int zero_point,
                 typename Isa::Operand* staged) {
-  const auto border = static_cast<typename Isa::Operand>(zero_point - Isa::kTile.operand_offset);
+  const auto border = static_cast<typename Isa::Operand>(zero_point - kOperandOffset<Isa, In>);
   const int width = w.x.extent(w.x.output);
   const int left = std::clamp(w.x.pad_begin, 0, width);
   const int skipped = std::max(-w.x.pad_begin, 0);

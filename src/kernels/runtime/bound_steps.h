@@ -19,6 +19,7 @@ class BoundSteps {
         prepared_(prepared),
         arena_(Memory::holding(is_setup(program, steps) ? 0 : plan_.arena_bytes(),
                                before != nullptr ? before->arena_ : nullptr)) {
+    if (!is_setup(program, steps)) find_direct_outputs();
     addresses_.reserve(program.places.size() + plan_.table_starts().size());
     for (size_t i = 0; i < steps.size(); ++i) {
       const Plan::Fitted& fitted = plan_.steps()[i];
@@ -54,9 +55,20 @@ class BoundSteps {
     }
   }
 
+  /// Has the steps write where the caller wants an output, if they can.
+  void aim_outputs(void* const* outputs) {
+    for (const auto& [at, output, offset] : aimed_) {
+      void* start = is_direct(output, outputs[output]) ? outputs[output]
+                                                       : address(program_.outputs[output].place);
+      addresses_[at] = static_cast<std::byte*>(start) + offset;
+    }
+  }
+
   /// `found` has room for each output's shape.
   void give_outputs(void* const* outputs, int64_t* found) const {
-    for (const Transfer& output : program_.outputs) {
+    for (size_t i = 0; i < program_.outputs.size(); ++i, found += kMaxRank) {
+      const Transfer& output = program_.outputs[i];
+      if (is_direct(i, outputs[i])) continue;
       size_t bytes = plan_.sizes().bytes(output);
       if (output.is_bounded()) {
         std::memcpy(found, address(output.found_shape), sizeof(int64_t) * output.shape.size());
@@ -64,14 +76,48 @@ class BoundSteps {
             bytes, std::accumulate(found, found + output.shape.size(),
                                    static_cast<size_t>(output.element_bytes), std::multiplies()));
       }
-      std::memcpy(*outputs++, address(output.place), bytes);
-      found += kMaxRank;
+      std::memcpy(outputs[i], address(output.place), bytes);
     }
   }
 
  private:
   static bool is_setup(const Program& program, std::span<const Step> steps) {
     return steps.data() != program.steps.data() || steps.size() != program.steps.size();
+  }
+
+  /// An output that is a whole buffer, which only a run's steps write and nothing reads.
+  void find_direct_outputs() {
+    std::vector<int> uses(program_.buffers.size());
+    const auto use = [&](const Place& place) {
+      if (place.space == Space::kArena) ++uses[place.index];
+    };
+    const auto use_all = [&](Range places) {
+      for (const Place& place : program_.places.subspan(places.begin, places.size())) use(place);
+    };
+    for (size_t i = 0; i < program_.steps.size(); ++i) {
+      use_all(program_.steps[i].call.inputs);
+      if (i < program_.shape_steps) use_all(program_.steps[i].call.outputs);
+    }
+    for (const Transfer& input : program_.inputs) use(input.place);
+    for (const Transfer& output : program_.outputs) {
+      use(output.place);
+      use(output.found_shape);
+    }
+    const Sizes& sizes = plan_.sizes();
+    direct_outputs_.assign(uses.size(), -1);
+    for (size_t i = 0; i < program_.outputs.size(); ++i) {
+      const Transfer& output = program_.outputs[i];
+      const Place& place = output.place;
+      if (place.space == Space::kArena && uses[place.index] == 1 && !output.is_bounded() &&
+          std::cmp_equal(sizes(program_.buffers[place.index].bytes), sizes.bytes(output)))
+        direct_outputs_[place.index] = static_cast<int>(i);
+    }
+  }
+
+  bool is_direct(size_t index, const void* wanted) const {
+    const Transfer& output = program_.outputs[index];
+    return output.place.space == Space::kArena && direct_outputs_[output.place.index] >= 0 &&
+           reinterpret_cast<uintptr_t>(wanted) % output.element_bytes == 0;
   }
 
   void* address(const Place& place) const {
@@ -85,10 +131,20 @@ class BoundSteps {
     void** first = addresses_.data() + addresses_.size();
     for (const Place& place : program_.places.subspan(places.begin, places.size())) {
       if (place.space == Space::kCaller) in_place_.emplace_back(addresses_.size(), place.index);
+      if (place.space == Space::kArena && direct_outputs_[place.index] >= 0)
+        aimed_.push_back({addresses_.size(), direct_outputs_[place.index],
+                          static_cast<size_t>(plan_.sizes()(place.offset))});
       addresses_.push_back(address(place));
     }
     return first;
   }
+
+  /// An address that lies within an output.
+  struct Aimed {
+    size_t at;
+    int output;
+    size_t offset;
+  };
 
   const Program& program_;
   Plan plan_;
@@ -96,6 +152,8 @@ class BoundSteps {
   std::shared_ptr<const Memory> arena_;
   std::vector<void*> addresses_;                     ///< The jobs point into it, so it never grows.
   std::vector<std::pair<size_t, size_t>> in_place_;  ///< An address, and the input that it is.
+  std::vector<int> direct_outputs_;                  ///< For each buffer, or -1.
+  std::vector<Aimed> aimed_;
   std::vector<Job> jobs_;
   size_t scratch_bytes_ = 0;
 };

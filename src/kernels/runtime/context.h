@@ -42,6 +42,7 @@ class Context {
           ThreadPool::Clock::duration* step_times = nullptr) {
     own_threads();
     bound_->take_inputs(inputs);
+    bound_->aim_outputs(outputs);
     pool_->run(jobs_, step_times);
     if (jobs_->take_stray_index() || has_stray_index_) return kStrayIndex;
     bound_->give_outputs(outputs, found_shapes_.data());

@@ -17,6 +17,7 @@ class ProfileJson {
     const Plan::Fitted& fitted = plan.steps()[step];
     steps_.append(steps_.empty() ? "{" : ",{").append(call.facts);
     steps_.append(R"(,"macs":)").append(std::to_string(plan.sizes()(call.macs)));
+    steps_.append(R"(,"bytes":)").append(std::to_string(plan.sizes()(call.moved_bytes)));
     steps_.append(R"(,"tasks":)").append(std::to_string(fitted.tasks * fitted.most_split));
     steps_.append(R"(,"ns":)").append(std::to_string(nanoseconds)).append("}");
   }

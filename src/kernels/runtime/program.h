@@ -47,6 +47,7 @@ struct Call {
   Range inputs;        ///< In the places.
   Range outputs;
   Size macs;
+  Size moved_bytes;   ///< Of activations, at the least.
   const char* facts;  ///< For the profile: the members of a JSON object.
 };
 

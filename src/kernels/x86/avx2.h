@@ -70,6 +70,7 @@ struct Ymm : Lanes<TheTile> {
     return reinterpret_cast<Bytes>(found[0]);
   }
 
+  static QUANTC_INLINE Float fused(Float a, Float b, Float c) { return _mm256_fmadd_ps(a, b, c); }
   static QUANTC_INLINE Float at_least(Float value, Float low) { return _mm256_max_ps(low, value); }
   static QUANTC_INLINE Float at_most(Float value, Float high) { return _mm256_min_ps(high, value); }
   static QUANTC_INLINE Int round(Float value) {

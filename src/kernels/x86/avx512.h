@@ -66,6 +66,16 @@ struct Zmm : Lanes<TheTile> {
     return reinterpret_cast<Bytes>(found);
   }
 
+  static constexpr bool kScalesByAnyPower = true;
+  static QUANTC_INLINE Float whole_of(Float t) {
+    return _mm512_roundscale_ps(t, _MM_FROUND_NO_EXC);
+  }
+  static QUANTC_INLINE Float fraction_of(Float t) { return t - whole_of(t); }
+  static QUANTC_INLINE Float scaled(Float value, Float whole) {
+    return _mm512_scalef_ps(value, whole);
+  }
+
+  static QUANTC_INLINE Float fused(Float a, Float b, Float c) { return _mm512_fmadd_ps(a, b, c); }
   static QUANTC_INLINE Float at_least(Float value, Float low) { return _mm512_max_ps(low, value); }
   static QUANTC_INLINE Float at_most(Float value, Float high) { return _mm512_min_ps(high, value); }
   static QUANTC_INLINE Int round(Float value) {

@@ -34,7 +34,8 @@ inline X86Features x86_features() {
   unsigned b = 0;
   unsigned c = 0;
   unsigned d = 0;
-  if (__get_cpuid(1, &a, &b, &c, &d) == 0 || !has_all(c, bit_OSXSAVE | bit_AVX)) return features;
+  if (__get_cpuid(1, &a, &b, &c, &d) == 0 || !has_all(c, bit_OSXSAVE | bit_AVX | bit_FMA))
+    return features;
   unsigned saved_state = 0;
   asm("xgetbv" : "=a"(saved_state), "=d"(d) : "c"(0));
   constexpr unsigned kYmmState = 0x6;

@@ -70,7 +70,8 @@ KernelCall resize_kernel(const Node& node) {
     p.set(p->input, input);
     return portable_kernel<kernels::interpolate<T>>(
         "resample.h", CppName("interpolate", cpp_name<T>()), p,
-        task_count(4 * count, extent_of(to, 0, to.size() - 1)), sizeof(float) * to.back());
+        task_count(4 * count, extent_of(to, 0, to.size() - 1)),
+        sizeof(float) * (1 + kernels::kKeptRows) * to.back());
   };
   return with_float_or_codes(dtype, call_for);
 }

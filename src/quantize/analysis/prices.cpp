@@ -13,10 +13,10 @@ namespace {
 
 /// For a vector of a node that is no layer. Most are part of an epilogue, or only a view.
 double cycles_for_a_vector(const Node& node) {
-  if (node.op == "Softmax" || node.op == "LayerNormalization") return 12;
+  if (node.op == "Softmax" || node.op == "LayerNormalization") return 8;
   if (const auto activation = activation_of(node))
-    return kernels::is_logistic(activation->kind) ? 12 : 2;
-  return operator_of(node).is_view || operator_of(node).moves_elements ? 0 : 1.5;
+    return kernels::is_logistic(activation->kind) ? 4.5 : 1;
+  return operator_of(node).is_view || operator_of(node).moves_elements ? 0 : 1;
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ Prices::Prices(const Prepared& model, const std::vector<Shape>& shapes, const Sc
 }
 
 double Prices::of_widening(const Point& point) const {
-  constexpr double kTwiceTheBytes = 2;
+  constexpr double kTwiceTheBytes = 1.5;
   double cycles = kTwiceTheBytes * vectors_in(point.value);
   for (const Node* reader : point.readers) {
     if (operator_of(*reader).depth != nullptr)

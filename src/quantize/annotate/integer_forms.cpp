@@ -7,6 +7,7 @@
 #include "ops/operator.h"
 #include "ops/recurrent.h"
 #include "passes/constant_math.h"
+#include "qdq/channel_norm.h"
 #include "qdq/epilogue.h"
 #include "qdq/patterns.h"
 
@@ -33,7 +34,7 @@ bool feeds_layer_norm(const Value* value) {
     pending.pop_back();
     for (const Node* user : next->users()) {
       if (user->input(0) != next) continue;
-      if (user->op == "LayerNormalization") return true;
+      if (user->op == "LayerNormalization" && !qdq::channel_norm_at(*user)) return true;
       if (qdq::only_moves_values(*user)) pending.push_back(user->output());
     }
   }
@@ -84,7 +85,10 @@ class FormFinder {
   void accept(const Node& node, IntegerForm form, qdq::Epilogue epilogue = {}) {
     forms_.by_node[&node] = std::move(form);
     if (!scheme_.runtime.fuses_residuals) epilogue.forbid(qdq::EpiloguePart::kResidual);
-    if (!scheme_.fuses_activations()) epilogue.forbid(qdq::EpiloguePart::kActivation);
+    if (!scheme_.fuses_activations()) {
+      epilogue.forbid(qdq::EpiloguePart::kActivation);
+      epilogue.forbid(qdq::EpiloguePart::kSlopes);
+    }
     if (!scheme_.runtime.fuses_channel_scales && !is_gated_by_a_twin(node))
       epilogue.forbid(qdq::EpiloguePart::kChannelScales);
     if (epilogue.awaits_channel_scales()) forms_.takes_channel_scales.insert(node.output());
@@ -144,7 +148,8 @@ class FormFinder {
     } else if (node.op == "Concat" || qdq::only_moves_values(node)) {
       accept(node, {inputs, {}});
     } else if (qdq::is_arithmetic(node) || qdq::is_average_pool(node) ||
-               qdq::is_interpolation(node) || node.op == "LayerNormalization") {
+               qdq::is_interpolation(node) ||
+               (node.op == "LayerNormalization" && !qdq::channel_norm_at(node))) {
       accept(node, {inputs, {}}, qdq::Epilogue::of_others());
     }
   }

@@ -61,6 +61,31 @@ NonSaturatingChoice::NonSaturatingChoice(const Prepared& model, const Survey& su
   }
 }
 
+/// Estimates rank the layers, and measurements say what a unit of those is worth.
+std::optional<FittedLayers> NonSaturatingChoice::affordable(
+    double error, const std::function<double(const FittedLayers&)>& measure) const {
+  /// As a share of the outputs' size. In a classifier it changes about one more answer in 1,500.
+  constexpr double kMostErrorForSpeed = 0.0025;
+  constexpr int kMostTries = 4;
+  constexpr double kNearEnough = 1.3;
+  const double allowed = std::pow(error + kMostErrorForSpeed, 2) - error * error;
+  std::optional<FittedLayers> cheap;
+  double estimate = allowed / 2;
+  for (int turn = 0; turn < kMostTries; ++turn) {
+    auto [layers, expected] = within(estimate);
+    if (expected == 0) break;
+    const double added = measure(layers);
+    if (added < kNearEnough * allowed) {
+      cheap = std::move(layers);
+      if (added > allowed / kNearEnough || expected < estimate / 2) break;
+    }
+    // The layers that look cheapest are the most underrated, so it backs off faster than it grows.
+    const double room = allowed / std::max(added, allowed / 8);
+    estimate = expected * room * std::clamp(room, 0.25, 1.0);
+  }
+  return cheap;
+}
+
 std::pair<FittedLayers, double> NonSaturatingChoice::within(double error) const {
   std::map<std::string, const Way*> chosen;
   for (const auto& [name, ways] : layers_) chosen[name] = ways.data();

@@ -4,8 +4,8 @@
 
 #include "quantize/analysis/prices.h"
 #include "quantize/calibrate/joins.h"
+#include "quantize/recovery/budget.h"
 #include "quantize/recovery/steps.h"
-#include "quantize/recovery/widening.h"
 #include "quantize/write/insert_qdq.h"
 #include "support/log.h"
 #include "support/progress.h"
@@ -19,23 +19,8 @@ constexpr double kLeastGainForFloatDb = 3;
 constexpr double kLeastGainForFactorsDb = 1;
 constexpr size_t kLeastFeedsForFloat = 8;
 
-/// Safe weights buy speed, so they may add this much error, as a share of the outputs' size. In a
-/// classifier that changes about one more answer in 1,500.
-constexpr double kMostErrorForSpeed = 0.0025;
-
-/// Past this, no time is spent on accuracy.
-constexpr double kEnoughDb = 32;
-/// A classifier only has to keep its answers: either of these will do.
-constexpr double kEnoughClassifierDb = 25;
-constexpr double kEnoughChangedAnswers = 0.01;
-/// Once it starts, it goes this far past enough, as the estimates are rough.
-constexpr double kMargin = 1.5;
-/// What doubling the time would have to take off the error.
-constexpr double kErrorForTime = 0.02;
 /// It changes the file's opset.
 constexpr double kLeastGainForWideningDb = 0.3;
-
-double error_at(double score) { return std::pow(10, -score / 20); }
 
 /// The cautious one first; see search_ranges().
 constexpr std::array kClippingCosts{16.0, 2.0, 0.5, 0.125, 0.03};
@@ -46,21 +31,12 @@ constexpr size_t kWideningWork = 6;
 constexpr size_t kNonSaturatingWork = 5;
 constexpr size_t kAllWork = 12 * kAttemptWork + kWideningWork + kNonSaturatingWork;
 
-/// Without the luck of rounded activations, fewer will do.
-constexpr size_t kFeedsForWeights = 8;
-
 /// Scoring takes most of a large model's time.
 size_t feeds_for_trials(const Graph& graph, const std::vector<Shape>& shapes,
                         const Scheme& scheme) {
   constexpr double kLargeCycles = 3e8;
   const Prices prices(Prepared(graph, shapes, {}, scheme), shapes, scheme);
   return JudgedFeeds::kMost / (prices.float_cycles() > kLargeCycles ? 2 : 1);
-}
-
-JudgedFeeds first_few(JudgedFeeds judged, size_t most) {
-  judged.feeds.resize(std::min(judged.feeds.size(), most));
-  judged.answers.resize(std::min(judged.answers.size(), most));
-  return judged;
 }
 
 /// A recipe, and what its ranges are made from.
@@ -79,10 +55,8 @@ class Recovery {
         scheme_(scheme),
         survey_(std::move(survey)),
         shapes_(median_shapes(survey_.kept)),
-        trial_feeds_(first_few(survey_.judged, feeds_for_trials(graph, shapes_, scheme))),
-        judge_(judge_for(graph, trial_feeds_)),
-        brief_(first_few(trial_feeds_, kFeedsForWeights)),
-        brief_judge_(judge_for(graph, brief_)) {}
+        trial_feeds_(survey_.judged.first(feeds_for_trials(graph, shapes_, scheme))),
+        judge_(judge_for(graph, trial_feeds_)) {}
 
   Calibration run() && {
     for (const Point& point : annotation_.points) {
@@ -182,27 +156,16 @@ class Recovery {
   }
 
   void widen_what_pays(const ScaleLinks& links) {
-    double error = best_.score.error();
-    if (!scheme_.may_widen()) return;
-    const double enough = enough_error();
-    if (error <= enough) return;
-    double time = scheme_.time_budget / 100;
+    if (!scheme_.may_widen() || is_good_enough()) return;
     const std::set<std::string> before = best_.recipe.wide;
     attempt(
         Step::kWidening,
         [&](Trial& next) {
-          for (const WideningOffer& offer : widening_offers(
-                   graph_, next.recipe, scheme_, survey_.judged.feeds, sensitivities_, time)) {
-            const double after = std::sqrt(std::max(error * error - offer.error, 0.0));
-            if (offer.time > time || error - after < kErrorForTime * offer.time ||
-                error < enough / kMargin)
-              continue;
-            widen(offer, next.recipe);
-            time -= offer.time;
-            error = after;
-          }
-          log_debug("16 bits for {} tensors, for an estimated {:.1f}% more time",
-                    next.recipe.wide.size(), scheme_.time_budget - 100 * time);
+          const double time = scheme_.time_budget / 100;
+          spend_time(widening_offers(graph_, next.recipe, scheme_, survey_.judged.feeds,
+                                     sensitivities_, time),
+                     time, best_.score.error(), enough_error(best_.score, survey_.leads),
+                     next.recipe);
           set_ranges(next, survey_.tensors);
           return next.recipe.wide != before;
         },
@@ -219,18 +182,8 @@ class Recovery {
     });
   }
 
-  /// With no more, the model needs no time spent on it. For a classifier that depends on how close
-  /// its calls are: the closest quarter of the leads shows how many lie within the noise.
-  double enough_error() const {
-    constexpr size_t kLeastLeads = 100;
-    constexpr double kChangesWithinNoise = 0.4;  // the mean of a normal variable's positive part
-    const Score& now = best_.score;
-    std::vector<float> leads = survey_.leads;
-    if (leads.size() < kLeastLeads || !(now.lead_noise > 0)) return error_at(kEnoughDb);
-    std::ranges::sort(leads);
-    const double changed = kChangesWithinNoise * now.lead_noise * 0.25 / leads[leads.size() / 4];
-    log_debug("about {:.2f}% of the answers change", 100 * changed);
-    return std::max(error_at(kEnoughClassifierDb), now.error() * kEnoughChangedAnswers / changed);
+  bool is_good_enough() const {
+    return best_.score.error() <= enough_error(best_.score, survey_.leads);
   }
 
   bool has_kept(Step step) const {
@@ -238,11 +191,8 @@ class Recovery {
         steps_, [&](const RecoveryStep& one) { return one.kept && one.name == name_of(step); });
   }
 
-  /// Their scales are coarser, which only compensated rounding makes up for. Estimates rank the
-  /// layers, and measurements say what a unit of those is worth.
+  /// Their scales are coarser, which only compensated rounding makes up for.
   void make_weights_non_saturating() {
-    constexpr int kMostTries = 4;
-    constexpr double kNearEnough = 1.3;
     if (!scheme_.runtime.is_quantc || scheme_.weight_bits != 8 ||
         !scheme_.allows(Step::kRounding) || !scheme_.allows(Step::kNonSaturating))
       return;
@@ -252,38 +202,25 @@ class Recovery {
     const NonSaturatingChoice choice(prepare(next.recipe), survey_, sensitivities_, scheme_,
                                      next.recipe.layers);
     if (choice.is_empty()) return;
-    const double allowed =
-        std::pow(best_.score.error() + kMostErrorForSpeed, 2) - std::pow(best_.score.error(), 2);
-    const double before = weights_square_ = weights_square(best_.recipe);
-    std::optional<FittedLayers> cheap;
-    double estimate = allowed / 2;
-    for (int turn = 0; turn < kMostTries; ++turn) {
-      double expected = 0;
-      std::tie(next.recipe.layers, expected) = choice.within(estimate);
-      if (expected == 0) break;
-      const double added = weights_square(next.recipe) - before;
-      if (added < kNearEnough * allowed) {
-        cheap = next.recipe.layers;
-        if (added > allowed / kNearEnough || expected < estimate / 2) break;
-      }
-      // The layers that look cheapest are the most underrated, so it backs off faster than it
-      // grows.
-      const double room = allowed / std::max(added, allowed / 8);
-      estimate = expected * room * std::clamp(room, 0.25, 1.0);
-    }
-    if (cheap) next.recipe.layers = std::move(*cheap);
+    // New weights deal every activation's rounding anew, and that luck can move the score by more
+    // than these may cost. So the weights are judged alone, for which fewer feeds will do.
+    constexpr size_t kFeedsForWeights = 8;
+    JudgedFeeds few = trial_feeds_.first(kFeedsForWeights);
+    const Judge judge = judge_for(graph_, few);
+    const auto weights_square = [&](const FittedLayers& layers) {
+      next.recipe.layers = layers;
+      Graph graph = quantized(next.recipe);
+      keep_activations_float(graph);
+      return score_of(std::move(graph), judge, few).squared_error();
+    };
+    weights_square_ = weights_square(best_.recipe.layers);
+    const auto cheap = choice.affordable(best_.score.error(), [&](const FittedLayers& layers) {
+      return weights_square(layers) - weights_square_;
+    });
+    if (cheap) next.recipe.layers = *cheap;
     next.score = score(next.recipe);
     record(name_of(Step::kNonSaturating), next.score.overall, cheap.has_value());
     if (cheap) best_ = std::move(next);
-  }
-
-  /// New weights deal every activation's rounding anew, and that luck can move the score by more
-  /// than non-saturating weights may cost. This judges the weights alone; the two errors add as
-  /// squares.
-  double weights_square(const Recipe& recipe) const {
-    Graph graph = quantized(recipe);
-    keep_activations_float(graph);
-    return score_of(std::move(graph), brief_judge_, brief_).squared_error();
   }
 
   /// Once they have judged, these samples count for the ranges too. The biases were corrected for
@@ -337,12 +274,12 @@ class Recovery {
 
   bool add_float_layers(Trial& next) const {
     if (!scheme_.runtime.is_quantc || survey_.judged.feeds.size() < kLeastFeedsForFloat ||
-        scheme_.time_budget == 0 || best_.score.error() <= enough_error())
+        scheme_.time_budget == 0 || is_good_enough())
       return false;
     // Beyond what 16 bits do, float only spares the weights.
     const bool has_16_bits = scheme_.may_widen() || scheme_.is_all_wide;
     if (has_16_bits &&
-        weights_square_ < std::pow(error_at(best_.score.overall + kLeastGainForFloatDb), 2))
+        weights_square_ < Score{best_.score.overall + kLeastGainForFloatDb}.squared_error())
       return false;
     auto layers =
         layers_worth_float(prepare(next.recipe), quantized(next.recipe), survey_, scheme_);
@@ -380,8 +317,6 @@ class Recovery {
   std::vector<Shape> shapes_;
   JudgedFeeds trial_feeds_;
   Judge judge_;
-  JudgedFeeds brief_;
-  Judge brief_judge_;
   double weights_square_ = INFINITY;
   ProgressBar progress_{"recovering", kAllWork, ProgressBar::kAlsoInLogs};
   Sensitivities sensitivities_;

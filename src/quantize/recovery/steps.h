@@ -53,9 +53,10 @@ class NonSaturatingChoice {
                       const Sensitivities& sensitivities, const Scheme& scheme, FittedLayers plain);
 
   bool is_empty() const { return layers_.empty(); }
-  /// The fastest that adds no more to the squared error, as far as the estimates go, and what it
-  /// adds.
-  std::pair<FittedLayers, double> within(double error) const;
+  /// The fastest that adds next to nothing to a model's `error`, if any does. `measure` gives what
+  /// some layers add to its square.
+  std::optional<FittedLayers> affordable(
+      double error, const std::function<double(const FittedLayers&)>& measure) const;
 
  private:
   struct Way {
@@ -63,6 +64,10 @@ class NonSaturatingChoice {
     double error;
     double cycles;
   };
+
+  /// The fastest that adds no more to the squared error, as far as the estimates go, and what it
+  /// adds.
+  std::pair<FittedLayers, double> within(double error) const;
 
   FittedLayers plain_;
   std::map<std::string, std::vector<Way>> layers_;

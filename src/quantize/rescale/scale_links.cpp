@@ -17,6 +17,7 @@ namespace {
 
 bool carries_scales(const Node& node, const ChannelAxis& channels) {
   if (node.op == "Relu" || node.op == "LeakyRelu") return true;
+  if (qdq::channel_slopes(node, channels.axis.value())) return true;
   const bool pools =
       qdq::is_average_pool(node) || node.op == "MaxPool" || node.op == "GlobalMaxPool";
   return channels.axis == 1 && (pools || qdq::is_interpolation(node));

@@ -47,12 +47,12 @@ Value* times(Builder& build, Value* operand, const Tensor& factors) {
 }
 
 /// The gate needs the convolution's result as it is, and the product needs it with the channel
-/// scales, so it runs once for each. Rounding the first from -3 to 3 makes the gate.
-void spell_out_with_twin(Graph& graph, Node& activation, const ActivationFunction& function) {
+/// scales, so it runs once for each. `last` applies those, or is the activation. Rounding the first
+/// from -3 to 3 makes the gate.
+void spell_out_with_twin(Graph& graph, const Node& activation, Node& last,
+                         const ActivationFunction& function) {
   Value* x = activation.input(0);
   const Node& conv = *x->producer();
-  Node* reader = activation.output()->only_user();
-  Node& last = reader->op == "Mul" ? *reader : activation;
   const qdq::Quantization result = qdq::per_tensor_qparams(*last.output()->only_user()).value();
   Builder build(graph, last);
   // A HardSwish is least at an eighth of where its gate shuts.
@@ -77,16 +77,17 @@ void spell_out_integer_gates(Graph& graph) {
   using enum kernels::Activation;
   for (Node* node : graph.node_list()) {
     const auto function = activation_of(*node);
-    const Node* reader = node->output()->only_user();
+    Node* reader = node->output()->only_user();
     Value* x = node->input(0);
-    const Node* last = reader != nullptr && reader->op == "Mul" &&
-                               passes::float_constant(reader->input(1)) != nullptr
-                           ? reader->output()->only_user()
-                           : reader;
+    Node* last = reader != nullptr && reader->op == "Mul" &&
+                         passes::float_constant(reader->input(1)) != nullptr
+                     ? reader
+                     : node;
+    const Node* rounding = last->output()->only_user();
     if (function && function->kind == kHardSwish && produced_by(x, "Conv") != nullptr &&
-        produced_by(x->producer()->input(1), "DequantizeLinear") != nullptr && last != nullptr &&
-        last->op == "QuantizeLinear") {
-      spell_out_with_twin(graph, *node, *function);
+        produced_by(x->producer()->input(1), "DequantizeLinear") != nullptr &&
+        rounding != nullptr && rounding->op == "QuantizeLinear") {
+      spell_out_with_twin(graph, *node, *last, *function);
       continue;
     }
     if (!function || produced_by(x, "DequantizeLinear") == nullptr || reader == nullptr ||

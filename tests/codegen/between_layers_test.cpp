@@ -67,6 +67,7 @@ TEST(BetweenLayers, DataMovesOnceAtMost) {
 TEST(BetweenLayers, AttentionIsOneStepInEachForm) {
   EXPECT_THAT(steps_of("WindowAttention"), ElementsAre(Pair("attention", 1)));
   EXPECT_EQ(steps_of("FilledAttention")["attention"], 2);
+  EXPECT_EQ(steps_of("RoundedAttention")["attention"], 1);
   EXPECT_EQ(steps_of("TransposedAttention")["attention"], 1);
 }
 

@@ -21,8 +21,8 @@ TEST(OpenSweep, KeepsEveryAxisOpenAndReachesTheKernelsWithTables) {
   EXPECT_GT(schedule.batch_steps, 0);
   EXPECT_GT(schedule.shape_steps, schedule.batch_steps);
   const std::string source = layers_source(graph, target);
-  for (const char* kernel : {"<conv<", "Winograd<4>", "<depthwise<", "<attention<", "Gate<Isa, ",
-                             "<resize_nearest<", "<int_max_pool<"})
+  for (const char* kernel : {"<conv<", "Winograd<4>", "<depthwise<", "<sliding_depthwise<",
+                             "<attention<", "Gate<Isa, ", "<resize_nearest<", "<int_max_pool<"})
     EXPECT_THAT(source, HasSubstr(kernel));
 }
 

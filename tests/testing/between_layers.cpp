@@ -153,6 +153,9 @@ void add_filled_attention(SweepNet& n) {
   mix(n, n.add("Where", {seen, scores_of(n, 1, 21, 10), n.scalar(-1e4F)}), 7);
 }
 
+/// As other tools' files have it.
+void add_rounded_attention(SweepNet& n) { mix(n, n.rounded(scores_of(n, 2, 37, 45), kBytes), 24); }
+
 /// As YOLO11 has it.
 void add_transposed_attention(SweepNet& n) {
   Value* shares = n.rounded(n.add("Softmax", {scores_of(n, 1, 40, 40)}), kShares);
@@ -174,14 +177,20 @@ void add_normalized_bytes(SweepNet& n) {
 }  // namespace
 
 std::vector<BetweenLayers> cases_between_layers() {
-  return {
-      {"InstanceNorm", add_instance_norm},       {"GroupNorm", add_group_norm},
-      {"PointwiseChain", add_pointwise_chain},   {"PRelu", add_prelu},
-      {"ChannelShuffle", add_channel_shuffle},   {"Unfolding", add_unfolding},
-      {"SplitAndJoin", add_split_and_join},      {"Roll", add_roll},
-      {"SoftmaxAcross", add_softmax_across},     {"WindowAttention", add_window_attention},
-      {"FilledAttention", add_filled_attention}, {"TransposedAttention", add_transposed_attention},
-      {"NormalizedBytes", add_normalized_bytes}};
+  return {{"InstanceNorm", add_instance_norm},
+          {"GroupNorm", add_group_norm},
+          {"PointwiseChain", add_pointwise_chain},
+          {"PRelu", add_prelu},
+          {"ChannelShuffle", add_channel_shuffle},
+          {"Unfolding", add_unfolding},
+          {"SplitAndJoin", add_split_and_join},
+          {"Roll", add_roll},
+          {"SoftmaxAcross", add_softmax_across},
+          {"WindowAttention", add_window_attention},
+          {"FilledAttention", add_filled_attention},
+          {"TransposedAttention", add_transposed_attention},
+          {"RoundedAttention", add_rounded_attention},
+          {"NormalizedBytes", add_normalized_bytes}};
 }
 
 }  // namespace quantc::testing

@@ -25,6 +25,7 @@ Values add_image_layers(Net& net) {
   Value* spread = net.add("ConvTranspose", {deep, net.random({100, 8, 2, 2}, -0.1F, 0.1F)},
                           {{"strides", Ints{2, 2}}});
   return {net.conv(net.conv(doubled, 140, 3, {{"group", 140}}), 5, 1), spread,
+          net.conv(net.conv(pooled, 64, 9, {{"group", 64}}), 5, 1),
           net.dense(net.add("Flatten", {net.add("GlobalAveragePool", {joined})}), 10)};
 }
 

@@ -104,7 +104,7 @@ def further_file(script: Path, model: Path, work: Path, feed: Feed) -> Path | No
     try:
         if not file.exists():
             runpy.run_path(str(script))["convert"](model, file, list(feed.values()))
-    except Exception:  # noqa: BLE001
+    except Exception:
         return None
     return file
 

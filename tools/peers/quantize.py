@@ -27,7 +27,7 @@ def with_onnxruntime(model: Path, feeds: Iterator[Feed], output: Path, method: s
         prepared = Path(folder) / "prepared.onnx"
         try:
             quantization.quant_pre_process(model, prepared)
-        except Exception:  # noqa: BLE001
+        except Exception:
             # Its symbolic shape inference fails on many exports, in many ways.
             quantization.quant_pre_process(model, prepared, skip_symbolic_shape=True)
         if method == "dynamic":

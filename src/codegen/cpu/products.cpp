@@ -77,7 +77,7 @@ void lower_attention(Lowering& to, const Step& step) {
   const std::vector<Masking> maskings = maskings_of(step);
   for (size_t i = 0; i < maskings.size(); ++i)
     p.set(p->masks[i], mask_params(maskings[i], step.inputs[3 + i]));
-  const int64_t vectors = kernels::ceil_div<int64_t>(
+  const auto vectors = kernels::ceil_div<int64_t>(
       to.program.open.usual(dims_of(mixture.output()).back()), tile.lanes);
   const int64_t value_vectors =
       kernels::ceil_div(vectors, kernels::ceil_div<int64_t>(vectors, tile.vectors));

@@ -34,7 +34,7 @@ Operand Layouts::along(const Value* value, std::optional<size_t> axis) {
 
 Layouts::Scattered Layouts::scattered(const Value* value) {
   if (is_scattered(value)) return scattered_.at(value);
-  const View& view = views_of(value).front();
+  const View& view = held_views(value).front();
   return {view, SplitAxes::of(dims(value), view.strides)};
 }
 
@@ -50,7 +50,7 @@ void Layouts::define_scattered(const Value* value, Scattered place) {
 size_t Layouts::run_axis(const Value* value) {
   if (is_scattered(value)) return placement_.wants_pixels(value) ? 1 : last_axis(value);
   const Dims shape = dims(value);
-  const Dims& strides = views_of(value).front().strides;
+  const Dims& strides = held_views(value).front().strides;
   size_t axis = last_axis(value);
   for (size_t i = 0; i < shape.size(); ++i) {
     if (shape[i].is(1)) continue;
@@ -111,10 +111,14 @@ void Layouts::copy(Operand from, Operand to) {
 }
 
 std::vector<View>& Layouts::views_of(const Value* value) {
-  std::vector<View>& views = held_[value];
   if (is_scattered(value))
     copy_to(value,
             allocate(value, dims(value), run_axis(value), scattered_.at(value).view.shifted));
+  return held_views(value);
+}
+
+std::vector<View>& Layouts::held_views(const Value* value) {
+  std::vector<View>& views = held_[value];
   if (views.empty() && value->constant() != nullptr) {
     views.push_back(allocate(value, dims(value), last_axis(value), false));
     schedule_.buffers.back().constant = value->constant();

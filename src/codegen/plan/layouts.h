@@ -65,6 +65,8 @@ class Layouts {
 
  private:
   std::vector<View>& views_of(const Value* value);
+  /// The same, for a value that is not scattered.
+  std::vector<View>& held_views(const Value* value);
   Operand find_or_copy(const Value* value, bool shifted, size_t axis,
                        const std::function<bool(const Dims&)>& suits);
   Operand copy_to(const Value* value, View view);

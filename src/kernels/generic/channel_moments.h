@@ -39,8 +39,8 @@ QUANTC_PORTABLE inline void moments_of_run(const float* first, ptrdiff_t stride,
     for (int c = 0; c < width; ++c) {
       float sum = 0;
       float square = 0;
-      QUANTC_UNROLL for (int i = 0; i < kTogether; ++i) {
-        const float distance = rows[i][c] - first[c];
+      QUANTC_UNROLL for (const float* row : rows) {
+        const float distance = row[c] - first[c];
         sum += distance;
         square += distance * distance;
       }

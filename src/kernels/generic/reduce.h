@@ -48,7 +48,7 @@ QUANTC_PORTABLE Held reduce_run(Held total, const T* run, int length) {
   int first = 0;
   if (length >= 2 * kTotalsAbreast) {
     Held parts[kTotalsAbreast];
-    for (int i = 0; i < kTotalsAbreast; ++i) parts[i] = run[i];
+    for (int i = 0; i < kTotalsAbreast; ++i) parts[i] = Held{run[i]};
     for (first = kTotalsAbreast; first + kTotalsAbreast <= length; first += kTotalsAbreast) {
       for (int i = 0; i < kTotalsAbreast; ++i)
         parts[i] = Function::apply(parts[i], Held{run[first + i]});

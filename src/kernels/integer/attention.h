@@ -53,7 +53,7 @@ inline void fit(AttentionParams& p, Fitting& fitting) {
   p.bands = std::clamp(kWantedTasks / matrices, 1, ceil_div(p.scores.rows, width));
   fitting.tasks = matrices * p.bands;
   const int64_t keys = p.scores.columns;
-  const int64_t key_steps = ceil_div<int64_t>(keys, p.tile.depth);
+  const auto key_steps = ceil_div<int64_t>(keys, p.tile.depth);
   const int64_t depth = p.scores.depth;
   const int64_t value_blocks = ceil_div(p.mixture.columns, p.value_width);
   p.key_stride = round_up(p.scores.depth, p.tile.depth);

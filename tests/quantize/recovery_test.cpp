@@ -169,6 +169,44 @@ TEST(Recovery, EqualizationCrossesResidualsAndGates) {
   EXPECT_EQ(float_ops(through_a_file(quantized(graph, recovering(kEveryStep), 32))), Ops());
 }
 
+TEST(Recovery, EqualizationFollowsAFloatActivation) {
+  UnevenNet net;
+  Value* x = net.add("InstanceNormalization", {net.conv(net.input({1, 8, 8, 16}), 16, 1),
+                                               net.random({16}, 1, 2), net.random({16})});
+  const Graph graph = net.finish({net.level(net.add("HardSwish", {net.spread_out(x, 200)}), 200)});
+  EXPECT_GT(gain_from("equalization", graph), 15);
+}
+
+TEST(Recovery, EqualizationCrossesTheHeadsOfAttention) {
+  for (const bool is_joint : {false, true}) {
+    UnevenNet net;
+    Value* x = net.input({1, 12, 32});
+    const auto project = [&](Value* from, int64_t filters) {
+      return net.add("MatMul", {from, net.random({32, filters}, -0.3F, 0.3F)});
+    };
+    const auto transposed = [&](Value* from, const Ints& order) {
+      return net.add("Transpose", {from}, {{"perm", order}});
+    };
+    const auto heads = [&](Value* from, const Ints& order) {
+      return transposed(net.add("Reshape", {from, net.ints({1, 12, 4, 8})}), order);
+    };
+    Value* values = net.spread_out(project(x, 32), 200);
+    if (is_joint) {
+      Value* both = net.add("Concat", {project(x, 32), values}, {{"axis", int64_t{2}}});
+      both = transposed(net.add("Reshape", {both, net.ints({1, 12, 2, 4, 8})}), {2, 0, 3, 1, 4});
+      values = net.add("Gather", {both, net.constant(Tensor::scalar(int64_t{1}))});
+    } else {
+      values = heads(values, {0, 2, 1, 3});
+    }
+    Value* scores = net.add(
+        "MatMul", {heads(project(x, 32), {0, 2, 1, 3}), heads(project(x, 32), {0, 2, 3, 1})});
+    Value* mixed = net.add("MatMul", {net.add("Softmax", {scores}), values});
+    mixed = net.add("Reshape", {transposed(mixed, {0, 2, 1, 3}), net.ints({1, 12, 32})});
+    const Graph graph = net.finish({project(net.spread_out(mixed, 1 / 200.0F), 32)});
+    EXPECT_GT(gain_from("equalization", graph), 15) << is_joint;
+  }
+}
+
 TEST(Recovery, SmoothingMovesALayerNormsOutliersIntoTheWeights) {
   UnevenNet net;
   std::vector<float> scales(32, 1);

@@ -104,8 +104,8 @@ class BackwardWalk {
     if (is_weighted_layer(node) && axis.axis) through_layer(node, result);
     for (auto& [operand, gains] : noise_gains_[&node]) {
       std::ranges::transform(gains, result, gains.begin(), std::multiplies());
-      const bool mixes =
-          operator_of(node).depth != nullptr || operand->rank() != node.output()->rank();
+      const bool mixes = (operator_of(node).depth != nullptr && axis.head_axes.empty()) ||
+                         operand->rank() != node.output()->rank();
       add(operand, mixes ? ChannelAxis() : axis, gains);
     }
     const double share =

@@ -37,7 +37,7 @@ struct Annotation {
   std::vector<AnnotatedLayer> layers;
   std::vector<Node*> recurrent_layers;
   std::vector<Node*> look_ups;  ///< Gathers of rows from an embedding table.
-  /// Points at which a layer's epilogue could still apply a scale to each channel.
+  /// Points at which an epilogue or a float chain could still apply a scale to each channel.
   std::unordered_set<const Value*> takes_channel_scales;
   std::map<std::string, std::string> kept_float;  ///< Node name -> why.
 

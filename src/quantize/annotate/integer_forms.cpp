@@ -79,6 +79,10 @@ class FormFinder {
       forms_.stream_adds.push_back(&node);
     } else if (!join_epilogue(node) && !join_table(node)) {
       start_kernel(node);
+      // An activation that stays float is part of a chain, which has room for one more Mul.
+      if (scheme_.runtime.is_quantc && !is_computed(node.output()) &&
+          qdq::admits_channel_scales(node))
+        forms_.takes_channel_scales.insert(node.output());
     }
   }
 

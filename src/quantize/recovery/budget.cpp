@@ -30,9 +30,13 @@ double enough_error(const Score& now, std::vector<float> leads) {
 
 void spend_time(std::span<const WideningOffer> offers, double time, double error, double enough,
                 Recipe& recipe) {
+  // The offers were measured on fewer feeds, which may have been the worst.
+  double offered = 0;
+  for (const WideningOffer& offer : offers) offered += offer.error;
+  const double unit = offered > error * error ? error * error / offered : 1;
   double spent = 0;
   for (const WideningOffer& offer : offers) {
-    const double after = std::sqrt(std::max(error * error - offer.error, 0.0));
+    const double after = std::sqrt(std::max(error * error - unit * offer.error, 0.0));
     if (spent + offer.time > time || error - after < kErrorForTime * offer.time ||
         error < enough / kMargin)
       continue;

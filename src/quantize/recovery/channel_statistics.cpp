@@ -16,6 +16,18 @@ void for_channel(std::span<const float> values, size_t run, size_t channels, siz
     body(&values[first], run, 1);
 }
 
+std::vector<float> by_channel(const ChannelAxis& axis, const Shape& shape,
+                              std::span<const float> values) {
+  std::vector<float> sorted(values.size());
+  std::vector<size_t> filled(axis.count);
+  const size_t room = values.size() / axis.count;
+  for_each_channel_run(axis, shape, [&](size_t channel, size_t first, size_t length) {
+    for (size_t i = 0; i < length; ++i)
+      sorted[channel * room + filled[channel]++] = values[first + i];
+  });
+  return sorted;
+}
+
 void add_channel_extremes(ValueRange& range, const float* values, size_t count, size_t stride) {
   float low = range.low;
   float high = range.high;
@@ -70,7 +82,12 @@ void ChannelStatistics::add(const Shape& shape, std::span<const float> values) {
   whole.add_extremes(values);
   if (!is_ordinary() || values.empty()) return;
   std::vector<ChannelHistogram>& channels = halves.at(feeds++ % 2);
-  const size_t run = axis.run(shape);
+  size_t run = axis.run(shape);
+  std::vector<float> sorted;
+  if (!axis.head_axes.empty()) {
+    values = sorted = by_channel(axis, shape, values);
+    run = values.size() / axis.count;
+  }
   values_per_channel += static_cast<double>(values.size()) / static_cast<double>(axis.count);
 #pragma omp parallel for if (values.size() > kWorthSharing)
   for (size_t c = 0; c < axis.count; ++c) {

@@ -2,14 +2,10 @@
 
 #include <cmath>
 
-#include "quantize/analysis/prices.h"
 #include "quantize/calibrate/joins.h"
 #include "quantize/recovery/budget.h"
-#include "quantize/recovery/steps.h"
+#include "quantize/recovery/trials.h"
 #include "quantize/write/insert_qdq.h"
-#include "support/log.h"
-#include "support/progress.h"
-#include "support/stopwatch.h"
 
 namespace quantc::quantization {
 namespace {
@@ -25,27 +21,9 @@ constexpr double kLeastGainForWideningDb = 0.3;
 /// The cautious one first; see search_ranges().
 constexpr std::array kClippingCosts{16.0, 2.0, 0.5, 0.125, 0.03};
 
-/// For the progress bar, in scorings of the model.
-constexpr size_t kAttemptWork = 2;
 constexpr size_t kWideningWork = 6;
 constexpr size_t kNonSaturatingWork = 5;
-constexpr size_t kAllWork = 12 * kAttemptWork + kWideningWork + kNonSaturatingWork;
-
-/// Scoring takes most of a large model's time.
-size_t feeds_for_trials(const Graph& graph, const std::vector<Shape>& shapes,
-                        const Scheme& scheme) {
-  constexpr double kLargeCycles = 3e8;
-  const Prices prices(Prepared(graph, shapes, {}, scheme), shapes, scheme);
-  return JudgedFeeds::kMost / (prices.float_cycles() > kLargeCycles ? 2 : 1);
-}
-
-/// A recipe, and what its ranges are made from.
-struct Trial {
-  Recipe recipe;
-  std::optional<double> clipping_cost = {};
-  Ranges exact_ranges = {};
-  Score score = {};
-};
+constexpr size_t kAllWork = 12 * Trials::kAttemptWork + kWideningWork + kNonSaturatingWork;
 
 class Recovery {
  public:
@@ -54,9 +32,7 @@ class Recovery {
         annotation_(annotation),
         scheme_(scheme),
         survey_(std::move(survey)),
-        shapes_(median_shapes(survey_.kept)),
-        trial_feeds_(survey_.judged.first(feeds_for_trials(graph, shapes_, scheme))),
-        judge_(judge_for(graph, trial_feeds_)) {}
+        trials_(graph, survey_, scheme, kAllWork) {}
 
   Calibration run() && {
     for (const Point& point : annotation_.points) {
@@ -67,29 +43,32 @@ class Recovery {
     // With no feed to spare, the steps can only be judged on what they were fitted to. That is
     // worth it for a model that is otherwise lost.
     if (!annotation_.layers.empty() &&
-        (survey_.judged.are_held_back || score(best_.recipe).worst < scheme_.least_sqnr_db)) {
+        (survey_.judged.are_held_back ||
+         trials_.score(best_.recipe).worst < scheme_.least_sqnr_db)) {
       try_steps();
       cover_held_back_samples();
     }
-    return {std::move(best_.recipe), survey_.samples, shapes_,
-            std::move(steps_),       survey_.doubts,  std::move(survey_.judged)};
+    return {std::move(best_.recipe),  survey_.samples, trials_.shapes(),
+            std::move(trials_.steps), survey_.doubts,  std::move(survey_.judged)};
   }
 
  private:
   void try_steps() {
-    progress_.begin("minmax", kAttemptWork);
-    const ScaleLinks links(graph_, shapes_);
-    sensitivities_ = estimate_sensitivities(graph_, links.channels(), judge_, survey_.judged.feeds);
+    trials_.begin("minmax", Trials::kAttemptWork);
+    const ScaleLinks links(graph_, trials_.shapes());
+    sensitivities_ =
+        estimate_sensitivities(graph_, links.channels(), trials_.judge(), survey_.judged.feeds);
     set_ranges(best_, survey_.tensors);
-    best_.score = score(best_.recipe);
-    record("minmax", best_.score.overall, true);
+    best_.score = trials_.score(best_.recipe);
+    trials_.record("minmax", best_.score.overall, true);
 
-    attempt(Step::kRounding, [&](Trial& next) {
-      next.recipe.layers = round_with_compensation(prepare(next.recipe), survey_, scheme_);
+    trials_.attempt(Step::kRounding, [&](Trial& next) {
+      next.recipe.layers = round_with_compensation(trials_.prepare(next.recipe), survey_, scheme_);
       return !next.recipe.layers.empty();
     });
-    attempt(Step::kPixelGrid, [&](Trial& next) { return add_pixel_grids(next) && refit(next); });
-    attempt(
+    trials_.attempt(Step::kPixelGrid,
+                    [&](Trial& next) { return add_pixel_grids(next) && refit(next); });
+    trials_.attempt(
         Step::kEqualization,
         [&](Trial& next) {
           return equalize_inputs(annotation_, survey_, next.exact_ranges, scheme_,
@@ -99,7 +78,7 @@ class Recovery {
         kLeastGainForFactorsDb);
     for (const auto& [step, choose] : {std::pair{Step::kEqualization, &equalize_channels},
                                        {Step::kSmoothing, &smooth_normalized_channels}}) {
-      attempt(step, [&, choose = choose](Trial& next) {
+      trials_.attempt(step, [&, choose = choose](Trial& next) {
         const ScalingProblem problem{graph_,          annotation_,    links,
                                      survey_.tensors, sensitivities_, best_.recipe};
         return choose(problem, next.recipe.rescaling) && refit(next);
@@ -110,15 +89,16 @@ class Recovery {
     widen_what_pays(links);
     make_weights_non_saturating();
     survey_.moments.clear();
-    attempt(
+    trials_.attempt(
         Step::kMixedPrecision, [&](Trial& next) { return add_float_layers(next); },
         kLeastGainForFloatDb);
-    attempt(Step::kBiasCorrection, [&](Trial& next) {
+    trials_.attempt(Step::kBiasCorrection, [&](Trial& next) {
       // With its gates spelled out, a bias would be in two layers.
       Scheme whole = scheme_;
       whole.runtime.needs_integer_gates = false;
-      correct_biases(prepare(next.recipe), prepare(next.recipe).quantized(next.recipe, whole),
-                     survey_, scheme_, next.recipe.layers);
+      correct_biases(trials_.prepare(next.recipe),
+                     trials_.prepare(next.recipe).quantized(next.recipe, whole), survey_, scheme_,
+                     next.recipe.layers);
       return true;
     });
   }
@@ -127,17 +107,18 @@ class Recovery {
   /// together with compensated rounding. If that did not help alone, it has yet to show that it
   /// does now.
   void review_rounding() {
-    const auto step = std::ranges::find(steps_, name_of(Step::kRounding), &RecoveryStep::name);
-    if (step == steps_.end() || step->kept || best_.recipe.layers.empty()) return;
+    const auto step =
+        std::ranges::find(trials_.steps, name_of(Step::kRounding), &RecoveryStep::name);
+    if (step == trials_.steps.end() || step->kept || best_.recipe.layers.empty()) return;
     Trial plain = best_;
     plain.recipe.layers.clear();
-    plain.score = score(plain.recipe);
+    plain.score = trials_.score(plain.recipe);
     if (plain.score.overall >= best_.score.overall) {
       best_ = std::move(plain);
       return;
     }
-    steps_.erase(step);
-    record(name_of(Step::kRounding), best_.score.overall, true);
+    trials_.steps.erase(step);
+    trials_.record(name_of(Step::kRounding), best_.score.overall, true);
   }
 
   /// In flat parts of an image rounding errs one way too, and bolder clipping than the estimate
@@ -146,7 +127,7 @@ class Recovery {
     constexpr double kClearGainDb = 0.5;
     for (const double cost : kClippingCosts) {
       const double before = best_.score.overall;
-      attempt(Step::kRangeSearch, [&](Trial& next) {
+      trials_.attempt(Step::kRangeSearch, [&](Trial& next) {
         next.clipping_cost = cost;
         set_ranges(next, survey_.tensors);
         return true;
@@ -158,7 +139,7 @@ class Recovery {
   void widen_what_pays(const ScaleLinks& links) {
     if (!scheme_.may_widen() || is_good_enough()) return;
     const std::set<std::string> before = best_.recipe.wide;
-    attempt(
+    trials_.attempt(
         Step::kWidening,
         [&](Trial& next) {
           const double time = scheme_.time_budget / 100;
@@ -172,12 +153,13 @@ class Recovery {
         kLeastGainForWideningDb, kWideningWork);
     if (best_.recipe.wide == before || best_.recipe.rescaling.channel_scales.empty()) return;
     // Channel scales cost the weights precision, and 16 bits need none.
-    attempt(Step::kWidening, [&](Trial& next) {
+    trials_.attempt(Step::kWidening, [&](Trial& next) {
       next.recipe.rescaling.channel_scales.clear();
       const ScalingProblem problem{graph_,          annotation_,    links,
                                    survey_.tensors, sensitivities_, best_.recipe};
-      if (has_kept(Step::kEqualization)) equalize_channels(problem, next.recipe.rescaling);
-      if (has_kept(Step::kSmoothing)) smooth_normalized_channels(problem, next.recipe.rescaling);
+      if (trials_.has_kept(Step::kEqualization)) equalize_channels(problem, next.recipe.rescaling);
+      if (trials_.has_kept(Step::kSmoothing))
+        smooth_normalized_channels(problem, next.recipe.rescaling);
       return refit(next);
     });
   }
@@ -186,30 +168,25 @@ class Recovery {
     return best_.score.error() <= enough_error(best_.score, survey_.leads);
   }
 
-  bool has_kept(Step step) const {
-    return std::ranges::any_of(
-        steps_, [&](const RecoveryStep& one) { return one.kept && one.name == name_of(step); });
-  }
-
   /// Their scales are coarser, which only compensated rounding makes up for.
   void make_weights_non_saturating() {
     if (!scheme_.runtime.is_quantc || scheme_.weight_bits != 8 ||
         !scheme_.allows(Step::kRounding) || !scheme_.allows(Step::kNonSaturating))
       return;
-    progress_.begin(name_of(Step::kNonSaturating), kNonSaturatingWork);
+    trials_.begin(name_of(Step::kNonSaturating), kNonSaturatingWork);
     Trial next = best_;
     if (next.recipe.layers.empty()) refit(next);
-    const NonSaturatingChoice choice(prepare(next.recipe), survey_, sensitivities_, scheme_,
+    const NonSaturatingChoice choice(trials_.prepare(next.recipe), survey_, sensitivities_, scheme_,
                                      next.recipe.layers);
     if (choice.is_empty()) return;
     // New weights deal every activation's rounding anew, and that luck can move the score by more
     // than these may cost. So the weights are judged alone, for which fewer feeds will do.
     constexpr size_t kFeedsForWeights = 8;
-    JudgedFeeds few = trial_feeds_.first(kFeedsForWeights);
+    JudgedFeeds few = trials_.feeds().first(kFeedsForWeights);
     const Judge judge = judge_for(graph_, few);
     const auto weights_square = [&](const FittedLayers& layers) {
       next.recipe.layers = layers;
-      Graph graph = quantized(next.recipe);
+      Graph graph = trials_.quantized(next.recipe);
       keep_activations_float(graph);
       return score_of(std::move(graph), judge, few).squared_error();
     };
@@ -218,8 +195,8 @@ class Recovery {
       return weights_square(layers) - weights_square_;
     });
     if (cheap) next.recipe.layers = *cheap;
-    next.score = score(next.recipe);
-    record(name_of(Step::kNonSaturating), next.score.overall, cheap.has_value());
+    next.score = trials_.score(next.recipe);
+    trials_.record(name_of(Step::kNonSaturating), next.score.overall, cheap.has_value());
     if (cheap) best_ = std::move(next);
   }
 
@@ -231,31 +208,8 @@ class Recovery {
     set_ranges(wider, survey_.tensors_of_all);
     for (auto& [name, range] : wider.recipe.ranges)
       range = range.joined(best_.recipe.ranges.at(name));
-    if (score(wider.recipe).overall > best_.score.overall + kLeastHarmDb) best_ = std::move(wider);
-  }
-
-  /// `change` returns false if the step has nothing to work on.
-  void attempt(Step step, const std::function<bool(Trial&)>& change, double least_gain = 0,
-               size_t work = kAttemptWork) {
-    if (!scheme_.allows(step)) return;
-    progress_.begin(name_of(step), work);
-    Trial next = best_;
-    if (!change(next) || prepare(next.recipe).missing_range(next.recipe.ranges)) return;
-    next.score = score(next.recipe);
-    const bool helps = next.score.overall > best_.score.overall + least_gain;
-    record(name_of(step), next.score.overall, helps);
-    if (helps) best_ = std::move(next);
-  }
-
-  /// A step that is tried twice is listed once, at its best.
-  void record(std::string_view name, double score, bool kept) {
-    log_debug("{}: {:.2f} dB on the held-back samples, {} (at {:.1f} s)", name, score,
-              kept ? "kept" : "dropped", clock_.seconds());
-    if (!steps_.empty() && steps_.back().name == name) {
-      if (score <= steps_.back().sqnr_db && (!kept || steps_.back().kept)) return;
-      steps_.pop_back();
-    }
-    steps_.push_back({std::string(name), score, kept});
+    if (trials_.score(wider.recipe).overall > best_.score.overall + kLeastHarmDb)
+      best_ = std::move(wider);
   }
 
   bool add_pixel_grids(Trial& next) const {
@@ -281,8 +235,8 @@ class Recovery {
     if (has_16_bits &&
         weights_square_ < Score{best_.score.overall + kLeastGainForFloatDb}.squared_error())
       return false;
-    auto layers =
-        layers_worth_float(prepare(next.recipe), quantized(next.recipe), survey_, scheme_);
+    auto layers = layers_worth_float(trials_.prepare(next.recipe), trials_.quantized(next.recipe),
+                                     survey_, scheme_);
     const bool any = !layers.empty();
     next.recipe.kept_float.merge(layers);
     return any;
@@ -293,36 +247,26 @@ class Recovery {
     set_ranges(next, survey_.tensors);
     if (!scheme_.allows(Step::kRounding)) return true;
     FittedLayers anew =
-        round_with_compensation(prepare(next.recipe), survey_, scheme_, next.recipe.layers);
+        round_with_compensation(trials_.prepare(next.recipe), survey_, scheme_, next.recipe.layers);
     next.recipe.layers = std::move(anew);
     return true;
   }
 
   void set_ranges(Trial& next, const TensorSurvey& tensors) const {
-    next.recipe.ranges = search_ranges(tensors, prepare(next.recipe).rescaled, sensitivities_,
-                                       next.clipping_cost, next.recipe.wide, scheme_);
+    next.recipe.ranges =
+        search_ranges(tensors, trials_.prepare(next.recipe).rescaled, sensitivities_,
+                      next.clipping_cost, next.recipe.wide, scheme_);
     for (const auto& [name, range] : next.exact_ranges) next.recipe.ranges[name] = range;
   }
-
-  Score score(const Recipe& recipe) const {
-    return score_of(quantized(recipe), judge_, trial_feeds_);
-  }
-  Prepared prepare(const Recipe& recipe) const { return {graph_, shapes_, recipe, scheme_}; }
-  Graph quantized(const Recipe& recipe) const { return prepare(recipe).quantized(recipe, scheme_); }
 
   const Graph& graph_;
   const Annotation& annotation_;
   const Scheme& scheme_;
   Survey survey_;
-  std::vector<Shape> shapes_;
-  JudgedFeeds trial_feeds_;
-  Judge judge_;
-  double weights_square_ = INFINITY;
-  ProgressBar progress_{"recovering", kAllWork, ProgressBar::kAlsoInLogs};
+  Trials trials_;
+  Trial& best_ = trials_.best;
   Sensitivities sensitivities_;
-  Trial best_;
-  std::vector<RecoveryStep> steps_;
-  Stopwatch clock_;
+  double weights_square_ = INFINITY;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "quantize/rescale/channels.h"
 
+#include <numeric>
+
 #include "ops/layer.h"
 #include "ops/operator.h"
 #include "ops/shape_rules.h"
@@ -23,7 +25,30 @@ size_t inputs_moved_by(const Node& node) {
   return qdq::only_moves_values(node) && !pools && is_fixed ? 1 : 0;
 }
 
+/// Whatever else works on a tensor knows only one channel axis.
+bool keeps_heads(const Node* node) {
+  return node->op == "Shape" || (node->op == "MatMul" && node->input(1)->constant() == nullptr) ||
+         qdq::only_moves_values(*node);
+}
+
+/// The axes ahead of the last that make up `count` channels with it, if any do.
+std::vector<size_t> split_of(int64_t count, const Shape& shape) {
+  size_t first = shape.size();
+  int64_t product = 1;
+  while (first > 0 && product < count && shape[first - 1] > 0) product *= shape[--first];
+  std::vector<size_t> axes(product == count && count > 1 ? shape.size() - 1 - first : 0);
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
+}
+
 }  // namespace
+
+size_t ChannelAxis::head_of(size_t sweep, const Shape& shape) const {
+  size_t head = 0;
+  for (const size_t own : head_axes)
+    head = head * shape[own] + sweep / extent_of(shape, own + 1, axis.value()) % shape[own];
+  return head;
+}
 
 size_t ChannelAxis::run(const Shape& shape) const {
   return extent_of(shape, axis ? *axis + 1 : 0, shape.size());
@@ -32,9 +57,11 @@ size_t ChannelAxis::run(const Shape& shape) const {
 Channels::Channels(const Graph& graph) {
   const auto add = [&](const Value* value) {
     const auto axis = value->dtype() == DType::kF32 ? find_axis(value) : std::nullopt;
-    const int64_t count = axis ? value->shape()[*axis] : 0;
-    if (count > 0 && count <= kMostChannels)
-      axes_[value->name()] = {axis, static_cast<size_t>(count)};
+    int64_t count = axis ? value->shape()[*axis] : 0;
+    if (count <= 0 || count > kMostChannels) return;
+    std::vector<size_t> heads = find_head_axes(value, *axis);
+    for (const size_t own : heads) count *= value->shape()[own];
+    axes_[value->name()] = {axis, static_cast<size_t>(count), std::move(heads)};
   };
   for (const Port& port : graph.inputs()) add(port.value);
   for (const Node& node : graph.nodes()) std::ranges::for_each(node.outputs(), add);
@@ -68,6 +95,32 @@ std::optional<size_t> Channels::find_axis(const Value* value) const {
     if (operator_of(*node).is_view ? keeps_axis : input->rank() == value->rank()) return axis;
   }
   return last;
+}
+
+std::vector<size_t> Channels::find_head_axes(const Value* value, size_t axis) const {
+  const Node* node = value->producer();
+  if (node == nullptr || !keeps_heads(node) || !std::ranges::all_of(value->users(), keeps_heads))
+    return {};
+  const Value* input = node->input(node->op == "MatMul" ? 1 : 0);
+  const ChannelAxis before = of(input);
+  const bool stays_last =
+      before.axis == input->rank() - 1 && std::cmp_equal(axis, value->rank() - 1);
+  if (!stays_last) return {};
+  if (before.head_axes.empty())
+    return operator_of(*node).is_view ? split_of(input->shape().back(), value->shape())
+                                      : std::vector<size_t>();
+  const Ints order = node->op == "Transpose" ? transpose_order(*node) : Ints();
+  std::vector<size_t> axes;
+  for (const size_t own : before.head_axes) {
+    // Taking the values out of a joint projection drops a leading axis.
+    const int64_t moved = order.empty() ? static_cast<int64_t>(own) + value->rank() - input->rank()
+                                        : std::ranges::find(order, own) - order.begin();
+    if (moved < 0) continue;
+    if (value->shape()[moved] <= 0 || value->shape()[moved] > input->shape()[own]) return {};
+    axes.push_back(moved);
+  }
+  std::ranges::sort(axes);
+  return axes;
 }
 
 /// Runs the node on tensors whose elements say which channel they are in.

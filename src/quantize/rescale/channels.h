@@ -12,9 +12,13 @@ namespace quantc::quantization {
 struct ChannelAxis {
   std::optional<size_t> axis;  ///< With none, the tensor is one channel.
   size_t count = 1;
+  /// Where attention has split the channels into heads: the earlier axes that number those.
+  std::vector<size_t> head_axes = {};
 
   /// How many adjacent elements share a channel.
   size_t run(const Shape& shape) const;
+  /// The head that the tensor's `sweep`-th pass along `axis` is in.
+  size_t head_of(size_t sweep, const Shape& shape) const;
   bool operator==(const ChannelAxis&) const = default;
 };
 
@@ -23,9 +27,11 @@ template <class Body>
 void for_each_channel_run(const ChannelAxis& channels, const Shape& shape, Body body) {
   const size_t run = channels.run(shape);
   const auto size = static_cast<size_t>(element_count(shape));
-  for (size_t first = 0; first < size;) {
-    for (size_t channel = 0; channel < channels.count; ++channel, first += run)
-      body(channel, first, run);
+  const size_t width = channels.head_axes.empty() ? channels.count : shape[channels.axis.value()];
+  for (size_t first = 0, sweep = 0; first < size; ++sweep) {
+    const size_t head = channels.head_of(sweep, shape);
+    for (size_t channel = 0; channel < width; ++channel, first += run)
+      body(head * width + channel, first, run);
   }
 }
 
@@ -62,6 +68,7 @@ class Channels {
 
  private:
   std::optional<size_t> find_axis(const Value* value) const;
+  std::vector<size_t> find_head_axes(const Value* value, size_t axis) const;
 
   std::map<std::string, ChannelAxis> axes_;
 };

@@ -82,6 +82,14 @@ ScaleRole ScaleLinks::link(const Node& node, const Node* bound) {
       fix(node.input(0));
     return ScaleRole::kLayer;
   }
+  if (node.op == "MatMul" && !channels.head_axes.empty()) {
+    // Attention mixes each of its values' channels apart from the others.
+    fix(node.input(0));
+    const bool sums_over_heads =
+        std::ranges::count(channels.head_axes, node.output()->rank() - 2) > 0;
+    return !sums_over_heads && tie(node.input(1), node.output()) ? ScaleRole::kCarries
+                                                                 : ScaleRole::kNone;
+  }
   if (carries_scales(node, channels))
     return tie(node.input(0), node.output()) ? ScaleRole::kCarries : ScaleRole::kNone;
   if (is_scalable_norm(node, channels)) return ScaleRole::kNorm;

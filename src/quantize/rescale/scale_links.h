@@ -7,7 +7,7 @@ namespace quantc::quantization {
 /// How a node's result can come to hold its channels times a scale each.
 enum class ScaleRole {
   kNone,          ///< It cannot.
-  kCarries,       ///< From its inputs: Relu, pools, a residual Add, Concat, a gated product.
+  kCarries,       ///< From its inputs: Relu, pools, a residual Add, Concat, gates, attention.
   kAddsConstant,  ///< Likewise, once its constant is scaled.
   kLayer,         ///< By its weights, which also undo its data's channel scales.
   kFactor,        ///< By its constant, likewise.

@@ -140,6 +140,26 @@ void add_tiles(const LayerShape& layer, const Target& target, Family family,
   }
 }
 
+/// Only where one vector holds all filters, and 32 registers hold the tile.
+void add_sliding_conv(const LayerShape& layer, const Multiplier& multiplier,
+                      Candidates& candidates) {
+  constexpr int kWidestWindow = 7;
+  constexpr int kMostChannels = 128;
+  constexpr double kNarrowness = 1.25;
+  const kernels::Tile& tile = multiplier.tile;
+  const kernels::WindowAxis& x = layer.window.x;
+  if (tile.vectors <= 2 || tile.int16_run > 0 || tile.row_multiple() > 1 || tile.is_matrix() ||
+      layer.filters > tile.lanes || layer.groups > 1 || layer.copies > 1 ||
+      layer.window.channels % tile.depth != 0 || layer.window.channels > kMostChannels ||
+      x.kernel < 2 || x.kernel > kWidestWindow || x.stride > 1 || x.dilation > 1)
+    return;
+  LayerKernel kernel{Family::kDirect, kernels::kSlidingPixels, tile.lanes, multiplier};
+  kernel.slides = true;
+  candidates.push_back({kernel, kNarrowness * packed_bytes(direct_packing(layer, kernel)) *
+                                    layer.window.batch * layer.window.y.output *
+                                    round_up(x.output, kernel.rows) / multiplier.macs_per_cycle});
+}
+
 /// The direct kernels or the sliding ones, which can both take words.
 void add_candidates(const LayerShape& layer, const Target& target,
                     std::span<const Multiplier> multipliers, Candidates& candidates) {
@@ -147,6 +167,7 @@ void add_candidates(const LayerShape& layer, const Target& target,
     if (!layer.is_depthwise()) {
       add_tiles(layer, target, Family::kDirect, multiplier, multiplier.vector_multiple, 0,
                 candidates);
+      add_sliding_conv(layer, multiplier, candidates);
       continue;
     }
     // Taller strips need 32 registers, as the larger tiles do.

@@ -23,8 +23,8 @@ std::string LayerKernel::name() const {
   const char* size = band < 1 ? " low" : band > 1 ? " tall" : "";
   switch (family) {
     case Family::kDirect:
-      return fmt::format("direct {} {}x{}{}", takes_words ? "words" : multiplier.name, rows,
-                         columns, size);
+      return fmt::format("direct {}{} {}x{}{}", slides ? "sliding " : "",
+                         takes_words ? "words" : multiplier.name, rows, columns, size);
     case Family::kDepthwise:
       return fmt::format("depthwise {}{}", columns, size);
     case Family::kSliding:

@@ -43,6 +43,7 @@ struct LayerKernel {
   /// It multiplies 16-bit data as it is, for which the sums must fit 32 bits. Any other kernel
   /// takes a pass for each byte.
   bool takes_words = false;
+  bool slides = false;  ///< A direct tile that is part of one row; see sliding_conv().
 
   int vectors() const { return columns / multiplier.tile.lanes; }
   /// Tuning logs hold it, so it keeps its meaning.

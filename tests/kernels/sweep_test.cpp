@@ -112,10 +112,17 @@ TEST(KernelSweepCases, OverwriteTheResidualInEachKindOfLayer) {
 TEST(KernelSweepCases, TakeSixteenBitsInOnePassAndInTwo) {
   const std::string source =
       layers_source(wide_sweep(1, 40), target::find_target("x86-avx512vnni"));
-  for (const char* call :
-       {"<conv<Avx512VnniWide.*uint16_t>>", "<sliding_depthwise<Avx512VnniWide",
-        "<dilated_conv<Avx512VnniWide", "<conv<Avx512Vnni, .*, true>, [1-4], void>>"})
+  for (const char* call : {"<conv<Avx512VnniWide.*uint16_t>>", "<sliding_depthwise<Avx512VnniWide",
+                           "<dilated_conv<Avx512VnniWide", "<sliding_conv<Avx512VnniWide",
+                           "<conv<Avx512Vnni, .*, true>, [1-4], void>>"})
     EXPECT_TRUE(std::regex_search(source, std::regex(call))) << call;
+}
+
+TEST(KernelSweepCases, SlideAlongRowsWhereOneVectorHoldsTheFilters) {
+  for (const char* name : {"x86-avx512vnni", "arm-dotprod"})
+    EXPECT_THAT(layers_source(kernel_sweep(1, 0), target::find_target(name)),
+                HasSubstr("<sliding_conv<"))
+        << name;
 }
 
 TEST(KernelSweepCases, ReachTheMatrixUnit) {

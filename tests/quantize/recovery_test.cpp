@@ -5,6 +5,7 @@
 #include "codegen/plan/plan.h"
 #include "execute/metrics.h"
 #include "passes/bind_shapes.h"
+#include "quantize/recovery/budget.h"
 #include "quantize/rescale/rescale.h"
 #include "support/json.h"
 #include "testing/fidelity.h"
@@ -303,6 +304,15 @@ TEST(Recovery, SamplesOfSeveralSizesAreAllUsed) {
     return run_plainly(passes::bind_shapes(open, shapes_of(feeds[5])), feeds[5])[0];
   };
   EXPECT_GT(sqnr_db(run(qdq), run(graph)), 30);
+}
+
+TEST(TimeBudget, AnOfferThatOverstatesItsErrorDoesNotEndTheSpending) {
+  std::vector<quantization::WideningOffer> offers;
+  for (const auto& [name, error] : {std::pair{"a", 0.012}, {"b", 0.006}, {"c", 0.006}})
+    offers.push_back({{{name, {0, 1}}}, error, 0.04});
+  quantization::Recipe recipe;
+  quantization::spend_time(offers, 0.1, 0.1, 0.01, recipe);
+  EXPECT_THAT(recipe.wide, ElementsAre("a", "b"));
 }
 
 TEST(Rescaling, ScalesThatWouldChangeTheOutputsAreRefused) {

@@ -95,6 +95,9 @@ class LayerSweep : public SweepNet {
     add_layer({{1, 17, 9, 12}, {17, 1, 9, 9}, window(17, 1, 1, 4)});  // too large to slide
     add_layer({{2, 35, 9, 11}, {70, 35, 3, 3}, window(1, 1, 5, 5), {}, false, true});
     add_layer({{1, 33, 30, 17}, {9, 33, 3, 2}, window(1, 2, 12, 12)});
+    // One vector of filters, in rows that end within a sliding tile.
+    add_layer({{2, 12, 25, 47}, {16, 12, 3, 3}, window(1, 1, 1, 1), {}, false, true});
+    add_layer({{1, 8, 6, 33}, {3, 8, 2, 5}, {{"strides", Ints{2, 1}}, {"pads", Ints{1, 0, 0, 2}}}});
   }
 
   /// Sums far past 32 bits, in each family of kernels.

@@ -14,9 +14,11 @@ Staging choose_staging(const Convolution& conv, const kernels::Tile& tile) {
     return axis.kernel == 1 && axis.pad_begin == 0 && axis.pad_end == 0;
   };
   if (!is_pointwise(w.y) || !is_pointwise(w.x)) return Staging::kRows;
-  const bool copies =
-      tile.converts() || w.y.stride > 1 || w.x.stride > 1 || conv.prologue != nullptr;
-  return copies ? Staging::kPixels : Staging::kNone;
+  if (w.y.stride > 1 || w.x.stride > 1 || conv.prologue != nullptr) return Staging::kPixels;
+  if (!tile.converts()) return Staging::kNone;
+  // Longer pixels must be spread over the cache sets.
+  constexpr int kMostRunBytes = 256;
+  return w.channels * tile.operand_bytes() <= kMostRunBytes ? Staging::kRun : Staging::kPixels;
 }
 
 /// A band's operands are read once per block, so they should stay in the second-level cache. Each
@@ -85,6 +87,13 @@ KernelCall dense_call(const Lowering& to, const LayerJob& job,
   p->band_size =
       band_size(conv.window, p->staging == Staging::kRows, kernel, to.backend.target().caches);
   p->task_multiple = multiplier.task_multiple;
+  p->overrun = tile.is_matrix() ? kernels::kMatrixSide : kernel.slides ? kernel.rows : 0;
+  if (kernel.slides) {
+    return to.kernel("sliding_conv.h",
+                     {"sliding_conv", multiplier.isa_type, epilogue_type(to, job),
+                      conv.window.x.kernel, conv.window.channels, job.input_type()},
+                     p);
+  }
   const CppName name(tile.is_matrix() ? "matrix_conv" : "conv", multiplier.isa_type,
                      epilogue_type(to, job), kernel.vectors(), prologue_type(conv.prologue),
                      kernel.takes_words ? job.input_type() : "");

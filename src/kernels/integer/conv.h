@@ -64,6 +64,8 @@ const typename Isa::Operand* band_operands(const ConvParams& p, const Task& task
   if (p.staging == Staging::kRows) {
     stage_rows<Isa>(w, input.from(band / p.bands * w.input_pixels()), p.band_rows(band),
                     *task.input<In>(kPadding), staged);
+  } else if (p.staging == Staging::kRun) {
+    copy_operands<Isa>(staged, input[pixels.begin], pixels.size() * w.channels);
   } else if constexpr (std::is_void_v<Prologue>) {
     stage_pixels<Isa>(w, input, pixels, p.pixel_stride, staged);
   } else {

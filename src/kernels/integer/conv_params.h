@@ -10,7 +10,8 @@ namespace QUANTC_KERNELS {
 
 enum class Staging : int {
   kNone,    ///< The input is already a matrix of operands.
-  kPixels,  ///< By the prologue.
+  kRun,     ///< Its pixels adjoin, and are converted as one run.
+  kPixels,  ///< One by one, through any prologue.
   kRows,    ///< stage_rows()
 };
 
@@ -36,6 +37,7 @@ struct ConvParams {
   // For fit() alone.
   Tile tile;
   int segment_taps;
+  int overrun;        ///< The windows that a kernel may read past a band's last.
   int band_size;      ///< The pixels that a band should have.
   int task_multiple;  ///< Tasks get so many times the usual multiply-adds.
 
@@ -118,6 +120,7 @@ inline void fit(ConvParams& p, Fitting& fitting) {
   if (p.staging == Staging::kNone && p.tile.is_matrix() &&
       (pixels % kMatrixSide != 0 || p.input_stride % kCrowdedStride == 0))
     p.staging = Staging::kPixels;
+  if (p.staging == Staging::kRun && p.input_stride != w.channels) p.staging = Staging::kPixels;
   // An odd number of cache lines keeps a tile's rows from competing for the same cache sets.
   const int line = static_cast<int>(kCacheLine) / p.tile.operand_bytes();
   p.pixel_stride =
@@ -136,11 +139,8 @@ inline void fit(ConvParams& p, Fitting& fitting) {
   fitting.most_split = most_split(work, p.tasks(), most_bands / p.bands);
 
   fitting.tables.reserve(4);
-  int64_t staged = add_offsets(p, fitting);
-  if (p.tile.is_matrix()) {
-    add_strip_tables(strip_pitch(p), fitting);
-    staged += int64_t{kMatrixSide} * strip_pitch(p);  // for the last strip
-  }
+  const int64_t staged = add_offsets(p, fitting) + int64_t{p.overrun} * strip_pitch(p);
+  if (p.tile.is_matrix()) add_strip_tables(strip_pitch(p), fitting);
   if (p.staging != Staging::kNone)
     fitting.scratch_bytes = staged * p.tile.operand_bytes() + kReadSlack;
 }

@@ -29,6 +29,9 @@ struct Tile {
   constexpr bool is_matrix() const { return rows >= 32; }
 };
 
+/// The pixels of a row that sliding_conv() takes at once. It computes them all, even past its end.
+inline constexpr int kSlidingPixels = 16;
+
 /// A 16-bit sum of bytes times weights is exact while the positive weights add up to no more than
 /// this, and the negative ones too. With signed operands, it is enough that no weight is -128.
 inline constexpr int kLargestRunSum = 128;

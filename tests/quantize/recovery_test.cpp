@@ -313,6 +313,8 @@ TEST(TimeBudget, AnOfferThatOverstatesItsErrorDoesNotEndTheSpending) {
   quantization::Recipe recipe;
   quantization::spend_time(offers, 0.1, 0.1, 0.01, recipe);
   EXPECT_THAT(recipe.wide, ElementsAre("a", "b"));
+  EXPECT_FALSE(quantization::spend_time(offers, 0.1, 0.05, 0.01, recipe));
+  EXPECT_TRUE(quantization::spend_time(offers, 0.13, 0.05, 0.01, recipe));
 }
 
 TEST(Rescaling, ScalesThatWouldChangeTheOutputsAreRefused) {

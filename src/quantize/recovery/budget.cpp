@@ -28,24 +28,33 @@ double enough_error(const Score& now, std::vector<float> leads) {
   return std::max(kEnoughForAClassifier.error(), now.error() * kEnoughChangedAnswers / changed);
 }
 
-void spend_time(std::span<const WideningOffer> offers, double time, double error, double enough,
+bool spend_time(std::span<const WideningOffer> offers, double time, double error, double enough,
                 Recipe& recipe) {
-  // The offers were measured on fewer feeds, which may have been the worst.
-  double offered = 0;
-  for (const WideningOffer& offer : offers) offered += offer.error;
-  const double unit = offered > error * error ? error * error / offered : 1;
+  std::vector<const WideningOffer*> open;
   double spent = 0;
+  double offered = 0;
   for (const WideningOffer& offer : offers) {
-    const double after = std::sqrt(std::max(error * error - unit * offer.error, 0.0));
-    if (spent + offer.time > time || error - after < kErrorForTime * offer.time ||
+    if (recipe.wide.contains(offer.seen.begin()->first)) {
+      spent += offer.time;
+    } else {
+      offered += open.emplace_back(&offer)->error;
+    }
+  }
+  // The offers were measured on fewer feeds, which may have been the worst.
+  const double unit = offered > error * error ? error * error / offered : 1;
+  const size_t before = recipe.wide.size();
+  for (const WideningOffer* offer : open) {
+    const double after = std::sqrt(std::max(error * error - unit * offer->error, 0.0));
+    if (spent + offer->time > time || error - after < kErrorForTime * offer->time ||
         error < enough / kMargin)
       continue;
-    widen(offer, recipe);
-    spent += offer.time;
+    widen(*offer, recipe);
+    spent += offer->time;
     error = after;
   }
   log_debug("16 bits for {} tensors, for an estimated {:.1f}% more time", recipe.wide.size(),
             100 * spent);
+  return recipe.wide.size() > before;
 }
 
 }  // namespace quantc::quantization

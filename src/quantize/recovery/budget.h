@@ -11,8 +11,9 @@ namespace quantc::quantization {
 /// classifier's; see leads_in().
 double enough_error(const Score& now, std::vector<float> leads);
 
-/// Takes the offers that fit `time`, in their order, while they pay and the `error` is too large.
-void spend_time(std::span<const WideningOffer> offers, double time, double error, double enough,
+/// Takes those of the offers that the recipe lacks, in their order, while they pay, all its wide
+/// tensors fit `time`, and its `error` is too large. Returns whether it took any.
+bool spend_time(std::span<const WideningOffer> offers, double time, double error, double enough,
                 Recipe& recipe);
 
 }  // namespace quantc::quantization

@@ -23,7 +23,7 @@ constexpr std::array kClippingCosts{16.0, 2.0, 0.5, 0.125, 0.03};
 
 constexpr size_t kWideningWork = 6;
 constexpr size_t kNonSaturatingWork = 5;
-constexpr size_t kAllWork = 12 * Trials::kAttemptWork + kWideningWork + kNonSaturatingWork;
+constexpr size_t kAllWork = 13 * Trials::kAttemptWork + kWideningWork + kNonSaturatingWork;
 
 class Recovery {
  public:
@@ -138,20 +138,23 @@ class Recovery {
 
   void widen_what_pays(const ScaleLinks& links) {
     if (!scheme_.may_widen() || is_good_enough()) return;
-    const std::set<std::string> before = best_.recipe.wide;
-    trials_.attempt(
-        Step::kWidening,
-        [&](Trial& next) {
-          const double time = scheme_.time_budget / 100;
-          spend_time(widening_offers(graph_, next.recipe, scheme_, survey_.judged.feeds,
-                                     sensitivities_, time),
-                     time, best_.score.error(), enough_error(best_.score, survey_.leads),
-                     next.recipe);
-          set_ranges(next, survey_.tensors);
-          return next.recipe.wide != before;
-        },
-        kLeastGainForWideningDb, kWideningWork);
-    if (best_.recipe.wide == before || best_.recipe.rescaling.channel_scales.empty()) return;
+    const double time = scheme_.time_budget / 100;
+    std::vector<WideningOffer> offers;
+    const auto spend = [&](Trial& next) {
+      if (offers.empty())
+        offers = widening_offers(graph_, next.recipe, scheme_, survey_.judged.feeds, sensitivities_,
+                                 time);
+      if (!spend_time(offers, time, best_.score.error(), enough_error(best_.score, survey_.leads),
+                      next.recipe))
+        return false;
+      set_ranges(next, survey_.tensors);
+      return true;
+    };
+    trials_.attempt(Step::kWidening, spend, kLeastGainForWideningDb, kWideningWork);
+    if (!trials_.has_kept(Step::kWidening)) return;
+    // It may have stopped early, for a gain that did not come.
+    if (!is_good_enough()) trials_.attempt(Step::kWidening, spend);
+    if (best_.recipe.rescaling.channel_scales.empty()) return;
     // Channel scales cost the weights precision, and 16 bits need none.
     trials_.attempt(Step::kWidening, [&](Trial& next) {
       next.recipe.rescaling.channel_scales.clear();

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "quantize/recovery/channel_ranges.h"
+#include "quantize/write/integer_gates.h"
 
 namespace quantc::quantization {
 namespace {
@@ -25,9 +26,12 @@ struct Member {
 /// The channels that share a scale.
 using Group = std::vector<Member>;
 
-void add_members(const ScalingProblem& problem, const std::string& name,
+void add_members(const ScalingProblem& problem, const Value* value,
                  const std::vector<double>& sensitivities, double headroom, Group& group) {
   constexpr double kLeastActivity = 0.01;
+  const std::string& name = value->name();
+  const bool has_twin = problem.scheme.runtime.needs_integer_gates &&
+                        problem.annotation.takes_channel_scales.contains(value);
   const ChannelStatistics& tensor = problem.tensors.at(name);
   const std::vector<size_t> links = problem.links.of(name);
   const std::vector<size_t> gate_links = problem.links.of_gate(name);
@@ -49,6 +53,7 @@ void add_members(const ScalingProblem& problem, const std::string& name,
     // No channel needs more room than it has without channel scales.
     member.below = std::min<double>(std::hypot(member.below, room * whole.low), -whole.low);
     member.above = std::min<double>(std::hypot(member.above, room * whole.high), whole.high);
+    if (has_twin) member.below *= kTwinReach;  // its rounding is the coarser one
     group.push_back(member);
   }
 }
@@ -61,7 +66,7 @@ std::map<size_t, Group> find_groups(const ScalingProblem& problem, double headro
     const ChannelStatistics& tensor = problem.tensors.at(name);
     if (point.observed && !problem.recipe.wide.contains(name) && tensor.is_ordinary() &&
         sensitivities != problem.sensitivities.end())
-      add_members(problem, name, sensitivities->second, headroom, groups[point.group]);
+      add_members(problem, point.value, sensitivities->second, headroom, groups[point.group]);
   }
   return groups;
 }

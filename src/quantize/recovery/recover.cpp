@@ -79,9 +79,7 @@ class Recovery {
     for (const auto& [step, choose] : {std::pair{Step::kEqualization, &equalize_channels},
                                        {Step::kSmoothing, &smooth_normalized_channels}}) {
       trials_.attempt(step, [&, choose = choose](Trial& next) {
-        const ScalingProblem problem{graph_,          annotation_,    links,
-                                     survey_.tensors, sensitivities_, best_.recipe};
-        return choose(problem, next.recipe.rescaling) && refit(next);
+        return choose(scaling_problem(links), next.recipe.rescaling) && refit(next);
       });
     }
     review_rounding();
@@ -152,19 +150,22 @@ class Recovery {
     };
     trials_.attempt(Step::kWidening, spend, kLeastGainForWideningDb, kWideningWork);
     if (!trials_.has_kept(Step::kWidening)) return;
-    // It may have stopped early, for a gain that did not come.
-    if (!is_good_enough()) trials_.attempt(Step::kWidening, spend);
+    // It may have stopped early, for a gain that did not come. More bits lose only by luck.
+    if (!is_good_enough()) trials_.attempt(Step::kWidening, spend, -INFINITY);
     if (best_.recipe.rescaling.channel_scales.empty()) return;
     // Channel scales cost the weights precision, and 16 bits need none.
     trials_.attempt(Step::kWidening, [&](Trial& next) {
       next.recipe.rescaling.channel_scales.clear();
-      const ScalingProblem problem{graph_,          annotation_,    links,
-                                   survey_.tensors, sensitivities_, best_.recipe};
-      if (trials_.has_kept(Step::kEqualization)) equalize_channels(problem, next.recipe.rescaling);
+      if (trials_.has_kept(Step::kEqualization))
+        equalize_channels(scaling_problem(links), next.recipe.rescaling);
       if (trials_.has_kept(Step::kSmoothing))
-        smooth_normalized_channels(problem, next.recipe.rescaling);
+        smooth_normalized_channels(scaling_problem(links), next.recipe.rescaling);
       return refit(next);
     });
+  }
+
+  ScalingProblem scaling_problem(const ScaleLinks& links) const {
+    return {graph_, annotation_, links, survey_.tensors, sensitivities_, best_.recipe, scheme_};
   }
 
   bool is_good_enough() const {

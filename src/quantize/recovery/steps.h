@@ -16,6 +16,7 @@ struct ScalingProblem {
   const TensorSurvey& tensors;
   const Sensitivities& sensitivities;
   const Recipe& recipe;
+  const Scheme& scheme;
 };
 
 /// Gives the channels of rounded tensors like ranges, across residuals and into depthwise layers

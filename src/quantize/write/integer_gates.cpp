@@ -55,14 +55,13 @@ void spell_out_with_twin(Graph& graph, const Node& activation, Node& last,
   const Node& conv = *x->producer();
   const qdq::Quantization result = qdq::per_tensor_qparams(*last.output()->only_user()).value();
   Builder build(graph, last);
-  // A HardSwish is least at an eighth of where its gate shuts.
   const float shut = function.beta / function.alpha;
   const float high = result.scale * static_cast<float>(UINT8_MAX - result.zero_point);
   if (&last == &activation) {
     x = rounded(build, x, activation_quantization({-shut, std::max(high, shut)}, Scheme()));
     return graph.supersede(last.output(), build.add("Mul", {x, hard_gate(build, x, function)}));
   }
-  const float low = -8 * result.scale * (static_cast<float>(result.zero_point) + 0.5F);
+  const float low = -kTwinReach * result.scale * (static_cast<float>(result.zero_point) + 0.5F);
   const Tensor factors = Tensor::list(last.input(1)->constant()->as_vector<float>());
   Values operands{conv.input(0), times(build, conv.input(1), factors)};
   if (conv.input(2) != nullptr) operands.push_back(times(build, conv.input(2), factors));

@@ -235,11 +235,10 @@ double float_cycles(const LayerShape& layer, const Target& target) {
   constexpr double kConverting = 2.3;  // each element
   constexpr double kGathering = 6;     // each operand of a window
   constexpr double kDepthwiseMac = 0.4;
-  constexpr double kDepthwiseRow = 28;  // for each tap
   const kernels::Window& w = layer.window;
   const auto macs = static_cast<double>(layer.macs());
   const double converting = kConverting * moved_elements(layer);
-  if (layer.is_depthwise()) return converting + macs * (kDepthwiseMac + kDepthwiseRow / w.x.output);
+  if (layer.is_depthwise()) return converting + macs * kDepthwiseMac;
   const double gathering = w.taps() > 1 ? kGathering * macs / layer.group_filters() : 0;
   const double weight_bytes = 4.0 * layer.filters * layer.depth();
   return converting + gathering +

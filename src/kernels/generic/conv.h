@@ -60,42 +60,6 @@ inline void gather_patches(const Window& w, const float* planes, int channels, i
   }
 }
 
-/// One filter for each channel. A panel would gather every tap for a single product.
-inline void float_depthwise(const FloatConvParams& p, const Task& task) {
-  const Window w = p.window;
-  const auto* bias = task.input<float>(2);
-  const Range rows = task.share(w.batch * w.channels * w.y.output);
-  for (int row = rows.begin; row < rows.end; ++row) {
-    const int plane = row / w.y.output;
-    const int y = row % w.y.output;
-    const float* weights = task.input<float>(1) + plane % w.channels * w.taps();
-    float* __restrict output = task.output<float>() + row * w.x.output;
-    std::fill_n(output, w.x.output, bias != nullptr ? bias[plane % w.channels] : 0.0F);
-    const Range taps = w.y.taps(y);
-    for (int j = 0; j < w.x.kernel; ++j) {
-      const int start = w.x.source(0, j);
-      const int begin = ceil_div(std::max(-start, 0), w.x.stride);
-      const int end = std::min(w.x.output, ceil_div(std::max(w.x.input - start, 0), w.x.stride));
-      for (int i = taps.begin; i < taps.end; ++i) {
-        const float* input =
-            task.input<float>(0) + (plane * w.y.input + w.y.source(y, i)) * w.x.input;
-        const float weight = weights[i * w.x.kernel + j];
-        const auto add = [&](int stride) {
-          for (int x = begin; x < end; ++x) output[x] += input[start + x * stride] * weight;
-        };
-        // A stride that the compiler knows lets it use vectors.
-        if (w.x.stride == 1) {
-          add(1);
-        } else if (w.x.stride == 2) {
-          add(2);
-        } else {
-          add(w.x.stride);
-        }
-      }
-    }
-  }
-}
-
 /// NCHW input, OIHW weights and an optional bias. Scratch holds one panel.
 inline void float_conv(const FloatConvParams& p, const Task& task) {
   const Window& w = p.window;

@@ -2,6 +2,7 @@
 
 #include "kernels/generic/conv_transpose.h"
 #include "kernels/generic/depth_taps.h"
+#include "kernels/generic/depthwise_conv.h"
 #include "ops/families.h"
 #include "ops/shape_rules.h"
 #include "ops/window.h"
@@ -15,6 +16,18 @@ Types infer_float_conv(const Node& node) {
   return infer_from_dims<Rule>(node);
 }
 
+Dim depthwise_scratch_bytes(const WindowDims& w) {
+  Dim phases = 1;
+  Dim phase_size = 1;
+  for (const AxisDims& axis : {w.y, w.x}) {
+    const int64_t span = axis.extent(1).number();
+    phases = phases * std::min<int64_t>(axis.stride, span);
+    phase_size = phase_size * (axis.output + (span - 1) / axis.stride);
+  }
+  return sizeof(ptrdiff_t) * w.taps() +
+         sizeof(float) * ((phases + 1) * phase_size + 2 * kernels::kDepthwiseAbreast);
+}
+
 KernelCall conv_kernel(const Node& node) {
   const WindowDims w = conv_window(node);
   const int64_t filters = node.input(1)->shape()[0];
@@ -22,8 +35,8 @@ KernelCall conv_kernel(const Node& node) {
   const auto params = Sized<kernels::FloatConvParams>::of(w.sized(), filters, groups);
   if (w.channels.is(groups) && groups == filters) {
     return portable_kernel<kernels::float_depthwise>(
-        "conv.h", "float_depthwise", params,
-        task_count(open_multiply_adds(node), w.batch * w.channels * w.y.output));
+        "depthwise_conv.h", "float_depthwise", params,
+        task_count(open_multiply_adds(node), w.batch * w.channels), depthwise_scratch_bytes(w));
   }
   const Dim panels = w.batch * groups * ceil_div(w.y.output * w.x.output, kernels::kPanelColumns);
   return portable_kernel<kernels::float_conv>(

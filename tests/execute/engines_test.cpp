@@ -33,6 +33,24 @@ TEST(FloatEngine, AgreesWithThePortableKernels) {
   }
 }
 
+TEST(FloatEngine, AgreesWithThePortableDepthwiseKernel) {
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    Net net(seed);
+    const auto pair = [&](int most) { return Ints{net.between(1, most), net.between(1, most)}; };
+    const Ints window = pair(5);
+    Value* x = net.input({2, 3, net.between(13, 20), net.between(13, 90)});
+    const Graph graph = net.finish(
+        {net.add("Conv", {x, net.random({3, 1, window[0], window[1]}), net.random({3})},
+                 {{"group", 3},
+                  {"strides", pair(4)},
+                  {"dilations", pair(3)},
+                  {"pads", Ints{net.between(0, 4), net.between(0, 4), 1, net.between(0, 4)}}})});
+    expect_close(execute::make_float_engine(graph.clone())->run(random_inputs(graph)),
+                 run_plainly(graph, random_inputs(graph)));
+  }
+}
+
 TEST(FloatEngine, ObserversSeeValuesThatWouldBeFusedAway) {
   Net net;
   Value* conv = net.conv(net.input({1, 3, 4, 4}), 5);

@@ -138,21 +138,25 @@ class Recovery {
     if (!scheme_.may_widen() || is_good_enough()) return;
     const double time = scheme_.time_budget / 100;
     std::vector<WideningOffer> offers;
-    const auto spend = [&](Trial& next) {
-      if (offers.empty())
-        offers = widening_offers(graph_, next.recipe, scheme_, survey_.judged.feeds, sensitivities_,
-                                 time);
-      if (!spend_time(offers, time, best_.score.error(), enough_error(best_.score, survey_.leads),
-                      next.recipe))
-        return false;
-      set_ranges(next, survey_.tensors);
-      return true;
+    const auto spend_down_to = [&](double enough, double least_gain, size_t work) {
+      const auto spend = [&](Trial& next) {
+        if (offers.empty())
+          offers = widening_offers(graph_, next.recipe, scheme_, survey_.judged.feeds,
+                                   sensitivities_, time);
+        if (!spend_time(offers, time, best_.score.error(), enough, next.recipe)) return false;
+        set_ranges(next, survey_.tensors);
+        return true;
+      };
+      trials_.attempt(Step::kWidening, spend, least_gain, work);
     };
-    trials_.attempt(Step::kWidening, spend, kLeastGainForWideningDb, kWideningWork);
-    if (!trials_.has_kept(Step::kWidening)) return;
-    // It may have stopped early, for a gain that did not come. More bits lose only by luck.
-    if (!is_good_enough()) trials_.attempt(Step::kWidening, spend, -INFINITY);
-    if (best_.recipe.rescaling.channel_scales.empty()) return;
+    spend_down_to(enough_error(best_.score, survey_.leads), kLeastGainForWideningDb, kWideningWork);
+    // It may have stopped early, for a gain that did not come. More bits then lose only by luck.
+    if (!trials_.has_kept(Step::kWidening)) {
+      spend_down_to(0, kLeastGainForWideningDb, Trials::kAttemptWork);
+    } else if (!is_good_enough()) {
+      spend_down_to(enough_error(best_.score, survey_.leads), -INFINITY, Trials::kAttemptWork);
+    }
+    if (!trials_.has_kept(Step::kWidening) || best_.recipe.rescaling.channel_scales.empty()) return;
     // Channel scales cost the weights precision, and 16 bits need none.
     trials_.attempt(Step::kWidening, [&](Trial& next) {
       next.recipe.rescaling.channel_scales.clear();

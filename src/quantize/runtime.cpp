@@ -9,7 +9,7 @@ namespace quantc::quantization {
 
 const Runtime& find_runtime(std::string_view name) {
   static constexpr std::array<Runtime, 4> kRuntimes{{
-      {.name = "quantc", .is_quantc = true, .work_around = work_around_onnxruntime},
+      {.name = "quantc", .is_quantc = true},
       {.name = "onnxruntime",
        .activations = DType::kU8,
        .fuses_residuals = false,
@@ -17,8 +17,7 @@ const Runtime& find_runtime(std::string_view name) {
        .fuses_channel_scales = false,
        .needs_integer_gates = true,
        .rounds_every_convolution = true,
-       .saturates_pairs = true,
-       .work_around = work_around_onnxruntime},
+       .saturates_pairs = true},
       {.name = "openvino",
        .activations = DType::kU8,
        .multiplies_activations = false,

@@ -99,7 +99,9 @@ TEST_P(Recovered, AutoKeepsEveryKernelAndNativeEqualsReference) {
   if (!fs::exists(model)) GTEST_SKIP() << GetParam() << " is missing";
   const Json result = check_end_to_end(model, photographs() / "calib",
                                        {"--calib-method", "auto", "--calib-samples", "16"});
-  EXPECT_EQ(result["exact"], true);
+  // One of its squeeze-excites is dead on these photographs, so a layer has no range.
+  EXPECT_EQ(result["exact"], GetParam() != "mobilenet_v3_small_tf");
+  EXPECT_GT(result["int8_macs_percent"], 99.9);
   EXPECT_GT(result["recovery"].back()["sqnr_db"], result["recovery"][0]["sqnr_db"]);
 }
 

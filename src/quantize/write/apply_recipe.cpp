@@ -4,6 +4,7 @@
 #include "quantize/write/insert_qdq.h"
 #include "quantize/write/integer_gates.h"
 #include "quantize/write/tables.h"
+#include "quantize/write/workarounds.h"
 
 namespace quantc::quantization {
 
@@ -43,6 +44,7 @@ Graph Prepared::quantized(const Recipe& recipe, const Scheme& scheme) && {
   insert_qdq(graph, annotation, own_ranges(recipe), recipe.layers, scheme);
   quantize_tables(graph, annotation);
   if (scheme.runtime.needs_integer_gates) spell_out_integer_gates(graph);
+  work_around_onnxruntime(graph);
   if (scheme.runtime.work_around != nullptr) scheme.runtime.work_around(graph);
   return std::move(graph);
 }

@@ -7,8 +7,8 @@
 namespace quantc::quantization {
 
 /// ONNX Runtime moves its channels-last layout from int8 convolutions on through a Resize, and then
-/// cannot run a cubic one. So each of those gets its image as a batch of single planes. `simplify`
-/// undoes that, so a file for quantc has it too.
+/// cannot run a cubic one. So each of those gets its image as a batch of single planes. Every file
+/// has this, as it must run anywhere; `simplify` undoes it.
 void work_around_onnxruntime(Graph& graph);
 
 /// OpenVINO gives a strided 1x1 convolution with padding the wrong size, and pads an average with

@@ -47,7 +47,7 @@ TEST_P(InPeer, EveryLayerOfRealModelsFusesToInt8) {
         data::Feeder(photos, source.inputs.format_for(photos), 1).next().value().inputs[0]);
     // One of its squeeze-excites is dead on these photographs, and stays float.
     const int dead = model.stem() == "mobilenet_v3_small_tf" ? 1 : 0;
-    const Ops ops = ops_of(onnx_io::import_onnx(at("q.onnx")));
+    const Ops ops = ops_of(onnx_io::import_onnx(at("q.onnx")).graph);
     EXPECT_LE(kernels["float layers"], 2 * dead) << model << kernels;
     EXPECT_EQ(kernels["int8 layers"].get<int>() + kernels["float layers"].get<int>(),
               std::ranges::count(ops, "Conv") + std::ranges::count(ops, "Gemm"))

@@ -134,6 +134,12 @@ Ports Ports::of(const Graph& graph) {
     std::ranges::transform(
         dims_of(graph.outputs()[i].value), ports.outputs[i].type.shape.begin(),
         [&](const Dim& dim) { return std::max(dim.at(sizes).extent(), kUnknown); });
+    // So short a sound may give one frame, whose scores are not a classifier's.
+    const Dims dims = dims_of(graph.outputs()[i].value);
+    for (size_t axis = 1; axis < dims.size(); ++axis) {
+      int64_t& extent = ports.outputs[i].type.shape[axis];
+      if (extent == 1 && !dims[axis].is_known()) extent = kUnknown;
+    }
   }
   for (const Port& port : graph.outputs()) ports.parts.push_back(execute::joined_parts(port.value));
   const Node* last = graph.outputs()[0].value->producer();

@@ -1,4 +1,5 @@
 #include "tasks/boxes.h"
+#include "testing/graphs.h"
 #include "testing/onnx_text.h"
 
 namespace quantc::testing {
@@ -76,6 +77,13 @@ TEST(Heads, TheOutputsShowTheTaskWhereTheyLeaveNoDoubt) {
   EXPECT_EQ(found({{1, 8400, 85}}), "none");
   EXPECT_EQ(found({{1, 3, 640, 640}}), "none");
   EXPECT_EQ(found({{1, 116, 8400}, {1, 32, 160, 160}}), "none");
+}
+
+TEST(Heads, ScoresForEachFrameOfASoundAreNoClassifiers) {
+  Net net;
+  const Graph graph = net.finish({net.add(
+      "Conv", {net.input({1, 1, kUnknown}), net.random({32, 1, 400})}, {{"strides", Ints{320}}})});
+  EXPECT_EQ(tasks::resolve_task({}, tasks::Ports::of(graph)).name(), "none");
 }
 
 TEST(Heads, StoredSettingsAreChecked) {

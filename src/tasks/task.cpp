@@ -131,14 +131,12 @@ Ports Ports::of(const Graph& graph) {
     }
   }
   for (size_t i = 0; i < ports.outputs.size(); ++i) {
-    std::ranges::transform(
-        dims_of(graph.outputs()[i].value), ports.outputs[i].type.shape.begin(),
-        [&](const Dim& dim) { return std::max(dim.at(sizes).extent(), kUnknown); });
-    // So short a sound may give one frame, whose scores are not a classifier's.
     const Dims dims = dims_of(graph.outputs()[i].value);
-    for (size_t axis = 1; axis < dims.size(); ++axis) {
-      int64_t& extent = ports.outputs[i].type.shape[axis];
-      if (extent == 1 && !dims[axis].is_known()) extent = kUnknown;
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      const int64_t extent = std::max(dims[axis].at(sizes).extent(), kUnknown);
+      // So short a sound may give one frame, whose scores are not a classifier's.
+      const bool is_one_by_chance = axis > 0 && extent == 1 && !dims[axis].is_known();
+      ports.outputs[i].type.shape[axis] = is_one_by_chance ? kUnknown : extent;
     }
   }
   for (const Port& port : graph.outputs()) ports.parts.push_back(execute::joined_parts(port.value));

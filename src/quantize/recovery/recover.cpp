@@ -137,13 +137,13 @@ class Recovery {
   void widen_what_pays(const ScaleLinks& links) {
     if (!scheme_.may_widen() || is_good_enough()) return;
     const double time = scheme_.time_budget / 100;
-    std::vector<WideningOffer> offers;
+    std::optional<std::vector<WideningOffer>> offers;
     const auto spend_down_to = [&](double enough, double least_gain, size_t work) {
       const auto spend = [&](Trial& next) {
-        if (offers.empty())
+        if (!offers)
           offers = widening_offers(graph_, next.recipe, scheme_, survey_.judged.feeds,
                                    sensitivities_, time);
-        if (!spend_time(offers, time, best_.score.error(), enough, next.recipe)) return false;
+        if (!spend_time(*offers, time, best_.score.error(), enough, next.recipe)) return false;
         set_ranges(next, survey_.tensors);
         return true;
       };

@@ -34,6 +34,15 @@ struct WindowAxis {
     return {begin < end ? begin : end, end};
   }
   constexpr Range taps(int position) const { return taps_within(position, 0, input); }
+  /// Whether it has `side` adjacent taps, of which every window has one in the input. For a
+  /// maximum, a tap in the padding may then read the nearest() pixel instead.
+  constexpr bool is_small(int side) const {
+    return kernel == side && dilation == 1 && pad_begin < side && source(output - 1, 0) < input;
+  }
+  constexpr int nearest(int position, int tap) const {
+    const int wanted = source(position, tap);
+    return wanted < 0 ? 0 : wanted < input ? wanted : input - 1;
+  }
   /// What an average divides by. A window that ceil_mode pushes past the padding is cut there.
   constexpr int divisor(int position, bool count_padding) const {
     return (count_padding ? taps_within(position, -pad_begin, input + pad_end) : taps(position))

@@ -61,10 +61,38 @@ QUANTC_INLINE void store_largest(const Window& w, PixelsOf<T> input, Range rows,
       store_first(output + v * kWidth, largest[v], std::min(valid - v * kWidth, kWidth) * kSize);
 }
 
+/// With no loop over the taps, which few channels would not pay for.
+template <int Side, int Width, class T>
+QUANTC_INLINE bool pool_if_small(const PixelWindow& p, const Task& task) {
+  const Window& w = p.window;
+  if (!w.y.is_small(Side) || !w.x.is_small(Side)) return false;
+  T* const outputs = task.output<T>();
+  for_each_pooled_pixel<T>(
+      p, task, Width, [&](int pixel, PixelsOf<T> input, int y, int x, Range channels) {
+        const T* rows[Side];
+        ptrdiff_t columns[Side];
+        QUANTC_UNROLL for (int i = 0; i < Side; ++i) {
+          rows[i] = input[w.y.nearest(y, i) * w.x.input];
+          columns[i] = w.x.nearest(x, i) * p.input_stride;
+        }
+        for (int c = channels.begin; c < channels.end; c += Width) {
+          Vector<T, Width> largest{};
+          QUANTC_UNROLL for (int tap = 0; tap < Side * Side; ++tap) {
+            const auto next = load<Vector<T, Width>>(rows[tap / Side] + c + columns[tap % Side]);
+            largest = next > largest ? next : largest;
+          }
+          store_first(outputs + pixel * p.output_stride + c, largest,
+                      std::min(channels.end - c, Width) * static_cast<int>(sizeof(T)));
+        }
+      });
+  return true;
+}
+
 template <class Isa, class T>
 __attribute__((flatten)) void int_max_pool(const PixelWindow& params, const Task& task) {
   constexpr int kWidth = sizeof(typename Isa::Bytes) / sizeof(T);
   const PixelWindow p = params;
+  if (pool_if_small<2, kWidth, T>(p, task) || pool_if_small<3, kWidth, T>(p, task)) return;
   for_each_pooled_pixel<T>(
       p, task, kWidth, [&](int pixel, PixelsOf<T> input, int y, int x, Range channels) {
         T* output = task.output<T>() + pixel * p.output_stride;

@@ -22,7 +22,8 @@ struct InspectResult {
   std::string preprocess;                  ///< JSON, or empty.
   std::vector<TensorInfo> counted_inputs;  ///< The shapes at which `coverage` was counted.
   Coverage coverage;
-  std::optional<std::string> ir;  ///< The text of the stage asked for.
+  std::optional<std::string> ir;   ///< The text of the stage asked for.
+  std::optional<size_t> launches;  ///< For a GPU: the kernels that one run starts.
 };
 
 InspectResult inspect(const InspectOptions& options);

@@ -27,7 +27,6 @@ struct BuildRules {
 class Backend {
  public:
   struct Traits {
-    std::set<Fusion> fusions;
     int least_pixel_bytes;  ///< Of an image's quantized pixels.
     /// Below src/kernels/. Each kernel of `integer` has a namesake that takes the same parameters.
     std::string kernel_folder;

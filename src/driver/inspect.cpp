@@ -44,6 +44,14 @@ void quantize_if_float(driver::Model& model, const InspectOptions& options) {
   model.graph = driver::quantized_graph(model, plan);
 }
 
+size_t count_launches(const driver::Model& model, const target::Target& target) {
+  const driver::RealizedGraph realized = driver::realize_open(model, model.usual_shapes());
+  const auto backend = codegen::backend_for(target);
+  const codegen::Program program =
+      codegen::lower(codegen::plan(realized.graph, *backend), *backend);
+  return program.calls().size() - program.shape_calls();
+}
+
 }  // namespace
 
 InspectResult inspect(const InspectOptions& options) {
@@ -82,6 +90,7 @@ InspectResult inspect(const InspectOptions& options) {
       (is_late ? driver::realize_open : driver::realize_fixed)(model, model.usual_shapes());
   result.counted_inputs = driver::tensor_infos(usual_inputs(realized.graph));
   result.coverage = realized.coverage;
+  if (target.gpu) result.launches = count_launches(model, target);
   if (stage == "realize") result.ir = to_text(realized.graph);
   if (stage != "schedule" && stage != "codegen") return result;
   std::string& text = result.ir.emplace();

@@ -91,9 +91,8 @@ Winners time_candidates(const Graph& graph, const target::Target& target,
                                [&](const Tensors& tried) { baseline->run(tried); });
   Winners winners = usual;
   std::map<std::string, double> best;
-  for (size_t trial = 1;; ++trial) {
+  for (size_t trial = 1, trials = count_trials(graph, target, known); trial < trials; ++trial) {
     const Winners tried = kernels_in(graph, target, {known, trial});
-    if (tried == usual) break;
     log_info("tuning: candidate {} of each layer", trial + 1);
     const auto ratios = relative_times(*baseline, *load(trial), inputs);
     for (const auto& [shape, kernel] : tried) {
@@ -133,6 +132,13 @@ size_t keep_usable(const Graph& graph, const target::Target& target, const fs::p
 }
 
 }  // namespace
+
+size_t count_trials(const Graph& graph, const target::Target& target, const Winners& known) {
+  const Winners usual = kernels_in(graph, target, {known});
+  size_t trials = 1;
+  while (kernels_in(graph, target, {known, trials}) != usual) ++trials;
+  return trials;
+}
 
 Tuner::Tuner(const target::Target& target, bool times_layers, fs::path log_path)
     : times_layers_(times_layers), log_path_(std::move(log_path)) {

@@ -23,4 +23,8 @@ class Tuner {
   std::filesystem::path log_path_;
 };
 
+/// The most candidates that any layer has that is not `known`.
+size_t count_trials(const Graph& graph, const target::Target& target,
+                    const TuningLog::Winners& known);
+
 }  // namespace quantc::library

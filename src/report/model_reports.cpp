@@ -146,6 +146,7 @@ std::string to_text(const InspectResult& result) {
   table.add({"preprocess", result.preprocess.empty() ? "none stored" : result.preprocess});
   report::add_tensors(table, "counted at", result.counted_inputs);
   report::add_coverage(table, result.coverage, SIZE_MAX);
+  if (result.launches) table.add({"launches", fmt::format("{} in a run", *result.launches)});
   return table.text();
 }
 
@@ -158,6 +159,7 @@ std::string to_json(const InspectResult& result) {
             {"preprocess", report::parsed_or_null(result.preprocess)},
             {"counted_inputs", report::json_of(result.counted_inputs)}};
   json.update(report::json_of(result.coverage));
+  if (result.launches) json["launches"] = *result.launches;
   if (result.ir) json["ir"] = *result.ir;
   return to_text(json, 2);
 }

@@ -26,11 +26,10 @@ std::set<std::string> fused_chains(const Schedule& schedule) {
   return chains;
 }
 
-TEST(Schedule, EachBackEndFusesWhatItSays) {
+TEST(Schedule, BothBackEndsHaveEveryFusion) {
   const Graph graph = kernel_sweep(2, 1500);
-  EXPECT_THAT(fused_chains(schedule_for(graph, "cuda")),
-              ElementsAre("Add LayerNormalization Quantize", "LayerNormalization Quantize",
-                          "Pad Quantize"));
+  EXPECT_EQ(fused_chains(schedule_for(graph, "cuda")),
+            fused_chains(schedule_for(graph, "arm-neon")));
   EXPECT_THAT(fused_chains(schedule_for(graph, "arm-neon")),
               ElementsAre("Add LayerNormalization Quantize", "IntAffine IntConv",
                           "IntMatMul Add IntSoftmax IntMatMul",

@@ -11,6 +11,7 @@
 #include "target/devices.h"
 #include "testing/demo_commands.h"
 #include "testing/kernel_sweep.h"
+#include "testing/machine_code.h"
 
 namespace quantc::testing {
 namespace {
@@ -53,6 +54,14 @@ TEST_F(CudaCommands, RefuseWhatCannotWork) {
   if (target::has_gpu()) return;
   expect_refusal(1, {"bench", "q.onnx", "--target", "cuda"}, {"NVIDIA driver"});
   expect_refusal(1, compiling("q.onnx", {"-o", "d/", "--tune"}), {"NVIDIA driver"});
+}
+
+TEST_F(CudaCommands, InspectCountsTheLaunches) {
+  const Json result = json({"inspect", "q.onnx", "--target", "cuda", "--after", "codegen"});
+  EXPECT_THAT(result["ir"].get<std::string>(),
+              HasSubstr(fmt::format("std::array<Step, {}> kSteps", result["launches"].get<int>())));
+  EXPECT_THAT(quantc({"inspect", "q.onnx", "--target", "cuda"}).output, HasSubstr("launches"));
+  EXPECT_FALSE(json({"inspect", "q.onnx"}).contains("launches"));
 }
 
 TEST_F(CudaCommands, TakeTheTuningLogOfTheNamedDevice) {
@@ -104,18 +113,28 @@ class CudaToolkit : public CudaCommands {
     if (!find_program("cuobjdump")) GTEST_SKIP() << "run tools/setup-python sass-tools";
     const std::string usage = output_of({"cuobjdump", "--dump-resource-usage", binary});
     const std::regex layer_kernel(
-        R"(Function (\S*(MmaConv|IntMatMul|Depthwise|Dp4aConv)\S*):\s+(.*))");
+        R"(Function (\S*(MmaConv|IntMatMul|Attention|Depthwise|Dp4aConv)\S*):\s+(.*))");
     size_t on_tensor_cores = 0;
     for (std::sregex_iterator it(usage.begin(), usage.end(), layer_kernel), end; it != end; ++it) {
       EXPECT_THAT(it->str(3), HasSubstr("STACK:0 ")) << it->str(1);
-      on_tensor_cores += it->str(2) == "MmaConv" || it->str(2) == "IntMatMul" ? 1 : 0;
+      on_tensor_cores += it->str(2) != "Depthwise" && it->str(2) != "Dp4aConv" ? 1 : 0;
     }
     size_t with_imma = 0;
-    bool awaits_imma = false;
-    for (const std::string& line : split(output_of({"cuobjdump", "--dump-sass", binary}), '\n')) {
-      const auto has = [&](const char* word) { return line.find(word) != std::string::npos; };
-      if (has("Function :")) awaits_imma = has("MmaConv") || has("IntMatMul");
-      if (has("IMMA") && std::exchange(awaits_imma, false)) ++with_imma;
+    for (const GpuFunction& function :
+         GpuFunction::all_in(output_of({"cuobjdump", "--dump-sass", binary}))) {
+      const auto is = [&](const char* kernel) {
+        return function.name.find(kernel) != std::string::npos;
+      };
+      const double share = function.share_of_products();
+      with_imma += share > 0 && !is("Peak") ? 1 : 0;
+      if (is("MmaConv"))
+        std::cout << function.name.substr(function.name.find("MmaConv"), 90) << " SHARE " << share
+                  << "\n";
+      // A product keeps the tensor cores busy for as long as about eight instructions take to
+      // start.
+      if (is("MmaConvILi128ELi128E")) {
+        EXPECT_GT(share, 0.2) << function.name;
+      }
     }
     EXPECT_GE(on_tensor_cores, architectures);
     EXPECT_EQ(with_imma, on_tensor_cores);
@@ -142,6 +161,29 @@ TEST_F(SlowCudaToolkit, FloatConvolutionsLinkCudnn) {
   json(compiling("m.onnx", {"-o", "libmodel.so", "--runner", "runner", "--cuda-arch", "80"}));
   EXPECT_THAT(output_of({"readelf", "--dynamic", "libmodel.so"}), HasSubstr("libcudnn"));
   expect_runner_to_pass_or_say_why_not("runner");
+  const std::string symbols = output_of({"nm", "--dynamic", "--undefined-only", "libmodel.so"});
+  EXPECT_THAT(symbols, HasSubstr("cudnnBackendExecute"));
+  EXPECT_THAT(symbols,
+              ::testing::Not(::testing::ContainsRegex("cudnn\\w*(Convolution|Filter|Tensor)")));
+}
+
+/// It checks an operation's descriptors against each other with no GPU.
+TEST_F(SlowCudaToolkit, TheRealCudnnTakesOurConvolutions) {
+  put("main.cpp", R"(#include "kernels/cuda/cudnn_conv.h"
+    using namespace quantc::kernels::cuda;
+    int status(int height, int is_transposed, CudnnFormat format) try {
+      convolution_of({{2, 16, {9, height, 3, 2, 1, 1, 1}, {8, 4, 3, 1, 2}}, 32, 2, is_transposed}, format);
+      return 0;
+    } catch (const Failure& failure) { return failure.status / 1000; }
+    int main() {
+      const CudnnFormat planes{CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT, false, 4};
+      printf("%d %d %d %d %d", status(5, 0, planes), status(5, 1, planes), status(6, 0, planes),
+             status(5, 0, {CUDNN_DATA_HALF, CUDNN_DATA_FLOAT, true, 16, 0.5}),
+             status(5, 0, {CUDNN_DATA_INT8, CUDNN_DATA_INT32, true, 16, 0.5}));
+    })");
+  output_of({"nvcc", "-std=c++20", "-include", "cstdio", "-I", source_path("src"), "main.cpp",
+             "-lcudnn"});
+  EXPECT_EQ(output_of({at("a.out")}), "0 0 22 0 0");
 }
 
 TEST_F(SlowCudaToolkit, SourcesBuildWithCMakeAndTheirHostCodeForAJetson) {
@@ -178,6 +220,31 @@ TEST_F(SlowCudaToolkit, TheBundleBuildsWithNvccAlone) {
   EXPECT_EQ(code.find("fma.rn"), std::string::npos);
 }
 
+using SlowGpuCheck = CudaCommands;
+
+TEST_F(SlowGpuCheck, TunesAndFindsWrongResultsOnTheEmulator) {
+  QdqNet net;
+  put("small.onnx", onnx_io::export_onnx(
+                        testing::quantized(net.finish({net.conv(net.input({1, 64, 2, 2}), 32)}))));
+  output_of({"env", "QUANTC_IS_BUILT=1", source_path("tools/gpu-check"), "b.tar.gz", "small.onnx"});
+  output_of({"tar", "xf", "b.tar.gz"});
+  fs::create_directory(at("bin"));
+  fs::create_symlink(source_path("tests/scripts/emulated-nvcc"), at("bin/nvcc"));
+  const auto tune = [&] {
+    return run_process({"env", fmt::format("PATH={}:{}", at("bin").string(), std::getenv("PATH")),
+                        at("gpu-check/run"), "--arch", "90", "tune"});
+  };
+  const ProcessResult tuned = tune();
+  ASSERT_EQ(tuned.status, 0) << tuned.output << tuned.errors;
+  const auto log = library::TuningLog::read(at("gpu-check/tuning-small-batch-1.json"));
+  EXPECT_EQ(log.processors.begin()->second.at("cuda").size(), 1);
+  const std::string checks = "gpu-check/cases/small-batch-1/quantc-checks.bin";
+  std::string bytes = read_file(at(checks));
+  bytes.back() ^= 1;
+  put(checks, bytes);
+  EXPECT_THAT(tune().errors, HasSubstr("differs from the reference"));
+}
+
 TEST(SlowCudaTuning, TimesEachCandidateAndKeepsTheBits) {
   QdqNet net;
   const Graph graph = realized(quantized(net.finish({net.conv(net.input({1, 64, 4, 4}), 32)})));
@@ -205,6 +272,9 @@ TEST_P(CudaZoo, BuildsForEveryArchitectureAndStaysInInt8) {
   json(compiling("zoo.onnx",
                  {"-o", "libzoo.so", "--batch", GetParam() == "resnet50" ? "128" : "1"}));
   EXPECT_THAT(output_of({"readelf", "--dynamic", "libzoo.so"}), ::testing::Not(HasSubstr("cudnn")));
+  if (GetParam() == "resnet50") {
+    EXPECT_LE(json({"inspect", "zoo.onnx", "--target", "cuda"})["launches"], 58);
+  }
   expect_good_machine_code("libzoo.so", 4);
 }
 

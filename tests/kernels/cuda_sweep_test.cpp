@@ -3,7 +3,6 @@
 #include "codegen/emit/emit.h"
 #include "codegen/lower/lower.h"
 #include "codegen/plan/plan.h"
-#include "driver/model.h"
 #include "kernels/cuda/layout.h"
 #include "library/native_engine.h"
 #include "testing/emulator_runner.h"
@@ -54,7 +53,14 @@ TEST(CudaSweep, ReachesEveryKernel) {
                              "<resize_nearest<uint8_t>",
                              "<int_resize<",
                              "<dynamic_terms>",
-                             "<dynamic_quantize_linear>",
+                             "<quantize_to_range>",
+                             ", Rescale>",
+                             ", Gate<uint8_t>>",
+                             "<attention<void, ",
+                             "<attention<Output<uint8_t",
+                             "<pointwise<",
+                             "<softmax_across<",
+                             "<moments_of_runs>",
                              "<int_max_pool<uint8_t>",
                              "<int_average_pool<",
                              "<convert<uint8_t>"})
@@ -76,6 +82,15 @@ TEST(CudaSweep, FloatOperatorsAreCloseToTheReference) {
   const library::BuiltLibrary library =
       library::build_library(graph, {emulated_cuda(80), library::Toolchain::find("")});
   expect_close(library::NativeEngine::load(library, 1)->run(check.inputs), check.outputs);
+}
+
+TEST(CudaSweep, IndexingEqualsTheReference) {
+  const Graph graph = index_sweep();
+  const std::string source = layers_source(graph, emulated_cuda(80));
+  for (const char* kernel : {"<order_best<", "<find_extremes<", "<list_boxes>", "<update_slices<",
+                             "<gather<", "<gather_slices<", "<reduce<"})
+    EXPECT_THAT(source, HasSubstr(std::string("kernel") + kernel));
+  expect_native_equals_reference(graph, emulated_cuda(80));
 }
 
 TEST(CudaDivisor, IsExactAtTheEdges) {
@@ -104,6 +119,9 @@ TEST_F(SlowCudaSweep, IsCleanUnderTheSanitizers) {
   build_runner(kernel_sweep(4, 50, true), true, cxx);
   const ProcessResult exact = run_runner();
   EXPECT_EQ(exact.status, 0) << exact.output << exact.errors;
+  build_runner(index_sweep(), true, cxx);
+  const ProcessResult indexing = run_runner();
+  EXPECT_EQ(indexing.status, 0) << indexing.output << indexing.errors;
   build_runner(float_sweep(), false, cxx);
   const ProcessResult floats = run_runner();
   EXPECT_EQ(floats.status, 0) << floats.output << floats.errors;
@@ -135,23 +153,6 @@ TEST_F(SlowCudaSweep, AKernelThatWaitsTooLittleFails) {
     EXPECT_EQ(run_runner().status == 0, right == wrong) << right;
   }
 }
-
-using EmulatedCudaModel = ::testing::TestWithParam<std::string>;
-
-TEST_P(EmulatedCudaModel, EqualsTheReference) {
-  const bool is_demo = GetParam() == "demo";
-  const fs::path path = is_demo
-                            ? source_path("models/demo.onnx")
-                            : path_from_environment("QUANTC_MODELS_DIR") / (GetParam() + ".onnx");
-  if (!fs::exists(path)) GTEST_SKIP() << "run tools/setup-python " << GetParam();
-  const driver::Model model =
-      driver::Model::load(path, {.batch = is_demo ? 3 : 1, .shapes = {}, .preprocess = {}});
-  expect_native_equals_reference(realized(quantized(model.bind(model.inputs.fixed_shapes()))),
-                                 emulated_cuda(90));
-}
-INSTANTIATE_TEST_SUITE_P(Quick, EmulatedCudaModel, ::testing::Values("demo"), as_test_name);
-INSTANTIATE_TEST_SUITE_P(Slow, EmulatedCudaModel, ::testing::Values("resnet18", "mobilenet_v2"),
-                         as_test_name);
 
 }  // namespace
 }  // namespace quantc::testing

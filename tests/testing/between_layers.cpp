@@ -125,10 +125,11 @@ void add_softmax_across(SweepNet& n) {
   n.outputs.push_back(n.add("Softmax", {n.quantized_input({70, 5}, kBytes)}));
 }
 
-Value* scores_of(SweepNet& n, int64_t matrices, int64_t queries, int64_t keys) {
-  Value* product = n.add(
-      "MatMul", {n.quantized_input({matrices, 3, queries, 18}, n.qparams(0.02F)),
-                 transposed(n, n.quantized_input({matrices, 3, keys, 18}, kBytes), {0, 1, 3, 2})});
+Value* scores_of(SweepNet& n, int64_t matrices, int64_t queries, int64_t keys, int64_t depth = 18) {
+  Value* product =
+      n.add("MatMul",
+            {n.quantized_input({matrices, 3, queries, depth}, n.qparams(0.02F)),
+             transposed(n, n.quantized_input({matrices, 3, keys, depth}, kBytes), {0, 1, 3, 2})});
   return n.add("Mul", {product, n.scalar(0.1F)});
 }
 
@@ -152,6 +153,9 @@ void add_filled_attention(SweepNet& n) {
   Value* seen = n.input({21, 10}, DType::kBool);
   mix(n, n.add("Where", {seen, scores_of(n, 1, 21, 10), n.scalar(-1e4F)}), 7);
 }
+
+/// More keys than a GPU's block keeps the scores of, and more than one step along the depth.
+void add_long_attention(SweepNet& n) { mix(n, scores_of(n, 1, 9, 330, 70), 16); }
 
 /// As other tools' files have it.
 void add_rounded_attention(SweepNet& n) { mix(n, n.rounded(scores_of(n, 2, 37, 45), kBytes), 24); }
@@ -177,20 +181,15 @@ void add_normalized_bytes(SweepNet& n) {
 }  // namespace
 
 std::vector<BetweenLayers> cases_between_layers() {
-  return {{"InstanceNorm", add_instance_norm},
-          {"GroupNorm", add_group_norm},
-          {"PointwiseChain", add_pointwise_chain},
-          {"PRelu", add_prelu},
-          {"ChannelShuffle", add_channel_shuffle},
-          {"Unfolding", add_unfolding},
-          {"SplitAndJoin", add_split_and_join},
-          {"Roll", add_roll},
-          {"SoftmaxAcross", add_softmax_across},
-          {"WindowAttention", add_window_attention},
-          {"FilledAttention", add_filled_attention},
-          {"TransposedAttention", add_transposed_attention},
-          {"RoundedAttention", add_rounded_attention},
-          {"NormalizedBytes", add_normalized_bytes}};
+  return {
+      {"InstanceNorm", add_instance_norm},       {"GroupNorm", add_group_norm},
+      {"PointwiseChain", add_pointwise_chain},   {"PRelu", add_prelu},
+      {"ChannelShuffle", add_channel_shuffle},   {"Unfolding", add_unfolding},
+      {"SplitAndJoin", add_split_and_join},      {"Roll", add_roll},
+      {"SoftmaxAcross", add_softmax_across},     {"WindowAttention", add_window_attention},
+      {"FilledAttention", add_filled_attention}, {"TransposedAttention", add_transposed_attention},
+      {"LongAttention", add_long_attention},     {"RoundedAttention", add_rounded_attention},
+      {"NormalizedBytes", add_normalized_bytes}};
 }
 
 }  // namespace quantc::testing

@@ -13,7 +13,10 @@ Graph kernel_sweep(uint64_t seed, int random_cases, bool for_gpu = false);
 Graph wide_sweep(uint64_t seed, int random_cases);
 /// The float operators, which a GPU computes only to a tolerance.
 Graph float_sweep();
-/// For its runner. Sums in another order are off by about 1e-6, and TF32's operands by 3e-4.
+/// Rankings, suppression, gathers, scatters and reductions, with ties and with indices that repeat.
+Graph index_sweep();
+/// For the float sweep's runner. Sums in another order are off by about 1e-6, and TF32's operands
+/// by 3e-4.
 inline constexpr double kFloatSweepTolerance = 3e-5;
 
 /// Random inputs, and inputs at each end of their range. With open axes, random inputs whose shapes

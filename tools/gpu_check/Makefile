@@ -23,7 +23,7 @@ cases/sweep-0/ptx%.o: cases/sweep-0/layers-cuda.cu
 cases/sweep-0/runner-ptx%: cases/sweep-0/runner.o cases/sweep-0/interface.o cases/sweep-0/data.o cases/sweep-0/ptx%.o
 	$(LINK)
 
-bench: bench.cpp
+bench tune: %: %.cpp
 	$(NVCC) -std=c++20 -O2 -w $< -ldl -o $@
 race: bench.cpp
 	$(NVCC) -std=c++20 -O2 -w -DWITH_CUDNN $< -ldl $(CUDNN_LINK) -o $@

@@ -57,27 +57,23 @@ int race(const std::filesystem::path& folder) {
 #endif
   const std::vector<double> times = medians_in_turns(works, subject.batch() == 1 ? 50 : 10, stream);
   const double with_copies = medians_in_turns({[&] { subject.run(); }}, 2, stream)[0];
-  const bool is_equal = subject.equals_reference();
-  std::printf("| %s | %s | %.3f | %.0f | %.3f |", folder.filename().c_str(),
-              is_equal ? "equal" : "differ", times[0],
+  const runner::Difference difference = subject.difference();
+  std::printf("| %s | %zu | %.2g | %.3f | %.0f | %.3f |", folder.filename().c_str(),
+              difference.different(), difference.error(), times[0],
               1e3 * static_cast<double>(subject.batch()) / times[0], with_copies);
   for (size_t i = 1; i < times.size(); ++i)
     std::printf(" %.3f | %.2fx |", times[i], times[i] / times[0]);
   std::printf("\n");
   std::ofstream(folder / "profile.json") << subject.profile();
-  return subject.is_exact() && !is_equal ? 4 : 0;
+  return subject.passes() ? 0 : 4;
 }
 
 }  // namespace
 }  // namespace quantc::kernels::cuda
 
-int main(int argc, char** argv) try {
-  if (argc != 2) throw std::runtime_error("usage: bench CASE");
-  return quantc::kernels::cuda::race(argv[1]);
-} catch (const quantc::kernels::cuda::Failure& failure) {
-  std::fprintf(stderr, "error: status %d\n", failure.status);
-  return 1;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "error: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return quantc::kernels::cuda::status_of([&] {
+    if (argc != 2) throw std::runtime_error("usage: bench CASE");
+    return quantc::kernels::cuda::race(argv[1]);
+  });
 }

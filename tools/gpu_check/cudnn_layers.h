@@ -7,7 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/cuda/cudnn_shape.h"
+#include "kernels/cuda/cudnn_conv.h"
+#include "kernels/cuda/profile.h"
 
 namespace quantc::kernels::cuda {
 
@@ -54,15 +55,15 @@ class CudnnLayers {
 
   /// A layer that cuDNN cannot do in int8 runs in fp16.
   Graph graph(bool int8) {
-    std::vector<const Choice*> choices;
+    std::vector<const CudnnPlan*> choices;
     for (const CudnnConvParams& p : layers_) {
-      const Choice* choice = int8 ? fastest(p, true) : nullptr;
+      const CudnnPlan* choice = int8 ? fastest(p, true) : nullptr;
       if (choice == nullptr) choice = fastest(p, false);
       if (choice == nullptr) throw std::runtime_error("cuDNN has no fp16 algorithm for a layer");
       choices.push_back(choice);
     }
     const auto enqueue = [&] {
-      for (const Choice* choice : choices) check(convolve(*choice));
+      for (const CudnnPlan* choice : choices) convolve(*choice);
     };
     enqueue();
     check(cudaStreamSynchronize(stream_));
@@ -70,52 +71,49 @@ class CudnnLayers {
   }
 
  private:
-  struct Choice {
-    CudnnShape shape;
-    cudnnConvolutionFwdAlgo_t algorithm;
-  };
-
   static constexpr size_t kWorkspaceBytes = size_t{1} << 30;
 
   /// Layers of one shape share a search.
-  const Choice* fastest(const CudnnConvParams& p, bool int8) {
+  const CudnnPlan* fastest(const CudnnConvParams& p, bool int8) {
     const auto [entry, is_new] =
         searched_.try_emplace({std::string(reinterpret_cast<const char*>(&p), sizeof p), int8});
     if (is_new) entry->second = search(p, int8);
     return entry->second ? &*entry->second : nullptr;
   }
 
-  std::optional<Choice> search(const CudnnConvParams& p, bool int8) {
-    CudnnShape s(p, CUDNN_TENSOR_NHWC, int8 ? CUDNN_DATA_INT8 : CUDNN_DATA_HALF,
-                 int8 ? CUDNN_DATA_INT32 : CUDNN_DATA_FLOAT, CUDNN_TENSOR_OP_MATH);
-    cudnnConvolutionFwdAlgoPerf_t ranking[CUDNN_CONVOLUTION_FWD_ALGO_COUNT];
-    int count = 0;
-    const cudnnStatus_t status = cudnnFindConvolutionForwardAlgorithmEx(
-        handle_.get(), s.input.get(), tensors_[0].get(), s.weights.get(), tensors_[1].get(),
-        s.window.get(), s.output.get(), tensors_[2].get(), CUDNN_CONVOLUTION_FWD_ALGO_COUNT, &count,
-        ranking, workspace_.get(), kWorkspaceBytes);
-    if (status != CUDNN_STATUS_SUCCESS || count == 0 || ranking[0].status != CUDNN_STATUS_SUCCESS)
-      return std::nullopt;
-    check(cudnnSetConvolutionMathType(s.window.get(), ranking[0].mathType));
-    return Choice{std::move(s), ranking[0].algo};
+  std::optional<CudnnPlan> search(const CudnnConvParams& p, bool int8) {
+    constexpr size_t kCandidates = 12;
+    constexpr int kRuns = 3;
+    const CudnnFormat format{int8 ? CUDNN_DATA_INT8 : CUDNN_DATA_HALF,
+                             int8 ? CUDNN_DATA_INT32 : CUDNN_DATA_FLOAT, true, 16, 1.0F / 1024};
+    std::optional<CudnnPlan> best;
+    int64_t least = INT64_MAX;
+    try {
+      for (const CudnnPlan& plan : ranked_plans(handle_.get(), convolution_of(p, format), {},
+                                                kWorkspaceBytes, kCandidates)) {
+        convolve(plan);  // this loads its kernel
+        const int64_t time = median_time(stream_, kRuns, [&] { convolve(plan); });
+        if (time >= least) continue;
+        least = time;
+        best = plan;
+      }
+    } catch (const Failure& failure) {
+      if (failure.status < kFirstCudnnStatus) throw;
+    }
+    return best;
   }
 
-  cudnnStatus_t convolve(const Choice& choice) {
-    constexpr float kScale = 1.0F / 1024;
-    constexpr float kZero = 0;
-    const CudnnShape& s = choice.shape;
-    return cudnnConvolutionForward(handle_.get(), &kScale, s.input.get(), tensors_[0].get(),
-                                   s.weights.get(), tensors_[1].get(), s.window.get(),
-                                   choice.algorithm, workspace_.get(), kWorkspaceBytes, &kZero,
-                                   s.output.get(), tensors_[2].get());
+  void convolve(const CudnnPlan& plan) {
+    plan.enqueue(handle_.get(), {tensors_[0].get(), tensors_[1].get(), tensors_[2].get()},
+                 workspace_.get());
   }
 
   std::vector<CudnnConvParams> layers_;
   cudaStream_t stream_;
-  Owned<cudnnHandle_t, cudnnDestroy> handle_ = created<cudnnHandle_t, cudnnDestroy>(cudnnCreate);
+  Owned<cudnnHandle_t, cudnnDestroy> handle_ = new_cudnn_handle();
   DeviceMemory tensors_[3];
   DeviceMemory workspace_;
-  std::map<std::pair<std::string, bool>, std::optional<Choice>> searched_;
+  std::map<std::pair<std::string, bool>, std::optional<CudnnPlan>> searched_;
 };
 
 }  // namespace quantc::kernels::cuda

@@ -2,13 +2,14 @@
 //
 //   pack-gpu-check FOLDER ARCHITECTURE [MODEL.int8.onnx...]
 
-#include <bit>
+#include <cmath>
 #include <cstdio>
 
 #include "codegen/emit/emit.h"
 #include "data/tensors/random_tensor.h"
 #include "driver/realization.h"
 #include "execute/reference_engine.h"
+#include "library/tuner.h"
 #include "ops/integer.h"
 #include "support/text.h"
 #include "testing/kernel_sweep.h"
@@ -41,12 +42,11 @@ void write_case(const fs::path& bundle, const fs::path& name,
   if (!sources.libraries().empty()) write_file(folder / "needs-cudnn", "");
 }
 
-/// With 8 bits of precision, which halves them in the archive.
+/// In sixteen steps, which takes an eighth of the room in the archive.
 Tensors shortened(Tensors inputs) {
   for (Tensor& input : inputs) {
     if (input.dtype() != DType::kF32) continue;
-    for (float& value : input.mutable_values<float>())
-      value = std::bit_cast<float>(std::bit_cast<uint32_t>(value) & 0xFFFF0000);
+    for (float& value : input.mutable_values<float>()) value = (std::floor(8 * value) + 0.5F) / 8;
   }
   return inputs;
 }
@@ -79,7 +79,10 @@ void write_sweeps(const fs::path& bundle, const target::Target& target) {
   }
 }
 
-void write_float_sweep(const fs::path& bundle, const target::Target& target) {
+void write_operator_sweeps(const fs::path& bundle, const target::Target& target) {
+  const Graph indexing = testing::index_sweep();
+  write_case(bundle, "sweep-3", {indexing, {.target = target, .toolchain = {}, .exact = true}},
+             {testing::sweep_checks(indexing).front()});
   const Graph graph = testing::float_sweep();
   write_case(bundle, "sweep-float", {graph, {target, {}}}, {testing::sweep_checks(graph).front()},
              testing::kFloatSweepTolerance);
@@ -107,10 +110,12 @@ std::string layer_shapes(const Graph& graph) {
 /// For subject.h.
 std::string port_sizes(const driver::RealizedGraph& realized, int batch) {
   const Graph& graph = realized.graph;
-  std::string text =
-      fmt::format("{} {:d} {}", batch, realized.coverage.exact(), graph.inputs().size());
+  std::string text = fmt::format("{} {:d} {} {}", batch, realized.coverage.exact(),
+                                 library::kRunnerTolerance, graph.inputs().size());
   for (const auto* ports : {&graph.inputs(), &graph.outputs()}) {
-    for (const Port& port : *ports) text += fmt::format(" {}", port.value->type.bytes() / batch);
+    for (const Port& port : *ports)
+      text += fmt::format(" {} {:d}", port.value->type.bytes() / batch,
+                          port.value->dtype() == DType::kF32);
   }
   return text + '\n';
 }
@@ -128,8 +133,9 @@ std::vector<library::Check> random_checks(const Graph& graph) {
   return checks;
 }
 
-/// Both batch sizes have one file of weights, and the large one repeats the small one's checks.
-void write_model(const fs::path& bundle, const target::Target& target, const fs::path& path) {
+/// All of a model's cases have one file of weights and one of checks, which a large batch repeats.
+void write_model(const fs::path& bundle, const target::Target& target, const fs::path& path,
+                 bool with_trials) {
   const auto blob = std::make_shared<codegen::Blob>();
   const auto name_at = [&](int batch) {
     return fmt::format("{}-batch-{}", path.stem().string(), batch);
@@ -137,16 +143,23 @@ void write_model(const fs::path& bundle, const target::Target& target, const fs:
   for (const int batch : {kLargeBatch, 1}) {
     const driver::Model model =
         driver::Model::load(path, {.batch = batch, .shapes = {}, .preprocess = {}});
-    const driver::RealizedGraph realized =
-        driver::realize_fixed(model, model.inputs.fixed_shapes());
-    const library::LibrarySettings settings{
-        .target = target, .toolchain = {}, .exact = realized.coverage.exact()};
-    write_case(bundle, name_at(batch), {realized.graph, settings, blob},
-               batch == 1 ? random_checks(realized.graph) : std::vector<library::Check>());
-    write_file(bundle / "cases" / name_at(batch) / "layers.txt", layer_shapes(realized.graph));
-    write_file(bundle / "cases" / name_at(batch) / "ports.txt", port_sizes(realized, batch));
+    const driver::RealizedGraph realized = driver::realize_fixed(model, model.usual_shapes());
+    const Graph& graph = realized.graph;
+    // The owner comes last, when the weights are all there.
+    for (size_t trial = with_trials ? library::count_trials(graph, target, {}) : 1; trial-- > 0;) {
+      const std::string name = name_at(batch) + (trial > 0 ? fmt::format("-trial-{}", trial) : "");
+      const bool is_owner = name == name_at(1);
+      const library::LibrarySettings settings{.target = target,
+                                              .toolchain = {},
+                                              .exact = realized.coverage.exact(),
+                                              .choices = {{target.name, {.trial = trial}}}};
+      write_case(bundle, name, {graph, settings, blob},
+                 is_owner ? random_checks(graph) : std::vector<library::Check>());
+      write_file(bundle / "cases" / name / "layers.txt", layer_shapes(graph));
+      write_file(bundle / "cases" / name / "ports.txt", port_sizes(realized, batch));
+      if (!is_owner) link_to(bundle, name, name_at(1));
+    }
   }
-  link_to(bundle, name_at(kLargeBatch), name_at(1));
 }
 
 }  // namespace
@@ -157,8 +170,8 @@ int main(int argc, char** argv) try {
     quantc::fail_usage("usage: pack-gpu-check FOLDER ARCHITECTURE [MODEL.int8.onnx...]");
   const auto target = quantc::target::target_for("cuda", argv[2]);
   quantc::write_sweeps(argv[1], target);
-  quantc::write_float_sweep(argv[1], target);
-  for (int i = 3; i < argc; ++i) quantc::write_model(argv[1], target, argv[i]);
+  quantc::write_operator_sweeps(argv[1], target);
+  for (int i = 3; i < argc; ++i) quantc::write_model(argv[1], target, argv[i], i == 3);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return 1;

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "kernels/cuda/api.h"
+#include "kernels/runner/checks.h"
 
 namespace quantc::kernels::cuda {
 
@@ -27,7 +29,6 @@ class Subject {
   Subject& operator=(const Subject&) = delete;
 
   size_t batch() const { return batch_; }
-  bool is_exact() const { return is_exact_; }
 
   void enqueue() { call("model_enqueue", context_, device_.data(), &device_[inputs_], stream_); }
   void run() { call("model_run", context_, host_.data(), &host_[inputs_]); }
@@ -39,23 +40,31 @@ class Subject {
     return json;
   }
 
-  /// After both enqueue() and run().
-  bool equals_reference() const {
-    bool is_equal = true;
+  /// After both enqueue() and run(): the worst output's, as the runner measures it.
+  runner::Difference difference() const {
+    runner::Difference worst({"", sizeof(float), true});
     for (size_t i = inputs_; i < ports_.size(); ++i) {
       const Port& port = ports_[i];
       std::string enqueued(port.host.size(), '\0');
       check(cudaMemcpyAsync(enqueued.data(), device_[i], enqueued.size(), cudaMemcpyDefault,
                             stream_));
       check(cudaStreamSynchronize(stream_));
-      is_equal = is_equal && enqueued == port.expected && port.host == port.expected;
+      runner::Difference own({"", port.is_float ? sizeof(float) : 1, port.is_float});
+      for (const std::string& actual : {enqueued, port.host}) {
+        if (actual == port.expected) continue;
+        own.add(std::as_bytes(std::span(actual)), std::as_bytes(std::span(port.expected)), true);
+      }
+      if (own.different() > 0 && own.error() >= worst.error()) worst = own;
     }
-    return is_equal;
+    return worst;
   }
+
+  bool passes() const { return difference().passes(checks_); }
 
  private:
   struct Port {
     size_t sample_bytes;
+    bool is_float;
     std::string expected = {};
     std::string host = {};
     DeviceMemory device = {};
@@ -74,8 +83,9 @@ class Subject {
 
   void read_ports(const std::filesystem::path& folder) {
     std::ifstream sizes(folder / "ports.txt");
-    sizes >> batch_ >> is_exact_ >> inputs_;
-    for (size_t bytes = 0; sizes >> bytes;) ports_.push_back({bytes});
+    sizes >> batch_ >> checks_.exact >> checks_.tolerance >> inputs_;
+    bool is_float = false;
+    for (size_t bytes = 0; sizes >> bytes >> is_float;) ports_.push_back({bytes, is_float});
     std::ifstream file(folder / "quantc-checks.bin", std::ios::binary);
     const std::string checks(std::istreambuf_iterator<char>(file), {});
     if (ports_.size() <= inputs_ || checks.empty())
@@ -103,11 +113,24 @@ class Subject {
   cudaStream_t stream_;
   void* context_ = nullptr;
   size_t batch_ = 0;
-  bool is_exact_ = false;
+  runner::Checks checks_{};
   size_t inputs_ = 0;  ///< The outputs follow them in each list.
   std::vector<Port> ports_;
   std::vector<void*> host_;
   std::vector<void*> device_;
 };
+
+/// What `main()` returns, or 1 after an error.
+template <class Main>
+int status_of(Main main) {
+  try {
+    return main();
+  } catch (const Failure& failure) {
+    std::fprintf(stderr, "error: status %d\n", failure.status);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+  }
+  return 1;
+}
 
 }  // namespace quantc::kernels::cuda

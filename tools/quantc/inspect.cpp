@@ -16,8 +16,10 @@ Action declare_inspect(Flags& flags) {
              "Print the graph after import, simplify, fold-constant, fold-scale-axis, annotate, "
              "calibrate or realize, the steps after schedule, or the source after codegen",
              options->after);
-  flags.text("--target", "TARGET", "For --after schedule or codegen (default: host)",
-             options->target);
+  flags.text(
+      "--target", "TARGET",
+      "For --after schedule or codegen; with cuda, the summary counts launches (default: host)",
+      options->target);
   flags.offer(target::target_names());
   declare_quantization_flags(flags, options->quantization);
   declare_input_flags(flags, options->input);

@@ -65,15 +65,12 @@ bool word_sums_fit(const Convolution& conv) {
 class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(const target::Target& target)
-      : Backend(target,
-                {.fusions = {Fusion::kPrologue, Fusion::kImage, Fusion::kAttention,
-                             Fusion::kFloatNorm, Fusion::kSoftmaxAcross, Fusion::kPointwise},
-                 .least_pixel_bytes = 1,
-                 .kernel_folder = "integer",
-                 .isa = "Isa",
-                 .runtime_folder = "runtime",
-                 .runtime_namespace = "QUANTC_KERNELS",
-                 .has_streams = false}) {}
+      : Backend(target, {.least_pixel_bytes = 1,
+                         .kernel_folder = "integer",
+                         .isa = "Isa",
+                         .runtime_folder = "runtime",
+                         .runtime_namespace = "QUANTC_KERNELS",
+                         .has_streams = false}) {}
 
   target::Candidates candidates(const Convolution& conv) const override {
     const std::set<std::string> saturated = saturated_multipliers(conv, target());
@@ -115,8 +112,6 @@ class CpuBackend final : public Backend {
   void lower_step(Lowering& to, const Step& step) const override {
     if (step.kind == StepKind::kMatMul) return lower_banded_product(to, step);
     if (step.kind == StepKind::kAttention) return lower_attention(to, step);
-    if (step.kind == StepKind::kSoftmaxAcross) return lower_softmax_across(to, step);
-    if (step.kind == StepKind::kPointwise) return lower_pointwise(to, step);
     if (step.node().op == "DynamicQuantizeLinear") return lower_dynamic_range(to, step);
     to.add(step, operator_of(step.node()).kernel(step.node()));
   }

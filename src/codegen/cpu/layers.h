@@ -12,9 +12,6 @@ LayerCall lower_winograd(Lowering& to, const LayerJob& job);
 
 void lower_banded_product(Lowering& to, const Step& step);
 void lower_attention(Lowering& to, const Step& step);
-void lower_softmax_across(Lowering& to, const Step& step);
-void lower_pointwise(Lowering& to, const Step& step);
-void lower_dynamic_range(Lowering& to, const Step& step);
 
 std::string emit_cpu_layers(const Program& program, const target::Target& target,
                             const std::string& prefix);

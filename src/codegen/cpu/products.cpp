@@ -40,16 +40,6 @@ Dim cut_into(const Dim& bands, const Node& product, Product& p, const kernels::T
   return operands + band_rows * row_bytes;
 }
 
-Sized<kernels::MaskParams> mask_params(const Masking& masking, const Operand& mask) {
-  using Mask = kernels::MaskParams;
-  const Dims& strides = mask.view.strides;
-  return Sized<Mask>::of(!masking.filler            ? Mask::kAdded
-                         : masking.fills_where_true ? Mask::kFillsWhereTrue
-                                                    : Mask::kFillsWhereFalse,
-                         masking.filler.value_or(0), batch_strides(*masking.node, mask),
-                         strides.rbegin()[1], strides.back());
-}
-
 }  // namespace
 
 void lower_banded_product(Lowering& to, const Step& step) {
@@ -66,31 +56,17 @@ void lower_banded_product(Lowering& to, const Step& step) {
 
 void lower_attention(Lowering& to, const Step& step) {
   const kernels::Tile& tile = to.backend.target().tile();
-  const Node& scores = *step.nodes[0];
-  const Node& softmax = **std::ranges::find(step.nodes, kIntSoftmax, &Node::op);
-  const Node& mixture = step.node();
-  Sized<kernels::AttentionParams> p;
-  p.set(p->scores, product_params(scores, step.inputs[0], step.inputs[1], {}));
-  p.set(p->scores.right_column_stride, step.inputs[1].view.strides.back());
-  p.set(p->softmax, normalize_params(softmax, axis_of(softmax)));
-  p.set(p->mixture, product_params(mixture, {}, step.inputs[2], step.outputs[0]));
-  const std::vector<Masking> maskings = maskings_of(step);
-  for (size_t i = 0; i < maskings.size(); ++i)
-    p.set(p->masks[i], mask_params(maskings[i], step.inputs[3 + i]));
+  AttentionCall call = AttentionCall::of(to, step);
+  Sized<kernels::BandedAttentionParams> p;
+  p.set<kernels::AttentionParams>(p.known, call.params);
   const auto vectors = kernels::ceil_div<int64_t>(
-      to.program.open.usual(dims_of(mixture.output()).back()), tile.lanes);
+      to.program.open.usual(dims_of(step.node().output()).back()), tile.lanes);
   const int64_t value_vectors =
       kernels::ceil_div(vectors, kernels::ceil_div<int64_t>(vectors, tile.vectors));
   p->tile = tile;
   p->value_width = static_cast<int>(value_vectors * tile.lanes);
-  const OutputFormat format = OutputFormat::of(scores);
-  const bool is_plain = format.dtype == DType::kF32 && format.activation.is_none() &&
-                        format.low == -INFINITY && format.high == INFINITY;
-  const CppName name("attention", is_plain ? CppName("void") : to.output_type(scores),
-                     to.output_type(softmax), to.output_type(mixture), stored_type(scores.input(0)),
-                     value_vectors);
-  to.add(step, to.kernel("attention.h", name, p),
-         open_multiply_adds(scores) + open_multiply_adds(mixture));
+  call.kernel.arguments.push_back(std::to_string(value_vectors));
+  to.add(step, to.kernel("attention.h", call.kernel, p), call.macs);
 }
 
 }  // namespace quantc::codegen

@@ -41,11 +41,9 @@ add_link_options(-Wl,-z,nodelete)
 
 class CudaBackend final : public Backend {
  public:
-  // A layer's copies go past the registers, so they can apply no prologue. They must be aligned to
-  // 4 bytes.
+  // A layer's copies must be aligned to 4 bytes.
   explicit CudaBackend(const target::Target& target)
-      : Backend(target, {.fusions = {Fusion::kImage, Fusion::kFloatNorm},
-                         .least_pixel_bytes = 4,
+      : Backend(target, {.least_pixel_bytes = 4,
                          .kernel_folder = "cuda",
                          .isa = "",
                          .runtime_folder = "cuda",
@@ -63,6 +61,10 @@ class CudaBackend final : public Backend {
 
   void lower_step(Lowering& to, const Step& step) const override {
     if (step.kind == StepKind::kPortable) return lower_gpu_portable(to, step);
+    if (step.kind == StepKind::kAttention) {
+      const AttentionCall call = AttentionCall::of(to, step);
+      return to.add(step, to.kernel("attention.h", call.kernel, call.params), call.macs);
+    }
     const Node& node = step.node();
     const auto p = product_params(node, step.inputs[0], step.inputs[1], step.outputs[0]);
     to.add(step,

@@ -118,11 +118,19 @@ CppName layer_output_type(const Lowering& to, const Node& node) {
           has_wide_residual ? "uint16_t" : "uint8_t"};
 }
 
+/// Empty if there is none.
+std::string prologue_type(const Convolution& conv) {
+  if (conv.prologue == nullptr) return "";
+  const Value* gate = prologue_operands(*conv.prologue).gate;
+  return gate != nullptr ? CppName("Gate", stored_type(gate)).text() : "Rescale";
+}
+
 /// The estimates below are in a multiprocessor's cycles. They come from the data sheets' rates and
 /// from instruction counts, and only need to rank a layer's kernels.
 constexpr double kLaunchCycles = 3000;
 constexpr double kMemoryLatency = 400;
 constexpr double kInstructionsPerCycle = 96;
+constexpr double kPrologueInstructions = 9;  ///< For each byte.
 
 /// For a kernel whose threads each run `instructions`, and wait for memory `waits` times in turn.
 double cycles_of_threads(int64_t threads, double instructions, double waits, int cores) {
@@ -131,7 +139,10 @@ double cycles_of_threads(int64_t threads, double instructions, double waits, int
   return kLaunchCycles + std::max(busy, waits * kMemoryLatency);
 }
 
-double mma_cycles(const target::LayerKernel& tile, int width, int blocks, int steps, int cores) {
+double mma_cycles(const Convolution& conv, const target::LayerKernel& tile, int blocks, int steps,
+                  int cores) {
+  const double instructions_for_byte =
+      12.0 / copy_width(conv) + (conv.prologue != nullptr ? kPrologueInstructions : 0);
   const int sums = tile.rows * tile.columns;
   const int splits = tile.splits;
   constexpr double kMacsPerCycle = 2048;
@@ -139,7 +150,7 @@ double mma_cycles(const target::LayerKernel& tile, int width, int blocks, int st
   const double step =
       std::max({sums * cuda::kStepBytes / kMacsPerCycle,
                 (tile.rows + tile.columns) * cuda::kStepBytes / kBytesPerCycle,
-                12.0 * tile.rows * cuda::kStepBytes / width / kInstructionsPerCycle});
+                instructions_for_byte * tile.rows * cuda::kStepBytes / kInstructionsPerCycle});
   const double moving_sums = splits > 1 ? 4 * sums / kBytesPerCycle : 0;
   const double block = ceil_div(steps, splits) * step + moving_sums + 2 * kMemoryLatency +
                        14 * sums / kInstructionsPerCycle;
@@ -152,8 +163,8 @@ void add_mma_candidates(const Convolution& given, int cores, target::Candidates&
   const Convolution& conv = folded ? *folded : given;
   const int width = copy_width(conv);
   std::vector<std::array<int, 2>> tiles{{128, 64}, {64, 64}, {128, 32}};
-  // Narrow copies need more addresses than the registers hold beside a larger tile.
-  if (width == 16) tiles.push_back({128, 128});
+  // Narrow copies and prologues need more registers than a larger tile leaves.
+  if (width == 16 && conv.prologue == nullptr) tiles.push_back({128, 128});
   for (const auto& [rows, columns] : tiles) {
     for (const int splits : {1, 2, 3, 4, 6, 8, 12}) {
       const target::LayerKernel kernel{
@@ -161,7 +172,7 @@ void add_mma_candidates(const Convolution& given, int cores, target::Candidates&
       const Division division = divide(conv, kernel);
       const int steps = division.params.steps;
       if (splits > 1 && (2 * splits > steps || division.tasks > cuda::kMostSplitTiles)) break;
-      candidates.push_back({kernel, mma_cycles(kernel, width, division.tasks, steps, cores),
+      candidates.push_back({kernel, mma_cycles(conv, kernel, division.tasks, steps, cores),
                             fmt::format("aligned to {}", copy_width(given))});
     }
   }
@@ -185,9 +196,11 @@ target::Candidates gpu_candidates(const Convolution& conv, int cores) {
   const target::LayerKernel kernel{Family::kDp4a, 1, cuda::kRun};
   const Division division = divide(conv, kernel);
   const double steps = division.params.steps;
+  const double step_instructions = 30 + (conv.prologue != nullptr ? 4 * kPrologueInstructions : 0);
   candidates.push_back(
-      {kernel, cycles_of_threads(division.tasks, 200 + 25 * conv.window.taps() + 30 * steps,
-                                 steps / 2, cores)});
+      {kernel,
+       cycles_of_threads(division.tasks, 200 + 25 * conv.window.taps() + step_instructions * steps,
+                         steps / 2, cores)});
   if (copy_width(conv) > 0) add_mma_candidates(conv, cores, candidates);
   return candidates;
 }
@@ -202,15 +215,17 @@ LayerCall lower_gpu_layer(Lowering& to, const LayerJob& job) {
   p.set(p->patches.window, conv.dims.sized());
   p.set(p->patches.input_stride, conv.input_stride);
   p.set(p->epilogue, job.epilogue);
+  p.set(p->prologue, job.prologue);
   const Dim tasks = ceil_div(conv.open_pixels(), kernel.rows) * division.tasks_across;
   const CppName output = layer_output_type(to, *conv.layer);
   const int scratch = kernel.splits > 1 ? 4 * kernel.rows * kernel.columns : 0;
   const KernelCall call =
-      is_mma
-          ? to.kernel("conv.h", {"mma_conv", kernel.rows, kernel.columns, copy_width(conv), output},
-                      p, tasks, scratch)
+      is_mma ? to.kernel("conv.h",
+                         {"mma_conv", kernel.rows, kernel.columns, copy_width(conv), output,
+                          prologue_type(conv)},
+                         p, tasks, scratch)
       : kernel.family == Family::kDp4a
-          ? to.kernel("dp4a_conv.h", {"dp4a_conv", output}, p, tasks)
+          ? to.kernel("dp4a_conv.h", {"dp4a_conv", output, prologue_type(conv)}, p, tasks)
           : to.kernel("depthwise.h", {"depthwise", kernel.rows, output}, p, tasks);
   const size_t slack = is_mma ? cuda::kMostTileColumns * cuda::kStepBytes : 0;
   return {call, to.program.add_constant(packed_weights(conv, division, slack)), p->group_filters,

@@ -94,6 +94,47 @@ Dim gpu_tasks(const Dim& elements, const Dim& task_scratch_bytes) {
              1);
 }
 
+/// What takes the place of a portable kernel, with the same template arguments and parameters.
+struct Rewritten {
+  std::string file;
+  std::vector<std::string> stages = {};  ///< If it takes several launches, which share the scratch.
+};
+
+/// A thread for each task would leave most of the device idle in these.
+const Rewritten* find_rewritten(const std::string& kernel) {
+  static const std::map<std::string, Rewritten> rewritten{
+      {"average_pool", {"float_pool.h"}},
+      {"find_extremes", {"ranking.h"}},
+      {"float_layer_norm", {"float_rows.h"}},
+      {"float_matmul", {"float_matmul.h"}},
+      {"gather", {"index.h"}},
+      {"gather_slices", {"index.h"}},
+      {"interpolate", {"resample.h"}},
+      {"max_pool", {"float_pool.h"}},
+      {"moments_of_runs", {"channel_moments.h"}},
+      {"rank_lines", {"ranking.h", {"select_best", "order_best"}}},
+      {"recurrent", {"recurrent.h"}},
+      {"reduce", {"reduce.h"}},
+      {"scatter_slices", {"index.h", {"copy_unclaimed", "claim_slices", "update_slices"}}},
+      {"softmax", {"float_rows.h"}},
+      {"standardizers_of_groups", {"channel_moments.h"}},
+      {"suppress_boxes", {"suppression.h", {"keep_boxes", "list_boxes"}}}};
+  const auto found = rewritten.find(kernel);
+  return found != rewritten.end() ? &found->second : nullptr;
+}
+
+void add_rewritten(Lowering& to, const Step& step, KernelCall call, const Rewritten& own) {
+  call.header = "cuda/" + own.file;
+  call.function = nullptr;
+  call.tasks = 1;
+  call.scratch_bytes = 0;
+  if (own.stages.empty()) to.add(step, call);
+  for (const std::string& stage : own.stages) {
+    call.kernel.name = stage;
+    to.add(step, call);
+  }
+}
+
 }  // namespace
 
 void lower_gpu_portable(Lowering& to, const Step& step) {
@@ -103,11 +144,7 @@ void lower_gpu_portable(Lowering& to, const Step& step) {
       (node.op == "Conv" ? lower_float_conv : lower_float_conv_transpose)(to, step);
     return;
   }
-  // A thread for each task would leave most of the device idle in these.
-  static const std::map<std::string, std::string> rewritten{
-      {"average_pool", "float_pool.h"},     {"dynamic_quantize_linear", "dynamic.h"},
-      {"float_layer_norm", "float_rows.h"}, {"float_matmul", "float_matmul.h"},
-      {"max_pool", "float_pool.h"},         {"softmax", "float_rows.h"}};
+  if (node.op == "DynamicQuantizeLinear") return lower_dynamic_range(to, step);
   static const std::set<std::string> missing{"conv_integer", "matmul_integer"};
   KernelCall call = operator_of(node).kernel(node);
   if (missing.contains(call.kernel.name)) {
@@ -115,13 +152,9 @@ void lower_gpu_portable(Lowering& to, const Step& step) {
         "node {}: {} has no GPU kernel; compile for a processor, or end the model ahead of it",
         quote(node.name), printable(node.op));
   }
-  if (const auto found = rewritten.find(call.kernel.name); found != rewritten.end()) {
-    call.header = "cuda/" + found->second;
-    call.function = nullptr;
-    call.scratch_bytes = 0;
-  } else {
-    call.tasks = gpu_tasks(count_of(node.output(0)), call.scratch_bytes);
-  }
+  if (const Rewritten* own = find_rewritten(call.kernel.name))
+    return add_rewritten(to, step, std::move(call), *own);
+  call.tasks = gpu_tasks(count_of(node.output(0)), call.scratch_bytes);
   to.add(step, std::move(call));
 }
 

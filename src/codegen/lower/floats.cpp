@@ -1,6 +1,6 @@
-// The steps between the layers that only a processor has kernels for.
+// The float steps between the layers.
 
-#include "codegen/cpu/layers.h"
+#include "codegen/lower/lowering.h"
 #include "codegen/plan/pointwise.h"
 #include "kernels/integer/dynamic_range.h"
 #include "kernels/integer/softmax.h"
@@ -48,7 +48,7 @@ void lower_softmax_across(Lowering& to, const Step& step) {
   to.add(step, to.kernel("softmax.h",
                          {"softmax_across", to.output_type(node), stored_type(node.input(0))}, p,
                          task_count(2 * count_of(node.output()), order.blocks),
-                         length * 4 * sizeof(float) * to.backend.target().tile().lanes));
+                         length * 4 * sizeof(float) * kernels::kSoftmaxRun));
 }
 
 void lower_dynamic_range(Lowering& to, const Step& step) {

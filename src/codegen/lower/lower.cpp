@@ -37,6 +37,8 @@ Program lower(const Schedule& schedule, const Backend& backend, std::shared_ptr<
       {kNearest, lower_nearest},
       {kInterpolation, lower_interpolation},
       {kSoftmax, lower_softmax},
+      {kSoftmaxAcross, lower_softmax_across},
+      {kPointwise, lower_pointwise},
       {kLayerNorm, lower_layer_norm}};
   Program program(schedule.open, std::move(blob));
   Lowering to(schedule, backend, program);

@@ -10,9 +10,13 @@ Lowering::Lowering(const Schedule& schedule, const Backend& backend, Program& pr
       isa(backend.traits().isa),
       schedule_(schedule),
       buffers_(schedule.buffers.size()) {
-  for (size_t i = 0; i < schedule.inputs.size(); ++i) {
-    const size_t buffer = schedule.inputs[i].view.buffer;
-    if (schedule.buffers[buffer].is_callers) buffers_[buffer] = {kernels::Space::kCaller, i};
+  size_t port = 0;
+  for (const auto* ports : {&schedule.inputs, &schedule.outputs}) {
+    for (const Operand& operand : *ports) {
+      const size_t buffer = operand.view.buffer;
+      if (schedule.buffers[buffer].is_callers) buffers_[buffer] = {kernels::Space::kCaller, port};
+      ++port;
+    }
   }
 }
 

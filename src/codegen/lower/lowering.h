@@ -3,8 +3,7 @@
 #include "codegen/convolution.h"
 #include "codegen/lower/program.h"
 #include "codegen/plan/view.h"
-#include "kernels/integer/matmul.h"
-#include "kernels/integer/normalize.h"
+#include "kernels/integer/attention_params.h"
 #include "kernels/integer/pointwise.h"
 #include "kernels/integer/prologue.h"
 #include "ops/strides.h"
@@ -87,7 +86,11 @@ void lower_average_pool(Lowering& to, const Step& step);
 void lower_nearest(Lowering& to, const Step& step);
 void lower_interpolation(Lowering& to, const Step& step);
 void lower_softmax(Lowering& to, const Step& step);
+void lower_softmax_across(Lowering& to, const Step& step);
 void lower_layer_norm(Lowering& to, const Step& step);
+void lower_pointwise(Lowering& to, const Step& step);
+/// Of a DynamicQuantizeLinear.
+void lower_dynamic_range(Lowering& to, const Step& step);
 
 /// From one of a product's matrices to the next, broadcast.
 SizedStrides batch_strides(const Node& product, const Operand& matrices);
@@ -98,6 +101,14 @@ inline Dim matrix_count(const Node& product) {
   const Dims dims = dims_of(product.output());
   return product_of(std::span(dims).first(dims.size() - 2));
 }
+
+struct AttentionCall {
+  CppName kernel;
+  Sized<kernels::AttentionParams> params;
+  Dim macs;
+
+  static AttentionCall of(const Lowering& to, const Step& step);
+};
 
 /// Of a softmax or LayerNorm along `axis`, less the strides.
 Sized<kernels::NormalizeParams> normalize_params(const Node& node, size_t axis);

@@ -1,7 +1,22 @@
 #include "codegen/lower/lowering.h"
+#include "codegen/plan/fusion.h"
+#include "ops/operator.h"
 #include "ops/shape_rules.h"
 
 namespace quantc::codegen {
+namespace {
+
+Sized<kernels::MaskParams> mask_params(const Masking& masking, const Operand& mask) {
+  using Mask = kernels::MaskParams;
+  const Dims& strides = mask.view.strides;
+  return Sized<Mask>::of(!masking.filler            ? Mask::kAdded
+                         : masking.fills_where_true ? Mask::kFillsWhereTrue
+                                                    : Mask::kFillsWhereFalse,
+                         masking.filler.value_or(0), batch_strides(*masking.node, mask),
+                         strides.rbegin()[1], strides.back());
+}
+
+}  // namespace
 
 SizedStrides batch_strides(const Node& product, const Operand& matrices) {
   if (matrices.value == nullptr) return {};
@@ -39,6 +54,27 @@ Sized<kernels::IntMatMulParams> product_params(const Node& node, const Operand& 
   p->output = output_params(node);
   p->bands = 1;
   return p;
+}
+
+AttentionCall AttentionCall::of(const Lowering& to, const Step& step) {
+  const Node& scores = *step.nodes[0];
+  const Node& softmax = **std::ranges::find(step.nodes, kIntSoftmax, &Node::op);
+  const Node& mixture = step.node();
+  Sized<kernels::AttentionParams> p;
+  p.set(p->scores, product_params(scores, step.inputs[0], step.inputs[1], {}));
+  p.set(p->scores.right_column_stride, step.inputs[1].view.strides.back());
+  p.set(p->softmax, normalize_params(softmax, axis_of(softmax)));
+  p.set(p->mixture, product_params(mixture, {}, step.inputs[2], step.outputs[0]));
+  const std::vector<Masking> maskings = maskings_of(step);
+  for (size_t i = 0; i < maskings.size(); ++i)
+    p.set(p->masks[i], mask_params(maskings[i], step.inputs[3 + i]));
+  const OutputFormat format = OutputFormat::of(scores);
+  const bool is_plain = format.dtype == DType::kF32 && format.activation.is_none() &&
+                        format.low == -INFINITY && format.high == INFINITY;
+  return {{"attention", is_plain ? CppName("void") : to.output_type(scores),
+           to.output_type(softmax), to.output_type(mixture), stored_type(scores.input(0))},
+          p,
+          open_multiply_adds(scores) + open_multiply_adds(mixture)};
 }
 
 }  // namespace quantc::codegen

@@ -5,7 +5,7 @@
 
 #include "codegen/plan/operands.h"
 #include "codegen/plan/pointwise.h"
-#include "kernels/integer/attention.h"
+#include "kernels/integer/attention_params.h"
 #include "ops/integer.h"
 #include "ops/operator.h"
 #include "passes/constant_math.h"
@@ -21,6 +21,7 @@ const Node* sole_source(const Value* value, std::string_view op) {
   return value->only_user() != nullptr ? produced_by(value, op) : nullptr;
 }
 
+/// A BatchNorm or squeeze-excite product, which a 1x1 layer applies as it reads.
 Chain prologue_chain(const Node& layer) {
   const auto is_plain = [](const kernels::WindowAxis& axis) {
     return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.pad_end == 0;
@@ -35,6 +36,7 @@ Chain prologue_chain(const Node& layer) {
   return suits ? Chain{before, &layer} : Chain();
 }
 
+/// The quantizing of a model's three-plane input for a convolution, perhaps after a Pad.
 Chain image_chain(const Node& quantize) {
   const Node* pad = sole_source(quantize.input(0), "Pad");
   const Value* planes = (pad != nullptr ? *pad : quantize).input(0);
@@ -81,6 +83,7 @@ std::optional<Masking> masking_by(const Node& node) {
   return Masking{&node, node.input(1 - position), node.input(position)};
 }
 
+/// Two products, the softmax between them, and perhaps masks.
 Chain attention_chain(const Node& mixture) {
   Chain chain{&mixture};
   const Node* softmax = nullptr;
@@ -112,6 +115,7 @@ Chain attention_chain(const Node& mixture) {
   return {chain.rbegin(), chain.rend()};
 }
 
+/// A softmax, with the changes of layout that it would need.
 Chain softmax_chain(const Node& softmax) {
   constexpr int64_t kLongest = 1024;  // its scratch memory should stay in the second cache
   const int64_t length = softmax.output()->shape()[axis_of(softmax)];
@@ -119,6 +123,7 @@ Chain softmax_chain(const Node& softmax) {
   return suits ? Chain{&softmax} : Chain();
 }
 
+/// A float LayerNorm, the rounding after it, and perhaps the residual sum before it.
 Chain float_norm_chain(const Node& quantize) {
   const Node* norm = produced_by(quantize.input(0), "LayerNormalization");
   if (norm == nullptr) return {};
@@ -143,7 +148,6 @@ Chain float_norm_chain(const Node& quantize) {
 }
 
 struct FusionRule {
-  Fusion fusion;
   std::string_view last_operator;
   Chain (*chain_ending_in)(const Node&);  ///< Empty if there is none.
   StepKind kind;
@@ -151,33 +155,30 @@ struct FusionRule {
   bool runs_first = false;
 };
 
-constexpr FusionRule kFusionRules[] = {
-    {Fusion::kPrologue, kIntConv, prologue_chain, StepKind::kLayer},
-    {Fusion::kImage, kQuantize, image_chain, StepKind::kImage},
-    {Fusion::kAttention, kIntMatMul, attention_chain, StepKind::kAttention},
-    {Fusion::kFloatNorm, kQuantize, float_norm_chain, StepKind::kFloatNorm, true},
-    {Fusion::kSoftmaxAcross, kIntSoftmax, softmax_chain, StepKind::kSoftmaxAcross}};
+constexpr FusionRule kFusionRules[] = {{kIntConv, prologue_chain, StepKind::kLayer},
+                                       {kQuantize, image_chain, StepKind::kImage},
+                                       {kIntMatMul, attention_chain, StepKind::kAttention},
+                                       {kQuantize, float_norm_chain, StepKind::kFloatNorm, true},
+                                       {kIntSoftmax, softmax_chain, StepKind::kSoftmaxAcross}};
 
 }  // namespace
 
-std::vector<Step> fuse(const Graph& graph, const std::set<Fusion>& fusions) {
+std::vector<Step> fuse(const Graph& graph) {
   // A fused node has its chain's step if that runs in its place, and else none.
   std::unordered_map<const Node*, std::optional<Step>> fused;
   const auto is_fused = [&](const Node* node) { return fused.contains(node); };
   for (const FusionRule& rule : kFusionRules) {
     for (const Node& node : graph.nodes()) {
-      if (node.op != rule.last_operator || !fusions.contains(rule.fusion)) continue;
+      if (node.op != rule.last_operator) continue;
       const Chain chain = rule.chain_ending_in(node);
       if (chain.empty() || std::ranges::any_of(chain, is_fused)) continue;
       for (const Node* link : chain) fused.try_emplace(link);
       fused[rule.runs_first ? chain.front() : chain.back()] = Step{rule.kind, chain};
     }
   }
-  if (fusions.contains(Fusion::kPointwise)) {
-    for (const Chain& chain : pointwise_chains(graph, is_fused)) {
-      for (const Node* link : chain) fused.try_emplace(link);
-      fused[chain.back()] = Step{StepKind::kPointwise, chain};
-    }
+  for (const Chain& chain : pointwise_chains(graph, is_fused)) {
+    for (const Node* link : chain) fused.try_emplace(link);
+    fused[chain.back()] = Step{StepKind::kPointwise, chain};
   }
   std::vector<Step> steps;
   for (const Node& node : graph.nodes()) {

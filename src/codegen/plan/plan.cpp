@@ -1,5 +1,6 @@
 #include "codegen/plan/plan.h"
 
+#include "codegen/plan/callers_buffers.h"
 #include "codegen/plan/operands.h"
 #include "codegen/plan/shape_steps.h"
 #include "ops/operator.h"
@@ -79,7 +80,7 @@ Schedule plan(const Graph& graph, const Backend& backend, const Choices& choices
   Layouts layouts(graph, backend.traits().least_pixel_bytes, schedule);
   for (const Port& port : graph.inputs())
     schedule.inputs.push_back(layouts.define_plain(port.value));
-  for (Step& step : fuse(graph, backend.traits().fusions)) {
+  for (Step& step : fuse(graph)) {
     if (is_only_a_setting(step.node())) continue;
     if (step.kind == StepKind::kPortable && define_by_view(step.node(), layouts)) continue;
     place_operands(step, layouts);
@@ -98,6 +99,7 @@ Schedule plan(const Graph& graph, const Backend& backend, const Choices& choices
       step.choice = choose_kernel(Convolution::of(step, graph.open), backend, choices);
   }
   put_shape_steps_first(graph, schedule);
+  if (backend.traits().has_streams) use_callers_buffers(schedule);
   verify(schedule, graph);
   return schedule;
 }

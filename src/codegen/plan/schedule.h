@@ -13,7 +13,8 @@ namespace quantc::codegen {
 struct Buffer {
   Dim bytes;
   const Tensor* constant = nullptr;
-  bool is_callers = false;  ///< An input of the model that is read where the caller has it.
+  bool is_callers =
+      false;  ///< An input or output of the model that is used where the caller has it.
 };
 
 /// Where a tensor's elements lie. Transposes, slices and most reshapes only change the view.

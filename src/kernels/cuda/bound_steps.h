@@ -10,17 +10,18 @@ namespace QUANTC_KERNELS::cuda {
 
 /// The memory that a context's shapes share.
 struct Workspace {
-  /// Of each part: the arena, scratch, staging, and then each input that lies apart.
+  /// Of each part: the arena, scratch, staging, and then each input and output that lies apart.
   using Bytes = std::vector<size_t>;
 
   static Bytes needed_by(const Program& program, const Plan& plan) {
     Bytes bytes{plan.arena_bytes(), 0, 0};
     for (const Plan::Fitted& step : plan.steps())
       bytes[1] = std::max(bytes[1], step.scratch_bytes * step.tasks);
-    for (const Transfer& output : program.outputs) bytes[2] += plan.sizes().bytes(output);
-    for (const Transfer& input : program.inputs) {
-      bytes[2] += plan.sizes().bytes(input);
-      bytes.push_back(input.place.space == Space::kCaller ? plan.sizes().bytes(input) : 0);
+    for (const auto ports : {program.inputs, program.outputs}) {
+      for (const Transfer& port : ports) {
+        bytes[2] += plan.sizes().bytes(port);
+        bytes.push_back(port.place.space == Space::kCaller ? plan.sizes().bytes(port) + 1 : 0);
+      }
     }
     return bytes;
   }
@@ -32,7 +33,7 @@ struct Workspace {
         counters(device_memory(kMostSplitTiles * sizeof(unsigned), stream)),
         staging(pinned_memory(bytes[2])) {
     for (const size_t own : std::span(bytes).subspan(3))
-      own_inputs.push_back(own > 0 ? device_memory(own, stream) : nullptr);
+      own_ports.push_back(own > 0 ? device_memory(own, stream) : nullptr);
   }
 
   Bytes bytes;
@@ -40,7 +41,7 @@ struct Workspace {
   DeviceMemory scratch;
   DeviceMemory counters;
   PinnedMemory staging;
-  std::vector<DeviceMemory> own_inputs;  ///< Null for those in the arena.
+  std::vector<DeviceMemory> own_ports;  ///< Null for those in the arena.
 };
 
 /// What every launch of a context needs.
@@ -59,8 +60,8 @@ class BoundSteps {
         plan_(std::move(plan)),
         workspace_(std::move(workspace)),
         device_(device),
-        head_(head_of(program)) {
-    for (const DeviceMemory& own : workspace_->own_inputs) inputs_.push_back(own.get());
+        captured_(captured_steps(program)) {
+    for (const DeviceMemory& own : workspace_->own_ports) ports_.push_back(own.get());
     if (plan_.table_starts().empty()) return;
     const size_t bytes = sizeof(int32_t) * plan_.words().size();
     tables_ = device_memory(bytes, stream);
@@ -73,7 +74,7 @@ class BoundSteps {
     if (graph_) return;
     enqueue_plainly(stream);
     check(cudaStreamSynchronize(stream));
-    graph_ = capture(stream, [&] { enqueue_steps(head_, program_.steps.size(), stream); });
+    graph_ = capture(stream, [&] { enqueue_steps(captured_.begin, captured_.end, stream); });
   }
 
   void enqueue_shape_steps(cudaStream_t stream) { enqueue_steps(0, program_.shape_steps, stream); }
@@ -82,8 +83,9 @@ class BoundSteps {
   }
 
   void launch(cudaStream_t stream) {
-    enqueue_steps(program_.shape_steps, head_, stream);
+    enqueue_steps(program_.shape_steps, captured_.begin, stream);
     check(cudaGraphLaunch(graph_.get(), stream));
+    enqueue_steps(captured_.end, program_.steps.size(), stream);
   }
 
   void enqueue_steps(size_t begin, size_t end, cudaStream_t stream) {
@@ -93,7 +95,7 @@ class BoundSteps {
       Launch launch = launch_of(step, stream, index % 2 != 0);
       const void** input = launch.buffers.inputs;
       for (const Place& place : program_.places.subspan(call.inputs.begin, call.inputs.size()))
-        *input++ = place.space == Space::kCaller ? inputs_[place.index] : address(place);
+        *input++ = address(place);
       for (int table = step.tables.begin; table < step.tables.end; ++table)
         *input++ = tables_.get() + sizeof(int32_t) * plan_.table_starts()[table];
       for (int i = 0; i < call.outputs.size(); ++i)
@@ -110,18 +112,20 @@ class BoundSteps {
             backwards, library_};
   }
 
-  /// Where the next steps find an input that is copied for them.
-  std::byte* own_input(size_t index) {
-    std::byte* apart = workspace_->own_inputs[index].get();
-    inputs_[index] = apart;
-    return apart != nullptr ? apart : address(program_.inputs[index].place);
+  /// Where the next steps have an input or output that is copied.
+  std::byte* use_own(const Place& port) {
+    if (port.space == Space::kCaller) ports_[port.index] = workspace_->own_ports[port.index].get();
+    return address(port);
   }
 
   /// Only for one of Space::kCaller.
-  void read_in_place(size_t index, const void* input) { inputs_[index] = input; }
+  void use_callers(const Place& port, const void* buffer) {
+    ports_[port.index] = static_cast<std::byte*>(const_cast<void*>(buffer));
+  }
 
   std::byte* address(const Place& place) const {
     if (place.space == Space::kAbsent) return nullptr;
+    if (place.space == Space::kCaller) return ports_[place.index] + plan_.sizes()(place.offset);
     return (place.space == Space::kBlob ? device_.weights : workspace_->arena.get()) +
            plan_.offset(place);
   }
@@ -130,25 +134,31 @@ class BoundSteps {
   const std::shared_ptr<const Workspace>& workspace() const { return workspace_; }
 
  private:
-  /// How many steps there are up to the last that reads a caller's buffer.
-  static size_t head_of(const Program& program) {
-    size_t head = program.shape_steps;
-    for (size_t i = 0; i < program.steps.size(); ++i) {
-      const Range inputs = program.steps[i].call.inputs;
-      for (const Place& place : program.places.subspan(inputs.begin, inputs.size())) {
-        if (place.space == Space::kCaller) head = i + 1;
+  /// Those after the last that has a caller's input, and before the first that has an output.
+  static Range captured_steps(const Program& program) {
+    Range steps{static_cast<int>(program.shape_steps), static_cast<int>(program.steps.size())};
+    for (int i = 0; std::cmp_less(i, program.steps.size()); ++i) {
+      const Call& call = program.steps[i].call;
+      for (const Range places : {call.inputs, call.outputs}) {
+        for (const Place& place : program.places.subspan(places.begin, places.size())) {
+          if (place.space != Space::kCaller) continue;
+          if (place.index < program.inputs.size())
+            steps.begin = i + 1;
+          else
+            steps.end = std::min(steps.end, i);
+        }
       }
     }
-    return head;
+    return {steps.begin, std::max(steps.begin, steps.end)};
   }
 
   const Program& program_;
   Plan plan_;
   std::shared_ptr<const Workspace> workspace_;
   const Device& device_;
-  size_t head_;  ///< These steps stay out of the graph.
+  Range captured_;  ///< The graph's steps, whose addresses are fixed.
   DeviceMemory tables_;
-  std::vector<const void*> inputs_;  ///< Of Space::kCaller.
+  std::vector<std::byte*> ports_;  ///< Of Space::kCaller.
   std::shared_ptr<void> library_;
   Graph graph_;
 };

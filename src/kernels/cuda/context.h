@@ -41,7 +41,9 @@ class Context {
     check(cudaStreamWaitEvent(stream(), arena_released_.get(), 0));
     Staging staging(steps().workspace()->staging.get(), stream());
     for (size_t i = 0; i < program_.inputs.size(); ++i)
-      staging.upload(steps().own_input(i), inputs[i], sizes().bytes(program_.inputs[i]));
+      staging.upload(steps().use_own(program_.inputs[i].place), inputs[i],
+                     sizes().bytes(program_.inputs[i]));
+    for (const Transfer& output : program_.outputs) steps().use_own(output.place);
     steps().launch(stream());
     for (const Transfer& output : program_.outputs)
       staging.download(*outputs++, steps().address(output.place), sizes().bytes(output));
@@ -50,7 +52,6 @@ class Context {
     if (take_stray_index() || has_stray_index_) throw Failure(kStrayIndex);
   }
 
-  /// The graph works on fixed addresses, so most of the caller's buffers are copied.
   void enqueue(const void* const* inputs, void* const* outputs, cudaStream_t stream) {
     if (take_stray_index() || has_stray_index_) throw Failure(kStrayIndex);
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
@@ -60,15 +61,26 @@ class Context {
     if (!is_captured) check(cudaStreamWaitEvent(stream, arena_released_.get(), 0));
     for (size_t i = 0; i < program_.inputs.size(); ++i) {
       const Transfer& input = program_.inputs[i];
-      if (input.place.space == Space::kCaller && can_read_in_place(inputs[i])) {
-        steps().read_in_place(i, inputs[i]);
+      if (can_use_in_place(input, inputs[i])) {
+        steps().use_callers(input.place, inputs[i]);
       } else {
-        copy_on(stream, steps().own_input(i), inputs[i], sizes().bytes(input));
+        copy_on(stream, steps().use_own(input.place), inputs[i], sizes().bytes(input));
+      }
+    }
+    for (size_t i = 0; i < program_.outputs.size(); ++i) {
+      const Transfer& output = program_.outputs[i];
+      if (can_use_in_place(output, outputs[i]) && !meets_an_input(output, outputs[i], inputs)) {
+        steps().use_callers(output.place, outputs[i]);
+      } else {
+        steps().use_own(output.place);
       }
     }
     is_captured ? steps().enqueue_plainly(stream) : steps().launch(stream);
-    for (const Transfer& output : program_.outputs)
-      copy_on(stream, *outputs++, steps().address(output.place), sizes().bytes(output));
+    for (const Transfer& output : program_.outputs) {
+      const std::byte* written = steps().address(output.place);
+      if (written != *outputs) copy_on(stream, *outputs, written, sizes().bytes(output));
+      ++outputs;
+    }
     fetch_found_shapes(stream);
     if (!is_captured) check(cudaEventRecord(arena_released_.get(), stream));
   }
@@ -157,10 +169,19 @@ class Context {
     return is_sound;
   }
 
-  bool can_read_in_place(const void* input) const {
-    const cudaPointerAttributes memory = attributes_of(input);
+  bool can_use_in_place(const Transfer& port, const void* buffer) const {
+    if (port.place.space != Space::kCaller || sizes().bytes(port) == 0) return false;
+    const cudaPointerAttributes memory = attributes_of(buffer);
     return memory.type == cudaMemoryTypeDevice && memory.device == number_ &&
-           reinterpret_cast<uintptr_t>(input) % alignof(float) == 0;
+           reinterpret_cast<uintptr_t>(buffer) % kCallersAlignment == 0;
+  }
+
+  bool meets_an_input(const Transfer& output, const void* buffer, const void* const* inputs) const {
+    const auto first = reinterpret_cast<uintptr_t>(buffer);
+    return std::ranges::any_of(program_.inputs, [&](const Transfer& input) {
+      const auto other = reinterpret_cast<uintptr_t>(inputs[&input - program_.inputs.data()]);
+      return first < other + sizes().bytes(input) && other < first + sizes().bytes(output);
+    });
   }
 
   /// Uploaded by a device's first context, and freed with its last.

@@ -47,7 +47,7 @@ struct MmaConvParams {
   bool backwards;
 };
 
-template <int Rows, int Columns, int Width, class Out>
+template <int Rows, int Columns, int Width, class Out, class Prologue>
 struct MmaConv : Kernel<kBlockThreads> {
   using Stages = Ring<Rows, Columns, Width>;
   using Sums = WarpTile<Rows, Columns>;
@@ -62,13 +62,16 @@ struct MmaConv : Kernel<kBlockThreads> {
     return ring_stages(architecture, Rows + Columns) * (Rows + Columns) * kStepBytes;
   }
 
-  static QUANTC_GPU void multiply(Sums& sums, Stages& ring, int& stage, int steps) {
-    for (int turn = 0; turn < steps; ++turn, stage = Stages::after(stage)) {
+  static QUANTC_GPU void multiply(Sums& sums, Stages& ring, int& stage, Range steps,
+                                  int first_pixel) {
+    for (int turn = 0; turn < steps.size(); ++turn, stage = Stages::after(stage)) {
       if constexpr (kArchitecture >= 80) await_copies<kAhead - 1>();
+      if constexpr (!std::is_void_v<Prologue>)
+        ring.template apply<Prologue>(stage, first_pixel, steps.begin + turn);
       synchronize_block();  // the oldest stage is whole, and all have left the one to fill next
-      ring.fill_next();
-      sums.multiply(Stages::quantized(stage), ring.weights(stage, turn));
+      sums.multiply(Stages::quantized(stage), ring.weights(stage, turn), [&] { ring.fill_next(); });
     }
+    sums.finish();
   }
 
   static QUANTC_GPU void run(const MmaConvParams& params, const Buffers& buffers, int block) {
@@ -91,13 +94,13 @@ struct MmaConv : Kernel<kBlockThreads> {
 
     int stage = 0;
     for (int tile = 0; tile < column.tiles; ++tile) {
+      const int first_pixel = column.first_pixel + tile * column.stride;
       Sums sums;
-      multiply(sums, ring, stage, column.steps.size());
+      multiply(sums, ring, stage, column.steps, first_pixel);
       const int splits = p.splits.value();
       if (splits > 1 &&
           !gather_splits(sums.fragments, buffers, p.splits.divide(block).quotient, split, splits))
         return;
-      const int first_pixel = column.first_pixel + tile * column.stride;
       const int thread = anew(thread_index());
       Epilogue<Out, Sums::kThreadRows, Sums::kSpan / 4 / kRun>::apply(
           p, buffers, column.group, column.first_filter + Sums::filter(thread),
@@ -108,12 +111,12 @@ struct MmaConv : Kernel<kBlockThreads> {
 };
 
 /// It starts no more blocks than the device holds at once, unless each is to have only one tile.
-template <int Rows, int Columns, int Width, class Out>
+template <int Rows, int Columns, int Width, class Out, class Prologue = void>
 void mma_conv(const LayerParams& p, const Launch& launch) {
   const int tiles_down = ceil_div(p.patches.pixels, Rows);
   const int across = p.groups.value() * p.filter_blocks.value() * p.splits.value();
   if (tiles_down * across == 0) return;
-  using Body = MmaConv<Rows, Columns, Width, Out>;
+  using Body = MmaConv<Rows, Columns, Width, Out, Prologue>;
   const Loaded<Body, MmaConvParams> kernel(launch);
   const int room = Body::kTakesSeveral ? kernel.blocks_at_once() / across : 0;
   const int down = p.splits.value() > 1 || room == 0 ? tiles_down : std::min(room, tiles_down);

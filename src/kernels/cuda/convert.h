@@ -13,7 +13,7 @@ struct Convert {
     const int to_stride = p.walk.column_strides[0];
     const int from_stride = p.walk.column_strides[1];
     if (to_stride == 1 && from_stride == 1 && p.flip == 0)
-      return store_run(to, load_run(from), run.valid);
+      return store_run(to, load_run(from, run.valid), run.valid);
     QUANTC_UNROLL for (int i = 0; i < kRun; ++i) {
       if (i < run.valid) to[i * to_stride] = from[i * from_stride] ^ static_cast<T>(p.flip);
     }
@@ -45,9 +45,9 @@ template <class Stored, bool HasTerms>
 struct QuantizeFloats {
   static QUANTC_GPU void run(const QuantizeFloatsParams& p, const Buffers& buffers,
                              const WalkRun& run) {
-    const Run<float> values = load_run(buffers.input<float>(0) + run.at[1]);
+    const Run<float> values = load_run(buffers.input<float>(0) + run.at[1], run.valid);
     const auto steps = [&](int i) {
-      const int term = run.at[2] + i * p.walk.column_strides[2];
+      const int term = run.at[2] + lesser(i, run.valid - 1) * p.walk.column_strides[2];
       float value = values.at[i];
       if constexpr (HasTerms)
         value = value * buffers.input<float>(2)[term] + buffers.input<float>(3)[term];

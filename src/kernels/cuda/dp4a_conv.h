@@ -1,12 +1,13 @@
 #pragma once
 
 #include "kernels/cuda/epilogue.h"
+#include "kernels/cuda/prologue.h"
 
 namespace QUANTC_KERNELS::cuda {
 
 /// For layers whose pixels have no alignment, or whose groups would waste a tile. A thread has one
 /// pixel and one run of filters. The weights are [group][step][filter][4].
-template <class Out>
+template <class Out, class Prologue>
 struct Dp4aConv : Kernel<> {
   static QUANTC_GPU uint32_t load_four(const uint8_t* from) {
     if (is_aligned_for<uint32_t>(from)) return load_aligned<uint32_t>(from);
@@ -26,10 +27,12 @@ struct Dp4aConv : Kernel<> {
       const uint8_t* source =
           p.patches.source(input, buffers.input<uint8_t>(kPadding), corner, p.patches.tap(tap));
       for (int channel = 0; channel < p.group_channels; channel += 4) {
-        const uint32_t quantized = load_four(source + channel);
+        Words<1> quantized{{load_four(source + channel)}};
+        if constexpr (!std::is_void_v<Prologue>)
+          quantized = through<Prologue>(p, buffers, pixel, channel, quantized);
         const auto factors = load_aligned<Run<uint32_t>>(weights);
         QUANTC_UNROLL for (int i = 0; i < kRun; ++i) sums.at[i] =
-            dp4a(quantized, factors.at[i], sums.at[i]);
+            dp4a(quantized.at[0], factors.at[i], sums.at[i]);
         weights += p.padded_filters;
       }
     }
@@ -39,9 +42,9 @@ struct Dp4aConv : Kernel<> {
   }
 };
 
-template <class Out>
+template <class Out, class Prologue = void>
 void dp4a_conv(const LayerParams& p, const Launch& launch) {
-  start<Dp4aConv<Out>>(p, launch.step.tasks, launch);
+  start<Dp4aConv<Out, Prologue>>(p, launch.step.tasks, launch);
 }
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <map>
 
-#include "kernels/cuda/cudnn_shape.h"
+#include "kernels/cuda/cudnn_conv.h"
 #include "kernels/cuda/launch.h"
 
 namespace QUANTC_KERNELS::cuda {
@@ -12,91 +13,41 @@ namespace QUANTC_KERNELS::cuda {
 class Cudnn {
  public:
   void enqueue(const CudnnConvParams& p, const Launch& launch) {
-    constexpr float kOne = 1;
-    constexpr float kZero = 0;
-    check(cudnnSetStream(handle_.get(), launch.stream));
-    const Layer& layer = prepared(p, launch.stream);
-    const CudnnShape& s = layer.shape;
     const Buffers& b = launch.buffers;
-    if (p.is_transposed != 0) {
-      check(cudnnConvolutionBackwardData(
-          handle_.get(), &kOne, s.weights.get(), b.inputs[1], s.output.get(), b.inputs[0],
-          s.window.get(), static_cast<cudnnConvolutionBwdDataAlgo_t>(layer.algorithm),
-          workspace_.get(), workspace_bytes_, &kZero, s.input.get(), b.outputs[0]));
-    } else {
-      check(cudnnConvolutionForward(
-          handle_.get(), &kOne, s.input.get(), b.inputs[0], s.weights.get(), b.inputs[1],
-          s.window.get(), static_cast<cudnnConvolutionFwdAlgo_t>(layer.algorithm), workspace_.get(),
-          workspace_bytes_, &kZero, s.output.get(), b.outputs[0]));
-    }
+    const std::array<const void*, 3> tensors{b.inputs[0], b.inputs[1], b.outputs[0]};
+    check(cudnnSetStream(handle_.get(), launch.stream));
+    if (!plans_.contains(&p)) prepare(p, tensors, launch.stream);
+    plans_.at(&p).enqueue(handle_.get(), tensors, workspace_.get());
   }
 
  private:
-  static constexpr int kMostAlgorithms = 16;
-  static constexpr size_t kMostWorkspaceBytes = size_t{256} << 20;
-
-  struct Layer {
-    CudnnShape shape;
-    int algorithm = 0;
-  };
-
-  /// The first of cuDNN's ranking that gives the same bits on every run, in modest memory.
-  template <class Candidate>
-  static auto first_suitable(const Candidate* candidates, int count) {
-    for (const Candidate& one : std::span(candidates, count)) {
-      if (one.status == CUDNN_STATUS_SUCCESS && one.determinism == CUDNN_DETERMINISTIC &&
-          one.memory <= kMostWorkspaceBytes)
-        return one.algo;
-    }
-    throw Failure(kFirstCudnnStatus + static_cast<int>(CUDNN_STATUS_NOT_SUPPORTED));
-  }
-
-  /// Returns the bytes of workspace that the algorithm needs.
-  size_t choose_algorithm(Layer& layer, bool is_transposed) const {
-    const CudnnShape& s = layer.shape;
-    int count = 0;
-    size_t bytes = 0;
-    if (is_transposed) {
-      cudnnConvolutionBwdDataAlgoPerf_t ranking[kMostAlgorithms];
-      check(cudnnGetConvolutionBackwardDataAlgorithm_v7(
-          handle_.get(), s.weights.get(), s.output.get(), s.window.get(), s.input.get(),
-          kMostAlgorithms, &count, ranking));
-      const auto algorithm = first_suitable(ranking, count);
-      check(cudnnGetConvolutionBackwardDataWorkspaceSize(handle_.get(), s.weights.get(),
-                                                         s.output.get(), s.window.get(),
-                                                         s.input.get(), algorithm, &bytes));
-      layer.algorithm = algorithm;
-    } else {
-      cudnnConvolutionFwdAlgoPerf_t ranking[kMostAlgorithms];
-      check(cudnnGetConvolutionForwardAlgorithm_v7(handle_.get(), s.input.get(), s.weights.get(),
-                                                   s.window.get(), s.output.get(), kMostAlgorithms,
-                                                   &count, ranking));
-      const auto algorithm = first_suitable(ranking, count);
-      check(cudnnGetConvolutionForwardWorkspaceSize(handle_.get(), s.input.get(), s.weights.get(),
-                                                    s.window.get(), s.output.get(), algorithm,
-                                                    &bytes));
-      layer.algorithm = algorithm;
-    }
-    return bytes;
-  }
-
-  const Layer& prepared(const CudnnConvParams& p, cudaStream_t stream) {
-    if (const auto known = layers_.find(&p); known != layers_.end()) return known->second;
-    // The default arithmetic would round the operands to TF32's ten bits.
-    Layer layer{{p, CUDNN_TENSOR_NCHW, CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT, CUDNN_FMA_MATH}};
-    const size_t bytes = choose_algorithm(layer, p.is_transposed != 0);
-    if (bytes > workspace_bytes_) {
+  /// True fp32, with the same bits on every run, in modest memory. The tensor cores would round the
+  /// operands to TF32's ten bits.
+  void prepare(const CudnnConvParams& p, std::span<const void* const> tensors,
+               cudaStream_t stream) {
+    constexpr int64_t kMostWorkspaceBytes = 256 << 20;
+    constexpr std::array kShunned{
+        CUDNN_NUMERICAL_NOTE_TENSOR_CORE, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS,
+        CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION, CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC};
+    uintptr_t bits = kCallersAlignment;
+    for (const void* tensor : tensors) bits |= reinterpret_cast<uintptr_t>(tensor);
+    const CudnnFormat format{CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT, false,
+                             int64_t{1} << std::countr_zero(bits)};
+    const std::vector<CudnnPlan> found =
+        ranked_plans(handle_.get(), convolution_of(p, format), kShunned, kMostWorkspaceBytes, 1);
+    if (found.empty()) check(CUDNN_STATUS_NOT_SUPPORTED);
+    if (found[0].workspace_bytes > workspace_bytes_) {
       check(cudaStreamSynchronize(stream));  // earlier layers may be using the old one
-      workspace_ = device_memory(bytes, stream);
-      workspace_bytes_ = bytes;
+      workspace_ = device_memory(found[0].workspace_bytes, stream);
+      workspace_bytes_ = found[0].workspace_bytes;
     }
-    return layers_.emplace(&p, std::move(layer)).first->second;
+    plans_.emplace(&p, found[0]);
   }
 
-  Owned<cudnnHandle_t, cudnnDestroy> handle_ = created<cudnnHandle_t, cudnnDestroy>(cudnnCreate);
+  Owned<cudnnHandle_t, cudnnDestroy> handle_ = new_cudnn_handle();
   DeviceMemory workspace_;
-  size_t workspace_bytes_ = 0;
-  std::map<const CudnnConvParams*, Layer> layers_;
+  int64_t workspace_bytes_ = 0;
+  std::map<const CudnnConvParams*, CudnnPlan> plans_;
 };
 
 /// The inputs are the data and the weights, in ONNX's order.

@@ -77,6 +77,9 @@ QUANTC_GPU unsigned count_up_to(unsigned* counter, unsigned last) {
   return atomicInc(counter, last);
 }
 
+QUANTC_GPU int add_atomically(int* sum, int term) { return atomicAdd(sum, term); }
+QUANTC_GPU void raise_atomically(int* largest, int value) { atomicMax(largest, value); }
+
 template <class T>
 QUANTC_GPU T exchange_lanes(T value, int mask) {
   return __shfl_xor_sync(0xFFFFFFFF, value, mask);

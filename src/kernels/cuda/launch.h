@@ -2,6 +2,7 @@
 
 #include "kernels/cuda/instructions.h"
 #include "kernels/cuda/program.h"
+#include "kernels/generic/strides.h"
 
 namespace QUANTC_KERNELS::cuda {
 
@@ -92,5 +93,10 @@ void start(const Params& params, int items, const Launch& launch) {
 
 /// By value, as device code cannot refer to the host's constants.
 constexpr int lesser(int a, int b) { return a < b ? a : b; }
+
+/// Strides::offset(), which spares the usual case its division.
+constexpr int offset_in(const Strides& strides, int index) {
+  return strides.rank == 1 ? index * strides.strides[0] : strides.offset(index);
+}
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -5,7 +5,7 @@
 #include "kernels/common/fitting.h"
 #include "kernels/common/window.h"
 #include "kernels/cuda/layout.h"
-#include "kernels/integer/epilogue.h"
+#include "kernels/integer/prologue.h"
 
 namespace QUANTC_KERNELS::cuda {
 
@@ -32,6 +32,11 @@ struct Patches {
     const auto [row, x] = output_width.divide(pixel < pixels ? pixel : pixels - 1);
     const auto [image, y] = output_height.divide(row);
     return position(image, window.y.source(y, 0), window.x.source(x, 0));
+  }
+
+  constexpr int image(int pixel) const {
+    const int row = output_width.divide(pixel < pixels ? pixel : pixels - 1).quotient;
+    return output_height.divide(row).quotient;
   }
 
   /// The taps repeat, for further copies of nine-bit weights and for the zeros that pad them.
@@ -71,6 +76,7 @@ struct LayerParams {
   Divisor filter_blocks;  ///< Of a group: tiles, or runs.
   Divisor splits;
   int steps;  ///< Along the depth.
+  PrologueParams prologue = {};
 };
 
 inline void fit(LayerParams& p, Fitting& fitting) {

@@ -13,6 +13,9 @@ inline constexpr int kBlockThreads = 256;  ///< Of every kernel.
 inline constexpr int kMostInputs = 10;
 inline constexpr int kMostOutputs = 3;
 
+/// Kernels use a caller's buffer in place only if it is aligned to this.
+inline constexpr size_t kCallersAlignment = 16;
+
 /// A thread takes this many adjacent channels at a time.
 inline constexpr int kRun = 8;
 

@@ -81,20 +81,9 @@ struct SmallPoolParams {
   Divisor height{pixels.window.y.output};
 };
 
-/// For a square of adjacent taps. One in the padding reads its neighbour again, so all the loads
-/// start at once. A thread has two runs.
+/// For a square of adjacent taps. All the loads start at once. A thread has two runs.
 template <int Side>
 struct SmallMaxPool : Kernel<> {
-  static constexpr bool suits(const WindowAxis& axis) {
-    return axis.kernel == Side && axis.dilation == 1 && axis.pad_begin < Side &&
-           axis.source(axis.output - 1, 0) < axis.input;
-  }
-
-  static QUANTC_GPU int nearest(const WindowAxis& axis, int position, int tap) {
-    const int source = axis.source(position, tap);
-    return source < 0 ? 0 : lesser(source, axis.input - 1);
-  }
-
   static QUANTC_GPU void run(const SmallPoolParams& params, const Buffers& buffers, int item) {
     const PixelWindow& p = params.pixels;
     const Window& w = p.window;
@@ -105,8 +94,8 @@ struct SmallMaxPool : Kernel<> {
     Words<4> even{};
     Words<4> odd{};
     QUANTC_UNROLL for (int tap = 0; tap < Side * Side; ++tap) {
-      const int source = (image * w.y.input + nearest(w.y, y, tap / Side)) * w.x.input +
-                         nearest(w.x, x, tap % Side);
+      const int source =
+          (image * w.y.input + w.y.nearest(y, tap / Side)) * w.x.input + w.x.nearest(x, tap % Side);
       const auto quantized = same_bits<Words<4>>(
           ByteRuns<2>::load(buffers.input<uint8_t>(0) + source * p.input_stride + channel));
       QUANTC_UNROLL for (int i = 0; i < 4; ++i) {
@@ -122,8 +111,7 @@ struct SmallMaxPool : Kernel<> {
 
 template <int Side>
 bool start_if_small(const PixelWindow& p, const Launch& launch) {
-  if (!SmallMaxPool<Side>::suits(p.window.y) || !SmallMaxPool<Side>::suits(p.window.x))
-    return false;
+  if (!p.window.y.is_small(Side) || !p.window.x.is_small(Side)) return false;
   const SmallPoolParams params{p};
   start<SmallMaxPool<Side>>(params, p.window.batch * p.window.output_pixels() * params.runs.value(),
                             launch);

@@ -26,6 +26,8 @@ struct Buffers {
   constexpr T* output(int position = 0) const {
     return static_cast<T*>(outputs[position]);
   }
+  /// For the parts of a portable kernel.
+  constexpr Task as_task() const { return {0, 1, -1, scratch, inputs, outputs, stray_index}; }
 };
 
 /// A step is a host function, `void step(const Params&, const Launch&)`, that enqueues its kernels.

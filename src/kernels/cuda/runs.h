@@ -13,6 +13,8 @@ struct alignas(sizeof(T) * kRun < 16 ? sizeof(T) * kRun : 16) Run {
   T at[kRun];
 };
 
+constexpr int runs_in(int elements) { return (elements + kRun - 1) / kRun; }
+
 template <class T>
 QUANTC_GPU bool is_aligned_for(const void* pointer) {
   return reinterpret_cast<uintptr_t>(pointer) % alignof(T) == 0;
@@ -23,6 +25,15 @@ QUANTC_GPU Run<T> load_run(const T* from) {
   if (is_aligned_for<Run<T>>(from)) return load_aligned<Run<T>>(from);
   Run<T> run;
   QUANTC_UNROLL for (int i = 0; i < kRun; ++i) run.at[i] = from[i];
+  return run;
+}
+
+/// Reads only the first `valid`, as in a caller's buffer. The others are 0.
+template <class T>
+QUANTC_GPU Run<T> load_run(const T* from, int valid) {
+  if (valid >= kRun && is_aligned_for<Run<T>>(from)) return load_aligned<Run<T>>(from);
+  Run<T> run;
+  QUANTC_UNROLL for (int i = 0; i < kRun; ++i) run.at[i] = i < valid ? from[i] : T{};
   return run;
 }
 

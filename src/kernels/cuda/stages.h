@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/cuda/layer_params.h"
+#include "kernels/cuda/prologue.h"
 #include "kernels/cuda/tile.h"
 
 // The ring of stages in shared memory through which a convolution's factors reach its tile.
@@ -71,6 +71,18 @@ class Ring {
       }
     }
     if constexpr (kArchitecture >= 80) commit_copies();  // an empty group keeps the count
+  }
+
+  /// To what this thread has copied into a stage, once that has landed.
+  template <class Prologue>
+  QUANTC_GPU void apply(int stage, int first_pixel, int step) const {
+    const int row = anew(thread_index()) / kCopiesInRow;
+    const int channel = p_.tap_length.divide(step * kStepBytes + own_byte()).remainder;
+    uint8_t* own = quantized(stage) + swizzled(row, own_byte());
+    QUANTC_ROLLED for (int i = 0; i < kPasses; ++i, own += kRowsAtOnce * kStepBytes) {
+      store_aligned(own, through<Prologue>(p_, buffers_, first_pixel + row + i * kRowsAtOnce,
+                                           channel, load_aligned<Words<Width / 4>>(own)));
+    }
   }
 
  private:

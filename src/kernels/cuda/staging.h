@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "kernels/cuda/api.h"
@@ -27,7 +28,7 @@ class Staging {
   /// The device takes each piece while the host copies the next.
   void upload(std::byte* to, const void* from, size_t bytes) {
     if (is_pinned(from, bytes)) return copy_on(stream_, to, from, bytes);
-    const size_t piece = std::max(kLeastPieceBytes, bytes / kMostPieces + 1);
+    const size_t piece = piece_of(bytes);
     for (size_t done = 0; done < bytes; done += piece) {
       const size_t length = std::min(piece, bytes - done);
       std::memcpy(free_, static_cast<const std::byte*>(from) + done, length);
@@ -38,27 +39,41 @@ class Staging {
 
   void download(void* to, const std::byte* from, size_t bytes) {
     if (is_pinned(to, bytes)) return copy_on(stream_, to, from, bytes);
-    copy_on(stream_, free_, from, bytes);
-    downloads_.push_back({to, free_, bytes});
+    copy_on(stream_, free_, from, std::min(bytes, piece_of(bytes)));
+    downloads_.push_back({static_cast<std::byte*>(to), free_, from, bytes});
     free_ += bytes;
   }
 
-  /// Returns when the caller has the downloads.
+  /// Returns when the caller has the downloads. The host copies each piece while the device sends
+  /// the next.
   void finish() {
     check(cudaStreamSynchronize(stream_));
-    for (const Download& download : downloads_)
-      std::memcpy(download.to, download.from, download.bytes);
+    for (const auto& [to, pinned, from, bytes] : downloads_) {
+      const size_t piece = piece_of(bytes);
+      size_t done = 0;
+      for (size_t next = piece; next < bytes; done = std::exchange(next, next + piece)) {
+        copy_on(stream_, pinned + next, from + next, std::min(piece, bytes - next));
+        std::memcpy(to + done, pinned + done, piece);
+        check(cudaStreamSynchronize(stream_));
+      }
+      std::memcpy(to + done, pinned + done, bytes - done);
+    }
   }
 
  private:
-  static constexpr size_t kLeastPieceBytes = 256 << 10;
-  static constexpr size_t kMostPieces = 32;
-
+  /// Its first piece is on the way.
   struct Download {
-    void* to;
+    std::byte* to;
+    std::byte* pinned;
     const std::byte* from;
     size_t bytes;
   };
+
+  static size_t piece_of(size_t bytes) {
+    constexpr size_t kLeastBytes = 256 << 10;
+    constexpr size_t kMostPieces = 32;
+    return std::max(kLeastBytes, bytes / kMostPieces + 1);
+  }
 
   static bool is_pinned(const void* buffer, size_t bytes) {
     return bytes == 0 || attributes_of(buffer).type != cudaMemoryTypeUnregistered;

@@ -34,8 +34,9 @@ struct Team : Kernel<Threads, (Threads > kWarpThreads ? Threads / kWarpThreads *
     return combined(value, [](T a, T b) { return a + b; });
   }
 
-  static QUANTC_GPU float largest(float value) {
-    return combined(value, [](float a, float b) { return b > a ? b : a; });
+  template <class T>
+  static QUANTC_GPU T largest(T value) {
+    return combined(value, [](T a, T b) { return b > a ? b : a; });
   }
 };
 

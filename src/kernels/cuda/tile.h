@@ -51,12 +51,21 @@ struct WarpTile {
     return fragments[row / 2 * kAcross + i / 2].at[row % 2 * 2 + i % 2];
   }
 
-  QUANTC_GPU void multiply(const uint8_t* left, const uint8_t* right) {
+  /// Each weights' fragment is loaded before the products of the one ahead of it, so a step leaves
+  /// its last products to the next, or to finish(). `meanwhile()` runs once those are under way.
+  template <class Meanwhile>
+  QUANTC_GPU void multiply(const uint8_t* left, const uint8_t* right, Meanwhile meanwhile) {
     if constexpr (kArchitecture >= 75) {
-      multiply_on_tensor_cores(left, right);
+      multiply_on_tensor_cores(left, right, meanwhile);
     } else {
+      meanwhile();
       multiply_with_dp4a(left, right);
     }
+  }
+
+  QUANTC_GPU void finish() {
+    multiply_held(kAcross - 2);
+    held_ = {};
   }
 
  private:
@@ -67,23 +76,37 @@ struct WarpTile {
     return thread / kWarpThreads % kWarpsAcross * kSpan;
   }
 
-  QUANTC_GPU void multiply_on_tensor_cores(const uint8_t* left, const uint8_t* right) {
+  /// What the products of two fragments of columns take.
+  struct Operands {
+    Words<4> quantized[kDown];
+    Words<4> weights;
+  };
+
+  QUANTC_GPU void multiply_held(int column) {
+    QUANTC_UNROLL for (int i = 0; i < kDown; ++i) {
+      Words<4>* pair = &fragments[i * kAcross + column];
+      multiply_fragments(pair[0], held_.quantized[i], held_.weights.at[0], held_.weights.at[1]);
+      multiply_fragments(pair[1], held_.quantized[i], held_.weights.at[2], held_.weights.at[3]);
+    }
+  }
+
+  template <class Meanwhile>
+  QUANTC_GPU void multiply_on_tensor_cores(const uint8_t* left, const uint8_t* right,
+                                           Meanwhile meanwhile) {
     // Rows that lie eight apart are swizzled alike, so each address is one of four and a constant.
     const int lane = lane_index();
     QUANTC_UNROLL for (int byte = 0; byte < kStepBytes; byte += 32) {
       const uint8_t* rows = left + swizzled(part_row() + lane % 16, byte + lane / 16 * 16);
       const uint8_t* columns =
           right + swizzled(part_column() + lane / 16 * 8 + lane % 8, byte + lane / 8 % 2 * 16);
-      Words<4> quantized[kDown];
-      QUANTC_UNROLL for (int i = 0; i < kDown; ++i) quantized[i] =
+      Operands next;
+      QUANTC_UNROLL for (int i = 0; i < kDown; ++i) next.quantized[i] =
           load_matrices(rows + i * 16 * kStepBytes);
       QUANTC_UNROLL for (int j = 0; j < kAcross; j += 2) {
-        const Words<4> weights = load_matrices(columns + j * 8 * kStepBytes);
-        QUANTC_UNROLL for (int i = 0; i < kDown; ++i) {
-          Words<4>* pair = &fragments[i * kAcross + j];
-          multiply_fragments(pair[0], quantized[i], weights.at[0], weights.at[1]);
-          multiply_fragments(pair[1], quantized[i], weights.at[2], weights.at[3]);
-        }
+        next.weights = load_matrices(columns + j * 8 * kStepBytes);
+        multiply_held((j + kAcross - 2) % kAcross);
+        held_ = next;
+        if (byte == 0 && j == 0) meanwhile();
       }
     }
   }
@@ -101,6 +124,8 @@ struct WarpTile {
       }
     }
   }
+
+  Operands held_ = {};  ///< Zeros add nothing.
 };
 
 }  // namespace QUANTC_KERNELS::cuda

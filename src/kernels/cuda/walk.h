@@ -5,17 +5,17 @@
 
 namespace QUANTC_KERNELS::cuda {
 
-constexpr int runs_in(int elements) { return (elements + kRun - 1) / kRun; }
-
 /// Where one of a walk's runs starts in each tensor.
-struct WalkRun {
-  int at[Walk::kTensors];
+template <class TheWalk>
+struct WalkRunOf {
+  int at[TheWalk::kTensors];
   int valid;
 };
+using WalkRun = WalkRunOf<Walk>;
 
 constexpr const Walk& walk_of(const Walk& walk) { return walk; }
 template <class Params>
-constexpr const Walk& walk_of(const Params& params) {
+constexpr const auto& walk_of(const Params& params) {
   return params.walk;
 }
 
@@ -26,31 +26,32 @@ struct WalkParams {
   Divisor rows;
 };
 
-/// Gives each thread one run, for `Body::run(const Params&, const Buffers&, const WalkRun&)`.
-template <class Body, class Params>
+/// Gives each thread a run of `Length` columns, for
+/// `Body::run(const Params&, const Buffers&, const WalkRun&)`.
+template <class Body, class Params, int Length>
 struct Walker : Kernel<> {
   static QUANTC_GPU void run(const WalkParams<Params>& p, const Buffers& buffers, int item) {
-    const Walk& walk = walk_of(p.own);
+    const auto& walk = walk_of(p.own);
+    using TheWalk = std::remove_cvref_t<decltype(walk)>;
     const auto [line, index] = p.runs.divide(item);
     const auto [plane, row] = p.rows.divide(line);
-    WalkRun run{{}, walk.columns - index * kRun};
-    QUANTC_UNROLL for (int i = 0; i < Walk::kTensors; ++i) {
-      const Strides& outer = walk.outer[i];
-      run.at[i] = (outer.rank == 1 ? plane * outer.strides[0] : outer.offset(plane)) +
-                  row * walk.row_strides[i] + index * kRun * walk.column_strides[i];
+    WalkRunOf<TheWalk> run{{}, walk.columns - index * Length};
+    QUANTC_UNROLL for (int i = 0; i < TheWalk::kTensors; ++i) {
+      run.at[i] = offset_in(walk.outer[i], plane) + row * walk.row_strides[i] +
+                  index * Length * walk.column_strides[i];
     }
     Body::run(p.own, buffers, run);
   }
 };
 
-template <class Body, class Params>
+template <class Body, int Length = kRun, class Params>
 void start_walk(const Params& params, const Launch& launch) {
-  const Walk& walk = walk_of(params);
-  const int runs = runs_in(walk.columns);
+  const auto& walk = walk_of(params);
+  const int runs = ceil_div(walk.columns, Length);
   const int items = walk.outer[0].count() * walk.rows * runs;
   if (items == 0) return;
-  start<Walker<Body, Params>>(WalkParams<Params>{params, Divisor(runs), Divisor(walk.rows)}, items,
-                              launch);
+  start<Walker<Body, Params, Length>>(WalkParams<Params>{params, Divisor(runs), Divisor(walk.rows)},
+                                      items, launch);
 }
 
 }  // namespace QUANTC_KERNELS::cuda

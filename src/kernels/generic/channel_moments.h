@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/common/moments.h"
 #include "kernels/common/task.h"
 
 // What an InstanceNorm or a GroupNorm needs of channels-last floats, in one pass over them.
@@ -10,7 +11,8 @@
 namespace QUANTC_KERNELS {
 
 struct ChannelMomentsParams {
-  static constexpr int kRun = 256;  ///< Pixels whose sums a float can hold well.
+  static constexpr int kRun = 256;     ///< Pixels whose sums a float can hold well.
+  static constexpr int kTogether = 8;  ///< Of those, so many are summed first.
 
   int batch;
   int pixels;
@@ -20,14 +22,18 @@ struct ChannelMomentsParams {
 
   constexpr int runs() const { return ceil_div(pixels, kRun); }
   constexpr int pixels_in(int run) const { return std::min(+kRun, pixels - run * kRun); }
+  /// Where a group's first channel has its first run's mean.
+  constexpr const float* moments_of(const float* all, int group) const {
+    return all + group / groups * runs() * 2 * channels + group % groups * (channels / groups);
+  }
 };
 
 inline constexpr int kChannelsAbreast = 256;
 
 /// Of `width` channels of `count` pixels.
-QUANTC_PORTABLE inline void moments_of_run(const float* first, ptrdiff_t stride, int count,
-                                           int width, float* means, float* spreads) {
-  constexpr int kTogether = 8;
+inline void moments_of_run(const float* first, ptrdiff_t stride, int count, int width, float* means,
+                           float* spreads) {
+  constexpr int kTogether = ChannelMomentsParams::kTogether;
   float sums[kChannelsAbreast];
   float squares[kChannelsAbreast];
   for (int c = 0; c < width; ++c) sums[c] = squares[c] = 0;
@@ -56,7 +62,7 @@ QUANTC_PORTABLE inline void moments_of_run(const float* first, ptrdiff_t stride,
 }
 
 /// Gives each run's means, and its sums of squared distances from those: [image][run][2][channel].
-QUANTC_PORTABLE inline void moments_of_runs(const ChannelMomentsParams& p, const Task& task) {
+inline void moments_of_runs(const ChannelMomentsParams& p, const Task& task) {
   const Range runs = task.share(p.batch * p.runs());
   for (int index = runs.begin; index < runs.end; ++index) {
     const int run = index % p.runs();
@@ -72,31 +78,42 @@ QUANTC_PORTABLE inline void moments_of_runs(const ChannelMomentsParams& p, const
   }
 }
 
-/// From those to each channel's mean and inverse deviation, which are its group's.
-QUANTC_PORTABLE inline void standardizers_of_groups(const ChannelMomentsParams& p,
-                                                    const Task& task) {
+/// Of the distances from `origin`, over some runs of a group's channels.
+struct GroupSums {
+  double origin;
+  double sum = 0;
+  double squares = 0;
+
+  QUANTC_PORTABLE void add(const ChannelMomentsParams& p, const float* moments, int run,
+                           int channel) {
+    const float* mean = moments + run * 2 * p.channels + channel;
+    const double distance = *mean - origin;
+    sum += distance * p.pixels_in(run);
+    squares += distance * distance * p.pixels_in(run) + mean[p.channels];
+  }
+
+  QUANTC_PORTABLE Standardizer standardizer(const ChannelMomentsParams& p) const {
+    const int size = p.channels / p.groups;
+    const double count = static_cast<double>(p.pixels) * size;
+    const double variance = (squares - sum * sum / count) / count;
+    return {static_cast<float>(origin + sum / count),
+            static_cast<float>(1 / std::sqrt((variance < 0 ? 0 : variance) + p.epsilon))};
+  }
+};
+
+/// From the runs' moments to each channel's mean and inverse deviation, which are its group's.
+inline void standardizers_of_groups(const ChannelMomentsParams& p, const Task& task) {
   const int size = p.channels / p.groups;
-  const double count = static_cast<double>(p.pixels) * size;
   const Range groups = task.share(p.batch * p.groups);
   for (int group = groups.begin; group < groups.end; ++group) {
-    const float* moments = task.input<float>(0) + group / p.groups * p.runs() * 2 * p.channels +
-                           group % p.groups * size;
-    const double origin = moments[0];
-    double sum = 0;
-    double squares = 0;
-    for (int run = 0; run < p.runs(); ++run, moments += 2 * p.channels) {
-      for (int c = 0; c < size; ++c) {
-        const double distance = moments[c] - origin;
-        sum += distance * p.pixels_in(run);
-        squares += distance * distance * p.pixels_in(run) + moments[p.channels + c];
-      }
+    const float* moments = p.moments_of(task.input<float>(0), group);
+    GroupSums sums{moments[0]};
+    for (int run = 0; run < p.runs(); ++run) {
+      for (int c = 0; c < size; ++c) sums.add(p, moments, run, c);
     }
-    const double variance = (squares - sum * sum / count) / count;
-    for (int c = group * size; c < (group + 1) * size; ++c) {
-      task.output<float>(0)[c] = static_cast<float>(origin + sum / count);
-      task.output<float>(1)[c] =
-          static_cast<float>(1 / std::sqrt((variance < 0 ? 0 : variance) + p.epsilon));
-    }
+    const Standardizer standard = sums.standardizer(p);
+    std::fill_n(task.output<float>(0) + group * size, size, standard.mean);
+    std::fill_n(task.output<float>(1) + group * size, size, standard.factor);
   }
 }
 

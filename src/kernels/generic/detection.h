@@ -41,14 +41,26 @@ struct SuppressionParams {
   int is_centred;
 };
 
+/// From the operator's optional inputs.
+struct SuppressionLimits {
+  int64_t most_boxes = 0;  ///< Of a class.
+  float most_overlap = 0;
+  float least_score = -INFINITY;
+
+  static QUANTC_PORTABLE SuppressionLimits of(const void* const* inputs) {
+    SuppressionLimits limits;
+    if (inputs[2] != nullptr) limits.most_boxes = *static_cast<const int64_t*>(inputs[2]);
+    if (inputs[3] != nullptr) limits.most_overlap = *static_cast<const float*>(inputs[3]);
+    if (inputs[4] != nullptr) limits.least_score = *static_cast<const float*>(inputs[4]);
+    return limits;
+  }
+};
+
 inline constexpr int kSuppressionScratch = sizeof(int) + sizeof(Corners);  ///< For each box.
 
 /// NonMaxSuppression's rows, then zeros, and their count. One task.
-inline QUANTC_PORTABLE void suppress_boxes(const SuppressionParams& p, const Task& task) {
-  if (task.index > 0) return;
-  const int64_t most = task.input<int64_t>(2) != nullptr ? *task.input<int64_t>(2) : 0;
-  const float most_overlap = task.input<float>(3) != nullptr ? *task.input<float>(3) : 0;
-  const float least_score = task.input<float>(4) != nullptr ? *task.input<float>(4) : -INFINITY;
+inline void suppress_boxes(const SuppressionParams& p, const Task& task) {
+  const auto [most, most_overlap, least_score] = SuppressionLimits::of(task.inputs);
   int* heap = task.scratch_as<int>();
   auto* kept = task.scratch_as<Corners>(sizeof(int) * p.boxes);
   auto* row = task.output<int64_t>();

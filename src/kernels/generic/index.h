@@ -27,16 +27,19 @@ struct GatherParams {
   Lines data;
   Indices indices;
   int index_count;
+
+  /// The row of the data that one of the output's takes.
+  QUANTC_PORTABLE int source(const Task& task, int row) const {
+    return row / index_count * data.extent + indices.at(task, row % index_count, data.extent);
+  }
 };
 
 template <class T>
-QUANTC_PORTABLE void gather(const GatherParams& p, const Task& task) {
-  const auto [outer, extent, inner] = p.data;
-  const Range rows = task.share(outer * p.index_count);
+void gather(const GatherParams& p, const Task& task) {
+  const int inner = p.data.inner;
+  const Range rows = task.share(p.data.outer * p.index_count);
   for (int row = rows.begin; row < rows.end; ++row) {
-    const int source =
-        row / p.index_count * extent + p.indices.at(task, row % p.index_count, extent);
-    std::memcpy(task.output<T>() + row * inner, task.input<T>(0) + source * inner,
+    std::memcpy(task.output<T>() + row * inner, task.input<T>(0) + p.source(task, row) * inner,
                 inner * sizeof(T));
   }
 }
@@ -57,7 +60,7 @@ struct IndexedSlices {
 };
 
 template <class T>
-QUANTC_PORTABLE void gather_slices(const IndexedSlices& p, const Task& task) {
+void gather_slices(const IndexedSlices& p, const Task& task) {
   const Range entries = task.share(p.entries.count());
   for (int entry = entries.begin; entry < entries.end; ++entry) {
     std::memcpy(task.output<T>() + entry * p.length, task.input<T>(0) + p.offset(task, entry),
@@ -71,21 +74,24 @@ struct ScatterParams {
   IndexedSlices slices;
   int data_count;
   ScatterReduction reduction;
+
+  template <class T>
+  QUANTC_PORTABLE T updated(T held, T update) const {
+    if (reduction == ScatterReduction::kNone) return update;
+    return reduction == ScatterReduction::kAdd ? Add::apply(held, update)
+                                               : Mul::apply(held, update);
+  }
 };
 
 /// One task, since updates may meet.
 template <class T>
-QUANTC_PORTABLE void scatter_slices(const ScatterParams& p, const Task& task) {
+void scatter_slices(const ScatterParams& p, const Task& task) {
   if (task.index > 0) return;
   std::memcpy(task.output<T>(), task.input<T>(0), p.data_count * sizeof(T));
   const T* update = task.input<T>(2);
   for (int entry = 0; entry < p.slices.entries.count(); ++entry) {
     T* target = task.output<T>() + p.slices.offset(task, entry);
-    for (int i = 0; i < p.slices.length; ++i, ++update) {
-      if (p.reduction == ScatterReduction::kNone) target[i] = *update;
-      if (p.reduction == ScatterReduction::kAdd) target[i] = Add::apply(target[i], *update);
-      if (p.reduction == ScatterReduction::kMul) target[i] = Mul::apply(target[i], *update);
-    }
+    for (int i = 0; i < p.slices.length; ++i) target[i] = p.updated(target[i], *update++);
   }
 }
 

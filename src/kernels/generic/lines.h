@@ -110,13 +110,13 @@ struct RankingParams {
 
 /// NaN counts as the largest.
 template <class T>
-QUANTC_PORTABLE bool is_below(T a, T b) {
+bool is_below(T a, T b) {
   return !(a >= b) && !is_nan(a);
 }
 
 /// ArgMax and ArgMin. Lines that lie side by side go together, so that it vectorizes.
 template <class T, bool Largest, bool LastWinsTies>
-QUANTC_PORTABLE void find_extremes(const Lines& p, const Task& task) {
+void find_extremes(const Lines& p, const Task& task) {
   T best[kLinesAbreast];
   int positions[kLinesAbreast];
   const auto beats = [](T next, T held) {
@@ -149,7 +149,7 @@ QUANTC_PORTABLE void find_extremes(const Lines& p, const Task& task) {
 
 /// TopK. Scratch holds an int per element of a line.
 template <class T>
-QUANTC_PORTABLE void rank_lines(const RankingParams& p, const Task& task) {
+void rank_lines(const RankingParams& p, const Task& task) {
   const int stride = p.lines.inner;
   int* order = task.scratch_as<int>();
   const Range lines = task.share(p.lines.count());

@@ -22,18 +22,23 @@ struct GateFunction {
   float alpha;
   float beta;
 
-  QUANTC_PORTABLE void apply(float* __restrict x, int count, float limit) const {
-    const float slope = alpha;
-    const float offset = beta;
-    for (int i = 0; i < count; ++i) x[i] = x[i] < -limit ? -limit : x[i] > limit ? limit : x[i];
+  template <class Team>
+  QUANTC_PORTABLE void apply(float* x, int count, float limit) const {
+    const auto each = [=](auto function) {
+      Team::each(count, [=](int i) {
+        x[i] = function(x[i] < -limit ? -limit : x[i] > limit ? limit : x[i]);
+      });
+    };
     if (kind == kSigmoid) {
-      for (int i = 0; i < count; ++i) x[i] = portable_sigmoid(x[i]);
+      each([](float value) { return portable_sigmoid(value); });
     } else if (kind == kTanh) {
-      for (int i = 0; i < count; ++i) x[i] = 2 * portable_sigmoid(2 * x[i]) - 1;
+      each([](float value) { return 2 * portable_sigmoid(2 * value) - 1; });
     } else if (kind == kRelu) {
-      for (int i = 0; i < count; ++i) x[i] = std::max(x[i], 0.0F);
+      each([](float value) { return std::max(value, 0.0F); });
     } else {
-      for (int i = 0; i < count; ++i) x[i] = std::clamp(x[i] * slope + offset, 0.0F, 1.0F);
+      each([slope = alpha, offset = beta](float value) {
+        return std::clamp(value * slope + offset, 0.0F, 1.0F);
+      });
     }
   }
 };
@@ -55,50 +60,53 @@ struct RecurrentParams {
   GateFunction functions[2][3];
 };
 
-/// Each of `rows` rows of `matrix` by `vector`.
-inline QUANTC_PORTABLE void multiply_rows(const float* matrix, const float* vector, int rows,
-                                          int depth, float* products) {
-  constexpr int kLanes = 16;
-  for (int row = 0; row < rows; ++row, matrix += depth) {
-    float sums[kLanes] = {};
-    int k = 0;
-    for (; k + kLanes <= depth; k += kLanes) {
-      for (int lane = 0; lane < kLanes; ++lane) sums[lane] += matrix[k + lane] * vector[k + lane];
+/// Who works on a sequence. Each function returns when all of its results can be read.
+struct OneThread {
+  template <class Body>
+  static QUANTC_INLINE void each(int count, Body body) {
+    for (int i = 0; i < count; ++i) body(i);
+  }
+
+  static float largest_size(const float* values, int count) {
+    float largest = 0;
+    for (int i = 0; i < count; ++i) largest = std::max(largest, std::abs(values[i]));
+    return largest;
+  }
+
+  /// Each of `rows` rows of `matrix` by `vector`.
+  static void multiply(const float* matrix, const float* vector, int rows, int depth,
+                       float* products) {
+    constexpr int kLanes = 16;
+    for (int row = 0; row < rows; ++row, matrix += depth) {
+      float sums[kLanes] = {};
+      int k = 0;
+      for (; k + kLanes <= depth; k += kLanes) {
+        for (int lane = 0; lane < kLanes; ++lane) sums[lane] += matrix[k + lane] * vector[k + lane];
+      }
+      products[row] = 0;
+      for (; k < depth; ++k) products[row] += matrix[k] * vector[k];
+      for (const float sum : sums) products[row] += sum;
     }
-    products[row] = 0;
-    for (; k < depth; ++k) products[row] += matrix[k] * vector[k];
-    for (const float sum : sums) products[row] += sum;
   }
-}
 
-/// Rounds to int8, with the largest at 127, and returns the scale. NaN becomes 0.
-inline QUANTC_PORTABLE float round_state(const float* state, int count, int16_t* rounded) {
-  constexpr float kNoFraction = 0x1.8p23F;
-  float largest = 0;
-  for (int i = 0; i < count; ++i) largest = std::max(largest, std::abs(state[i]));
-  const float scale = largest / 127;
-  for (int i = 0; i < count; ++i) {
-    const float steps = state[i] / scale;
-    rounded[i] =
-        static_cast<int16_t>(std::abs(steps) < 127.5F ? steps + kNoFraction - kNoFraction : 0);
+  template <int Together = 4>
+  static void multiply(const int8_t* matrix, const int16_t* vector, int rows, int depth,
+                       float* products) {
+    for (; rows >= Together; rows -= Together, matrix += Together * depth) {
+      int32_t sums[Together] = {};
+      for (int k = 0; k < depth; ++k) {
+        QUANTC_UNROLL for (int row = 0; row < Together; ++row) sums[row] +=
+            int16_t{matrix[row * depth + k]} * vector[k];
+      }
+      for (const int32_t sum : sums) *products++ = static_cast<float>(sum);
+    }
+    if constexpr (Together > 1) multiply<1>(matrix, vector, rows, depth, products);
   }
-  return scale;
-}
-
-template <int Rows>
-QUANTC_PORTABLE void multiply_rounded(const int8_t* matrix, const int16_t* vector, int depth,
-                                      float* products) {
-  int32_t sums[Rows] = {};
-  for (int k = 0; k < depth; ++k) {
-    QUANTC_UNROLL
-    for (int row = 0; row < Rows; ++row) sums[row] += int16_t{matrix[row * depth + k]} * vector[k];
-  }
-  for (int row = 0; row < Rows; ++row) products[row] = static_cast<float>(sums[row]);
-}
+};
 
 /// One sample in one direction. The inputs are the standard operator's or, if `Integer`, those of
 /// ops::kRecurrent.
-template <bool Integer>
+template <bool Integer, class Team>
 class Sequence {
  public:
   QUANTC_PORTABLE Sequence(const RecurrentParams& p, const Task& task, int direction, int sample)
@@ -123,13 +131,15 @@ class Sequence {
       *task_.stray_index = 1;
       length = 0;
     }
-    for (int i = 0; i < size_; ++i) {
-      state_[i] =
-          task_.input<float>(5) != nullptr && length > 0 ? task_.input<float>(5)[at + i] : 0;
-      memory_[i] = p_.cell == Cell::kLstm && task_.input<float>(6) != nullptr && length > 0
-                       ? task_.input<float>(6)[at + i]
-                       : 0;
-    }
+    each_unit([&](int i) {
+      const auto initial = [&](int input) {
+        return task_.input<float>(input) != nullptr && length > 0
+                   ? task_.input<float>(input)[at + i]
+                   : 0;
+      };
+      state_[i] = initial(5);
+      memory_[i] = p_.cell == Cell::kLstm ? initial(6) : 0;
+    });
     for (int turn = 0; turn < p_.steps; ++turn) {
       const bool goes_back = turn < length && direction_ + p_.is_reversed > 0;
       const int step = goes_back ? length - 1 - turn : turn;
@@ -138,23 +148,41 @@ class Sequence {
                           ? (sample_ * p_.steps + step) * p_.directions + direction_
                           : (step * p_.directions + direction_) * p_.batch + sample_;
       float* output = task_.output<float>() + row * size_;
-      for (int i = 0; i < size_; ++i) output[i] = turn < length ? state_[i] : 0;
+      each_unit([&](int i) { output[i] = turn < length ? state_[i] : 0; });
     }
     for (int result = 1; result < p_.outputs; ++result) {
-      for (int i = 0; i < size_; ++i)
+      each_unit([&](int i) {
         task_.output<float>(result)[at + i] = (result == 1 ? state_ : memory_)[i];
+      });
     }
   }
 
  private:
+  template <class Body>
+  QUANTC_PORTABLE QUANTC_INLINE void each_unit(Body body) const {
+    Team::each(size_, body);
+  }
+
+  /// Rounds to int8, with the largest at 127, and returns the scale. NaN becomes 0.
+  QUANTC_PORTABLE float round_state(const float* state, int16_t* rounded) const {
+    constexpr float kNoFraction = 0x1.8p23F;
+    const float scale = Team::largest_size(state, size_) / 127;
+    each_unit([=](int i) {
+      const float steps = state[i] / scale;
+      rounded[i] =
+          static_cast<int16_t>(std::abs(steps) < 127.5F ? steps + kNoFraction - kNoFraction : 0);
+    });
+    return scale;
+  }
+
   QUANTC_PORTABLE void advance(int step) {
     const int row = p_.is_batch_first != 0 ? sample_ * p_.steps + step : step * p_.batch + sample_;
     if constexpr (Integer) {
       const float* products = task_.input<float>(0) + (row * p_.directions + direction_) * rows_;
-      for (int i = 0; i < rows_; ++i) gates_[i] = products[i];
+      Team::each(rows_, [&](int i) { gates_[i] = products[i]; });
     } else {
-      multiply_rows(task_.input<float>(1) + direction_ * rows_ * p_.depth,
-                    task_.input<float>(0) + row * p_.depth, rows_, p_.depth, gates_);
+      Team::multiply(task_.input<float>(1) + direction_ * rows_ * p_.depth,
+                     task_.input<float>(0) + row * p_.depth, rows_, p_.depth, gates_);
     }
     add_bias(gates_, 0, rows_);
     if (p_.cell == Cell::kGru) return advance_gru();
@@ -162,7 +190,7 @@ class Sequence {
     add(gates_, echo_, rows_);
     if (p_.cell == Cell::kLstm) return advance_lstm();
     activate(0, gates_, size_);
-    for (int i = 0; i < size_; ++i) state_[i] = gates_[i];
+    each_unit([&](int i) { state_[i] = gates_[i]; });
   }
 
   QUANTC_PORTABLE void advance_gru() {
@@ -173,55 +201,50 @@ class Sequence {
     add(gates_, echo_, 2 * size_);
     activate(0, gates_, 2 * size_);
     if (p_.is_variant != 0) {
-      for (int i = 0; i < size_; ++i) fresh[i] += reset[i] * echo_[2 * size_ + i];
+      each_unit([&](int i) { fresh[i] += reset[i] * echo_[2 * size_ + i]; });
     } else {
-      for (int i = 0; i < size_; ++i) spare_[i] = reset[i] * state_[i];
+      each_unit([&](int i) { spare_[i] = reset[i] * state_[i]; });
       multiply_state(spare_, 2 * size_, size_);
       add(fresh, echo_, size_);
     }
     activate(1, fresh, size_);
-    for (int i = 0; i < size_; ++i) state_[i] = (1 - update[i]) * fresh[i] + update[i] * state_[i];
+    each_unit([&](int i) { state_[i] = (1 - update[i]) * fresh[i] + update[i] * state_[i]; });
   }
 
   QUANTC_PORTABLE void advance_lstm() {
     const auto open_gate = [&](int which) {
       float* gate = gates_ + which * size_;
       if (const auto* peepholes = task_.input<float>(7)) {
-        for (int i = 0; i < size_; ++i)
+        each_unit([&](int i) {
           gate[i] += peepholes[(3 * direction_ + which) * size_ + i] * memory_[i];
+        });
       }
       activate(0, gate, size_);
       return gate;
     };
     const float* input = open_gate(0);
     float* forget = open_gate(2);
-    for (int i = 0; i < size_ && p_.is_variant != 0; ++i) forget[i] = 1 - input[i];
+    if (p_.is_variant != 0) each_unit([&](int i) { forget[i] = 1 - input[i]; });
     float* fresh = gates_ + 3 * size_;
     activate(1, fresh, size_);
-    for (int i = 0; i < size_; ++i)
-      spare_[i] = memory_[i] = forget[i] * memory_[i] + input[i] * fresh[i];
+    each_unit(
+        [&](int i) { spare_[i] = memory_[i] = forget[i] * memory_[i] + input[i] * fresh[i]; });
     const float* output = open_gate(1);
-    p_.functions[direction_][2].apply(spare_, size_, INFINITY);
-    for (int i = 0; i < size_; ++i) state_[i] = output[i] * spare_[i];
+    p_.functions[direction_][2].template apply<Team>(spare_, size_, INFINITY);
+    each_unit([&](int i) { state_[i] = output[i] * spare_[i]; });
   }
 
   /// Fills the echo with so many of the recurrent products, and their biases.
   QUANTC_PORTABLE void multiply_state(const float* vector, int first, int count) {
     const int start = direction_ * rows_ + first;
     if constexpr (Integer) {
-      constexpr int kTogether = 4;
       auto* rounded = task_.scratch_as<int16_t>(3 * sizeof(float) * size_);
-      const float scale = round_state(vector, size_, rounded);
-      const int8_t* matrix = task_.input<int8_t>(2) + start * size_;
-      int row = 0;
-      for (; row + kTogether <= count; row += kTogether)
-        multiply_rounded<kTogether>(matrix + row * size_, rounded, size_, echo_ + row);
-      for (; row < count; ++row)
-        multiply_rounded<1>(matrix + row * size_, rounded, size_, echo_ + row);
+      const float scale = round_state(vector, rounded);
+      Team::multiply(task_.input<int8_t>(2) + start * size_, rounded, count, size_, echo_);
       const float* scales = task_.input<float>(1) + start;
-      for (int i = 0; i < count; ++i) echo_[i] *= scale * scales[i];
+      Team::each(count, [&](int i) { echo_[i] *= scale * scales[i]; });
     } else {
-      multiply_rows(task_.input<float>(2) + start * size_, vector, count, size_, echo_);
+      Team::multiply(task_.input<float>(2) + start * size_, vector, count, size_, echo_);
     }
     add_bias(echo_, rows_ + first, count);
   }
@@ -232,11 +255,11 @@ class Sequence {
   }
 
   QUANTC_PORTABLE void activate(int function, float* values, int count) const {
-    p_.functions[direction_][function].apply(values, count, p_.clip);
+    p_.functions[direction_][function].template apply<Team>(values, count, p_.clip);
   }
 
   static QUANTC_PORTABLE void add(float* sums, const float* more, int count) {
-    for (int i = 0; i < count; ++i) sums[i] += more[i];
+    Team::each(count, [&](int i) { sums[i] += more[i]; });
   }
 
   const RecurrentParams& p_;
@@ -253,10 +276,10 @@ class Sequence {
 };
 
 template <bool Integer>
-QUANTC_PORTABLE void recurrent(const RecurrentParams& p, const Task& task) {
+void recurrent(const RecurrentParams& p, const Task& task) {
   const Range range = task.share(p.directions * p.batch);
   for (int i = range.begin; i < range.end; ++i)
-    Sequence<Integer>(p, task, i / p.batch, i % p.batch).run();
+    Sequence<Integer, OneThread>(p, task, i / p.batch, i % p.batch).run();
 }
 
 }  // namespace QUANTC_KERNELS

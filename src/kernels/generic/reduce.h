@@ -44,7 +44,7 @@ inline constexpr int kTotalsAbreast = 32;
 
 /// Takes in elements that adjoin. Partial totals fill vectors, and give every target the same bits.
 template <class Function, class T, class Held>
-QUANTC_PORTABLE Held reduce_run(Held total, const T* run, int length) {
+Held reduce_run(Held total, const T* run, int length) {
   int first = 0;
   if (length >= 2 * kTotalsAbreast) {
     Held parts[kTotalsAbreast];
@@ -64,7 +64,7 @@ QUANTC_PORTABLE Held reduce_run(Held total, const T* run, int length) {
 
 /// Results whose inputs lie side by side go together, so that it vectorizes.
 template <class Function, class T>
-QUANTC_PORTABLE void reduce(const ReduceParams& p, const Task& task) {
+void reduce(const ReduceParams& p, const Task& task) {
   using Held = Total<Function, T>;
   const int stride = p.reduced.row_stride();
   const Range range = task.share(p.kept.count());

@@ -64,7 +64,7 @@ QUANTC_PORTABLE void pick_nearest(const NearestParams& p, const Task& task) {
 template <class T>
 class ResizedRows {
  public:
-  QUANTC_PORTABLE ResizedRows(const InterpolateParams& p, const Task& task, float* room)
+  ResizedRows(const InterpolateParams& p, const Task& task, float* room)
       : input_(task.input<T>(0)),
         columns_(task.input<int>(p.table) + p.output.row_stride()),
         weights_(task.input<float>(p.table + 1) + p.output.row_stride()),
@@ -73,7 +73,7 @@ class ResizedRows {
         room_(room) {}
 
   /// That of the row which starts at `origin`. It stays until the next call.
-  QUANTC_PORTABLE const float* at(int origin) {
+  const float* at(int origin) {
     for (int i = 0; i < kKeptRows; ++i) {
       if (origins_[i] == origin) return room_ + i * width_;
     }
@@ -89,7 +89,7 @@ class ResizedRows {
   }
 
  private:
-  QUANTC_PORTABLE QUANTC_INLINE void resize(const T* input, int taps, float* __restrict row) const {
+  QUANTC_INLINE void resize(const T* input, int taps, float* __restrict row) const {
     for (int x = 0, entry = 0; x < width_; ++x) {
       float sum = 0;
       for (int tap = 0; tap < taps; ++tap, ++entry)
@@ -108,16 +108,13 @@ class ResizedRows {
   int oldest_ = 0;
 };
 
-/// Sums the part of one output row that comes from each input row which it draws on. Returns false
-/// if the row lies outside the input.
-template <class T>
-QUANTC_PORTABLE bool sum_source_rows(const InterpolateParams& p, const Task& task, int row,
-                                     ResizedRows<T>& resized, float* __restrict sums) {
+/// Calls `body(origin, weight, is_first)` for each input row that an output row draws on. Returns
+/// false if the row lies outside the input.
+template <class Body>
+QUANTC_PORTABLE bool for_each_source_row(const InterpolateParams& p, const int* offsets,
+                                         const float* weights, int row, Body body) {
   const Strides& shape = p.output;
   const int last = shape.rank - 1;
-  const int width = shape.row_length();
-  const int* offsets = task.input<int>(p.table);
-  const auto* weights = task.input<float>(p.table + 1);
   int source_rows = 1;
   for (int axis = 0; axis < last; ++axis) source_rows *= p.taps[axis];
   for (int source_row = 0; source_row < source_rows; ++source_row) {
@@ -132,16 +129,23 @@ QUANTC_PORTABLE bool sum_source_rows(const InterpolateParams& p, const Task& tas
       position /= shape.extents[axis];
       tap /= p.taps[axis];
     }
-    const float* source = resized.at(origin);
-    for (int x = 0; x < width; ++x)
-      sums[x] = (source_row == 0 ? 0.0F : sums[x]) + weight * source[x];
+    body(origin, weight, source_row == 0);
   }
   return true;
 }
 
+template <class T>
+QUANTC_PORTABLE T as_resized(float sum) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return sum;
+  } else {
+    return quantize_value<T>(sum, 1, 0);
+  }
+}
+
 /// Linear and cubic Resize along any axes. Scratch holds 1 + kKeptRows rows of floats.
 template <class T>
-QUANTC_PORTABLE void interpolate(const InterpolateParams& p, const Task& task) {
+void interpolate(const InterpolateParams& p, const Task& task) {
   const int width = p.output.row_length();
   const int* columns = task.input<int>(p.table) + p.output.row_stride();
   const bool extrapolates = p.settings.coordinates == Coordinates::kCrop;
@@ -149,18 +153,18 @@ QUANTC_PORTABLE void interpolate(const InterpolateParams& p, const Task& task) {
   ResizedRows<T> resized(p, task, sums + width);
   const Range rows = task.share(width == 0 ? 0 : p.output.count() / width);
   for (int row = rows.begin; row < rows.end; ++row) {
-    const bool inside = sum_source_rows<T>(p, task, row, resized, sums);
+    const bool inside =
+        for_each_source_row(p, task.input<int>(p.table), task.input<float>(p.table + 1), row,
+                            [&, width, sums](int origin, float weight, bool is_first) {
+                              const float* __restrict source = resized.at(origin);
+                              for (int x = 0; x < width; ++x)
+                                sums[x] = (is_first ? 0.0F : sums[x]) + weight * source[x];
+                            });
     for (int x = 0; extrapolates && x < width; ++x) {
       if (!inside || columns[x * p.taps[p.output.rank - 1]] < 0) sums[x] = p.filler;
     }
     T* __restrict output = task.output<T>() + row * width;
-    for (int x = 0; x < width; ++x) {
-      if constexpr (std::is_floating_point_v<T>) {
-        output[x] = sums[x];
-      } else {
-        output[x] = quantize_value<T>(sums[x], 1, 0);
-      }
-    }
+    for (int x = 0; x < width; ++x) output[x] = as_resized<T>(sums[x]);
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/common/fitting.h"
-#include "kernels/integer/matmul.h"
+#include "kernels/integer/attention_params.h"
 #include "kernels/integer/softmax.h"
 
 // A product, a softmax of its rows and a second product, a block of queries at a time. The scores
@@ -10,23 +10,8 @@
 
 namespace QUANTC_KERNELS {
 
-inline constexpr int kMostMasks = 2;
-
-struct MaskParams {
-  enum Kind : int { kAbsent, kAdded, kFillsWhereTrue, kFillsWhereFalse } kind;
-  float filler;
-  Strides batch;
-  int query_stride;  ///< 1 or 0.
-  int key_stride;
-};
-
-/// The inputs are the queries, keys and values, and then the masks. A task is some blocks of one
-/// matrix's queries.
-struct AttentionParams {
-  IntMatMulParams scores;  ///< Both factors adjoin along the depth.
-  NormalizeParams softmax;
-  IntMatMulParams mixture;
-  MaskParams masks[kMostMasks];
+/// A task is some blocks of one matrix's queries.
+struct BandedAttentionParams : AttentionParams {
   int bands;
   int key_stride;
   /// In bytes of scratch memory. The first four last while a thread stays with one matrix.
@@ -45,7 +30,7 @@ struct AttentionParams {
   int value_width;  ///< Columns in a block.
 };
 
-inline void fit(AttentionParams& p, Fitting& fitting) {
+inline void fit(BandedAttentionParams& p, Fitting& fitting) {
   constexpr int kWantedTasks = 32;
   constexpr int64_t kLine = kCacheLine;
   const int matrices = p.scores.left_batch.count();
@@ -76,7 +61,7 @@ inline void fit(AttentionParams& p, Fitting& fitting) {
 template <class Scores, class Shares, class Out, class Query, int ValueVectors>
 class Attention {
  public:
-  Attention(const AttentionParams& params, const Task& task)
+  Attention(const BandedAttentionParams& params, const Task& task)
       : p_(params), task_(task), matrix_(task.index / params.bands), keys_(params.scores.columns) {}
 
   void run() const {
@@ -265,14 +250,14 @@ class Attention {
     std::memcpy(totals, sums, sizeof sums);
   }
 
-  const AttentionParams& p_;
+  const BandedAttentionParams& p_;
   const Task& task_;
   int matrix_;
   int keys_;
 };
 
 template <class Scores, class Shares, class Out, class Query, int ValueVectors>
-void attention(const AttentionParams& p, const Task& task) {
+void attention(const BandedAttentionParams& p, const Task& task) {
   Attention<Scores, Shares, Out, Query, ValueVectors>(p, task).run();
 }
 

@@ -35,7 +35,8 @@ struct PointwiseParams {
 
 template <class Function, int A, int B = -1>
 struct Apply {
-  static QUANTC_INLINE float to(const float* values, PointwiseParams::Constants constants) {
+  static QUANTC_PORTABLE QUANTC_INLINE float to(const float* values,
+                                                PointwiseParams::Constants constants) {
     if constexpr (B < 0) {
       return Function::apply(values[A], constants.alpha, constants.beta);
     } else {
@@ -43,6 +44,15 @@ struct Apply {
     }
   }
 };
+
+/// Fills in the values after the operands, and returns the last.
+template <int Operands, class... Operations>
+QUANTC_PORTABLE QUANTC_INLINE float apply_all(
+    float* values, [[maybe_unused]] const PointwiseParams::Constants* constants) {
+  int done = 0;
+  ((values[Operands + done] = Operations::to(values, constants[done]), ++done), ...);
+  return values[Operands + done - 1];
+}
 
 inline constexpr int kChunk = 512;
 
@@ -102,9 +112,7 @@ __attribute__((noinline, flatten)) void evaluate_chunk(const PointwiseParams& p,
   for (int i = 0; i < count; ++i) {
     float values[kValues];
     QUANTC_UNROLL for (int j = 0; j < Operands; ++j) values[j] = operands[j][i];
-    [[maybe_unused]] int done = 0;
-    ((values[Operands + done] = Operations::to(values, constants[done]), ++done), ...);
-    results[i] = values[kValues - 1];
+    results[i] = apply_all<Operands, Operations...>(values, constants);
   }
 }
 

@@ -15,7 +15,7 @@ enum class Space {
   kBlob,      ///< Weights and parameters, as stored in the library.
   kPrepared,  ///< Weights that the set-up steps pack; shared by all contexts.
   kArena,     ///< Activations; one per context.
-  kCaller,    ///< An input where the caller has it.
+  kCaller,    ///< An input where the caller has it; on a GPU also an output, numbered after those.
 };
 
 struct Place {

@@ -71,6 +71,10 @@ inline unsigned count_up_to(unsigned* counter, unsigned last) {
   return count;
 }
 
+/// Returns the sum as it was.
+inline int add_atomically(int* sum, int term) { return std::exchange(*sum, *sum + term); }
+inline void raise_atomically(int* largest, int value) { *largest = std::max(*largest, value); }
+
 /// Each four bits of `picks` number one of the eight bytes.
 inline uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t picks) {
   const uint64_t bytes = uint64_t{high} << 32 | low;

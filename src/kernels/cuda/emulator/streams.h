@@ -47,10 +47,11 @@ class Device {
   ~Device() { require(live_objects_ == 0, "memory or a handle was never released"); }
 
   /// QUANTC_EMULATOR_FAULT is a function's name or a call's number, a colon, and the status that it
-  /// then returns. Otherwise this is 0.
+  /// then returns. `name+1` spares the function's first call. Otherwise this is 0.
   int status_of(const std::string& function) {
     const std::string culprit = fault_.substr(0, fault_.find(':'));
-    const bool fails = culprit == std::to_string(++calls_) || culprit == function;
+    const bool fails = culprit == std::to_string(++calls_) || culprit == function ||
+                       (culprit == function + "+1" && std::exchange(has_spared_, true));
     return fails ? std::stoi(fault_.substr(culprit.size() + 1)) : 0;
   }
 
@@ -72,6 +73,7 @@ class Device {
 
   std::string fault_;
   int calls_ = 0;
+  bool has_spared_ = false;
   int live_objects_ = 0;
 };
 

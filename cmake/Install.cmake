@@ -1,21 +1,33 @@
-# `cmake --install`, find_package(quantc), and `cpack` for a .deb and a .tar.gz.
+# `cmake --install`, find_package(quantc), and `cpack` for a .deb. The component `program` is all but
+# the C++ API.
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/quantc)
 set_target_properties(quantc PROPERTIES EXPORT_NAME program)
-install(TARGETS quantc quantc_shared EXPORT quantc INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS quantc EXPORT quantc COMPONENT program)
+install(TARGETS quantc_shared EXPORT quantc INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/quantc TYPE INCLUDE)
 install(EXPORT quantc NAMESPACE quantc:: FILE quantcConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(quantcConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/quantcConfigVersion.cmake DESTINATION ${package_folder})
-install(FILES LICENSE README.md TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
+install(FILES LICENSE README.md TYPE DOC COMPONENT program)
+install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS COMPONENT program)
+if(QUANTC_BUNDLE_FROM)
+  include(cmake/Bundle.cmake)
+else()
+  # Code from these headers is in the program.
+  foreach(package libcli11-dev libeigen3-dev libfmt-dev libspdlog-dev libstb-dev libtomlplusplus-dev
+                  nlohmann-json3-dev)
+    install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses
+            RENAME ${package}.txt OPTIONAL COMPONENT program)
+  endforeach()
+endif()
 
 # The program writes these itself, from its table of flags.
 function(quantc_install_printed file folder)
   set(path ${PROJECT_BINARY_DIR}/printed/${file})
   add_custom_command(TARGET quantc_printed POST_BUILD COMMAND quantc ${ARGN} > ${path} VERBATIM)
-  install(FILES ${path} DESTINATION ${folder})
+  install(FILES ${path} DESTINATION ${folder} COMPONENT program)
 endfunction()
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_target(quantc_printed ALL COMMAND ${CMAKE_COMMAND} -E make_directory printed DEPENDS quantc)

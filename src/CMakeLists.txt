@@ -23,7 +23,7 @@ set_source_files_properties(support/version.cpp PROPERTIES
   COMPILE_DEFINITIONS QUANTC_VERSION="${PROJECT_VERSION}")
 set(dependencies
   imported::onnx ${CMAKE_DL_LIBS} Eigen3::Eigen fmt::fmt imported::dnnl imported::exif
-  ICU::uc imported::xxhash imported::yaml-cpp imported::zip
+  ICU::uc imported::md imported::xxhash imported::yaml-cpp imported::zip
   JPEG::JPEG nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PNG::PNG
   spdlog::spdlog Threads::Threads ZLIB::ZLIB
   imported::stb TIFF::TIFF imported::webpdemux imported::webp)

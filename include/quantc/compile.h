@@ -7,7 +7,7 @@ namespace quantc {
 
 struct CompileOptions {
   std::filesystem::path model;
-  /// A .so or .a file, beside which NAME.h is written, or a folder for sources.
+  /// A .so, .a or .dll file, beside which NAME.h is written, or a folder for sources.
   std::filesystem::path output;
   std::string name = "model";  ///< The prefix of the C functions.
   InputOptions input;
@@ -36,10 +36,11 @@ struct CompileResult {
   Coverage coverage;
   double seconds = 0;
   std::filesystem::path runner = {};
-  /// The oldest versions that the library works with, such as "2.34" and "3.4.30".
+  /// The oldest versions that the library works with, such as "2.34"; empty if it needs none.
   std::string glibc = {};
   std::string glibcxx = {};
-  std::vector<OpenAxisInfo> open_axes = {};  ///< The n-th is the cause of status 100 + n.
+  std::vector<OpenAxisInfo> open_axes = {};   ///< The n-th is the cause of status 100 + n.
+  std::filesystem::path import_library = {};  ///< Beside a DLL.
 };
 
 /// Turns a QDQ or float ONNX file into a native library.

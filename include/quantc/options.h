@@ -78,6 +78,7 @@ struct ToolchainOptions {
   std::filesystem::path sysroot = {};
   std::string cuda_arch = {};  ///< As in "87" or "80,90".
   std::optional<int> device = {};
+  std::string os = {};  ///< "linux" or "windows"; by default, as the library's name says.
 };
 
 /// How to run a model.

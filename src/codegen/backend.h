@@ -14,10 +14,11 @@ struct BuildRules {
 
   Words host_flags;  ///< For all but the layers.
   Words layer_flags;
+  Words library_flags = {};  ///< For all but the runner.
   /// If there are any, nvcc compiles the layers for these, and links.
   std::vector<int> cuda_architectures = {};
   Words shared_link_flags = {};
-  Words runner_link_flags = {};
+  bool has_static_runner = false;
   std::string cmake_setup = {};    ///< In a project of sources.
   std::string cmake_package = {};  ///< That a static library needs,
   Words cmake_libraries = {};      ///< and its targets.

@@ -13,6 +13,7 @@ CompileResult compile(const CompileOptions& options) {
   TakenFiles inputs{options.model, options.input.config};
   inputs.add_all(imported.external_files);
   const driver::LibraryJob job(options, inputs);
+  const std::string digest = sha256_of(read_file(options.model), imported.external_files);
   driver::Model model = driver::Model::from(std::move(imported), options.model, options.input);
   model.inputs.check_dims();
   model.run_passes();
@@ -22,8 +23,8 @@ CompileResult compile(const CompileOptions& options) {
                 options.model.string());
   const std::string preprocess = model.inputs.stated_preprocess_json();
   OutputFiles files(inputs);
-  CompileResult result =
-      job.build(driver::realize_open(model, model.usual_shapes()), preprocess, model.inputs, files);
+  CompileResult result = job.build(driver::realize_open(model, model.usual_shapes()), preprocess,
+                                   model.inputs, digest, files);
   files.commit();
   result.seconds = clock.seconds();
   return result;

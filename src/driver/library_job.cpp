@@ -55,8 +55,9 @@ LibraryJob::Form LibraryJob::form_of(const CompileOptions& options) {
   }
   if (is_library(output)) return Form::kShared;
   if (extension_of(output) == ".a") return Form::kStatic;
+  if (extension_of(output) == ".dll") return Form::kDll;
   if (!output.has_filename() || fs::is_directory(output)) return Form::kSources;
-  fail_usage("{}: the library's name must end in .so or .a, or in / for a folder of sources",
+  fail_usage("{}: the library's name must end in .so, .a or .dll, or in / for a folder of sources",
              output.string());
 }
 
@@ -75,10 +76,39 @@ LibraryJob::LibraryJob(const CompileOptions& options, TakenFiles other_files)
   check_outputs(std::move(other_files));
   const ToolchainOptions& toolchain = options.toolchain;
   settings_ = {target_of(toolchain), {}, options.name};
+  check_system();
   tuner_ = library::Tuner(settings_.target, toolchain.tune, toolchain.tuning_log);
-  if (form_ != Form::kSources || !options.runner.empty() || toolchain.tune)
+  if (is_for_windows()) {
+    settings_.toolchain = library::Toolchain::for_windows(toolchain.cxx);
+  } else if (form_ != Form::kSources || !options.runner.empty() || toolchain.tune) {
     settings_.toolchain =
         library::Toolchain::for_target(settings_.target, toolchain.cxx, toolchain.sysroot);
+  }
+}
+
+bool LibraryJob::is_for_windows() const {
+  return options_.toolchain.os.empty() ? form_ == Form::kDll : options_.toolchain.os == "windows";
+}
+
+void LibraryJob::check_system() const {
+  const ToolchainOptions& toolchain = options_.toolchain;
+  if (form_ != Form::kNone && (form_ == Form::kDll) != is_for_windows()) {
+    fail_usage("{}: with --os {}, the library's name must {}end in .dll", options_.output.string(),
+               toolchain.os, is_for_windows() ? "" : "not ");
+  }
+  if (!is_for_windows()) return;
+  if (options_.output.filename().string().find_first_of("\"*:<>?\\|\n") != std::string::npos)
+    fail_usage("{}: Windows allows no such name; choose another",
+               printable(options_.output.string()));
+  if (!options_.runner.empty() && extension_of(options_.runner) != ".exe")
+    fail_usage("--runner {}: for Windows, its name must end in .exe", options_.runner.string());
+  if (settings_.target.machine != "x86_64" && settings_.target.name != "generic")
+    fail_usage("--target {} has no library for Windows; give --target x86", settings_.target.name);
+  if (toolchain.tune)
+    fail_usage(
+        "--tune cannot time a library for Windows; tune one for Linux, and give its --tuning-log "
+        "here");
+  if (!toolchain.sysroot.empty()) fail_usage("--sysroot is not for Windows; leave it out");
 }
 
 void LibraryJob::check_outputs(TakenFiles taken) const {
@@ -87,12 +117,19 @@ void LibraryJob::check_outputs(TakenFiles taken) const {
   if (!toolchain.tune) taken.add(toolchain.tuning_log);
   for (const fs::path& path :
        {is_folder ? options_.output / library::kProjectFile : options_.output, header_,
-        options_.runner, toolchain.tune ? toolchain.tuning_log : fs::path()}) {
+        import_library(), options_.runner, toolchain.tune ? toolchain.tuning_log : fs::path()}) {
     if (path.empty()) continue;
     check_output_path(path, taken);
     taken.add(path);
   }
   if (is_folder) check_source_folder(options_.output);
+  if (fs::exists(import_library()) &&
+      read_file(import_library()).find("__imp_quantc_entry") == std::string::npos) {
+    fail_usage(
+        "{}: the import library would replace this file, which quantc did not write; choose "
+        "another name",
+        import_library().string());
+  }
   if (is_someone_elses(header_, codegen::kGeneratedMark)) {
     fail_usage(
         "{}: the library's header would replace this file, which quantc did not write; choose "
@@ -105,8 +142,8 @@ void LibraryJob::check_outputs(TakenFiles taken) const {
 void LibraryJob::check_neighbours(const std::string& header) const {
   if (!fs::exists(header_) || port_lines(read_file(header_)) == port_lines(header)) return;
   for (const fs::path& other : fs::directory_iterator(fs::absolute(header_).parent_path())) {
-    if ((!is_library(other) && extension_of(other) != ".a") || !fs::is_regular_file(other) ||
-        TakenFiles{options_.output}.holds(other) ||
+    if ((!is_library(other) && extension_of(other) != ".a" && extension_of(other) != ".dll") ||
+        !fs::is_regular_file(other) || TakenFiles{options_.output}.holds(other) ||
         read_file(other).find('\0' + options_.name + "_describe" + '\0') == std::string::npos)
       continue;
     fail_usage(
@@ -129,8 +166,30 @@ void LibraryJob::add_companions(const library::SourceFiles& companions, OutputFi
   }
 }
 
+void LibraryJob::add_library(library::LibraryBuilder& builder,
+                             const library::LibrarySources& sources, CompileResult& result,
+                             OutputFiles& files) const {
+  const bool is_shared = form_ != Form::kStatic;
+  const std::string name = options_.output.filename();
+  // An archive's symbols have no versions yet, so the same objects are linked to find them.
+  std::string binary = builder.shared_library(form_ == Form::kDll ? name : "");
+  if (form_ == Form::kDll) {
+    result.import_library = import_library();
+    files.add(import_library(), builder.import_library(name));
+  } else {
+    result.glibc = library::needed_version(binary, "GLIBC");
+    result.glibcxx = library::needed_version(binary, "GLIBCXX");
+  }
+  if (!is_shared) binary = builder.static_library();
+  files.add(options_.output, binary, /*executable=*/is_shared);
+  files.add(header_, sources.header());
+  add_companions(library::companion_files(sources, name, is_shared, import_library().filename()),
+                 files);
+  result.library_bytes = binary.size();
+}
+
 CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, ModelInputs inputs,
-                                OutputFiles& files) const {
+                                std::string model_sha256, OutputFiles& files) const {
   const Stopwatch clock;
   for (const auto& [axis, reason] : realized.stuck_axes)
     log_warning("the axis {} is fixed in the library: {}", quote(axis), reason);
@@ -151,6 +210,7 @@ CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, 
   library::LibrarySettings settings = tuner_.tuned(realized.graph, settings_);
   settings.exact = realized.coverage.exact();
   settings.preprocess = preprocess;
+  settings.model_sha256 = std::move(model_sha256);
   settings.quantization = stored_settings(realized.graph);
   settings.task = metadata_of(realized.graph, tasks::kTaskKey);
   const library::LibrarySources sources(realized.graph, settings);
@@ -180,16 +240,7 @@ CompileResult LibraryJob::build(RealizedGraph realized, std::string preprocess, 
     add_companions({{prefix + ".py", library::python_module(prefix, "build/lib" + prefix + ".so")}},
                    files);
   } else if (form_ != Form::kNone) {
-    const bool is_shared = form_ == Form::kShared;
-    // An archive's symbols have no versions yet, so the same objects are linked to find them.
-    std::string binary = builder.shared_library();
-    result.glibc = library::needed_version(binary, "GLIBC");
-    result.glibcxx = library::needed_version(binary, "GLIBCXX");
-    if (!is_shared) binary = builder.static_library();
-    files.add(options_.output, binary, /*executable=*/is_shared);
-    files.add(header_, sources.header());
-    add_companions(library::companion_files(sources, options_.output.filename(), is_shared), files);
-    result.library_bytes = binary.size();
+    add_library(builder, sources, result, files);
   }
   if (!options_.runner.empty())
     files.add(options_.runner, builder.runner(checks), /*executable=*/true);

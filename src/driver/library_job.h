@@ -2,6 +2,7 @@
 
 #include "driver/realization.h"
 #include "driver/settings.h"
+#include "library/build.h"
 #include "library/tuner.h"
 #include "quantc/compile.h"
 #include "support/files.h"
@@ -18,11 +19,18 @@ class LibraryJob {
 
   /// Adds the library, its header and the runner to `files`. `inputs` feeds the runner's data.
   CompileResult build(RealizedGraph realized, std::string preprocess, ModelInputs inputs,
-                      OutputFiles& files) const;
+                      std::string model_sha256, OutputFiles& files) const;
 
  private:
-  enum class Form { kNone, kShared, kStatic, kSources };
+  enum class Form { kNone, kShared, kStatic, kDll, kSources };
   static Form form_of(const CompileOptions& options);
+  bool is_for_windows() const;
+  void check_system() const;
+  void add_library(library::LibraryBuilder& builder, const library::LibrarySources& sources,
+                   CompileResult& result, OutputFiles& files) const;
+  fs::path import_library() const {
+    return form_ == Form::kDll ? fs::path(options_.output).replace_extension(".lib") : fs::path();
+  }
   void check_outputs(TakenFiles taken) const;
   void check_neighbours(const std::string& header) const;
   void add_companions(const library::SourceFiles& companions, OutputFiles& files) const;

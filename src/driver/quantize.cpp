@@ -184,7 +184,8 @@ QuantizeResult quantize(const QuantizeOptions& options) {
   OutputFiles files(inputs);
   if (result.passed()) {
     if (library)
-      result.library = library->build(std::move(realized), plan.preprocess, model.inputs, files);
+      result.library = library->build(std::move(realized), plan.preprocess, model.inputs,
+                                      sha256_of(file.bytes), files);
     files.add(options.output, file.bytes);
   }
   if (!options.report.empty())

@@ -75,13 +75,17 @@ void Runner::open_onnx(const InputOptions& input, const EngineOptions& options) 
   info_.name = options.engine;
   const ToolchainOptions& toolchain = options.toolchain;
   target::Target target = target_of(toolchain);
+  if (toolchain.os == "windows")
+    fail_usage(
+        "--os windows makes a library that cannot run here; `compile --runner` makes a program "
+        "that checks and times it there");
   if (info_.name.empty())
     info_.name = !target.has_stand_ins() || qdq::is_quantized(model.graph) ? "native" : "float";
   if (options.engine.empty() && info_.name == "native" && target.has_stand_ins() &&
       !library::Toolchain::is_available(toolchain.cxx)) {
     log_warning(
-        "no C++ compiler was found, so the slow reference engine runs the model; install g++ for "
-        "the native one");
+        "no C++ compiler was found, so the slow reference engine runs the model; install g++, or "
+        "pip install 'quantc[compiler]', for the native one");
     info_.name = "reference";
   }
   if (info_.name != "native") return;

@@ -2,6 +2,7 @@
 
 #include "quantc/options.h"
 #include "quantize/scheme.h"
+#include "support/choice.h"
 #include "target/target.h"
 
 // The stages never see the API's options, only their own settings.
@@ -12,6 +13,7 @@ namespace quantc::driver {
 quantization::Scheme scheme_from(const QuantizationOptions& options);
 
 inline target::Target target_of(const ToolchainOptions& options) {
+  if (!options.os.empty()) one_of({"linux", "windows"}, "--os", options.os);
   return target::target_for(options.target, options.cuda_arch, options.device.value_or(0));
 }
 

@@ -29,13 +29,13 @@ void MemoryPlan::add_step(std::vector<Buffer> buffers, Action action) {
 }
 
 void MemoryPlan::allocate() {
-  const kernels::ArenaPlan plan = kernels::plan_arena(lifetimes_);
-  arena_.resize(plan.bytes + kernels::kCacheLine);
+  const size_t bytes = kernels::plan_arena(lifetimes_);
+  arena_.resize(bytes + kernels::kCacheLine);
   void* start = arena_.data();
   size_t room = arena_.size();
-  auto* base = static_cast<std::byte*>(std::align(kernels::kCacheLine, plan.bytes, start, room));
+  auto* base = static_cast<std::byte*>(std::align(kernels::kCacheLine, bytes, start, room));
   for (Buffer buffer = 0; buffer < addresses_.size(); ++buffer) {
-    if (!fixed_[buffer]) addresses_[buffer] = base + plan.offsets[buffer];
+    if (!fixed_[buffer]) addresses_[buffer] = base + lifetimes_[buffer].offset;
   }
   for (Step& step : steps_) {
     for (const Buffer buffer : step.buffers) step.addresses.push_back(addresses_[buffer]);

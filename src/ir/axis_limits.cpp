@@ -17,7 +17,8 @@ const Condition* ShapeCheck::failure(const AxisSizes& sizes) const {
   axes.reserve(open_.axes.size());
   for (const OpenAxis& axis : open_.axes)
     axes.push_back(sizes.contains(axis.name) ? sizes.at(axis.name) : axis.usual);
-  const std::vector<int64_t> results = kernels::evaluate(formulas_.all(), axes);
+  std::vector<int64_t> results(formulas_.all().size());
+  kernels::evaluate(formulas_.all(), axes, results);
   for (size_t i = 0; i < excesses_.size(); ++i) {
     if (excesses_[i].among(results) != 0) return &open_.conditions.all()[i];
   }

@@ -25,34 +25,41 @@ void write_sources(const SourceFiles& files, const fs::path& folder) {
 
 }  // namespace
 
-std::string LibraryBuilder::shared_library() {
-  Arguments link = link_flags(sources_.rules().shared_link_flags);
-  link.insert(link.end(),
-              {"-shared", fmt::format("-Wl,--version-script={}", codegen::kExportsFile)});
-  return build(sources_.entry_unit(), {}, link);
+std::string LibraryBuilder::shared_library(const std::string& dll) {
+  Arguments link = with_libraries(settings_.toolchain.library_link_flags());
+  std::ranges::copy(sources_.rules().shared_link_flags, std::back_inserter(link));
+  return build(sources_.entry_unit(), {}, link, dll);
+}
+
+std::string LibraryBuilder::import_library(const std::string& dll) const {
+  const TemporaryDirectory folder;
+  const char* exports = codegen::kWindowsExportsFile;
+  write_sources({{exports, sources_.files().at(exports)}}, folder.path());
+  settings_.toolchain.import_library("result.lib", dll, folder.path());
+  return read_file(folder.path() / "result.lib");
 }
 
 std::string LibraryBuilder::static_library() { return build(std::nullopt, {}, {}); }
 
 std::string LibraryBuilder::runner(const std::vector<Check>& checks) {
-  return build(sources_.runner_unit(), sources_.runner_files(checks),
-               link_flags(sources_.rules().runner_link_flags));
+  return build(
+      sources_.runner_unit(), sources_.runner_files(checks),
+      with_libraries(settings_.toolchain.program_link_flags(sources_.rules().has_static_runner)));
 }
 
-LibraryBuilder::Arguments LibraryBuilder::link_flags(Arguments own) const {
-  own.insert(own.begin(), {"-pthread", "-Wl,-z,noexecstack"});
+LibraryBuilder::Arguments LibraryBuilder::with_libraries(Arguments own) const {
   for (const std::string& name : sources_.libraries()) own.push_back("-l" + name);
   return own;
 }
 
 std::string LibraryBuilder::build(const std::optional<Unit>& own_unit, const SourceFiles& own_files,
-                                  const Arguments& link) {
+                                  const Arguments& link, const std::string& name) {
   std::vector<Unit> units = sources_.units();
   if (own_unit) units.push_back(*own_unit);
   const auto make = [&](const fs::path& destination) {
     const Stopwatch clock;
     Arguments arguments = compile(units, own_files);
-    fs::path result = destination / "result";
+    fs::path result = destination / (name.empty() ? "result" : name);
     if (link.empty()) {
       settings_.toolchain.archive(result, arguments, folder_.value().path());
     } else {
@@ -65,7 +72,7 @@ std::string LibraryBuilder::build(const std::optional<Unit>& own_unit, const Sou
   };
   if (!settings_.use_cache) return read_file(make(TemporaryDirectory().path()));
   Fingerprint key;
-  key.add(settings_.toolchain.identity()).add(join(link, " "));
+  key.add(settings_.toolchain.identity()).add(join(link, " ")).add(name);
   for (const Unit& unit : units) key.add(unit.stem).add(join(unit.flags, " "));
   for (const SourceFiles* files : {&sources_.files(), &own_files}) {
     for (const auto& [name, contents] : *files) key.add(name).add(contents);

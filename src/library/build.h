@@ -15,17 +15,20 @@ class LibraryBuilder {
   LibraryBuilder(const LibrarySources& sources, const LibrarySettings& settings)
       : sources_(sources), settings_(settings) {}
 
-  std::string shared_library();
+  /// A DLL holds its file's name.
+  std::string shared_library(const std::string& dll = "");
   std::string static_library();
-  /// An executable; a static one, unless it is for a GPU.
+  /// For the DLL of that file name.
+  std::string import_library(const std::string& dll) const;
+  /// An executable, which needs no library of the model's.
   std::string runner(const std::vector<Check>& checks);
 
  private:
   using Arguments = std::vector<std::string>;
-  Arguments link_flags(Arguments own) const;
+  Arguments with_libraries(Arguments own) const;
   /// With no `link` arguments, the result is an archive.
   std::string build(const std::optional<Unit>& own_unit, const SourceFiles& own_files,
-                    const Arguments& link);
+                    const Arguments& link, const std::string& name = "");
   /// Returns the names of the objects.
   Arguments compile(const std::vector<Unit>& units, const SourceFiles& own_files);
   void compile(const Unit& unit) const;

@@ -101,6 +101,10 @@ fs::path cache_directory() {
                       : home / ".cache" / "quantc";
 }
 
+std::optional<fs::path> usable_cache() {
+  return prepare(cache_directory()) ? std::optional(cache_directory()) : std::nullopt;
+}
+
 std::string cached(const std::string& key, const CacheBuilder& build) {
   const fs::path folder = cache_directory();
   const fs::path entry = folder / (key + kEntrySuffix);

@@ -2,12 +2,16 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 
 namespace quantc::library {
 
 /// $QUANTC_CACHE_DIR, else quantc/ below $XDG_CACHE_HOME or ~/.cache.
 std::filesystem::path cache_directory();
+
+/// That, if it is there or can be made, and nobody else may write to it.
+std::optional<std::filesystem::path> usable_cache();
 
 /// Builds a file in the empty folder that it is given, and returns its path.
 using CacheBuilder = std::function<std::filesystem::path(const std::filesystem::path& folder)>;

@@ -169,7 +169,7 @@ std::string static_dependencies(const LibrarySources& sources) {
   const std::string& package = sources.rules().cmake_package;
   return fmt::format(
       "include(CMakeFindDependencyMacro)\nfind_dependency(Threads)\n{1}"
-      "target_link_libraries({0}::{0} INTERFACE {2}stdc++ m Threads::Threads)\n",
+      "target_link_libraries({0}::{0} INTERFACE {2}m Threads::Threads)\n",
       sources.prefix(), package.empty() ? "" : "find_dependency(" + package + ")\n",
       sources.cmake_libraries());
 }
@@ -182,7 +182,7 @@ std::string python_module(const std::string& prefix, const std::string& library)
 }
 
 SourceFiles companion_files(const LibrarySources& sources, const std::string& library,
-                            bool is_shared) {
+                            bool is_shared, const std::string& import_library) {
   using fmt::arg;
   const std::string& prefix = sources.prefix();
   std::string more = is_shared ? "" : static_dependencies(sources);
@@ -190,6 +190,11 @@ SourceFiles companion_files(const LibrarySources& sources, const std::string& li
   if (library.starts_with("lib") && library.ends_with(".so"))
     more =
         fmt::format("set_target_properties({0}::{0} PROPERTIES IMPORTED_NO_SONAME TRUE)\n", prefix);
+  if (!import_library.empty())
+    more = fmt::format(
+        "set_target_properties({0}::{0} PROPERTIES\n  IMPORTED_IMPLIB "
+        "\"${{CMAKE_CURRENT_LIST_DIR}}/{1}\")\n",
+        prefix, cmake_quoted(import_library));
   SourceFiles files{
       {prefix + "Config.cmake",
        fmt::format(fmt::runtime(kPackageText), arg("mark", kScriptMark), arg("prefix", prefix),

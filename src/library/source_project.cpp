@@ -22,7 +22,7 @@ add_library(quantc_{prefix}_shared SHARED $<TARGET_OBJECTS:quantc_{prefix}_objec
 add_library(quantc_{prefix}_static STATIC $<TARGET_OBJECTS:quantc_{prefix}_objects>)
 target_include_directories(quantc_{prefix}_objects PRIVATE src)
 target_link_options(quantc_{prefix}_shared PRIVATE
-  "-Wl,--version-script=${{CMAKE_CURRENT_SOURCE_DIR}}/src/{exports}" -Wl,-z,noexecstack)
+  "-Wl,--version-script=${{CMAKE_CURRENT_SOURCE_DIR}}/src/{exports}" -Wl,-z,noexecstack -Wl,--as-needed)
 foreach(kind shared static)
   add_library({prefix}::${{kind}} ALIAS quantc_{prefix}_${{kind}})
   set_target_properties(quantc_{prefix}_${{kind}} PROPERTIES OUTPUT_NAME {prefix})

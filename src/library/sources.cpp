@@ -23,8 +23,9 @@ LibrarySources::LibrarySources(const Graph& graph, const LibrarySettings& settin
     : prefix_(settings.prefix),
       target_(settings.target),
       rules_(codegen::backend_for(target_)->build_rules()),
-      description_{usual_inputs(graph), usual_outputs(graph),  target_.name, settings.exact,
-                   settings.preprocess, settings.quantization, settings.task},
+      description_{usual_inputs(graph), usual_outputs(graph), target_.name,
+                   settings.exact,      settings.preprocess,  settings.quantization,
+                   settings.task,       settings.model_sha256},
       files_(kernel_sources()) {
   check_prefix(prefix_);
   units_ = {host_unit("interface"), host_unit("data")};
@@ -36,7 +37,7 @@ LibrarySources::LibrarySources(const Graph& graph, const LibrarySettings& settin
         graph, *backend, tuned != settings.choices.end() ? tuned->second : codegen::Choices());
     const codegen::Program program = codegen::lower(schedule, *backend, blob);
     Unit& layers = units_.emplace_back(
-        unit("layers-" + variant.name, variant, backend->build_rules().layer_flags));
+        library_unit("layers-" + variant.name, variant, backend->build_rules().layer_flags));
     layers.is_cuda = !rules_.cuda_architectures.empty();
     files_[layers.source()] = backend->emit_layers(program, prefix_);
     steps_ = schedule.steps.size();
@@ -49,6 +50,8 @@ LibrarySources::LibrarySources(const Graph& graph, const LibrarySettings& settin
   files_["data.cpp"] = codegen::emit_data(prefix_, description_);
   files_[entry_unit().source()] = codegen::emit_entry(prefix_);
   files_[codegen::kExportsFile] = codegen::emit_exports(prefix_, *backend);
+  if (settings.toolchain.is_for_windows())
+    files_[codegen::kWindowsExportsFile] = codegen::emit_windows_exports(prefix_, *backend);
 }
 
 const std::string& LibrarySources::header() const { return files_.at(codegen::kHeaderFile); }
@@ -62,6 +65,12 @@ Unit LibrarySources::unit(std::string stem, const target::Target& space,
              "-DQUANTC_KERNELS=" + codegen::private_name(prefix_, space.name)}};
   unit.flags.insert(unit.flags.end(), flags.begin(), flags.end());
   return unit;
+}
+
+Unit LibrarySources::library_unit(std::string stem, const target::Target& space,
+                                  std::vector<std::string> flags) const {
+  flags.insert(flags.end(), rules_.library_flags.begin(), rules_.library_flags.end());
+  return unit(std::move(stem), space, flags);
 }
 
 std::string LibrarySources::cmake_libraries() const {

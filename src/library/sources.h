@@ -23,6 +23,7 @@ struct LibrarySettings {
   bool use_cache = true;
   std::string quantization = {};  ///< JSON, or empty.
   std::string task = {};
+  std::string model_sha256 = {};
 };
 
 /// A source file, and all the flags that it is compiled with but include paths.
@@ -72,13 +73,15 @@ class LibrarySources {
   /// The further files of a program that checks and times the model.
   SourceFiles runner_files(const std::vector<Check>& checks,
                            double tolerance = kRunnerTolerance) const;
-  Unit runner_unit() const { return host_unit("runner"); }
+  Unit runner_unit() const { return unit("runner", target_, rules_.host_flags); }
 
  private:
   Unit unit(std::string stem, const target::Target& space,
             const std::vector<std::string>& flags) const;
+  Unit library_unit(std::string stem, const target::Target& space,
+                    std::vector<std::string> flags) const;
   Unit host_unit(std::string stem) const {
-    return unit(std::move(stem), target_, rules_.host_flags);
+    return library_unit(std::move(stem), target_, rules_.host_flags);
   }
 
   std::string prefix_;

@@ -1,9 +1,11 @@
 #include "library/toolchain.h"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 #include <cstdlib>
 
-#include "codegen/backend.h"
+#include "codegen/emit/emit.h"
 #include "library/nvcc.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -18,15 +20,24 @@ constexpr size_t kMostOutput = 4000;
 
 std::string triple_of(const std::string& machine) { return machine + "-linux-gnu"; }
 
-bool is_foreign(const std::string& machine) {
-  return !machine.empty() && machine != target::find_target("host").machine;
+std::string machine_here() {
+  utsname system{};
+  ::uname(&system);
+  return system.machine;
 }
+
+bool is_foreign(const std::string& machine) {
+  return !machine.empty() && machine != machine_here();
+}
+
+constexpr const char* kZigAdvice = "pip install 'quantc[compiler]', or put Zig on PATH";
 
 std::string advice_for(const std::string& machine) {
   std::string package = is_foreign(machine) ? "g++-" + triple_of(machine) : "g++";
   std::ranges::replace(package, '_', '-');
-  return fmt::format("install one (on Debian or Ubuntu: apt install {}), or name it with --cxx",
-                     package);
+  return fmt::format(
+      "install one (on Debian or Ubuntu: apt install {}; anywhere: {}), or name it with --cxx",
+      package, kZigAdvice);
 }
 
 std::string requested_compiler(const std::string& cxx) {
@@ -52,7 +63,14 @@ std::vector<std::vector<std::string>> usual_commands(const std::string& machine)
   for (const std::string& name : names) {
     if (const auto path = find_program(name)) commands.push_back({path->string()});
   }
+  if (const Zig::Words zig = Zig::find(); !zig.empty()) commands.push_back(zig);
   return commands;
+}
+
+void run_tool(const std::vector<std::string>& command, const fs::path& folder) {
+  const ProcessResult result = run_process(command, folder);
+  if (result.status != 0)
+    fail_system("{} failed: {}", command[0], trim(result.errors.substr(0, kMostOutput)));
 }
 
 std::string advice_for_nvcc(const std::string& errors, const std::string& triple) {
@@ -100,6 +118,13 @@ std::optional<std::string> Toolchain::obstacle(const std::string& machine) const
     return fmt::format("it builds for {}{}", printable(triple_),
                        triple_.starts_with("arm") ? ", and 32-bit ARM is not supported" : "");
   }
+  constexpr int kOldestGcc = 11;
+  constexpr int kOldestClang = 14;
+  if (const std::string version = ask("-dumpversion");
+      std::atoi(version.c_str()) <
+      (identity_.find("clang") != std::string::npos ? kOldestClang : kOldestGcc))
+    return fmt::format("its version {} is older than g++ {} and clang++ {}", printable(version),
+                       kOldestGcc, kOldestClang);
   // A compiler repeats the name of a file that it cannot find.
   if (is_foreign(machine) && ask("-print-file-name=crt1.o") == "crt1.o")
     return "it finds no C library for that machine";
@@ -132,18 +157,27 @@ Toolchain Toolchain::find(const std::string& cxx, const std::string& machine,
   }
   std::optional<Toolchain> ignores_sysroot;
   for (std::vector<std::string>& command : commands) {
+    if (Zig::is_started_by(command)) {
+      if (ignores_sysroot) break;
+      if (!sysroot.empty()) log_warning("Zig brings its own C library, and ignores --sysroot");
+      return {Zig(command, machine.empty() ? machine_here() : machine, false), false};
+    }
     Toolchain toolchain(std::move(command), machine, sysroot);
     const std::optional<std::string> obstacle = toolchain.obstacle(machine);
     if (obstacle && !cxx.empty()) {
-      fail_system("--cxx {}: {}, but the target needs a compiler for {}; {}", quote(cxx), *obstacle,
-                  triple_of(machine), advice_for(machine));
+      fail_system("--cxx {} cannot build for {}: {}; {}", quote(cxx),
+                  triple_of(machine.empty() ? machine_here() : machine), *obstacle,
+                  advice_for(machine));
     }
-    if (obstacle) continue;
+    if (obstacle) {
+      log_debug("{} does not suit: {}", toolchain.command_[0], *obstacle);
+      continue;
+    }
     if (toolchain.uses(sysroot)) return toolchain;
     if (!ignores_sysroot) ignores_sysroot = std::move(toolchain);
   }
   if (!ignores_sysroot) {
-    fail_system("no C++ compiler{} was found; {}",
+    fail_system("no C++ compiler{} was found that is g++ 11, clang++ 14 or newer; {}",
                 is_foreign(machine) ? " for " + triple_of(machine) : "", advice_for(machine));
   }
   log_warning(
@@ -159,34 +193,77 @@ Toolchain Toolchain::for_target(const target::Target& target, const std::string&
   const std::vector<int> architectures =
       codegen::backend_for(target)->build_rules().cuda_architectures;
   if (architectures.empty()) return toolchain;
+  if (toolchain.zig_)
+    fail_system("nvcc cannot work with Zig; install g++, or name a g++ or clang++ with --cxx");
   const Nvcc nvcc(architectures, toolchain.command_);
   toolchain.nvcc_ = nvcc.command();
   toolchain.identity_ += join(nvcc.command(), " ") + nvcc.version();
   return toolchain;
 }
 
+Toolchain Toolchain::for_windows(const std::string& cxx) {
+  const std::string requested = requested_compiler(cxx);
+  Zig::Words command = requested.empty() ? Zig::Words() : find_command(requested);
+  if (!Zig::is_started_by(command)) command = cxx.empty() ? Zig::find() : Zig::Words();
+  if (command.empty()) {
+    fail_system("--os windows needs Zig as the compiler{}; {}",
+                cxx.empty() ? "" : ", and --cxx names none", kZigAdvice);
+  }
+  return {Zig(command, "x86_64", true), true};
+}
+
+std::vector<std::string> Toolchain::library_link_flags() const {
+  if (is_for_windows_) return {"-shared", codegen::kWindowsExportsFile};
+  std::vector<std::string> flags = program_link_flags(false);
+  // The last leaves out the C++ runtime, which g++ adds.
+  flags.insert(flags.end(),
+               {"-shared", fmt::format("-Wl,--version-script={}", codegen::kExportsFile),
+                "-Wl,--as-needed"});
+  return flags;
+}
+
+std::vector<std::string> Toolchain::program_link_flags(bool wants_static) const {
+  if (is_for_windows_) return {"-mconsole"};
+  std::vector<std::string> flags{"-pthread", "-Wl,-z,noexecstack"};
+  // Zig has no static glibc. Before 2.34, a static link leaves out what libstdc++ refers to only
+  // weakly.
+  if (wants_static && !zig_)
+    flags.insert(flags.end(),
+                 {"-static", "-Wl,--whole-archive", "-lpthread", "-Wl,--no-whole-archive"});
+  return flags;
+}
+
 void Toolchain::run(const std::vector<std::string>& arguments, const fs::path& folder) const {
   std::vector<std::string> command = nvcc_.empty() ? command_ : nvcc_;
   command.insert(command.end(), arguments.begin(), arguments.end());
+  if (zig_) command = zig_->compiling(arguments);
   log_debug("{}", join(command, " "));
-  const ProcessResult result = run_process(command, folder);
+  const ProcessResult result =
+      run_process(command, folder, zig_ ? Zig::variables_for(folder) : Variables());
   if (result.status == 0) return;
   fail_system("the compiler {} failed with status {}; {}. It said:\n{}", command[0], result.status,
-              nvcc_.empty() ? "it must be g++ 11, clang++ 14 or newer"
+              nvcc_.empty() ? "it must be g++ 11, clang++ 14, Zig 0.17 or newer"
                             : advice_for_nvcc(result.errors, triple_),
               trim(result.errors.substr(0, kMostOutput)));
 }
 
 void Toolchain::archive(const std::string& library, const std::vector<std::string>& objects,
                         const fs::path& folder) const {
-  const auto archiver = find_program(ask("-print-prog-name=ar"));
-  if (!archiver)
+  const auto archiver = zig_ ? std::nullopt : find_program(ask("-print-prog-name=ar"));
+  if (!zig_ && !archiver)
     fail_system("{} has no `ar` to make a static library with; install binutils", command_[0]);
-  std::vector<std::string> command{archiver->string(), "rcsD", library};  // D: no dates
+  std::vector<std::string> command = zig_ ? zig_->tool("ar") : Zig::Words{archiver.value()};
+  command.insert(command.end(), {"rcsD", library});  // D: no dates
   command.insert(command.end(), objects.begin(), objects.end());
-  const ProcessResult result = run_process(command, folder);
-  if (result.status != 0)
-    fail_system("{} failed: {}", command[0], trim(result.errors.substr(0, kMostOutput)));
+  run_tool(command, folder);
+}
+
+void Toolchain::import_library(const std::string& library, const std::string& dll,
+                               const fs::path& folder) const {
+  std::vector<std::string> command = zig_.value().tool("dlltool");
+  command.insert(command.end(), {"-m", "i386:x86-64", "-d", codegen::kWindowsExportsFile,
+                                 "--dllname=" + dll, "-l", library});
+  run_tool(command, folder);
 }
 
 }  // namespace quantc::library

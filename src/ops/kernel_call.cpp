@@ -20,10 +20,14 @@ Dim task_count(const Dim& work, const Dim& pieces) {
 }
 
 KernelCall fitted(KernelCall call) {
-  kernels::Fitting fitting;
+  kernels::Heap heap;
+  kernels::Fitting fitting{.heap = &heap};
   if (call.fit != nullptr) call.fit(call.params.data(), fitting);
-  for (const auto& table : fitting.tables)
-    call.tables.push_back(Tensor::list(std::vector(table.begin(), table.end())));
+  if (fitting.failed()) throw std::bad_alloc();
+  for (const std::span<const std::byte> table : fitting.tables()) {
+    const auto* words = reinterpret_cast<const int32_t*>(table.data());
+    call.tables.push_back(Tensor::list(std::vector(words, words + table.size() / sizeof *words)));
+  }
   return call;
 }
 

@@ -18,6 +18,8 @@ void add_library(report::Table& table, const CompileResult& result) {
   if (!result.library.empty()) {
     table.add({"library", fmt::format("{} ({}, {})", result.library.string(),
                                       report::size_text(result.library_bytes), result.target)});
+    if (!result.import_library.empty())
+      table.add({"import library", result.import_library.string()});
     table.add({"header", result.header.string()});
   }
   for (const auto& [name, usual, least, most] : result.open_axes)
@@ -28,8 +30,7 @@ void add_library(report::Table& table, const CompileResult& result) {
     table.add({"needs", fmt::format("glibc {}{}, or newer", result.glibc, cxx)});
   }
   if (!result.runner.empty())
-    table.add({"runner", fmt::format("{} ({}; static, so it needs no glibc)",
-                                     result.runner.string(), result.target)});
+    table.add({"runner", fmt::format("{} ({})", result.runner.string(), result.target)});
 }
 
 Json library_json(const CompileResult& result) {
@@ -41,8 +42,10 @@ Json library_json(const CompileResult& result) {
   for (const auto& [name, usual, least, most] : result.open_axes)
     axes.push_back({{"name", name}, {"usual", usual}, {"least", least}, {"most", most}});
   if (!result.runner.empty()) json["runner"] = result.runner.string();
-  if (!result.glibc.empty()) json["glibc"] = result.glibc;
-  if (!result.glibcxx.empty()) json["glibcxx"] = result.glibcxx;
+  if (!result.import_library.empty()) json["import_library"] = result.import_library.string();
+  if (result.glibc.empty()) return json;
+  json["glibc"] = result.glibc;
+  json["glibcxx"] = result.glibcxx.empty() ? Json() : Json(result.glibcxx);
   return json;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,5 +19,8 @@ class Fingerprint {
   std::string hex_;
   size_t bytes_added_ = 0;
 };
+
+/// What sha256sum prints for `bytes`, followed by the files'.
+std::string sha256_of(std::string_view bytes, std::span<const std::filesystem::path> files = {});
 
 }  // namespace quantc::inline support

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -22,17 +23,26 @@ bool is_executable(const fs::path& path) {
   return fs::is_regular_file(path, error) && ::access(path.c_str(), X_OK) == 0;
 }
 
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+  return pointers;
+}
+
 /// In the process group `group`, or in a new one for 0. It uses up `actions`, and returns an errno.
 int spawn(std::vector<std::string> arguments, posix_spawn_file_actions_t& actions, pid_t group,
-          pid_t& child) {
-  std::vector<char*> argv(arguments.size() + 1);
-  for (size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
+          pid_t& child, const Variables& variables = {}) {
+  std::vector<std::string> environment;
+  for (const auto& [name, value] : variables) environment.push_back(name + "=" + value);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!variables.contains({*entry, std::strcspn(*entry, "=")})) environment.emplace_back(*entry);
+  }
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   posix_spawnattr_setpgroup(&attributes, group);
-  const int error =
-      posix_spawnp(&child, arguments.at(0).c_str(), &actions, &attributes, argv.data(), environ);
+  const int error = posix_spawnp(&child, arguments.at(0).c_str(), &actions, &attributes,
+                                 pointers_to(arguments).data(), pointers_to(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error;
@@ -90,7 +100,8 @@ std::optional<fs::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-ProcessResult run_process(const std::vector<std::string>& arguments, const fs::path& directory) {
+ProcessResult run_process(const std::vector<std::string>& arguments, const fs::path& directory,
+                          const Variables& variables) {
   // Files rather than pipes: nothing can block, however much the child writes to either.
   const TemporaryDirectory capture;
   const Watchdog watchdog;
@@ -106,7 +117,7 @@ ProcessResult run_process(const std::vector<std::string>& arguments, const fs::p
   if (!directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
 
   pid_t child = 0;
-  const int error = spawn(arguments, actions, watchdog.group(), child);
+  const int error = spawn(arguments, actions, watchdog.group(), child, variables);
   if (error != 0) {
     fail_system("cannot run {}: {}", arguments[0], std::generic_category().message(error));
   }

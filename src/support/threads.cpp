@@ -4,7 +4,7 @@
 
 #include <exception>
 
-#include "kernels/common/cores.h"
+#include "kernels/system/system.h"
 #include "support/error.h"
 
 namespace quantc::inline support {

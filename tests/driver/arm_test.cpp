@@ -52,12 +52,10 @@ TEST_F(Arm, ClangBuildsForItToo) {
 
 TEST_F(Arm, ALibraryStatesTheNewestVersionsThatItAsksFor) {
   const Json result = json({"compile", "q.onnx", "--target", "arm-neon", "-o", "libm.so"});
-  for (const auto& [key, family] : {std::pair{"glibc", "GLIBC"}, {"glibcxx", "GLIBCXX"}}) {
-    const std::string newest =
-        fmt::format("readelf -V libm.so | grep -o '{}_[0-9.]*' | sort -V | tail -1", family);
-    EXPECT_EQ(run_process({"sh", "-c", newest}, at("")).output,
-              fmt::format("{}_{}\n", family, result[key].get<std::string>()));
-  }
+  const std::string newest = "readelf -V libm.so | grep -o 'GLIBC.*_[0-9.]*' | sort -V | tail -1";
+  EXPECT_EQ(run_process({"sh", "-c", newest}, at("")).output,
+            fmt::format("GLIBC_{}\n", result["glibc"].get<std::string>()));
+  EXPECT_TRUE(result.at("glibcxx").is_null());
   EXPECT_EQ(json({"compile", "q.onnx", "--target", "arm-neon", "-o", "libm.a"})["glibc"],
             result["glibc"]);
 }

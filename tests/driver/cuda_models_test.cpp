@@ -57,9 +57,18 @@ TEST_P(EmulatedCudaModel, EqualsTheReferenceWithKernelsOfItsOwn) {
   expect_no_large_fallback(graph);
   const library::BuiltLibrary library =
       library::build_library(graph, {emulated_cuda(90), library::Toolchain::find("")});
-  expect_identical(
-      library::NativeEngine::load(library, 1)->run(inputs),
-      execute::make_reference_engine(passes::bind_shapes(graph, shapes_of(inputs)))->run(inputs));
+  const Tensors actual = library::NativeEngine::load(library, 1)->run(inputs);
+  const Tensors expected =
+      execute::make_reference_engine(passes::bind_shapes(graph, shapes_of(inputs)))->run(inputs);
+  // These sum in another order than on a processor.
+  const auto is_reordered = [](const Node& node) {
+    return node.op == "MatMul" || node.op == "Softmax";
+  };
+  if (std::ranges::none_of(graph.nodes(), is_reordered)) return expect_identical(actual, expected);
+  for (size_t i = 0; i < actual.size(); ++i) {
+    std::cout << "DB " << sqnr_db(actual[i], expected[i]) << "\n";
+    EXPECT_GT(sqnr_db(actual[i], expected[i]), -20 * std::log10(library::kRunnerTolerance));
+  }
 }
 
 std::string first_word(const ::testing::TestParamInfo<std::string>& info) {

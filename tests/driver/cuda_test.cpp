@@ -127,14 +127,11 @@ class CudaToolkit : public CudaCommands {
       };
       const double share = function.share_of_products();
       with_imma += share > 0 && !is("Peak") ? 1 : 0;
-      if (is("MmaConv"))
-        std::cout << function.name.substr(function.name.find("MmaConv"), 90) << " SHARE " << share
-                  << "\n";
-      // A product keeps the tensor cores busy for as long as about eight instructions take to
-      // start.
-      if (is("MmaConvILi128ELi128E")) {
-        EXPECT_GT(share, 0.2) << function.name;
-      }
+      if (!is("MmaConvILi128E") || !is("ELi16E") || is("Rescale") || is("Gate")) continue;
+      EXPECT_GT(share, is("ILi128ELi128E")  ? 0.2
+                       : is("ILi128ELi64E") ? 0.11
+                                            : 0.05)
+          << function.name;
     }
     EXPECT_GE(on_tensor_cores, architectures);
     EXPECT_EQ(with_imma, on_tensor_cores);
@@ -214,10 +211,6 @@ TEST_F(SlowCudaToolkit, TheBundleBuildsWithNvccAlone) {
   EXPECT_EQ(result.status, 0) << result.output << result.errors;
   EXPECT_TRUE(fs::exists(at("gpu-check/cases/q-batch-128/libmodel.so")));
   expect_good_machine_code("gpu-check/cases/sweep-0/runner", 1);
-  if (IsSkipped()) return;
-  const std::string code = output_of({"cuobjdump", "--dump-ptx", "gpu-check/cases/sweep-0/runner"});
-  EXPECT_NE(code.find("mul.rn.f32"), std::string::npos);
-  EXPECT_EQ(code.find("fma.rn"), std::string::npos);
 }
 
 using SlowGpuCheck = CudaCommands;
@@ -276,6 +269,11 @@ TEST_P(CudaZoo, BuildsForEveryArchitectureAndStaysInInt8) {
     EXPECT_LE(json({"inspect", "zoo.onnx", "--target", "cuda"})["launches"], 58);
   }
   expect_good_machine_code("libzoo.so", 4);
+  if (IsSkipped()) return;
+  // A product without a rounding mode may be contracted.
+  const std::string code = output_of({"cuobjdump", "--dump-ptx", "libzoo.so"});
+  EXPECT_NE(code.find("mul.rn.f32"), std::string::npos);
+  EXPECT_EQ(code.find("mul.f32"), std::string::npos);
 }
 
 INSTANTIATE_TEST_SUITE_P(Slow, CudaZoo,

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-#include "kernels/common/cores.h"
+#include "kernels/system/system.h"
 #include "library/native_engine.h"
 #include "testing/kernel_sweep.h"
 #include "testing/small_models.h"

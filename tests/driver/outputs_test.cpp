@@ -86,9 +86,8 @@ TEST_F(Outputs, TwoStaticLibrariesLinkIntoOneProgram) {
   json({"compile", "q.onnx", "-o", "libfirst.a", "--name", "first", "--target", family});
   json({"compile", "m.onnx", "-o", "libsecond.a", "--name", "second"});
   put("input", std::string(sizeof(float) * 28 * 28, '\0'));
-  expect_success(
-      fmt::format("gcc -I. {} libfirst.a libsecond.a -lstdc++ -lm -pthread && ./a.out input",
-                  shell_word(source_path("tests/library/client.c").string())));
+  expect_success(fmt::format("gcc -I. {} libfirst.a libsecond.a -lm -pthread && ./a.out input",
+                             shell_word(source_path("tests/library/client.c").string())));
   // The linker could give the rest of a program any weak function that is not ours alone.
   for (const std::string& line :
        split(run_process({"nm", "-A", "--defined-only", at("libfirst.a")}).output, '\n')) {

@@ -46,7 +46,9 @@ TEST(Dim, RandomExpressionsKeepTheirValues) {
       const auto [dim, value] = known.emplace_back(choices[dice.between(0, 7)]);
       ASSERT_TRUE(dim.at({{"a", sizes[0]}, {"b", sizes[1]}}).is(value)) << to_string(dim);
       const kernels::Size size = formulas.add(dim);
-      ASSERT_EQ(size.among(kernels::evaluate(formulas.all(), sizes)), value) << to_string(dim);
+      std::vector<int64_t> results(formulas.all().size());
+      kernels::evaluate(formulas.all(), sizes, results);
+      ASSERT_EQ(size.among(results), value) << to_string(dim);
     }
   }
 }

@@ -1,6 +1,6 @@
 #include <chrono>
 #include <ctime>
-#include <sstream>
+#include <thread>
 
 #include "kernels/runtime/interface.h"
 #include "testing/environment.h"
@@ -31,7 +31,7 @@ TEST(ThreadPool, RunsEveryTaskOnceAndJobsInOrder) {
     for (int j = 0; j < kJobs; ++j)
       jobs[j] = {counting_kernel, nullptr, kTasks, &addresses[j], &addresses[j + 1]};
     kernels::ThreadPool pool(threads);
-    const auto list = std::make_shared<kernels::JobList>(jobs, threads, sizeof(int));
+    const auto list = kernels::Shared<kernels::JobList>::make(jobs, threads, sizeof(int));
     for (int run = 1; run <= 300; ++run) {
       std::ranges::fill(runs[0], run);
       pool.run(list);
@@ -51,7 +51,7 @@ TEST(ThreadPool, SplitsAJobOnlyForThreadsThatWouldBeIdle) {
 
 TEST(ThreadPool, IdleWorkersSleep) {
   kernels::ThreadPool pool(4);
-  pool.run(std::make_shared<kernels::JobList>(std::vector<kernels::Job>(), 4, 0));
+  pool.run(kernels::Shared<kernels::JobList>::make(std::vector<kernels::Job>(), 4, 0));
   const std::clock_t before = std::clock();
   std::this_thread::sleep_for(std::chrono::milliseconds(500));
   EXPECT_LT(std::clock() - before, CLOCKS_PER_SEC / 10);
@@ -61,8 +61,7 @@ using Cores = InFolder;
 
 TEST_F(Cores, TheTightestQuotaOnThePathWins) {
   const auto limit = [&](const std::string& membership) {
-    std::istringstream lines(membership);
-    return kernels::limit_by_cgroups(16, lines, at("").string());
+    return kernels::limit_by_cgroups(16, put("groups", membership).c_str(), at("").c_str());
   };
   put("a/cpu.max", "350000 100000\n");
   put("a/b/cpu.max", "max 100000\n");

@@ -3,6 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 
 #include "first.h"
 #include "second.h"
@@ -66,5 +70,8 @@ int main(int argc, char** argv) {
         memcmp(again, output + 1, SECOND_OUTPUT_0_BYTES) != 0);
   first_destroy(b);
   second_destroy(other);
+#ifdef _WIN32
+  _setmode(_fileno(stdout), _O_BINARY);
+#endif
   return fwrite(output + 1, FIRST_OUTPUT_0_BYTES, 1, stdout) == 1 ? 0 : 1;
 }

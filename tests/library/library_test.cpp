@@ -74,8 +74,7 @@ TEST_F(Library, ServesACProgramAndExportsNothingElse) {
   for (const std::string& line :
        split(run_process({"readelf", "-d", at("libfirst.so")}).output, '\n')) {
     if (line.find("NEEDED") == std::string::npos) continue;
-    EXPECT_THAT(line, ::testing::ContainsRegex(
-                          "libc\\.|libm\\.|libstdc\\+\\+|libgcc_s|libpthread|ld-linux"));
+    EXPECT_THAT(line, ::testing::ContainsRegex("libc\\.|libm\\.|libpthread|ld-linux"));
   }
   EXPECT_EQ(library::NativeEngine(at("libfirst.so"), 1).description().inputs[0].name,
             first_.inputs()[0].name);

@@ -115,10 +115,13 @@ TEST(OperatorValues, ResizeAxesStayWithinTheInput) {
   const Value* y = net.add("Resize", {net.input({3, 2}), nullptr, net.floats({2}, {1, 2})},
                            {{"mode", "linear"}});
   const kernels::ResizeSettings settings = resize_settings(*y->producer());
-  const std::array axes{resize_axis(settings, 0, 3, 3), resize_axis(settings, 1, 2, 4)};
-  EXPECT_THAT(axes[0].sources, ElementsAre(0, 1, 2));
-  EXPECT_THAT(axes[1].sources, ElementsAre(0, 0, 0, 1, 0, 1, 1, 1));
-  EXPECT_THAT(axes[1].weights, ElementsAre(0.25F, 0.75F, 0.75F, 0.25F, 0.25F, 0.75F, 0.75F, 0.25F));
+  EXPECT_EQ(kernels::ResizeAxis(settings, 0, 3, 3).taps(), 1);
+  const kernels::ResizeAxis columns(settings, 1, 2, 4);
+  EXPECT_THAT(columns.at(0).sources, ElementsAre(0, 0, 0, 0));
+  EXPECT_THAT(columns.at(1).sources, ElementsAre(0, 1, 0, 0));
+  EXPECT_THAT(columns.at(3).sources, ElementsAre(1, 1, 0, 0));
+  EXPECT_THAT(columns.at(0).weights, ElementsAre(0.25F, 0.75F, 0, 0));
+  EXPECT_THAT(columns.at(3).weights, ElementsAre(0.75F, 0.25F, 0, 0));
 }
 
 }  // namespace

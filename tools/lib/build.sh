@@ -19,6 +19,16 @@ build() {
   cmake --build "$folder" --parallel "$(nproc)" --target "${@:-all}" >&2
 }
 
+# python_tools NAME REQUIREMENTS: a virtual environment of that name, for a file in tools/.
+python_tools() {
+  local folder=$QUANTC_TOOLS_DIR/$1 requirements=$QUANTC_ROOT/tools/$2
+  if cmp -s "$requirements" "$folder/requirements.txt"; then return; fi
+  install_packages python3-venv
+  python3 -m venv --clear "$folder"
+  "$folder/bin/pip" install -q -r "$requirements"
+  cp "$requirements" "$folder/requirements.txt"
+}
+
 # Installs what is missing, builds the program and puts it on PATH.
 build_quantc() {
   install_packages "${BUILD_PACKAGES[@]}"

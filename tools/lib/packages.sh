@@ -4,8 +4,8 @@
 # shellcheck disable=SC2034  # read by the scripts that source this file
 {
   BUILD_PACKAGES=(g++ cmake ninja-build libcli11-dev libdnnl-dev libeigen3-dev libexif-dev
-    libfmt-dev libicu-dev libjpeg-dev libonnx-dev libpng-dev libprotobuf-dev libspdlog-dev
-    libstb-dev libtiff-dev libtomlplusplus-dev libwebp-dev libxxhash-dev libyaml-cpp-dev
+    libfmt-dev libicu-dev libjpeg-dev libmd-dev libonnx-dev libpng-dev libprotobuf-dev
+    libspdlog-dev libstb-dev libtiff-dev libtomlplusplus-dev libwebp-dev libxxhash-dev libyaml-cpp-dev
     libzip-dev nlohmann-json3-dev protobuf-compiler zlib1g-dev)
   DEMO_PACKAGES=(dataset-fashion-mnist)
   TEST_PACKAGES=(clang dpkg-dev file git libgmock-dev libgtest-dev libonnx-testdata
@@ -14,8 +14,10 @@
   ARM_PACKAGES=(qemu-user)
   [[ $(uname -m) == aarch64 ]] || ARM_PACKAGES+=(g++-aarch64-linux-gnu)
   ARM_MODEL_PACKAGES=(llvm-19)
+  WINDOWS_PACKAGES=(wine wine64)
+  PACKAGING_PACKAGES=(dpkg-dev file jq)
   BROWSER_PACKAGES=(chromium fonts-dejavu-core)
-  LINT_PACKAGES=(clang-format clang-tidy git jq libomp-dev python3-venv shellcheck)
+  LINT_PACKAGES=(clang-format clang-tidy git jq libomp-dev shellcheck)
 }
 
 install_packages() {

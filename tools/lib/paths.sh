@@ -10,6 +10,7 @@ export QUANTC_PYTHON_DIR="$QUANTC_TOOLS_DIR/python"
 export QUANTC_PYTHON="$QUANTC_PYTHON_DIR/bin/python"
 export QUANTC_KERAS_DIR="$QUANTC_TOOLS_DIR/python-keras"
 export QUANTC_SASS_TOOLS_DIR="$QUANTC_TOOLS_DIR/sass-tools"
+export QUANTC_ZIG="$QUANTC_TOOLS_DIR/zig/program/zig"
 # Photographs for the real models: calib/, val/ and val.txt (docs/development.md).
 export QUANTC_IMAGES_DIR="${QUANTC_IMAGES_DIR:-$QUANTC_ROOT/../shared/images}"
 # Photographs with boxes and masks (docs/development.md).

@@ -11,10 +11,10 @@ namespace {
 Action declare_compile(Flags& flags) {
   const auto options = std::make_shared<CompileOptions>();
   flags.text("model", "MODEL.onnx", "A quantized or float model", options->model, Need::kRequired);
-  flags.text("-o,--output", "OUT.so|OUT.a|DIR/",
+  flags.text("-o,--output", "OUT.so|OUT.a|OUT.dll|DIR/",
              "The library to write, with NAME.h beside it; or a folder for a CMake project",
              options->output);
-  flags.text("--runner", "FILE", "Write a static program that checks and times the model",
+  flags.text("--runner", "FILE", "Write a program that checks and times the model",
              options->runner);
   flags.text("--runner-data", "DATA",
              "The runner checks its first 4 samples (default: random values)",

@@ -141,8 +141,12 @@ void declare_toolchain_flags(Flags& flags, ToolchainOptions& options) {
                  "; host is the default, and x86 and arm hold all their variants",
              options.target);
   flags.offer(target::target_names());
+  flags.text("--os", "SYSTEM", "linux or windows, for a library (default: windows for a .dll)",
+             options.os);
+  flags.offer({"linux", "windows"});
   flags.text("--cxx", "PROGRAM",
-             "The C++ compiler (default: $CXX, or a g++ or clang++ for the target)", options.cxx);
+             "The C++ compiler (default: $CXX, a g++ or clang++ for the target, or Zig)",
+             options.cxx);
   flags.text("--sysroot", "DIR", "The headers and libraries of the system to build for",
              options.sysroot);
   flags.text("--cuda-arch", "NN[,NN]",

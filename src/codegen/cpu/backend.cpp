@@ -123,9 +123,8 @@ class CpuBackend final : public Backend {
   BuildRules build_rules() const override {
     BuildRules rules{{"-O2", "-w"}, {"-O3", "-w"}};
     std::ranges::copy(target().flags, std::back_inserter(rules.layer_flags));
-    // Before glibc 2.34, a static link leaves out what libstdc++'s threads refer to only weakly.
-    rules.runner_link_flags = {"-static", "-Wl,--whole-archive", "-lpthread",
-                               "-Wl,--no-whole-archive"};
+    rules.library_flags = {"-fno-exceptions", "-fno-rtti"};
+    rules.has_static_runner = true;
     return rules;
   }
 };

@@ -112,10 +112,10 @@ class CudaBackend final : public Backend {
                         "-Werror=cross-execution-space-call"},
         .cuda_architectures = architectures,
         // The CUDA runtime within it leaves handlers with the driver, so it must stay loaded.
-        .shared_link_flags = {"-Wl,-z,nodelete"},
+        .shared_link_flags = {"-Wl,-z,nodelete", "-static-libstdc++", "-static-libgcc"},
         .cmake_setup = fmt::format(fmt::runtime(kCudaSetup), fmt::join(architectures, "-real ")),
         .cmake_package = "CUDAToolkit",
-        .cmake_libraries = {"CUDA::cudart_static"}};
+        .cmake_libraries = {"CUDA::cudart_static", "stdc++"}};
   }
 
  private:

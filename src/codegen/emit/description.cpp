@@ -1,5 +1,6 @@
 #include "codegen/emit/description.h"
 
+#include "quantc/version.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -48,7 +49,9 @@ std::string Description::to_json() const {
                       {"exact", exact},
                       {"preprocess", preprocess.empty() ? Json() : Json::parse(preprocess)},
                       {"settings", parse_json_or_null(settings)},
-                      {"task", parse_json_or_null(task)}});
+                      {"task", parse_json_or_null(task)},
+                      {"quantc_version", version()},
+                      {"model_sha256", model_sha256.empty() ? Json() : Json(model_sha256)}});
 }
 
 Description Description::from_json(const std::string& text) {

@@ -15,9 +15,10 @@ struct Description {
   Signature outputs;
   std::string target;
   bool exact = false;
-  std::string preprocess;     ///< JSON; empty if the model has none.
-  std::string settings = {};  ///< Likewise; how it was quantized.
-  std::string task = {};      ///< Likewise.
+  std::string preprocess;         ///< JSON; empty if the model has none.
+  std::string settings = {};      ///< Likewise; how it was quantized.
+  std::string task = {};          ///< Likewise.
+  std::string model_sha256 = {};  ///< Empty unless the library is written from a file.
 
   std::string to_json() const;
   static Description from_json(const std::string& text);

@@ -51,7 +51,8 @@ int {prefix}_run({prefix}_context* context, const void* const* inputs, void* con
 int {prefix}_profile({prefix}_context* context, const void* const* inputs, void* const* outputs, int runs, const char** json);
 {enqueue}
 void {prefix}_destroy({prefix}_context* context_or_null);
-/* JSON: inputs, outputs (name, dtype, shape, dims), target, exact, preprocess, settings, task. */
+/* JSON: inputs, outputs (name, dtype, shape, dims), target, exact, preprocess, settings, task,
+   quantc_version, model_sha256. */
 const char* {prefix}_describe(void);
 const char* {prefix}_error(int status);
 
@@ -139,11 +140,23 @@ extern "C" __attribute__((visibility("default"))) const char* quantc_entry() {{
 }}
 )text";
 
-constexpr const char* kEmbeddedText =
-    R"text(asm(".pushsection .rodata\n.balign 64\n.globl {0}\n.hidden {0}\n{0}:\n"
-    ".incbin \"{1}\"\n.zero {2}\n.popsection");
+constexpr const char* kEmbeddedText = R"text(#ifdef _WIN32
+#define QUANTC_SECTION(text) ".section .rdata,\"dr\"\n" text ".text"
+#else
+#define QUANTC_SECTION(text) ".pushsection .rodata\n.hidden {0}\n" text ".popsection"
+#endif
+asm(QUANTC_SECTION(".balign 64\n.globl {0}\n{0}:\n.incbin \"{1}\"\n.zero {2}\n"));
 extern "C" __attribute__((visibility("hidden"))) const std::byte {0}[];
 )text";
+
+std::vector<std::string> exported_names(const std::string& prefix, const Backend& backend) {
+  std::vector<std::string> names{"quantc_entry"};
+  for (const char* name :
+       {"create", "reshape", "output_shape", "run", "profile", "destroy", "describe", "error"})
+    names.push_back(prefix + "_" + name);
+  if (backend.traits().has_streams) names.push_back(prefix + "_enqueue");
+  return names;
+}
 
 std::string open_axes_text(const std::vector<std::string>& dims) {
   std::string text;
@@ -234,11 +247,12 @@ std::string emit_entry(const std::string& prefix) {
 }
 
 std::string emit_exports(const std::string& prefix, const Backend& backend) {
-  return fmt::format(
-      "{{\n  global: {0}_create; {0}_reshape; {0}_output_shape; {0}_run; {0}_profile; {0}_destroy; "
-      "{0}_describe; {0}_error; "
-      "{1}quantc_entry;\n  local: *;\n}};\n",
-      prefix, backend.traits().has_streams ? prefix + "_enqueue; " : "");
+  return fmt::format("{{\n  global: {};\n  local: *;\n}};\n",
+                     join(exported_names(prefix, backend), "; "));
+}
+
+std::string emit_windows_exports(const std::string& prefix, const Backend& backend) {
+  return fmt::format("EXPORTS\n{}\n", join(exported_names(prefix, backend), "\n"));
 }
 
 }  // namespace quantc::codegen

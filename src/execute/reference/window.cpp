@@ -38,23 +38,25 @@ Tensor resize(const Node& node, const Operands& inputs) {
   const float multiplier = node.attributes.get<float>("multiplier");
   const Shape& result = node.output()->shape();
   const auto axis = [&](int index, int64_t input, int64_t output) {
-    return kernels::resize_axis(image_resize_settings(node), index, static_cast<int>(input),
-                                static_cast<int>(output));
+    return kernels::ResizeAxis(image_resize_settings(node), index, static_cast<int>(input),
+                               static_cast<int>(output));
   };
   const bool has_rows = shape.size() == 4;
   const kernels::ResizeAxis down = axis(0, has_rows ? shape[2] : 1, has_rows ? result[2] : 1);
   const kernels::ResizeAxis across = axis(1, shape.back(), result.back());
   std::vector<float> results;
   for (size_t plane = 0; plane < data.size(); plane += data.size() / (shape[0] * shape[1])) {
-    for (size_t y = 0; y < down.sources.size(); y += down.taps) {
-      for (size_t x = 0; x < across.sources.size(); x += across.taps) {
+    for (int y = 0; y < (has_rows ? result[2] : 1); ++y) {
+      const kernels::ResizeAxis::Taps rows = down.at(y);
+      for (int x = 0; x < result.back(); ++x) {
+        const kernels::ResizeAxis::Taps columns = across.at(x);
         float sum = 0;
-        for (int tap = 0; tap < down.taps * across.taps; ++tap) {
-          const size_t i = y + tap / across.taps;
-          const size_t j = x + tap % across.taps;
-          sum +=
-              static_cast<float>(data[plane + down.sources[i] * shape.back() + across.sources[j]]) *
-              (down.weights[i] * across.weights[j]);
+        for (int tap = 0; tap < down.taps() * across.taps(); ++tap) {
+          const int i = tap / across.taps();
+          const int j = tap % across.taps();
+          sum += static_cast<float>(
+                     data[plane + rows.sources[i] * shape.back() + columns.sources[j]]) *
+                 (rows.weights[i] * columns.weights[j]);
         }
         results.push_back(sum * multiplier);
       }

@@ -1,33 +1,37 @@
 #pragma once
 
-#include <cstring>
-#include <vector>
-
+#include "kernels/common/heap.h"
 #include "kernels/common/task.h"
 
 namespace QUANTC_KERNELS {
-
-/// It puts our namespace into the names of a vector's functions. They may be compiled for an
-/// instruction set, and the linker must not hand them to the rest of a program.
-template <class T>
-struct OwnAllocator : std::allocator<T> {};
-
-template <class T>
-using List = std::vector<T, OwnAllocator<T>>;
 
 /// What a kernel call needs at one shape. Formulas give the sizes in its parameters, and most
 /// calls' tasks and scratch memory. A kernel that needs more than arithmetic has a function
 /// `void fit(Params&, Fitting&)` beside its parameters.
 struct Fitting {
+  static constexpr int kMostTables = 4;
+
   int tasks = 1;
   size_t scratch_bytes = 0;
-  int most_split = 1;               ///< See Job.
-  List<List<int32_t>> tables = {};  ///< Further inputs, after all others.
+  Heap* heap = nullptr;  ///< Of the tables.
+  int most_split = 1;    ///< See Job.
+  int table_count = 0;
+  std::span<const std::byte> table_bytes[kMostTables] = {};
 
-  void add_floats(const List<float>& values) {
-    List<int32_t>& words = tables.emplace_back(values.size());
-    if (!values.empty()) std::memcpy(words.data(), values.data(), sizeof(float) * values.size());
+  /// Further inputs, after all others.
+  std::span<const std::span<const std::byte>> tables() const {
+    return std::span(table_bytes).first(table_count);
   }
+
+  /// Zeros. If the fitting has failed() by then, they are not there.
+  template <class T = int32_t>
+  std::span<T> add_table(size_t count) {
+    const std::span<T> table = heap->take<T>(count);
+    table_bytes[table_count++] = std::as_bytes(table);
+    return table;
+  }
+
+  bool failed() const { return heap->is_exhausted(); }
 };
 
 using FitFunction = void (*)(void* params, Fitting& fitting);

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <span>
-#include <vector>
 
 #include "kernels/common/base.h"
 
@@ -80,16 +79,15 @@ struct Formula {
   int b;
 };
 
-inline std::vector<int64_t> evaluate(std::span<const Formula> formulas,
-                                     std::span<const int64_t> axes) {
-  std::vector<int64_t> results;
-  results.reserve(formulas.size());
-  for (const auto& [operation, a, b] : formulas) {
-    results.push_back(operation == Operation::kNumber ? a
-                      : operation == Operation::kAxis ? axes[a]
-                                                      : apply(operation, results[a], results[b]));
+/// Writes a result for each formula.
+inline void evaluate(std::span<const Formula> formulas, std::span<const int64_t> axes,
+                     std::span<int64_t> results) {
+  for (size_t i = 0; i < formulas.size(); ++i) {
+    const auto& [operation, a, b] = formulas[i];
+    results[i] = operation == Operation::kNumber ? a
+                 : operation == Operation::kAxis ? axes[a]
+                                                 : apply(operation, results[a], results[b]);
   }
-  return results;
 }
 
 /// A number, or a formula's result.

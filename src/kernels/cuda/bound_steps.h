@@ -62,10 +62,16 @@ class BoundSteps {
         device_(device),
         captured_(captured_steps(program)) {
     for (const DeviceMemory& own : workspace_->own_ports) ports_.push_back(own.get());
-    if (plan_.table_starts().empty()) return;
-    const size_t bytes = sizeof(int32_t) * plan_.words().size();
-    tables_ = device_memory(bytes, stream);
-    copy_on(stream, tables_.get(), plan_.words().data(), bytes);
+    std::vector<std::byte> all;
+    for (const Plan::Fitted& step : plan_.steps()) {
+      table_starts_.push_back(all.size());
+      for (const std::span<const std::byte> table : step.tables())
+        all.insert(all.end(), table.begin(), table.end());
+    }
+    if (all.empty()) return;
+    tables_ = device_memory(all.size() + kReadSlack, stream);
+    copy_on(stream, tables_.get(), all.data(), all.size());
+    check(cudaStreamSynchronize(stream));
   }
 
   /// After the shape steps. A plain run loads the kernels and prepares cuDNN, which a capture may
@@ -96,11 +102,12 @@ class BoundSteps {
       const void** input = launch.buffers.inputs;
       for (const Place& place : program_.places.subspan(call.inputs.begin, call.inputs.size()))
         *input++ = address(place);
-      for (int table = step.tables.begin; table < step.tables.end; ++table)
-        *input++ = tables_.get() + sizeof(int32_t) * plan_.table_starts()[table];
+      size_t start = table_starts_[index];
+      for (const std::span<const std::byte> table : step.tables())
+        *input++ = tables_.get() + std::exchange(start, start + table.size());
       for (int i = 0; i < call.outputs.size(); ++i)
         launch.buffers.outputs[i] = address(program_.places[call.outputs.begin + i]);
-      kernel.run(&plan_.words()[step.params], launch);
+      kernel.run(step.params, launch);
     }
   }
 
@@ -158,7 +165,8 @@ class BoundSteps {
   const Device& device_;
   Range captured_;  ///< The graph's steps, whose addresses are fixed.
   DeviceMemory tables_;
-  std::vector<std::byte*> ports_;  ///< Of Space::kCaller.
+  std::vector<size_t> table_starts_;  ///< Of each step's first.
+  std::vector<std::byte*> ports_;     ///< Of Space::kCaller.
   std::shared_ptr<void> library_;
   Graph graph_;
 };

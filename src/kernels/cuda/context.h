@@ -5,10 +5,10 @@
 #include <list>
 #include <map>
 #include <mutex>
-#include <string>
 #include <vector>
 
 #include "kernels/cuda/bound_steps.h"
+#include "kernels/runtime/profile_json.h"
 
 namespace QUANTC_KERNELS::cuda {
 
@@ -31,9 +31,9 @@ class Context {
   }
 
   void reshape(const int64_t* const* shapes) {
-    Sizes wanted = sizes();
+    Sizes wanted(program_);
     if (const int status = wanted.read(shapes); status != kOk) throw Failure(status);
-    if (wanted != sizes()) take_shape(wanted);
+    if (wanted != sizes()) take_shape(std::move(wanted));
     has_run_ = false;
   }
 
@@ -110,20 +110,20 @@ class Context {
   int device() const { return number_; }
   int cores() const { return device_.traits.cores; }
   cudaStream_t stream() const { return stream_.get(); }
-  /// Where the last profile's text lives.
-  std::string& report() { return report_; }
+  ProfileJson& report() { return report_; }
 
  private:
   static constexpr size_t kKeptShapes = 8;
 
-  void take_shape(const Sizes& wanted) {
+  void take_shape(Sizes wanted) {
     wait();
     const bool is_pending = take_stray_index();
     const auto kept = std::ranges::find_if(
         shapes_, [&](const auto& known) { return known->plan().sizes() == wanted; });
-    const std::shared_ptr<BoundSteps> next = kept != shapes_.end() ? *kept : bind(wanted);
+    const std::shared_ptr<BoundSteps> next =
+        kept != shapes_.end() ? *kept : bind(std::move(wanted));
     try {
-      if (!start(*next)) throw Failure(wanted.blame_growth());
+      if (!start(*next)) throw Failure(next->plan().sizes().blame_growth());
     } catch (...) {
       start(steps());  // its shape steps' results may have been overwritten
       *device_.stray_index = is_pending ? 1 : 0;
@@ -148,8 +148,9 @@ class Context {
   }
 
   /// In the present workspace, or else in a new one that is nowhere smaller.
-  std::shared_ptr<BoundSteps> bind(const Sizes& sizes) const {
-    Plan plan(program_, program_.steps, sizes);
+  std::shared_ptr<BoundSteps> bind(Sizes sizes) const {
+    Plan plan(program_, program_.steps, std::move(sizes));
+    if (!plan.is_whole()) throw Failure(kOutOfMemory);
     Workspace::Bytes bytes = Workspace::needed_by(program_, plan);
     auto workspace = shapes_.empty() ? nullptr : steps().workspace();
     for (size_t i = 0; workspace && i < bytes.size(); ++i)
@@ -210,7 +211,7 @@ class Context {
   std::list<std::shared_ptr<BoundSteps>> shapes_;  ///< The present one, and those before it.
   bool has_stray_index_ = false;                   ///< In the shape steps, at the usual shape.
   pid_t process_ = getpid();
-  std::string report_;
+  ProfileJson report_;
 };
 
 }  // namespace QUANTC_KERNELS::cuda

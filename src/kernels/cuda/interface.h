@@ -83,9 +83,9 @@ inline int profile(Context* context, const void* const* inputs, void* const* out
   if (json == nullptr || lacks_arguments(context, inputs, outputs)) return kNullArgument;
   return in_context(*context, [&] {
     context->run(inputs, outputs);
-    context->report() = profile_json(*context, std::max(runs, 1));
+    *json = profile_json(*context, std::max(runs, 1));
     context->take_stray_index();  // the steps read whatever the arena held
-    *json = context->report().c_str();
+    if (*json == nullptr) throw Failure(kOutOfMemory);
   });
 }
 

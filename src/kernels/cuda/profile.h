@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "kernels/cuda/context.h"
-#include "kernels/runtime/profile_json.h"
 
 namespace QUANTC_KERNELS::cuda {
 
@@ -30,7 +29,7 @@ int64_t median_time(cudaStream_t stream, int runs, Enqueue enqueue) {
 }
 
 /// Times each step on its own, so with warm caches, on whatever the arena holds.
-inline std::string profile_json(Context& context, int runs) {
+inline const char* profile_json(Context& context, int runs) {
   const Program& program = context.program();
   cudaStream_t stream = context.stream();
   BoundSteps& steps = context.steps();
@@ -38,12 +37,9 @@ inline std::string profile_json(Context& context, int runs) {
   const auto multiply = [&] { return program.multiply_for_peak(steps.launch_of(nothing, stream)); };
   const int64_t macs = multiply();  // this loads the kernel too
   const int64_t peak = 1000 * macs / std::max<int64_t>(1, median_time(stream, runs, multiply));
-  ProfileJson json(program.target, context.cores(), peak);
-  for (size_t i = program.shape_steps; i < program.steps.size(); ++i) {
-    json.add(program.steps[i].call, steps.plan(), i,
-             median_time(stream, runs, [&] { steps.enqueue_steps(i, i + 1, stream); }));
-  }
-  return json.text();
+  return context.report().write(program, steps.plan(), context.cores(), peak, [&](size_t i) {
+    return median_time(stream, runs, [&] { steps.enqueue_steps(i, i + 1, stream); });
+  });
 }
 
 }  // namespace QUANTC_KERNELS::cuda

@@ -60,15 +60,18 @@ struct RemapParams {
   /// Adds the table. `source(axis, position)` gives a position in `input`, or -1.
   template <class Source>
   void tabulate(const Strides& input, Fitting& fitting, Source source) {
-    List<int32_t>& offsets = fitting.tables.emplace_back();
+    size_t entries = 1;
+    for (int axis = 0; axis < output.rank; ++axis) entries += output.extents[axis];
+    std::span<int32_t> offsets = fitting.add_table(entries).first(0);
+    if (fitting.failed()) return;
     for (int axis = 0; axis < output.rank; ++axis) {
       output.strides[axis] = static_cast<int>(offsets.size());
       for (int i = 0; i < output.extents[axis]; ++i) {
         const int position = source(axis, i);
-        offsets.push_back(position < 0 ? -1 : position * input.strides[axis]);
+        append(offsets, position < 0 ? -1 : position * input.strides[axis]);
       }
     }
-    if (output.rank == 0) offsets.push_back(0);  // a scalar is a row of one
+    if (output.rank == 0) append(offsets, 0);  // a scalar is a row of one
     const auto follows = [](int a, int b) { return a >= 0 && b == a + 1; };
     const auto row = offsets.begin() + output.row_stride();
     const auto first = std::adjacent_find(row, offsets.end(), follows);

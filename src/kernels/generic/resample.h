@@ -25,19 +25,26 @@ struct InterpolateParams {
 };
 
 inline void fit(InterpolateParams& p, Fitting& fitting) {
-  List<int32_t> offsets;
-  List<float> weights;
+  const auto axis = [&](int i) {
+    return ResizeAxis(p.settings, i, p.input.extents[i], p.output.extents[i]);
+  };
+  int entries = 0;
   for (int i = 0; i < p.output.rank; ++i) {
-    const ResizeAxis axis = resize_axis(p.settings, i, p.input.extents[i], p.output.extents[i]);
-    p.output.strides[i] = static_cast<int>(offsets.size());
-    p.taps[i] = axis.taps;
-    for (size_t j = 0; j < axis.sources.size(); ++j)
-      offsets.push_back(axis.outside[j / axis.taps] != 0 ? -1
-                                                         : axis.sources[j] * p.input.strides[i]);
-    weights.insert(weights.end(), axis.weights.begin(), axis.weights.end());
+    p.taps[i] = axis(i).taps();
+    p.output.strides[i] = std::exchange(entries, entries + p.output.extents[i] * p.taps[i]);
   }
-  fitting.tables.push_back(std::move(offsets));
-  fitting.add_floats(weights);
+  int32_t* offset = fitting.add_table(entries).data();
+  float* weight = fitting.add_table<float>(entries).data();
+  for (int i = 0; i < p.output.rank && !fitting.failed(); ++i) {
+    const ResizeAxis own = axis(i);
+    for (int position = 0; position < p.output.extents[i]; ++position) {
+      const ResizeAxis::Taps taps = own.at(position);
+      for (int tap = 0; tap < p.taps[i]; ++tap) {
+        *offset++ = taps.is_outside ? -1 : taps.sources[tap] * p.input.strides[i];
+        *weight++ = taps.weights[tap];
+      }
+    }
+  }
 }
 
 struct NearestParams {
@@ -47,11 +54,10 @@ struct NearestParams {
 };
 
 inline void fit(NearestParams& p, Fitting& fitting) {
-  ResizeAxis axis;
-  p.remap.tabulate(p.input, fitting, [&](int index, int position) {
-    if (position == 0)
-      axis = resize_axis(p.settings, index, p.input.extents[index], p.remap.output.extents[index]);
-    return axis.outside[position] != 0 ? -1 : axis.sources[position];
+  p.remap.tabulate(p.input, fitting, [&](int i, int position) {
+    const ResizeAxis::Taps taps =
+        ResizeAxis(p.settings, i, p.input.extents[i], p.remap.output.extents[i]).at(position);
+    return taps.is_outside ? -1 : taps.sources[0];
   });
 }
 

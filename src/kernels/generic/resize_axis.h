@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <span>
-#include <vector>
 
 #include "kernels/common/base.h"
 
@@ -29,14 +26,6 @@ struct ResizeSettings {
   float cubic_a;
   int exclude_outside;
   AxisScale axes[kMaxRank];
-};
-
-/// `sources` and `weights` go by output position, then by tap.
-struct ResizeAxis {
-  int taps = 1;           ///< 1 for nearest, and for an axis that is unchanged.
-  List<int32_t> sources;  ///< Always within the input.
-  List<float> weights;
-  List<uint8_t> outside;  ///< By output position: it gets the extrapolation value instead.
 };
 
 /// Keys's cubic filter with parameter `a`, at a distance of up to 2.
@@ -89,59 +78,70 @@ inline double nearest_position(NearestRounding rounding, double source) {
   return rounding == NearestRounding::kFloor ? std::floor(source) : std::ceil(source);
 }
 
-inline void add_resize_taps(const ResizeSettings& settings, double source, int64_t extent,
-                            ResizeAxis& axis) {
-  const auto add = [&](int64_t position, float weight) {
-    axis.sources.push_back(static_cast<int32_t>(std::clamp<int64_t>(position, 0, extent - 1)));
-    axis.weights.push_back(weight);
-  };
-  if (settings.mode == ResizeMode::kNearest) {
-    add(static_cast<int64_t>(nearest_position(settings.rounding, source)), 1);
-    return;
-  }
-  const int64_t first = static_cast<int64_t>(std::floor(source)) + 1 - axis.taps / 2;
-  float total = 0;
-  for (int64_t position = first; position < first + axis.taps; ++position) {
-    const float distance = std::abs(static_cast<float>(source) - static_cast<float>(position));
-    const float weight = settings.mode == ResizeMode::kLinear
-                             ? 1 - distance
-                             : cubic_weight(distance, settings.cubic_a);
-    const bool excluded = settings.exclude_outside != 0 && (position < 0 || position >= extent);
-    add(position, excluded ? 0 : weight);
-    total += axis.weights.back();
-  }
-  if (settings.exclude_outside == 0) return;
-  for (float& weight : std::span(axis.weights).last(static_cast<size_t>(axis.taps)))
-    weight /= total;
-}
+class ResizeAxis {
+ public:
+  static constexpr int kMostTaps = 4;
 
-inline ResizeAxis resize_axis(const ResizeSettings& settings, int index, int input, int output) {
-  const auto [scale, crop_begin, crop_end] = settings.axes[index];
-  const auto from = static_cast<float>(input);
-  const auto to = static_cast<float>(output);
-  const AxisMapping mapping{from,       to,       scale == 0 ? to / from : scale,
-                            crop_begin, crop_end, scale == 0};
-  ResizeAxis axis;
-  axis.outside.resize(static_cast<size_t>(output));
-  if (mapping.scale == 1 && input == output && mapping.crop_begin == 0 && mapping.crop_end == 1) {
-    axis.sources.resize(static_cast<size_t>(output));
-    std::iota(axis.sources.begin(), axis.sources.end(), 0);
-    axis.weights.assign(axis.sources.size(), 1);
-    return axis;
+  /// Of one output position.
+  struct Taps {
+    int32_t sources[kMostTaps] = {};  ///< Always within the input.
+    float weights[kMostTaps] = {1};
+    bool is_outside = false;  ///< It gets the extrapolation value instead.
+  };
+
+  ResizeAxis(const ResizeSettings& settings, int index, int input, int output)
+      : settings_(settings), input_(input) {
+    const auto [scale, crop_begin, crop_end] = settings.axes[index];
+    const auto from = static_cast<float>(input);
+    const auto to = static_cast<float>(output);
+    mapping_ = {from, to, scale == 0 ? to / from : scale, crop_begin, crop_end, scale == 0};
+    is_unchanged_ = mapping_.scale == 1 && input == output && crop_begin == 0 && crop_end == 1;
   }
-  if (settings.mode != ResizeMode::kNearest)
-    axis.taps = settings.mode == ResizeMode::kLinear ? 2 : 4;
-  for (size_t i = 0; i < axis.outside.size(); ++i) {
-    const double source = settings.mode == ResizeMode::kNearest
-                              ? mapping.exact_source(settings.coordinates, static_cast<double>(i))
-                              : mapping.source(settings.coordinates, static_cast<float>(i));
-    axis.outside[i] =
-        settings.coordinates == Coordinates::kCrop && !(source >= 0 && source <= mapping.input - 1)
-            ? 1
-            : 0;
-    add_resize_taps(settings, axis.outside[i] != 0 ? 0 : source, input, axis);
+
+  int taps() const {
+    if (is_unchanged_ || settings_.mode == ResizeMode::kNearest) return 1;
+    return settings_.mode == ResizeMode::kLinear ? 2 : kMostTaps;
   }
-  return axis;
-}
+
+  Taps at(int position) const {
+    if (is_unchanged_) return {{position}};
+    const Coordinates coordinates = settings_.coordinates;
+    const double source = taps() == 1 ? mapping_.exact_source(coordinates, position)
+                                      : mapping_.source(coordinates, static_cast<float>(position));
+    const bool is_outside =
+        coordinates == Coordinates::kCrop && !(source >= 0 && source <= mapping_.input - 1);
+    Taps found = around(is_outside ? 0 : source);
+    found.is_outside = is_outside;
+    return found;
+  }
+
+ private:
+  int32_t within(int64_t position) const {
+    return static_cast<int32_t>(std::clamp<int64_t>(position, 0, input_ - 1));
+  }
+
+  Taps around(double source) const {
+    if (taps() == 1)
+      return {{within(static_cast<int64_t>(nearest_position(settings_.rounding, source)))}};
+    Taps found;
+    float total = 0;
+    for (int i = 0; i < taps(); ++i) {
+      const int64_t position = static_cast<int64_t>(std::floor(source)) + 1 - taps() / 2 + i;
+      const float distance = std::abs(static_cast<float>(source) - static_cast<float>(position));
+      const float weight = taps() == 2 ? 1 - distance : cubic_weight(distance, settings_.cubic_a);
+      found.sources[i] = within(position);
+      found.weights[i] =
+          settings_.exclude_outside != 0 && found.sources[i] != position ? 0 : weight;
+      total += found.weights[i];
+    }
+    for (int i = 0; i < taps() && settings_.exclude_outside != 0; ++i) found.weights[i] /= total;
+    return found;
+  }
+
+  ResizeSettings settings_;
+  int input_;
+  AxisMapping mapping_{};
+  bool is_unchanged_;
+};
 
 }  // namespace QUANTC_KERNELS

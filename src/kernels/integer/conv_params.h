@@ -68,8 +68,25 @@ constexpr int strip_pitch(const ConvParams& p) {
   return p.staging == Staging::kRows ? p.window.x.stride * p.window.channels : p.pixel_stride;
 }
 
-/// Adds the tables of ConvTable, and returns how many operands a band stages. A lower band
-/// uses the beginning of each table.
+/// Those of StripTable, after the others.
+inline void add_strip_tables(std::span<const int32_t> offsets, int pitch, Fitting& fitting) {
+  std::span<int32_t> starts = fitting.add_table(offsets.size() + 2);
+  const std::span<int32_t> pixel_rows = fitting.add_table(offsets.size());
+  if (fitting.failed()) return;
+  starts = starts.first(1);
+  for (int pixel = 0; pixel < std::ssize(offsets); ++pixel) {
+    int distance = offsets[pixel] - offsets[starts.back()];
+    if (distance % pitch != 0 || distance / pitch >= kMatrixSide) {
+      append(starts, pixel);
+      distance = 0;
+    }
+    pixel_rows[pixel] = (starts.size() % 2 == 0 ? kMatrixSide : 0) + distance / pitch;
+  }
+  append(starts, static_cast<int32_t>(offsets.size()));
+}
+
+/// Adds the tables, and returns how many operands a band stages. A lower band uses the beginning of
+/// each table.
 inline int64_t add_offsets(const ConvParams& p, Fitting& fitting) {
   const Window& w = p.window;
   const bool by_rows = p.staging == Staging::kRows;
@@ -78,37 +95,21 @@ inline int64_t add_offsets(const ConvParams& p, Fitting& fitting) {
     pixels = std::max(pixels, p.band_pixels(band, p.tile.rows).size());
   const int width = w.x.extent(w.x.output);
   const int row = by_rows ? w.x.output : pixels;
-  List<int32_t>& offsets = fitting.tables.emplace_back(pixels);
+  const std::span<int32_t> offsets = fitting.add_table(pixels);
+  const std::span<int32_t> segments = fitting.add_table(p.segments);
+  if (fitting.failed()) return 0;
   for (int y = 0; y * row < pixels; ++y) {
     for (int x = 0; x < row; ++x)
       offsets[y * row + x] = y * w.y.stride * width * w.channels + x * strip_pitch(p);
   }
-  List<int32_t>& segments = fitting.tables.emplace_back(p.segments);
   for (int segment = 0; segment < p.segments; ++segment) {
     const int tap = segment * p.segment_taps % w.taps();
     segments[segment] =
         (tap / w.x.kernel * w.y.dilation * width + tap % w.x.kernel * w.x.dilation) * w.channels;
   }
+  if (p.tile.is_matrix()) add_strip_tables(offsets, strip_pitch(p), fitting);
   return by_rows ? int64_t{w.y.extent(pixels / row)} * width * w.channels
                  : int64_t{pixels} * p.pixel_stride;
-}
-
-/// Those of StripTable, after the others.
-inline void add_strip_tables(int pitch, Fitting& fitting) {
-  const List<int32_t>& offsets = fitting.tables[0];
-  List<int32_t> starts{0};
-  List<int32_t> pixel_rows(offsets.size());
-  for (int pixel = 0; pixel < std::ssize(offsets); ++pixel) {
-    int distance = offsets[pixel] - offsets[starts.back()];
-    if (distance % pitch != 0 || distance / pitch >= kMatrixSide) {
-      starts.push_back(pixel);
-      distance = 0;
-    }
-    pixel_rows[pixel] = (starts.size() % 2 == 0 ? kMatrixSide : 0) + distance / pitch;
-  }
-  starts.push_back(static_cast<int32_t>(offsets.size()));
-  fitting.tables.push_back(std::move(starts));
-  fitting.tables.push_back(std::move(pixel_rows));
 }
 
 inline void fit(ConvParams& p, Fitting& fitting) {
@@ -138,9 +139,7 @@ inline void fit(ConvParams& p, Fitting& fitting) {
   fitting.tasks = p.tasks();
   fitting.most_split = most_split(work, p.tasks(), most_bands / p.bands);
 
-  fitting.tables.reserve(4);
   const int64_t staged = add_offsets(p, fitting) + int64_t{p.overrun} * strip_pitch(p);
-  if (p.tile.is_matrix()) add_strip_tables(strip_pitch(p), fitting);
   if (p.staging != Staging::kNone)
     fitting.scratch_bytes = staged * p.tile.operand_bytes() + kReadSlack;
 }

@@ -52,18 +52,18 @@ inline void fit(DepthwiseParams& p, Fitting& fitting) {
   fitting.tasks = w.batch * p.bands * p.tasks_per_band;
   fitting.scratch_bytes = sizeof(int32_t) * w.y.extent(band_rows) * row_lanes;
 
-  List<int32_t> windows(round_up(band_rows * w.x.output, kDepthwisePixels));
+  const std::span<int32_t> windows =
+      fitting.add_table(round_up(band_rows * w.x.output, kDepthwisePixels));
+  const std::span<int32_t> offsets = fitting.add_table(p.tap_groups);
+  if (fitting.failed()) return;
   for (int y = 0; y < band_rows; ++y) {
     for (int x = 0; x < w.x.output; ++x)
       windows[y * w.x.output + x] = y * w.y.stride * row_lanes + x * pixel_columns * p.width;
   }
-  List<int32_t> offsets(p.tap_groups);
   for (int i = 0; i < p.tap_groups; ++i) {
     offsets[i] = i / groups_per_row % w.y.kernel * w.y.dilation * row_lanes +
                  i % groups_per_row * group_columns * p.width;
   }
-  fitting.tables.push_back(std::move(windows));
-  fitting.tables.push_back(std::move(offsets));
 }
 
 /// Where each pixel of a band has its window, padded to whole tiles, and where each group lies in

@@ -21,13 +21,24 @@ struct IntResizeParams {
 
 inline void fit(IntResizeParams& p, Fitting& fitting) {
   Window& w = p.pixels.window;
-  const ResizeAxis rows = resize_axis(p.settings, 0, w.y.input, w.y.output);
-  const ResizeAxis columns = resize_axis(p.settings, 1, w.x.input, w.x.output);
-  w.y.kernel = rows.taps;
-  w.x.kernel = columns.taps;
-  fitting.tables = {rows.sources, columns.sources};
-  fitting.add_floats(rows.weights);
-  fitting.add_floats(columns.weights);
+  WindowAxis* const sides[] = {&w.y, &w.x};
+  const auto axis = [&](int i) {
+    return ResizeAxis(p.settings, i, sides[i]->input, sides[i]->output);
+  };
+  std::span<int32_t> sources[2];
+  for (int i = 0; i < 2; ++i) {
+    sides[i]->kernel = axis(i).taps();
+    sources[i] = fitting.add_table(size_t{1} * sides[i]->output * sides[i]->kernel);
+  }
+  for (int i = 0; i < 2; ++i) {
+    const ResizeAxis own = axis(i);
+    const std::span<float> weights = fitting.add_table<float>(sources[i].size());
+    for (int position = 0; position < sides[i]->output && !fitting.failed(); ++position) {
+      const ResizeAxis::Taps taps = own.at(position);
+      std::copy_n(taps.sources, own.taps(), &sources[i][position * own.taps()]);
+      std::copy_n(taps.weights, own.taps(), &weights[position * own.taps()]);
+    }
+  }
 }
 
 template <class Isa, class T>

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/common/cores.h"
+#include "kernels/system/system.h"
 
 namespace QUANTC_KERNELS::runner {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <utility>
-#include <vector>
 
 #include "kernels/common/base.h"
 
@@ -16,39 +16,43 @@ struct Lifetime {
   /// An earlier buffer whose place this one may take in its first step, if that is the other's
   /// last; or -1.
   int may_overwrite = -1;
-};
-
-struct ArenaPlan {
-  std::vector<size_t> offsets;  ///< One per buffer, each a multiple of the cache line.
-  size_t bytes = 0;
+  // plan_arena() fills these in.
+  size_t offset = 0;  ///< A multiple of the cache line.
+  int above = -1;     ///< The next of those in use, while it plans.
 };
 
 /// Places buffers in one block so that those in use at the same time never overlap, unless one
 /// may overwrite the other. They come in order of birth, and each gets the first place that fits,
 /// so the lowest addresses are reused at once, while still in cache.
-inline ArenaPlan plan_arena(const std::vector<Lifetime>& buffers) {
-  const auto padded = [&](size_t index) {
+/// Returns the block's bytes.
+inline size_t plan_arena(std::span<Lifetime> buffers) {
+  const auto padded = [&](int index) {
     return round_up(std::max<size_t>(buffers[index].bytes, 1), kCacheLine);
   };
-  ArenaPlan plan{std::vector<size_t>(buffers.size()), 0};
-  std::vector<size_t> live;  // by offset
-  for (size_t index = 0; index < buffers.size(); ++index) {
-    const Lifetime& own = buffers[index];
-    std::erase_if(live, [&](size_t other) { return buffers[other].last < own.first; });
-    size_t offset = 0;
-    auto next = live.begin();
-    for (; next != live.end() && offset + padded(index) > plan.offsets[*next]; ++next)
-      offset = plan.offsets[*next] + padded(*next);
-    const auto old = std::find(live.begin(), live.end(), static_cast<size_t>(own.may_overwrite));
-    if (old != live.end() && buffers[*old].last == own.first && padded(*old) >= padded(index)) {
-      offset = plan.offsets[std::exchange(*old, index)];
-    } else {
-      live.insert(next, index);
+  size_t bytes = 0;
+  int lowest = -1;
+  for (int index = 0; index < std::ssize(buffers); ++index) {
+    Lifetime& own = buffers[index];
+    int* place = nullptr;
+    int* old = nullptr;
+    own.offset = 0;
+    for (int* link = &lowest;; link = &buffers[*link].above) {
+      while (*link >= 0 && buffers[*link].last < own.first) *link = buffers[*link].above;
+      if (place == nullptr && (*link < 0 || own.offset + padded(index) <= buffers[*link].offset))
+        place = link;
+      if (*link < 0) break;
+      if (place == nullptr) own.offset = buffers[*link].offset + padded(*link);
+      if (*link == own.may_overwrite) old = link;
     }
-    plan.offsets[index] = offset;
-    plan.bytes = std::max(plan.bytes, offset + padded(index));
+    if (old != nullptr && buffers[*old].last == own.first && padded(*old) >= padded(index)) {
+      own.offset = buffers[*old].offset;
+      own.above = buffers[std::exchange(*old, index)].above;
+    } else {
+      own.above = std::exchange(*place, index);
+    }
+    bytes = std::max(bytes, own.offset + padded(index));
   }
-  return plan;
+  return bytes;
 }
 
 }  // namespace QUANTC_KERNELS

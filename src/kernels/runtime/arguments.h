@@ -4,7 +4,7 @@
 #include <cstring>
 #include <optional>
 
-#include "kernels/common/cores.h"
+#include "kernels/system/system.h"
 
 // What the C interface takes and returns, on a CPU and on a GPU.
 

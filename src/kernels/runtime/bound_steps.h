@@ -17,38 +17,46 @@ class BoundSteps {
       : program_(program),
         plan_(program, steps, std::move(sizes)),
         prepared_(prepared),
-        arena_(Memory::holding(is_setup(program, steps) ? 0 : plan_.arena_bytes(),
-                               before != nullptr ? before->arena_ : nullptr)) {
-    if (!is_setup(program, steps)) find_direct_outputs();
-    addresses_.reserve(program.places.size() + plan_.table_starts().size());
+        addresses_(
+            heap_.reserve<void*>(program.places.size() + Fitting::kMostTables * steps.size())),
+        aimed_(heap_.reserve<Aimed>(program.places.size())),
+        direct_outputs_(heap_.take<int>(program.buffers.size())),
+        jobs_(heap_.reserve<Job>(steps.size())) {
+    const std::span<int> uses = heap_.take<int>(program.buffers.size());
+    if (heap_.is_exhausted() || !plan_.is_whole()) return;
+    arena_ = Memory::holding(is_setup(program, steps) ? 0 : plan_.arena_bytes(),
+                             before != nullptr ? before->arena_ : Shared<Memory>());
+    if (!arena_) return;
+    std::ranges::fill(direct_outputs_, -1);
+    if (!is_setup(program, steps)) find_direct_outputs(uses);
     for (size_t i = 0; i < steps.size(); ++i) {
       const Plan::Fitted& fitted = plan_.steps()[i];
       const auto* inputs = add_addresses(steps[i].call.inputs);
-      for (int table = fitted.tables.begin; table < fitted.tables.end; ++table)
-        addresses_.push_back(const_cast<int32_t*>(&plan_.words()[plan_.table_starts()[table]]));
-      jobs_.push_back({steps[i].kernel.run, &plan_.words()[fitted.params], fitted.tasks, inputs,
-                       add_addresses(steps[i].call.outputs), fitted.most_split});
+      for (const std::span<const std::byte> table : fitted.tables())
+        append(addresses_, const_cast<std::byte*>(table.data()));
+      append(jobs_, {steps[i].kernel.run, fitted.params, fitted.tasks, inputs,
+                     add_addresses(steps[i].call.outputs), fitted.most_split});
       scratch_bytes_ = std::max(scratch_bytes_, fitted.scratch_bytes);
     }
   }
 
+  bool is_whole() const { return static_cast<bool>(arena_); }
   const Plan& plan() const { return plan_; }
 
   bool inherits_batch_steps(const BoundSteps& before) const {
-    return program_.batch_steps > 0 && arena_ == before.arena_ &&
+    return program_.batch_steps > 0 && arena_.get() == before.arena_.get() &&
            plan_.sizes().shares_first_axis(before.plan_.sizes());
   }
 
-  std::shared_ptr<JobList> jobs(size_t begin, size_t end, int threads, const JobList* other) const {
-    const std::span<const Job> part = std::span(jobs_).subspan(begin, end - begin);
-    return std::make_shared<JobList>(std::vector(part.begin(), part.end()), threads, scratch_bytes_,
-                                     other);
+  Shared<JobList> jobs(size_t begin, size_t end, int threads, const JobList* other) const {
+    return Shared<JobList>::make(jobs_.subspan(begin, end - begin), threads, scratch_bytes_, other);
   }
 
   /// Copying through the arena frees most kernels from the caller's alignment and buffer ends.
   void take_inputs(const void* const* inputs) {
-    for (const auto& [at, input] : in_place_)
-      addresses_[at] = const_cast<void*>(inputs[input]);  // only read
+    for (const Aimed& one : aimed_) {
+      if (one.is_input) addresses_[one.at] = const_cast<void*>(inputs[one.port]);  // only read
+    }
     for (const Transfer& input : program_.inputs) {
       if (void* copy = address(input.place)) std::memcpy(copy, *inputs, plan_.sizes().bytes(input));
       ++inputs;
@@ -57,7 +65,8 @@ class BoundSteps {
 
   /// Has the steps write where the caller wants an output, if they can.
   void aim_outputs(void* const* outputs) {
-    for (const auto& [at, output, offset] : aimed_) {
+    for (const auto& [at, offset, output, is_input] : aimed_) {
+      if (is_input) continue;
       void* start = is_direct(output, outputs[output]) ? outputs[output]
                                                        : address(program_.outputs[output].place);
       addresses_[at] = static_cast<std::byte*>(start) + offset;
@@ -86,8 +95,7 @@ class BoundSteps {
   }
 
   /// An output that is a whole buffer, which only a run's steps write and nothing reads.
-  void find_direct_outputs() {
-    std::vector<int> uses(program_.buffers.size());
+  void find_direct_outputs(std::span<int> uses) {
     const auto use = [&](const Place& place) {
       if (place.space == Space::kArena) ++uses[place.index];
     };
@@ -104,7 +112,6 @@ class BoundSteps {
       use(output.found_shape);
     }
     const Sizes& sizes = plan_.sizes();
-    direct_outputs_.assign(uses.size(), -1);
     for (size_t i = 0; i < program_.outputs.size(); ++i) {
       const Transfer& output = program_.outputs[i];
       const Place& place = output.place;
@@ -130,31 +137,33 @@ class BoundSteps {
   void** add_addresses(Range places) {
     void** first = addresses_.data() + addresses_.size();
     for (const Place& place : program_.places.subspan(places.begin, places.size())) {
-      if (place.space == Space::kCaller) in_place_.emplace_back(addresses_.size(), place.index);
+      if (place.space == Space::kCaller)
+        append(aimed_, {addresses_.size(), 0, static_cast<int>(place.index), true});
       if (place.space == Space::kArena && direct_outputs_[place.index] >= 0)
-        aimed_.push_back({addresses_.size(), direct_outputs_[place.index],
-                          static_cast<size_t>(plan_.sizes()(place.offset))});
-      addresses_.push_back(address(place));
+        append(aimed_, {addresses_.size(), static_cast<size_t>(plan_.sizes()(place.offset)),
+                        direct_outputs_[place.index], false});
+      append(addresses_, address(place));
     }
     return first;
   }
 
-  /// An address that lies within an output.
+  /// An address that lies within a caller's buffer.
   struct Aimed {
     size_t at;
-    int output;
     size_t offset;
+    int port;
+    bool is_input;
   };
 
   const Program& program_;
   Plan plan_;
   std::byte* prepared_;
-  std::shared_ptr<const Memory> arena_;
-  std::vector<void*> addresses_;                     ///< The jobs point into it, so it never grows.
-  std::vector<std::pair<size_t, size_t>> in_place_;  ///< An address, and the input that it is.
-  std::vector<int> direct_outputs_;                  ///< For each buffer, or -1.
-  std::vector<Aimed> aimed_;
-  std::vector<Job> jobs_;
+  Shared<Memory> arena_;
+  Heap heap_;
+  std::span<void*> addresses_;  ///< The jobs point into it.
+  std::span<Aimed> aimed_;
+  std::span<int> direct_outputs_;  ///< For each buffer, or -1.
+  std::span<Job> jobs_;
   size_t scratch_bytes_ = 0;
 };
 

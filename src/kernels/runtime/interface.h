@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cfenv>
-#include <system_error>
 
 #include "kernels/runtime/arguments.h"
 #include "kernels/runtime/profile.h"
 
-// The C interface of a compiled library, less the names. No exception leaves it.
+// The C interface of a compiled library, less the names.
 
 namespace QUANTC_KERNELS {
 
@@ -27,16 +26,10 @@ class DefaultFloatMode {
   std::fenv_t callers_{};
 };
 
-template <class Body>
-int guarded(Body body) {
-  const DefaultFloatMode mode;
-  try {
-    return body();
-  } catch (const std::system_error&) {
-    return kNoThreads;
-  } catch (const std::exception&) {
-    return kOutOfMemory;
-  }
+template <class Handle>
+void destroy(Handle* context) {
+  if (context != nullptr) context->~Handle();
+  std::free(context);
 }
 
 /// Handle is the library's opaque context type, derived from Context. The program is null if
@@ -48,36 +41,34 @@ int create(const Program* program, const void* options, Handle** out) {
   if (program == nullptr) return kUnsupportedProcessor;
   const std::optional<Options> known = read_options(options);
   if (!known || known->device != 0) return kBadOptions;
-  return guarded([&] {
-    *out = new Handle(*program, granted_threads(known->threads));
-    return kOk;
-  });
+  const DefaultFloatMode mode;
+  void* room = std::malloc(sizeof(Handle));
+  if (room == nullptr) return kOutOfMemory;
+  *out = new (room) Handle(*program);
+  const int status = (*out)->start(granted_threads(known->threads));
+  if (status != kOk) destroy(std::exchange(*out, nullptr));
+  return status;
 }
 
 inline int reshape(Context* context, const int64_t* const* shapes) {
   if (context == nullptr) return kNullArgument;
-  return guarded([&] { return context->reshape(shapes); });
+  const DefaultFloatMode mode;
+  return context->reshape(shapes);
 }
 
 inline int run(Context* context, const void* const* inputs, void* const* outputs) {
   if (lacks_arguments(context, inputs, outputs)) return kNullArgument;
-  return guarded([&] { return context->run(inputs, outputs); });
+  const DefaultFloatMode mode;
+  return context->run(inputs, outputs);
 }
 
 inline int profile(Context* context, const void* const* inputs, void* const* outputs, int runs,
                    const char** json) {
   if (json == nullptr) return kNullArgument;
   if (const int status = run(context, inputs, outputs); status != kOk) return status;
-  return guarded([&] {
-    context->report() = profile_json(*context, inputs, outputs, std::max(runs, 1));
-    *json = context->report().c_str();
-    return kOk;
-  });
-}
-
-template <class Handle>
-void destroy(Handle* context) {
-  delete context;
+  const DefaultFloatMode mode;
+  *json = profile_json(*context, inputs, outputs, std::max(runs, 1));
+  return *json != nullptr ? kOk : kOutOfMemory;
 }
 
 }  // namespace QUANTC_KERNELS

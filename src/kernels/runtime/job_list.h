@@ -1,11 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
-#include <thread>
 #include <utility>
-#include <vector>
 
+#include "kernels/common/heap.h"
 #include "kernels/common/task.h"
 #include "kernels/runtime/memory.h"
 
@@ -50,16 +48,18 @@ inline void relax() {
 /// or has lost its core holds up nobody unless it is in a task.
 class JobList {
  public:
-  using Clock = std::chrono::steady_clock;
-
   /// It may share scratch memory with a list that does not run at the same time.
-  JobList(std::vector<Job> jobs, int threads, size_t scratch_bytes, const JobList* other = nullptr)
-      : jobs_(std::move(jobs)),
-        claimed_(threads),
-        share_starts_((jobs_.size() + 1) * threads),
+  JobList(std::span<const Job> jobs, int threads, size_t scratch_bytes,
+          const JobList* other = nullptr)
+      : threads_(threads),
+        jobs_(heap_.take<Job>(jobs.size())),
+        share_starts_(heap_.take<uint64_t>((jobs.size() + 1) * threads)),
+        claimed_(kCacheLine * threads),
         scratch_stride_(round_up(scratch_bytes, kCacheLine)),
         scratch_(Memory::holding(scratch_stride_ * threads,
-                                 other != nullptr ? other->scratch_ : nullptr)) {
+                                 other != nullptr ? other->scratch_ : Shared<Memory>())) {
+    if (!is_whole()) return;
+    std::ranges::copy(jobs, jobs_.begin());
     for (Job& job : jobs_) job.tasks = job.tasks_for(threads);
     for (size_t i = 0; i < jobs_.size() * threads; ++i) {
       const Range own = share(jobs_[i / threads], static_cast<int>(i % threads));
@@ -68,20 +68,22 @@ class JobList {
     }
   }
 
-  int threads() const { return static_cast<int>(claimed_.size()); }
+  bool is_whole() const { return !heap_.is_exhausted() && claimed_.is_whole() && scratch_; }
+  int threads() const { return threads_; }
 
   /// The run before it must be over.
   void begin_run() {
     runs_.store(runs_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
   }
 
-  /// Takes part in the latest run, until that is over. `job_times` may ask for each job's time.
-  void work(int worker, Clock::duration* job_times = nullptr) {
+  /// Takes part in the latest run, until that is over. `job_times` may ask for each job's
+  /// nanoseconds.
+  void work(int worker, int64_t* job_times = nullptr) {
     const uint64_t run = runs_.load(std::memory_order_acquire) - 1;
     if (run == UINT64_MAX) return;
     std::byte* scratch = scratch_->data() + worker * scratch_stride_;
     uint64_t end = run * tasks_per_run_;
-    Clock::time_point began = job_times != nullptr ? Clock::now() : Clock::time_point();
+    int64_t began = job_times != nullptr ? steady_nanoseconds() : 0;
     for (size_t index = 0; index < jobs_.size(); ++index) {
       end += jobs_[index].tasks;
       int previous = work_on_share(index, worker, run, scratch, -1);
@@ -89,7 +91,7 @@ class JobList {
         previous = work_on_share(index, (worker + i) % threads(), run, scratch, previous);
       wait_for_done(end);
       if (job_times == nullptr) continue;
-      const Clock::time_point now = Clock::now();
+      const int64_t now = steady_nanoseconds();
       job_times[index] = now - std::exchange(began, now);
     }
   }
@@ -99,10 +101,6 @@ class JobList {
 
  private:
   static constexpr int kSpins = 2000;  // some tens of microseconds
-
-  struct alignas(kCacheLine) Counter {
-    std::atomic<uint64_t> value{0};
-  };
 
   /// Rounded up, so that a lone task is the caller's.
   Range share(const Job& job, int owner) const {
@@ -118,7 +116,7 @@ class JobList {
         ++spins;
         relax();
       } else {
-        std::this_thread::yield();  // the thread that we wait for may need this core
+        yield_core();  // the thread that we wait for may need this core
       }
     }
   }
@@ -130,7 +128,7 @@ class JobList {
     const Range tasks = share(job, owner);
     const auto start = [&](size_t index) { return share_starts_[index * threads() + owner]; };
     const uint64_t first = run * start(jobs_.size()) + start(job_index);
-    std::atomic<uint64_t>& claimed = claimed_[owner].value;
+    auto& claimed = *reinterpret_cast<std::atomic<uint64_t>*>(claimed_.data() + kCacheLine * owner);
     uint64_t finished = 0;
     for (uint64_t next = claimed.load(std::memory_order_relaxed); next < first + tasks.size();) {
       if (!claimed.compare_exchange_weak(next, next + 1, std::memory_order_relaxed)) continue;
@@ -148,12 +146,14 @@ class JobList {
   // These counts go on from run to run.
   alignas(kCacheLine) std::atomic<uint64_t> done_{0};
   alignas(kCacheLine) std::atomic<uint64_t> runs_{0};
-  std::vector<Job> jobs_;
-  std::vector<Counter> claimed_;        ///< Of each thread's shares.
-  std::vector<uint64_t> share_starts_;  ///< [job][thread]: its tasks in the jobs before.
+  int threads_;
+  Heap heap_;
+  std::span<Job> jobs_;
+  std::span<uint64_t> share_starts_;  ///< [job][thread]: its tasks in the jobs before.
+  Memory claimed_;                    ///< A count of each thread's shares, in a line of its own.
   uint64_t tasks_per_run_ = 0;
   size_t scratch_stride_;
-  std::shared_ptr<const Memory> scratch_;
+  Shared<Memory> scratch_;
   int stray_index_ = 0;
 };
 

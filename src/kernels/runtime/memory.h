@@ -1,13 +1,8 @@
 #pragma once
 
-#include <sys/mman.h>
-
-#include <cstdlib>
 #include <cstring>
-#include <memory>
-#include <new>
 
-#include "kernels/common/base.h"
+#include "kernels/runtime/shared.h"
 
 namespace QUANTC_KERNELS {
 
@@ -17,26 +12,26 @@ class Memory {
   explicit Memory(size_t bytes) {
     constexpr size_t kHugePage = size_t{2} << 20;
     const size_t alignment = bytes >= kHugePage / 2 ? kHugePage : kCacheLine;
-    const size_t size = round_up(bytes + 1, alignment);
-    bytes_ = size;
-    block_.reset(static_cast<std::byte*>(std::aligned_alloc(alignment, size)));
-    if (!block_) throw std::bad_alloc();
-    if (alignment == kHugePage) madvise(block_.get(), size, MADV_HUGEPAGE);
-    std::memset(block_.get(), 0, size);  // also takes the page faults now rather than in a run
+    bytes_ = round_up(bytes + 1, alignment);
+    block_ = static_cast<std::byte*>(allocate_aligned(alignment, bytes_));
+    if (block_ == nullptr) return;
+    if (alignment == kHugePage) prefer_huge_pages(block_, bytes_);
+    std::memset(block_, 0, bytes_);  // also takes the page faults now rather than in a run
   }
+  ~Memory() { free_aligned(block_); }
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
 
   /// `old` itself, if it is large enough.
-  static std::shared_ptr<const Memory> holding(size_t bytes, std::shared_ptr<const Memory> old) {
-    return old && bytes < old->bytes_ ? std::move(old) : std::make_shared<const Memory>(bytes);
+  static Shared<Memory> holding(size_t bytes, Shared<Memory> old) {
+    return old && bytes < old->bytes_ ? std::move(old) : Shared<Memory>::make(bytes);
   }
 
-  std::byte* data() const { return block_.get(); }
+  bool is_whole() const { return block_ != nullptr; }
+  std::byte* data() const { return block_; }
 
  private:
-  struct Free {
-    void operator()(std::byte* block) const { std::free(block); }
-  };
-  std::unique_ptr<std::byte, Free> block_;
+  std::byte* block_;
   size_t bytes_;
 };
 

@@ -1,52 +1,40 @@
 #pragma once
 
 #include <algorithm>
-#include <string>
 
 #include "kernels/runtime/context.h"
-#include "kernels/runtime/profile_json.h"
 
 namespace QUANTC_KERNELS {
 
-using Duration = ThreadPool::Clock::duration;
-
-inline int64_t nanoseconds(Duration time) {
-  return std::chrono::duration_cast<std::chrono::nanoseconds>(time).count();
-}
-
-/// The most multiply-adds in a microsecond that `threads` threads were seen to do.
-inline int64_t measure_peak(const Program& program, int threads) {
+/// Each step's median time, and the most multiply-adds that the threads were seen to do. Null if
+/// there is no memory.
+inline const char* profile_json(Context& context, const void* const* inputs, void* const* outputs,
+                                size_t runs) {
   constexpr int kTasksPerThread = 32;
   constexpr int kTries = 20;
+  const Program& program = context.program();
+  const size_t steps = program.steps.size() - program.shape_steps;
   const KernelFunction multiply = [](const void* params, const Task& /*task*/) {
     static_cast<const Program*>(params)->multiply_for_peak();
   };
-  const int tasks = kTasksPerThread * threads;
-  const auto jobs = std::make_shared<JobList>(
-      std::vector<Job>{{multiply, &program, tasks, nullptr, nullptr}}, threads, 0);
-  ThreadPool pool(threads);
-  Duration times[kTries];
-  for (Duration& time : times) pool.run(jobs, &time);
-  return 1000 * program.multiply_for_peak() * tasks /
-         std::max<int64_t>(1, nanoseconds(std::ranges::min(times)));
-}
-
-/// Each step's median time.
-inline std::string profile_json(Context& context, const void* const* inputs, void* const* outputs,
-                                int runs) {
-  const Program& program = context.program();
-  const size_t steps = program.steps.size() - program.shape_steps;
-  std::vector<Duration> times(steps * runs);
-  for (int run = 0; run < runs; ++run) context.run(inputs, outputs, times.data() + run * steps);
-  ProfileJson json(program.target, context.threads(), measure_peak(program, context.threads()));
-  std::vector<Duration> own(runs);
-  for (size_t step = 0; step < steps; ++step) {
-    for (int run = 0; run < runs; ++run) own[run] = times[run * steps + step];
-    std::nth_element(own.begin(), own.begin() + runs / 2, own.end());
-    const size_t index = program.shape_steps + step;
-    json.add(program.steps[index].call, context.plan(), index, nanoseconds(own[runs / 2]));
-  }
-  return json.text();
+  const Job peak{multiply, &program, kTasksPerThread * context.threads(), nullptr, nullptr};
+  const auto jobs = Shared<JobList>::make(std::span(&peak, 1), context.threads(), 0);
+  Heap heap;
+  const std::span<int64_t> times = heap.take<int64_t>(steps * runs);
+  const std::span<int64_t> own = heap.take<int64_t>(runs);
+  if (!jobs || heap.is_exhausted()) return nullptr;
+  for (size_t run = 0; run < runs; ++run) context.run(inputs, outputs, times.data() + run * steps);
+  int64_t tries[kTries];
+  for (int64_t& time : tries) context.pool().run(jobs, &time);
+  const int64_t macs_per_us = 1000 * program.multiply_for_peak() * peak.tasks /
+                              std::max<int64_t>(1, std::ranges::min(tries));
+  return context.report().write(program, context.plan(), context.threads(), macs_per_us,
+                                [&](size_t step) {
+                                  for (size_t run = 0; run < runs; ++run)
+                                    own[run] = times[run * steps + step - program.shape_steps];
+                                  std::nth_element(own.data(), &own[runs / 2], own.data() + runs);
+                                  return own[runs / 2];
+                                });
 }
 
 }  // namespace QUANTC_KERNELS

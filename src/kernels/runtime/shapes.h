@@ -9,13 +9,20 @@ namespace QUANTC_KERNELS {
 class Sizes {
  public:
   /// At the usual shape.
-  explicit Sizes(const Shapes& shapes) : shapes_(&shapes) {
-    for (const Axis& axis : shapes.axes) axes_.push_back(axis.usual);
-    results_ = evaluate(shapes.formulas, axes_);
+  explicit Sizes(const Shapes& shapes)
+      : shapes_(&shapes),
+        axes_(heap_.take<int64_t>(shapes.axes.size())),
+        results_(heap_.take<int64_t>(shapes.formulas.size())) {
+    if (!is_whole()) return;
+    std::ranges::transform(shapes.axes, axes_.begin(), &Axis::usual);
+    evaluate(shapes.formulas, axes_, results_);
   }
+
+  bool is_whole() const { return !heap_.is_exhausted(); }
 
   /// Takes them from each input's shape. Returns a status; after an error they mean nothing.
   int read(const int64_t* const* given) {
+    if (!is_whole()) return kOutOfMemory;
     const std::span<const Transfer> inputs = shapes_->inputs;
     std::fill(axes_.begin(), axes_.end(), 0);
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -31,7 +38,7 @@ class Sizes {
         axes_[axis] = extent;
       }
     }
-    results_ = evaluate(shapes_->formulas, axes_);
+    evaluate(shapes_->formulas, axes_, results_);
     for (const int condition : shapes_->conditions) {
       if (results_[condition] != 0) return blame(condition);
     }
@@ -40,7 +47,7 @@ class Sizes {
 
   int64_t operator()(Size size) const { return size.among(results_); }
   bool shares_first_axis(const Sizes& other) const { return axes_[0] == other.axes_[0]; }
-  bool operator==(const Sizes& other) const { return axes_ == other.axes_; }
+  bool operator==(const Sizes& other) const { return std::ranges::equal(axes_, other.axes_); }
 
   void write_shape(const Transfer& port, int64_t* shape) const {
     for (int at = port.shape.begin; at < port.shape.end; ++at)
@@ -65,15 +72,17 @@ class Sizes {
 
  private:
   /// The axis whose usual size would bring the condition closest to holding.
-  int blame(int condition) const {
+  int blame(int condition) {
+    const int64_t given_excess = results_[condition];
     int status = kBadShape;
     uint64_t least = UINT64_MAX;
     for (size_t axis = 0; axis < axes_.size(); ++axis) {
-      std::vector<int64_t> tried = axes_;
-      tried[axis] = shapes_->axes[axis].usual;
-      const int64_t excess = evaluate(shapes_->formulas, tried)[condition];
+      const int64_t given = std::exchange(axes_[axis], shapes_->axes[axis].usual);
+      evaluate(shapes_->formulas, axes_, results_);
+      axes_[axis] = given;
+      const int64_t excess = results_[condition];
       const auto distance = static_cast<uint64_t>(std::abs(excess));
-      if (excess == results_[condition] || distance >= least) continue;
+      if (excess == given_excess || distance >= least) continue;
       least = distance;
       status = kFirstAxisStatus + static_cast<int>(axis);
     }
@@ -81,8 +90,9 @@ class Sizes {
   }
 
   const Shapes* shapes_;
-  std::vector<int64_t> axes_;
-  std::vector<int64_t> results_;
+  Heap heap_;
+  std::span<int64_t> axes_;
+  std::span<int64_t> results_;
 };
 
 /// `shapes` may be null.

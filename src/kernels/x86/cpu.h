@@ -4,6 +4,8 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
+#endif
+#ifdef __linux__
 #include <sys/syscall.h>
 #include <unistd.h>
 #endif
@@ -63,12 +65,12 @@ inline bool has_avx512_vnni() { return x86_features().avx512_vnni; }
 
 /// Also asks Linux for the tile registers, which a process must do before it uses them.
 inline bool has_amx() {
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__linux__)
   constexpr long kRequestPermission = 0x1023;
   constexpr long kTileData = 18;
   return x86_features().amx && syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
 #else
-  return false;
+  return x86_features().amx;
 #endif
 }
 

@@ -25,7 +25,7 @@ set(dependencies
   imported::onnx ${CMAKE_DL_LIBS} Eigen3::Eigen fmt::fmt imported::dnnl imported::exif
   ICU::uc imported::md imported::xxhash imported::yaml-cpp imported::zip
   JPEG::JPEG nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX PNG::PNG
-  spdlog::spdlog Threads::Threads ZLIB::ZLIB
+  spdlog::spdlog_header_only Threads::Threads ZLIB::ZLIB
   imported::stb TIFF::TIFF imported::webpdemux imported::webp)
 target_link_libraries(quantc_core PRIVATE ${dependencies})
 add_library(quantc::quantc ALIAS quantc_core)

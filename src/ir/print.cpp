@@ -1,6 +1,7 @@
 #include "ir/print.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "support/text.h"
 

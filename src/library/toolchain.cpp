@@ -261,8 +261,8 @@ void Toolchain::archive(const std::string& library, const std::vector<std::strin
 void Toolchain::import_library(const std::string& library, const std::string& dll,
                                const fs::path& folder) const {
   std::vector<std::string> command = zig_.value().tool("dlltool");
-  command.insert(command.end(), {"-m", "i386:x86-64", "-d", codegen::kWindowsExportsFile,
-                                 "--dllname=" + dll, "-l", library});
+  command.insert(command.end(), {"-m", "i386:x86-64", "-d", codegen::kWindowsExportsFile, "-D", dll,
+                                 "-l", library});
   run_tool(command, folder);
 }
 

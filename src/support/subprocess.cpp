@@ -114,10 +114,14 @@ ProcessResult run_process(const std::vector<std::string>& arguments, const fs::p
                                    0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT,
                                    0600);
-  if (!directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
+  std::vector<std::string> command = arguments;
+  // posix_spawn can change the folder only from glibc 2.29 on.
+  if (!directory.empty())
+    command.insert(command.begin(),
+                   {"/bin/sh", "-c", R"(cd "$0" && exec "$@")", fs::absolute(directory)});
 
   pid_t child = 0;
-  const int error = spawn(arguments, actions, watchdog.group(), child, variables);
+  const int error = spawn(command, actions, watchdog.group(), child, variables);
   if (error != 0) {
     fail_system("cannot run {}: {}", arguments[0], std::generic_category().message(error));
   }

@@ -52,7 +52,7 @@ TEST_F(Arm, ClangBuildsForItToo) {
 
 TEST_F(Arm, ALibraryStatesTheNewestVersionsThatItAsksFor) {
   const Json result = json({"compile", "q.onnx", "--target", "arm-neon", "-o", "libm.so"});
-  const std::string newest = "readelf -V libm.so | grep -o 'GLIBC.*_[0-9.]*' | sort -V | tail -1";
+  const std::string newest = "readelf -V libm.so | grep -o 'GLIBCX*_[0-9.]*' | sort -V | tail -1";
   EXPECT_EQ(run_process({"sh", "-c", newest}, at("")).output,
             fmt::format("GLIBC_{}\n", result["glibc"].get<std::string>()));
   EXPECT_TRUE(result.at("glibcxx").is_null());

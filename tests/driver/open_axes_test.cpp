@@ -1,5 +1,7 @@
 // What is open in a model stays open in its library.
 
+#include <fmt/ranges.h>
+
 #include "library/native_engine.h"
 #include "onnx/import.h"
 #include "support/text.h"

@@ -129,7 +129,7 @@ TEST_F(Outputs, NothingOfTheUsersIsReplaced) {
   expect_refusal(2, {"compile", "q.onnx", "-o", "sources/", "--runner", "sources/src/interface.h"},
                  {"one of the sources"});
   expect_refusal(2, {"compile", "q.onnx"}, {"-o or --runner"});
-  expect_refusal(2, {"compile", "q.onnx", "-o", "l.dll"}, {".so or .a"});
+  expect_refusal(2, {"compile", "q.onnx", "-o", "l.dylib"}, {".so, .a or .dll"});
   expect_refusal(2, {"compile", "q.onnx", "-o", "l.a", "--runner-data", "photos"},
                  {"add --runner"});
 }

@@ -14,7 +14,7 @@ PORTABLE_CMAKE_OPTIONS=(
 from_conda_forge() {
   micromamba create -q -y -p "$PORTABLE_PREFIX" -c conda-forge gxx_impl_linux-64=12 \
     sysroot_linux-64=2.28 cli11 eigen=3.4 fmt icu=68 lerc=4.0.0=h27087fc_0 libexif libjpeg-turbo libmd libpng \
-    libtiff libwebp-base libzip nlohmann_json spdlog tomlplusplus xxhash yaml-cpp-static zlib
+    libtiff libwebp-base libzip nlohmann_json 'spdlog>=1.15' tomlplusplus xxhash yaml-cpp-static zlib
   rm -f "$PORTABLE_PREFIX"/lib/libyaml-cpp.so*
 }
 

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "codegen/cuda/kernels.h"
 #include "codegen/emit/emit.h"
 #include "codegen/emit/tables.h"

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "codegen/emit/emit.h"
 #include "support/json.h"
 #include "support/text.h"

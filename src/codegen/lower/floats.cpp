@@ -1,5 +1,7 @@
 // The float steps between the layers.
 
+#include <fmt/ranges.h>
+
 #include "codegen/lower/lowering.h"
 #include "codegen/plan/pointwise.h"
 #include "kernels/integer/dynamic_range.h"

@@ -51,14 +51,20 @@ Value* scale_after_product(Builder& build, const Node& node) {
   Values factors = node.inputs();
   if (std::ranges::any_of(factors, &Value::constant)) return nullptr;
   float scale = 1;
+  const auto sole = [](const Value* value, const char* op) {
+    return value->only_user() != nullptr ? produced_by(value, op) : nullptr;
+  };
   for (Value*& factor : factors) {
-    const Node* scaling = factor->only_user() != nullptr ? produced_by(factor, "Mul") : nullptr;
+    const Node* transpose = sole(factor, "Transpose");
+    const Node* scaling = sole(transpose != nullptr ? transpose->input(0) : factor, "Mul");
     const auto number = scaling != nullptr ? single_number(scaling->input(1)) : std::nullopt;
-    if (!number || scaling->input(0)->rank() != factor->rank()) continue;
+    if (!number || scaling->input(0)->rank() != factor->rank() || !std::isnormal(scale * *number))
+      continue;
     scale *= *number;
     factor = scaling->input(0);
+    if (transpose != nullptr) factor = build.add("Transpose", {factor}, transpose->attributes);
   }
-  if (factors == node.inputs() || !std::isnormal(scale)) return nullptr;
+  if (factors == node.inputs()) return nullptr;
   return build.add("Mul", {build.add("MatMul", factors), build.scalar(scale)});
 }
 

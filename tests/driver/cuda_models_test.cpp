@@ -65,10 +65,8 @@ TEST_P(EmulatedCudaModel, EqualsTheReferenceWithKernelsOfItsOwn) {
     return node.op == "MatMul" || node.op == "Softmax";
   };
   if (std::ranges::none_of(graph.nodes(), is_reordered)) return expect_identical(actual, expected);
-  for (size_t i = 0; i < actual.size(); ++i) {
-    std::cout << "DB " << sqnr_db(actual[i], expected[i]) << "\n";
+  for (size_t i = 0; i < actual.size(); ++i)
     EXPECT_GT(sqnr_db(actual[i], expected[i]), -20 * std::log10(library::kRunnerTolerance));
-  }
 }
 
 std::string first_word(const ::testing::TestParamInfo<std::string>& info) {

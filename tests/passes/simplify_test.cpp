@@ -65,6 +65,22 @@ TEST(Simplify, DropsIdentities) {
   EXPECT_THAT(after_simplify(net.finish({y})), ElementsAre("Relu"));
 }
 
+TEST(Simplify, ScalesTheProductOfAttentionInsteadOfItsFactors) {
+  Net net;
+  const auto scaled_heads = [&](const Ints& order) {
+    Value* heads = net.add("Transpose", {net.input({1, 5, 2, 4})}, {{"perm", order}});
+    return net.add("Mul", {heads, net.scalar(0.7F)});
+  };
+  Value* y = net.add("MatMul", {scaled_heads({0, 2, 1, 3}), scaled_heads({0, 2, 3, 1})});
+  EXPECT_THAT(after_simplify(net.finish({y})),
+              ElementsAre("Transpose", "Transpose", "MatMul", "Mul"));
+
+  Net late;
+  Value* keys = late.add("Mul", {late.input({5, 4}), late.scalar(0.7F)});
+  y = late.add("MatMul", {late.input({3, 4}), late.add("Transpose", {keys})});
+  EXPECT_THAT(after_simplify(late.finish({y})), ElementsAre("Transpose", "MatMul", "Mul"));
+}
+
 TEST(Simplify, KeepsAZeroThatBroadcastsAndAClipThatBites) {
   Net net;
   Value* y = net.add("Add", {net.input({3}), net.floats({2, 1}, {0, 0})});

@@ -1,9 +1,8 @@
 # For tools/package: the program takes along the libraries that it has from QUANTC_BUNDLE_FROM.
 
 # Its own C++ runtime is newer than the system's, which the bundled libraries use; neither may see
-# the other's symbols. An RPATH, unlike a RUNPATH, also serves the libraries' own dependencies.
+# the other's symbols.
 target_link_options(quantc PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL LINKER:--as-needed
-                                   LINKER:--disable-new-dtags
                                    LINKER:-rpath-link,${QUANTC_BUNDLE_FROM}/lib)
 install(DIRECTORY ${QUANTC_BUNDLE_FROM}/licenses TYPE DOC COMPONENT program)
 
@@ -11,11 +10,11 @@ install(DIRECTORY ${QUANTC_BUNDLE_FROM}/licenses TYPE DOC COMPONENT program)
 install(CODE "set(bundled_from \"${QUANTC_BUNDLE_FROM}/lib\")" COMPONENT program)
 install(CODE [[
   set(installed "${CMAKE_INSTALL_PREFIX}/bin/quantc")
-  function(load_from folder)
-    execute_process(COMMAND patchelf --force-rpath --set-rpath "${folder}" "${installed}"
+  function(set_rpath file folder)
+    execute_process(COMMAND patchelf --force-rpath --set-rpath "${folder}" "${file}"
                     COMMAND_ERROR_IS_FATAL ANY)
   endfunction()
-  load_from("${bundled_from}")
+  set_rpath("${installed}" "${bundled_from}")
   file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${installed}" RESOLVED_DEPENDENCIES_VAR found
        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|gcc_s|m|pthread|rt|stdc[+][+])[.]so")
   set(folder "${CMAKE_INSTALL_PREFIX}/lib/quantc")
@@ -24,6 +23,7 @@ install(CODE [[
     get_filename_component(name "${library}" NAME)
     execute_process(COMMAND strip -o "${folder}/${name}" "${bundled_from}/${name}"
                     COMMAND_ERROR_IS_FATAL ANY)
+    set_rpath("${folder}/${name}" "$ORIGIN")
   endforeach()
-  load_from("$ORIGIN/../lib/quantc")
+  set_rpath("${installed}" "$ORIGIN/../lib/quantc")
 ]] COMPONENT program)

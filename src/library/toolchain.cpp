@@ -67,6 +67,19 @@ std::vector<std::vector<std::string>> usual_commands(const std::string& machine)
   return commands;
 }
 
+std::vector<std::vector<std::string>> commands_to_try(const std::string& cxx,
+                                                      const std::string& machine) {
+  auto commands = cxx.empty() ? usual_commands(machine) : std::vector<std::vector<std::string>>();
+  if (const std::string requested = requested_compiler(cxx); !requested.empty()) {
+    commands.insert(commands.begin(), find_command(requested));
+    if (commands.front().empty()) {
+      fail_system("the C++ compiler {}, from {}, was not found; {}", quote(requested),
+                  cxx.empty() ? "CXX" : "--cxx", advice_for(machine));
+    }
+  }
+  return commands;
+}
+
 void run_tool(const std::vector<std::string>& command, const fs::path& folder) {
   const ProcessResult result = run_process(command, folder);
   if (result.status != 0)
@@ -147,16 +160,8 @@ Toolchain Toolchain::find(const std::string& cxx, const std::string& machine,
                           const fs::path& sysroot) {
   if (!sysroot.empty() && !fs::is_directory(sysroot))
     fail_usage("--sysroot {}: there is no such folder", sysroot.string());
-  auto commands = cxx.empty() ? usual_commands(machine) : std::vector<std::vector<std::string>>();
-  if (const std::string requested = requested_compiler(cxx); !requested.empty()) {
-    commands.insert(commands.begin(), find_command(requested));
-    if (commands.front().empty()) {
-      fail_system("the C++ compiler {}, from {}, was not found; {}", quote(requested),
-                  cxx.empty() ? "CXX" : "--cxx", advice_for(machine));
-    }
-  }
   std::optional<Toolchain> ignores_sysroot;
-  for (std::vector<std::string>& command : commands) {
+  for (std::vector<std::string>& command : commands_to_try(cxx, machine)) {
     if (Zig::is_started_by(command)) {
       if (ignores_sysroot) break;
       if (!sysroot.empty()) log_warning("Zig brings its own C library, and ignores --sysroot");

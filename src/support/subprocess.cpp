@@ -33,7 +33,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 int spawn(std::vector<std::string> arguments, posix_spawn_file_actions_t& actions, pid_t group,
           pid_t& child, const Variables& variables = {}) {
   std::vector<std::string> environment;
-  for (const auto& [name, value] : variables) environment.push_back(name + "=" + value);
+  for (const auto& [name, value] : variables)
+    environment.push_back(fmt::format("{}={}", name, value));
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!variables.contains({*entry, std::strcspn(*entry, "=")})) environment.emplace_back(*entry);
   }

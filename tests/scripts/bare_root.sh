@@ -2,7 +2,7 @@
 # What tools/test-packages runs within its root, which has no network.
 set -euxo pipefail
 cd /job
-export PIP_NO_INDEX=1 PIP_FIND_LINKS=/job/wheels UV_NO_INDEX=1 UV_FIND_LINKS=/job/wheels
+export PIP_NO_INDEX=1 PIP_FIND_LINKS=/job/wheels UV_OFFLINE=1 UV_FIND_LINKS=/job/wheels
 wheel=$(echo quantc-*.whl)
 
 if command -v cc g++ clang++ || /sbin/ldconfig -p | grep -E 'dnnl|gomp|icu|jpeg|onnx|png|protobuf|tiff'; then

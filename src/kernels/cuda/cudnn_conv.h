@@ -54,7 +54,7 @@ class Descriptor {
     return set(name, CUDNN_TYPE_INT64, std::to_array(numbers));
   }
   Descriptor& set(cudnnBackendAttributeName_t name, const Descriptor& part) {
-    parts_.push_back(part);
+    keep(part);
     return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, part.get());
   }
 
@@ -80,14 +80,19 @@ class Descriptor {
     while (found.size() < most) handles.push_back(found.emplace_back(type).get());
     const size_t count = read(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::span(handles));
     found.erase(found.begin() + static_cast<ptrdiff_t>(count), found.end());
-    for (Descriptor& one : found) one.parts_.push_back(*this);
+    for (Descriptor& one : found) one.keep(*this);
     return found;
   }
 
   cudnnBackendDescriptor_t get() const { return owner_.get(); }
 
  private:
-  std::vector<Descriptor> parts_;  ///< They outlive it.
+  void keep(const Descriptor& part) {
+    parts_.push_back(part.owner_);
+    parts_.insert(parts_.end(), part.parts_.begin(), part.parts_.end());
+  }
+
+  std::vector<std::shared_ptr<void>> parts_;  ///< They outlive it.
   std::shared_ptr<void> owner_;
 };
 

@@ -12,7 +12,7 @@ namespace QUANTC_KERNELS::cuda {
 struct Rescale {
   static QUANTC_GPU Run<float> apply(const LayerParams& /*p*/, const Buffers& buffers,
                                      int /*pixel*/, int channel, const ByteRun& quantized) {
-    Run<float> values = load_aligned<Run<float>>(buffers.input<float>(kPrologueFactors) + channel);
+    auto values = load_aligned<Run<float>>(buffers.input<float>(kPrologueFactors) + channel);
     const auto addends = load_aligned<Run<float>>(buffers.input<float>(kPrologueAddends) + channel);
     QUANTC_UNROLL for (int i = 0; i < kRun; ++i) values.at[i] =
         quantized.centred(i, 0) * values.at[i] + addends.at[i];

@@ -83,9 +83,9 @@ TEST_P(SanitizedOpenSweep, IsClean) {
   // One command, since the runner's own link is static, which ASan cannot be.
   std::vector<std::string> arguments = sources.units().back().flags;
   for (const library::Unit& unit : sources.units()) arguments.push_back(unit.source());
-  arguments.insert(arguments.end(),
-                   {"runner.cpp", "-iquote.", "-O1", "-fsanitize=address,undefined",
-                    "-fno-sanitize-recover=all", "-pthread", "-o", "runner"});
+  arguments.insert(arguments.end(), {"runner.cpp", "-fexceptions", "-frtti", "-iquote.", "-O1",
+                                     "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
+                                     "-pthread", "-o", "runner"});
   library::Toolchain::find("").run(arguments, folder.path());
   const ProcessResult result = run_process({folder.path() / "runner", "--runs", "0"});
   EXPECT_EQ(result.status, 0) << result.output << result.errors;

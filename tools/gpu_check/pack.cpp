@@ -2,6 +2,7 @@
 //
 //   pack-gpu-check FOLDER ARCHITECTURE [MODEL.int8.onnx...]
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 
@@ -19,7 +20,7 @@ namespace {
 
 constexpr int kLargeBatch = 128;
 /// Several, so that a large batch shows an image that went to another's place.
-constexpr int kSamples = 3;
+constexpr int kSamples = 2;
 
 /// The kernels go into the bundle once. `units` has a line for each file to compile: its name, and
 /// then its flags.
@@ -49,6 +50,22 @@ Tensors shortened(Tensors inputs) {
     for (float& value : input.mutable_values<float>()) value = (std::floor(8 * value) + 0.5F) / 8;
   }
   return inputs;
+}
+
+/// Weights in steps of sixteen take as long to multiply, and half the room in the archive.
+void shorten_weights(Graph& graph) {
+  for (Node* node : graph.node_list()) {
+    for (Value* input : Values(node->inputs())) {
+      if (input == nullptr || input->constant() == nullptr || input->dtype() != DType::kS8 ||
+          input->rank() < 2)
+        continue;
+      Tensor weights = input->constant()->clone();
+      for (int8_t& weight : weights.mutable_values<int8_t>())
+        weight = static_cast<int8_t>(16 * std::clamp(std::lround(weight / 16.0), -7L, 7L));
+      graph.replace_uses(input, graph.add_constant("shortened", std::move(weights)));
+    }
+  }
+  graph.remove_unused();
 }
 
 void link_to(const fs::path& bundle, const std::string& name, const std::string& owner) {
@@ -135,7 +152,7 @@ std::vector<library::Check> random_checks(const Graph& graph) {
 
 /// All of a model's cases have one file of weights and one of checks, which a large batch repeats.
 void write_model(const fs::path& bundle, const target::Target& target, const fs::path& path,
-                 bool with_trials) {
+                 bool is_first) {
   const auto blob = std::make_shared<codegen::Blob>();
   const auto name_at = [&](int batch) {
     return fmt::format("{}-batch-{}", path.stem().string(), batch);
@@ -143,10 +160,11 @@ void write_model(const fs::path& bundle, const target::Target& target, const fs:
   for (const int batch : {kLargeBatch, 1}) {
     const driver::Model model =
         driver::Model::load(path, {.batch = batch, .shapes = {}, .preprocess = {}});
-    const driver::RealizedGraph realized = driver::realize_fixed(model, model.usual_shapes());
+    driver::RealizedGraph realized = driver::realize_fixed(model, model.usual_shapes());
+    if (!is_first) shorten_weights(realized.graph);
     const Graph& graph = realized.graph;
     // The owner comes last, when the weights are all there.
-    for (size_t trial = with_trials ? library::count_trials(graph, target, {}) : 1; trial-- > 0;) {
+    for (size_t trial = is_first ? library::count_trials(graph, target, {}) : 1; trial-- > 0;) {
       const std::string name = name_at(batch) + (trial > 0 ? fmt::format("-trial-{}", trial) : "");
       const bool is_owner = name == name_at(1);
       const library::LibrarySettings settings{.target = target,

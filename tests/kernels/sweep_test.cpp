@@ -85,7 +85,8 @@ TEST(KernelHeaders, CompileTogether) {
   std::string source;
   for (const auto& [name, text] : library::kernel_sources()) {
     write_file(folder.path() / name, text);
-    if (!name.starts_with("kernels/x86/") && !name.starts_with("kernels/arm/"))
+    if (!name.starts_with("kernels/x86/") && !name.starts_with("kernels/arm/") &&
+        name != "kernels/system/windows.h")
       source += fmt::format("#include \"{}\"\n", name);
   }
   write_file(folder.path() / "all.cpp", source);

@@ -67,7 +67,11 @@ class Watchdog {
         spawn({"/bin/sh", "-c", "trap '' TERM; read -r _; kill 0; sleep 1; kill -9 0"}, actions, 0,
               leader_);
     ::close(ends[0]);
-    if (error == 0) return;
+    if (error == 0) {
+      // Under qemu, posix_spawn returns before the child has made its group.
+      ::setpgid(leader_, leader_);
+      return;
+    }
     ::close(lifeline_);
     fail_system("cannot run /bin/sh: {}", std::generic_category().message(error));
   }

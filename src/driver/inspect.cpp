@@ -44,8 +44,7 @@ void quantize_if_float(driver::Model& model, const InspectOptions& options) {
   model.graph = driver::quantized_graph(model, plan);
 }
 
-size_t count_launches(const driver::Model& model, const target::Target& target) {
-  const driver::RealizedGraph realized = driver::realize_open(model, model.usual_shapes());
+size_t count_launches(const driver::RealizedGraph& realized, const target::Target& target) {
   const auto backend = codegen::backend_for(target);
   const codegen::Program program =
       codegen::lower(codegen::plan(realized.graph, *backend), *backend);
@@ -90,7 +89,11 @@ InspectResult inspect(const InspectOptions& options) {
       (is_late ? driver::realize_open : driver::realize_fixed)(model, model.usual_shapes());
   result.counted_inputs = driver::tensor_infos(usual_inputs(realized.graph));
   result.coverage = realized.coverage;
-  if (target.gpu) result.launches = count_launches(model, target);
+  if (target.gpu) {
+    result.launches =
+        is_late ? count_launches(realized, target)
+                : count_launches(driver::realize_open(model, model.usual_shapes()), target);
+  }
   if (stage == "realize") result.ir = to_text(realized.graph);
   if (stage != "schedule" && stage != "codegen") return result;
   std::string& text = result.ir.emplace();

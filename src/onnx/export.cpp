@@ -21,10 +21,10 @@ namespace {
 
 class UniqueNames {
  public:
+  bool claim(const std::string& name) { return !name.empty() && taken_.insert(name).second; }
   std::string take(const std::string& wanted) {
     std::string name = wanted;
-    while (name.empty() || !taken_.insert(name).second)
-      name = fmt::format("{}_{}", wanted, ++suffixes_[wanted]);
+    while (!claim(name)) name = fmt::format("{}_{}", wanted, ++suffixes_[wanted]);
     return name;
   }
 
@@ -99,6 +99,25 @@ std::unordered_map<const Value*, std::string> name_values(const Graph& graph) {
   return names;
 }
 
+/// Layers come first, as they are matched with the float model's by name. A node that has a name to
+/// itself keeps it.
+std::unordered_map<const Node*, std::string> name_nodes(const Graph& graph, UniqueNames& unique) {
+  std::vector<const Node*> nodes;
+  for (const Node& node : graph.nodes()) nodes.push_back(&node);
+  std::ranges::stable_partition(nodes, [](const Node* node) {
+    const Operator* op = find_operator(node->op);
+    return op != nullptr && op->depth != nullptr;
+  });
+  std::unordered_map<const Node*, std::string> names;
+  for (const Node* node : nodes) {
+    if (unique.claim(node->name)) names[node] = node->name;
+  }
+  for (const Node* node : nodes) {
+    if (!names.contains(node)) names[node] = unique.take(node->name);
+  }
+  return names;
+}
+
 void write_graph(const Graph& graph, onnx::GraphProto& proto) {
   proto.set_name(graph.name.empty() ? "model" : graph.name);
   const auto names = name_values(graph);
@@ -109,15 +128,16 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
     initializer.set_name(names.at(&value));
     to_proto(*value.constant(), initializer);
   }
-  UniqueNames node_names;
+  UniqueNames unique;
+  const auto node_names = name_nodes(graph, unique);
   const auto add_node = [&](const std::string& op, const std::string& name) -> onnx::NodeProto& {
     onnx::NodeProto& node = *proto.add_node();
     node.set_op_type(op);
-    node.set_name(node_names.take(name));
+    node.set_name(name);
     return node;
   };
   for (const Node& node : graph.nodes()) {
-    onnx::NodeProto& written = add_node(node.op, node.name);
+    onnx::NodeProto& written = add_node(node.op, node_names.at(&node));
     for (const Value* input : node.inputs()) written.add_input(names.at(input));
     for (const Value* output : node.outputs()) written.add_output(names.at(output));
     for (const auto& [name, value] : node.attributes.entries()) {
@@ -130,7 +150,7 @@ void write_graph(const Graph& graph, onnx::GraphProto& proto) {
   for (const Port& port : graph.outputs()) {
     write_port(port, *proto.add_output());
     if (names.at(port.value) == port.name || !copied.insert(port.name).second) continue;
-    onnx::NodeProto& copy = add_node("Identity", port.name);
+    onnx::NodeProto& copy = add_node("Identity", unique.take(port.name));
     copy.add_input(names.at(port.value));
     copy.add_output(port.name);
   }

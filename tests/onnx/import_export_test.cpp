@@ -120,5 +120,19 @@ TEST(Export, KeepsTheInterface) {
                    run_plainly(graph, random_inputs(graph)));
 }
 
+TEST(Export, ASharedNameStaysWithTheLayerAndTakesNoOtherNodes) {
+  Net net;
+  Value* x = net.relu(net.input({2, 2}));
+  Value* first = net.add("MatMul", {x, x});
+  Value* second = net.add("MatMul", {first, x});
+  x->producer()->name = first->producer()->name = "product";
+  second->producer()->name = "product_1";
+  const Graph back =
+      onnx_io::import_onnx(onnx_io::export_onnx(net.finish({second})), "m.onnx").graph;
+  std::vector<std::string> names;
+  for (const Node& node : back.nodes()) names.push_back(node.name);
+  EXPECT_THAT(names, ElementsAre("product_2", "product", "product_1"));
+}
+
 }  // namespace
 }  // namespace quantc::testing

@@ -1,5 +1,6 @@
 #include "data/masks.h"
 
+#include <algorithm>
 #include <map>
 
 #include "support/error.h"

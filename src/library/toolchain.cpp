@@ -160,19 +160,19 @@ Toolchain Toolchain::find(const std::string& cxx, const std::string& machine,
                           const fs::path& sysroot) {
   if (!sysroot.empty() && !fs::is_directory(sysroot))
     fail_usage("--sysroot {}: there is no such folder", sysroot.string());
+  const std::string built_for = machine.empty() ? machine_here() : machine;
   std::optional<Toolchain> ignores_sysroot;
   for (std::vector<std::string>& command : commands_to_try(cxx, machine)) {
     if (Zig::is_started_by(command)) {
       if (ignores_sysroot) break;
       if (!sysroot.empty()) log_warning("Zig brings its own C library, and ignores --sysroot");
-      return {Zig(command, machine.empty() ? machine_here() : machine, false), false};
+      return {Zig(command, built_for, false), false};
     }
     Toolchain toolchain(std::move(command), machine, sysroot);
     const std::optional<std::string> obstacle = toolchain.obstacle(machine);
     if (obstacle && !cxx.empty()) {
-      fail_system("--cxx {} cannot build for {}: {}; {}", quote(cxx),
-                  triple_of(machine.empty() ? machine_here() : machine), *obstacle,
-                  advice_for(machine));
+      fail_system("--cxx {} cannot build for {}: {}; {}", quote(cxx), triple_of(built_for),
+                  *obstacle, advice_for(machine));
     }
     if (obstacle) {
       log_debug("{} does not suit: {}", toolchain.command_[0], *obstacle);

@@ -69,7 +69,8 @@ Division divide(const Convolution& conv, const target::LayerKernel& kernel) {
   const bool is_depthwise = kernel.family == Family::kGpuDepthwise;
   const int groups = is_depthwise ? 1 : conv.groups;
   const int tap_length =
-      is_depthwise ? 1 : round_up(conv.group_channels(), is_mma ? copy_width(conv) : 4);
+      is_depthwise ? 1
+                   : round_up(conv.group_channels(), std::max(is_mma ? copy_width(conv) : 0, 4));
   const int step_bytes = is_mma ? cuda::kStepBytes : 4;
   const int padded_filters = round_up(conv.filters / groups, is_mma ? 2 * cuda::kRun : cuda::kRun);
   const int across = ceil_div(padded_filters, kernel.columns);

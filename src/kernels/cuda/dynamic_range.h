@@ -38,8 +38,7 @@ struct QuantizeToRange : RangeTeam {
     float low = 0;
     float high = 0;
     find(buffers.input<float>(1), {0, 2 * p.parts}, low, high);
-    const float scale = high == low ? 1.0F : (high - low) / 255;
-    const auto zero_point = quantize_value<uint8_t>(-low, scale, 0);
+    const auto [scale, zero_point] = dynamic_quantization(low, high);
     const Range own = part_of(p.count, part, p.parts);
     for (int i = own.begin + member(); i < own.end; i += kBlockThreads)
       buffers.output<uint8_t>()[i] =

@@ -24,8 +24,7 @@ inline void dynamic_quantize_linear(const DynamicQuantizeParams& p, const Task& 
     low = input[i] < low ? input[i] : low;
     high = input[i] > high ? input[i] : high;
   }
-  const float scale = high == low ? 1.0F : (high - low) / 255;
-  const auto zero_point = quantize_value<uint8_t>(-low, scale, 0);
+  const auto [scale, zero_point] = dynamic_quantization(low, high);
   auto* output = task.output<uint8_t>();
   for (int i = 0; i < count; ++i) output[i] = quantize_value<uint8_t>(input[i], scale, zero_point);
   if (p.outputs > 1) *task.output<float>(1) = scale;

@@ -70,4 +70,15 @@ QUANTC_PORTABLE void dequantize_linear(const QuantizeParams& p, const Task& task
   });
 }
 
+struct DynamicQuantization {
+  float scale;
+  uint8_t zero_point;
+};
+
+/// For values whose range holds 0.
+QUANTC_PORTABLE inline DynamicQuantization dynamic_quantization(float low, float high) {
+  const float scale = high == low ? 1.0F : (high - low) / 255;
+  return {scale, quantize_value<uint8_t>(-low, scale, 0)};
+}
+
 }  // namespace QUANTC_KERNELS

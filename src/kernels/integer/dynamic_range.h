@@ -54,13 +54,12 @@ void quantize_to_range(const DynamicRangeParams& p, const Task& task) {
     low = std::min(low, task.input<float>(1)[2 * part]);
     high = std::max(high, task.input<float>(1)[2 * part + 1]);
   }
-  const float scale = high == low ? 1.0F : (high - low) / 255;
-  const auto zero_point = quantize_value<uint8_t>(-low, scale, 0);
+  const auto [scale, zero_point] = dynamic_quantization(low, high);
   const auto zero = static_cast<float>(zero_point);
   const Range own = task.share(p.count);
   Output<Isa, uint8_t, Activation::kNone>::write_run(
       {zero_point, 0, -zero, 255 - zero, 0, 0, 1}, task.output<uint8_t>() + own.begin, own.size(),
-      [=, input = task.input<float>(0) + own.begin](int i) {
+      [scale = scale, input = task.input<float>(0) + own.begin](int i) {
         return or_zero(load<typename Isa::Float>(input + i) / scale);
       });
   if (task.index == 0 && p.outputs > 1) *task.output<float>(1) = scale;

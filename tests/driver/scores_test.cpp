@@ -6,6 +6,10 @@
 namespace quantc::testing {
 namespace {
 
+using ::testing::AllOf;
+using ::testing::Gt;
+using ::testing::Lt;
+
 class Scores : public SmallModels {
  protected:
   Value* product(Value* x, int64_t filters, const std::vector<float>& units = {1}) {
@@ -75,6 +79,21 @@ TEST_F(Scores, AFragileHeadGoesBackToFloatAndTheCacheKeepsThat) {
   EXPECT_GT(evaluated_db(), 25);
   json({"quantize", "m.onnx", "--calib-cache", "c.json", "-o", "again.onnx"});
   EXPECT_EQ(read_file(at("again.onnx")), read_file(at("q.onnx")));
+}
+
+TEST_F(Scores, AModelThatCannotBeSoundStillGetsItsCheapFloatLayer) {
+  Value* x = net_.input({1, 32, 128});
+  Value* touchy = x;  // the rounding of its weights alone leaves 16 dB
+  for (int i = 0; i < 6; ++i) touchy = net_.add("Mul", {product(touchy, 128), net_.scalar(0.153F)});
+  touchy = net_.add("Sin", {net_.add("Mul", {touchy, net_.scalar(40)})});
+  Value* raised = net_.add("Add", {net_.add("Softplus", {product(x, 4)}), net_.scalar(95000)});
+  save({touchy, net_.add("MatMul", {raised, net_.floats({4, 1}, {1, -1, -1, 1})}),
+        product(product(x, 128), 128)});
+  draw_samples({1, 32, 128}, {1}, 24);
+  const Json result = json(quantizing());
+  EXPECT_THAT(evaluated_db(), AllOf(Gt(13), Lt(25)));
+  EXPECT_THAT(result["int8_macs_percent"].get<double>(), AllOf(Gt(99), Lt(100)));
+  EXPECT_LT(result["wide_macs_percent"], 90);
 }
 
 TEST_F(Scores, AutoWritesNothingUnderItsFloor) {

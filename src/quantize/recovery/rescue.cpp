@@ -1,5 +1,6 @@
 #include "quantize/recovery/rescue.h"
 
+#include "quantize/analysis/prices.h"
 #include "quantize/calibrate/missing_ranges.h"
 #include "quantize/recovery/widening.h"
 #include "quantize/write/apply_recipe.h"
@@ -7,6 +8,119 @@
 #include "support/text.h"
 
 namespace quantc::quantization {
+namespace {
+
+/// A model that barely passes the floor is of little use, so a sound one is sought first.
+constexpr double kSoundDb = 25;
+/// Where there is none, 8-bit activations may add this much to the error that is left anyway.
+constexpr double kSpareDb = 2;
+constexpr double kLeastSharePercent = 10;
+constexpr size_t kRankingFeeds = 8;
+
+class Rescue {
+ public:
+  Rescue(const Graph& graph, Calibration& calibration, const Scheme& scheme,
+         const CalibrationData& data)
+      : graph_(graph),
+        calibration_(calibration),
+        scheme_(scheme),
+        data_(data),
+        judge_(judge_for(graph, calibration.judged)),
+        score_(score(calibration.recipe)) {}
+
+  /// It first gets all that helps, and then gives back the 16 bits that it can do without.
+  Score run() && {
+    const double floor = scheme_.least_sqnr_db;
+    if (score_.worst >= floor) return score_;
+    const double sound = std::max(kSoundDb, floor);
+    const Recipe narrow = calibration_.recipe;
+    const auto offers = all_widening_offers(graph_, narrow, scheme_, calibration_.judged.feeds);
+    if (!offers.empty()) {
+      log_info("its worst output has {:.1f} dB; trying 16 bits for more tensors", score_.worst);
+      widen(offers, calibration_.recipe);
+      score_ = score(calibration_.recipe);
+    }
+    if (score_.worst < sound && scheme_.allows(Step::kMixedPrecision)) add_float_layers(sound);
+    if (score_.worst < floor) return score_;
+    const double wanted = score_.worst >= sound ? sound : std::max(floor, score_.worst - kSpareDb);
+    fewest(offers.size(), [&](size_t count_and_one) {
+      Calibration trial = calibration_;
+      trial.recipe.wide = narrow.wide;
+      for (const auto& [name, range] : narrow.ranges) trial.recipe.ranges[name] = range;
+      widen(std::span(offers).first(count_and_one - 1), trial.recipe);
+      return keep_if(wanted, std::move(trial));
+    });
+    return score_;
+  }
+
+ private:
+  Prepared prepare(const Recipe& recipe) const {
+    return {graph_, calibration_.input_shapes, recipe, scheme_};
+  }
+
+  Score score(const Recipe& recipe) const {
+    return score_of(prepare(recipe).quantized(recipe, scheme_), judge_, calibration_.judged);
+  }
+
+  bool keep_if(double decibels, Calibration trial) {
+    const Score own = score(trial.recipe);
+    log_debug("with 16 bits for {} and {} in float: {:.1f} dB",
+              counted(trial.recipe.wide.size(), "tensor"),
+              counted(trial.recipe.kept_float.size(), "layer"), own.worst);
+    if (own.worst < decibels) return false;
+    calibration_ = std::move(trial);
+    score_ = own;
+    return true;
+  }
+
+  void add_float_layers(double sound) {
+    log_info("its worst output has {:.1f} dB; trying the costliest layers in float", score_.worst);
+    const Calibration ruined = calibration_;
+    const Prepared model = prepare(ruined.recipe);
+    const std::span feeds(ruined.judged.feeds);
+    std::vector<MeasuredLayer> layers =
+        measure_layers(model.graph, prepare(ruined.recipe).quantized(ruined.recipe, scheme_),
+                       feeds.first(std::min(feeds.size(), kRankingFeeds)));
+    if (layers.empty()) return;
+    const std::vector<MeasuredLayer> candidates = float_candidates(layers);
+    layers.pop_back();  // or it would be no int8 model
+    const auto reaches = [&](double decibels, std::span<const MeasuredLayer> candidates) {
+      return 0 < fewest(candidates.size(), [&](size_t count) {
+               Calibration trial = ruined;
+               for (const MeasuredLayer& layer : candidates.first(count))
+                 trial.recipe.kept_float[layer.result] = "in int8 it ruined the outputs";
+               settle_missing_ranges(graph_, trial, scheme_, data_);
+               return keep_if(decibels, std::move(trial));
+             });
+    };
+    if (reaches(sound, candidates) ||
+        reaches(sound, std::span(layers).first(std::min<size_t>(2, layers.size()))))
+      return;
+    if (score_.worst < scheme_.least_sqnr_db) {
+      reaches(scheme_.least_sqnr_db, layers);
+      return;
+    }
+    // It will not be sound, so only what fits the budget is worth its time.
+    const Prices prices(model, ruined.input_shapes, scheme_);
+    double time = scheme_.time_budget / 100;
+    std::erase_if(layers, [&](const MeasuredLayer& layer) {
+      const double own = prices.of_float(layer.shape);
+      const bool pays = own <= time && layer.error.share_percent >= kLeastSharePercent;
+      time -= pays ? own : 0;
+      return !pays;
+    });
+    reaches(score_.worst + kSpareDb, layers);
+  }
+
+  const Graph& graph_;
+  Calibration& calibration_;
+  const Scheme& scheme_;
+  const CalibrationData& data_;
+  Judge judge_;
+  Score score_;
+};
+
+}  // namespace
 
 std::vector<MeasuredLayer> float_candidates(std::vector<MeasuredLayer> layers) {
   int64_t room = 0;
@@ -38,63 +152,7 @@ size_t fewest(size_t most, const std::function<bool(size_t)>& is_enough) {
 
 Score rescue_if_ruined(const Graph& graph, Calibration& calibration, const Scheme& scheme,
                        const CalibrationData& data) {
-  constexpr size_t kRankingFeeds = 8;
-  constexpr double kSoundDb = 25;
-  const Judge judge = judge_for(graph, calibration.judged);
-  const auto prepare = [&](const Recipe& recipe) {
-    return Prepared(graph, calibration.input_shapes, recipe, scheme);
-  };
-  const auto quantized = [&](const Recipe& recipe) {
-    return prepare(recipe).quantized(recipe, scheme);
-  };
-  Score score = score_of(quantized(calibration.recipe), judge, calibration.judged);
-  if (score.worst >= scheme.least_sqnr_db) return score;
-  // A model that barely passes the floor is of little use, so a sound one is sought first.
-  const double sound = std::max(kSoundDb, scheme.least_sqnr_db);
-  const Recipe narrow = calibration.recipe;
-  const auto offers = all_widening_offers(graph, narrow, scheme, calibration.judged.feeds);
-  const auto widen_first = [&](size_t count) {
-    calibration.recipe = narrow;
-    widen(std::span(offers).first(count), calibration.recipe);
-    return (score = score_of(quantized(calibration.recipe), judge, calibration.judged)).worst;
-  };
-  if (!offers.empty()) {
-    log_info("its worst output has {:.1f} dB; trying 16 bits for more tensors", score.worst);
-    const double before = score.worst;
-    const double wanted = std::min(sound, widen_first(offers.size()) - 1);
-    widen_first(wanted < before ? 0 : fewest(offers.size(), [&](size_t count) {
-      return widen_first(count) >= wanted;
-    }));
-  }
-  if (score.worst >= sound || !scheme.allows(Step::kMixedPrecision)) return score;
-  log_info("its worst output has {:.1f} dB; trying the costliest layers in float", score.worst);
-
-  const Calibration ruined = calibration;
-  const std::span feeds(ruined.judged.feeds);
-  std::vector<MeasuredLayer> layers =
-      measure_layers(prepare(ruined.recipe).graph, quantized(ruined.recipe),
-                     feeds.first(std::min(feeds.size(), kRankingFeeds)));
-  const auto reaches = [&](double decibels, std::span<const MeasuredLayer> candidates) {
-    return 0 < fewest(candidates.size(), [&](size_t count) {
-             Calibration trial = ruined;
-             for (const MeasuredLayer& layer : candidates.first(count))
-               trial.recipe.kept_float[layer.result] = "in int8 it ruined the outputs";
-             settle_missing_ranges(graph, trial, scheme, data);
-             const Score own = score_of(quantized(trial.recipe), judge, trial.judged);
-             log_debug("with {} in float: {:.1f} dB", counted(count, "layer"), own.worst);
-             if (own.worst < decibels) return false;
-             calibration = std::move(trial);
-             score = own;
-             return true;
-           });
-  };
-  if (layers.empty()) return score;
-  const std::span all_but_one(layers.data(), layers.size() - 1);
-  if (!reaches(sound, float_candidates(layers)) &&
-      !reaches(sound, all_but_one.first(std::min<size_t>(2, all_but_one.size()))) &&
-      score.worst < scheme.least_sqnr_db)
-    reaches(scheme.least_sqnr_db, all_but_one);
-  return score;
+  return Rescue(graph, calibration, scheme, data).run();
 }
 
 }  // namespace quantc::quantization

@@ -21,6 +21,7 @@ constexpr size_t kFewestTrials = 6;
 constexpr size_t kMostTrials = 64;
 constexpr size_t kFewestFeeds = 4;
 constexpr size_t kMostFeeds = 12;
+constexpr double kMuchOfTheError = 0.2;
 
 struct Candidate {
   std::set<std::string> tensors;
@@ -75,7 +76,8 @@ std::vector<Candidate> estimated_candidates(const Prepared& model,
   return candidates;
 }
 
-/// Rounds a run of neighbours at a time, and shares out their error by the estimates.
+/// Rounds a run of neighbours at a time, and shares out their error by the estimates. Those are too
+/// rough for a run that has much of the error, so it is halved and measured again.
 void measure(Graph quantized, std::span<Candidate> candidates, size_t trials,
              std::span<const Tensors> feeds) {
   passes::write_out_sizes(quantized);
@@ -87,9 +89,8 @@ void measure(Graph quantized, std::span<Candidate> candidates, size_t trials,
   };
   JudgedFeeds judged{{feeds.begin(), feeds.end()}};
   const Judge judge = judge_for(rounding_only({}), judged);
-  for (size_t trial = 0; trial < trials; ++trial) {
-    const size_t first = trial * candidates.size() / trials;
-    const auto run = candidates.subspan(first, (trial + 1) * candidates.size() / trials - first);
+  std::multimap<double, std::span<Candidate>, std::greater<>> shared_errors;
+  const auto measure_run = [&](std::span<Candidate> run) {
     std::set<std::string> tensors;
     double estimate = 0;
     for (Candidate& one : run) {
@@ -98,6 +99,21 @@ void measure(Graph quantized, std::span<Candidate> candidates, size_t trials,
     }
     const double error = score_of(rounding_only(tensors), judge, judged).squared_error();
     for (Candidate& one : run) one.offer.error *= error / estimate;
+    if (run.size() > 1 && error > 0) shared_errors.emplace(error, run);
+    return error;
+  };
+  double total = 0;
+  for (size_t trial = 0; trial < trials; ++trial) {
+    const size_t first = trial * candidates.size() / trials;
+    total +=
+        measure_run(candidates.subspan(first, (trial + 1) * candidates.size() / trials - first));
+  }
+  for (size_t more = 0; more < trials / 2 && !shared_errors.empty(); more += 2) {
+    const auto [error, run] = *shared_errors.begin();
+    if (error < kMuchOfTheError * total) break;
+    shared_errors.erase(shared_errors.begin());
+    measure_run(run.first(run.size() / 2));
+    measure_run(run.subspan(run.size() / 2));
   }
 }
 

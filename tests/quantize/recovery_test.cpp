@@ -220,6 +220,30 @@ TEST(Recovery, SmoothingMovesALayerNormsOutliersIntoTheWeights) {
             12);
 }
 
+TEST(Recovery, SmoothingReachesALayerBesideAResidualAndAddsNoStep) {
+  for (const bool adds_a_position_code : {false, true}) {
+    UnevenNet net;
+    std::vector<float> scales(32, 1);
+    scales[5] = 60;
+    Tensor weights = net.random({32, 32})->constant()->clone();
+    for (float& weight : weights.mutable_values<float>().subspan(size_t{5} * 32, 32)) weight /= 60;
+    Value* x = net.add("LayerNormalization",
+                       {net.input({1, 12, 32}), net.floats({32}, scales), net.random({32})});
+    Value* data = adds_a_position_code ? net.add("Add", {x, net.input({1, 12, 32})}) : x;
+    Value* layer = net.add("MatMul", {data, net.constant(weights)});
+    const Graph graph = net.finish(
+        {layer, net.add("LayerNormalization",
+                        {net.add("Add", {x, net.add("Tanh", {layer})}), net.random({32})})});
+    EXPECT_GT(gain_from("smoothing", graph), 12) << adds_a_position_code;
+    const auto steps_with = [&](const Ops& steps) {
+      const Graph integers = realized(through_a_file(quantized(graph, recovering(steps), 32)));
+      return codegen::plan(integers, *codegen::backend_for(target::find_target("generic")))
+          .steps.size();
+    };
+    EXPECT_EQ(steps_with({"smoothing"}), steps_with({}));
+  }
+}
+
 TEST(Recovery, RangeSearchClipsWhatTheOutputDoesNotNeed) {
   UnevenNet net;
   // The first channel is fifty times the others, and nothing reads it.

@@ -119,6 +119,18 @@ void add_roll(SweepNet& n) {
   n.outputs.push_back(n.rounded(x, kBytes));
 }
 
+/// The residual reads the float result, and the layers read it times channel scales.
+void add_post_norm(SweepNet& n) {
+  const Shape shape{2, 5, 37};
+  Value* x = n.add("LayerNormalization", {n.add("Add", {n.input(shape), n.input(shape)}),
+                                          n.random({37}), n.random({37})});
+  Value* shifted = n.add("LayerNormalization", {n.input(shape), n.random({37})});
+  n.outputs.push_back(x);
+  n.outputs.push_back(n.rounded(n.add("Mul", {x, n.random({37})}), kBytes));
+  n.outputs.push_back(
+      n.rounded(n.add("Add", {n.add("Mul", {shifted, n.random({37})}), n.random({37})}), kBytes));
+}
+
 void add_softmax_across(SweepNet& n) {
   Value* cells = transposed(n, reshaped(n, n.input({1, 64, 75}), {1, 4, 16, 75}), {0, 2, 1, 3});
   n.outputs.push_back(n.rounded(n.add("Softmax", {cells}, {{"axis", 1}}), kShares));
@@ -181,15 +193,22 @@ void add_normalized_bytes(SweepNet& n) {
 }  // namespace
 
 std::vector<BetweenLayers> cases_between_layers() {
-  return {
-      {"InstanceNorm", add_instance_norm},       {"GroupNorm", add_group_norm},
-      {"PointwiseChain", add_pointwise_chain},   {"PRelu", add_prelu},
-      {"ChannelShuffle", add_channel_shuffle},   {"Unfolding", add_unfolding},
-      {"SplitAndJoin", add_split_and_join},      {"Roll", add_roll},
-      {"SoftmaxAcross", add_softmax_across},     {"WindowAttention", add_window_attention},
-      {"FilledAttention", add_filled_attention}, {"TransposedAttention", add_transposed_attention},
-      {"LongAttention", add_long_attention},     {"RoundedAttention", add_rounded_attention},
-      {"NormalizedBytes", add_normalized_bytes}};
+  return {{"InstanceNorm", add_instance_norm},
+          {"GroupNorm", add_group_norm},
+          {"PointwiseChain", add_pointwise_chain},
+          {"PRelu", add_prelu},
+          {"ChannelShuffle", add_channel_shuffle},
+          {"Unfolding", add_unfolding},
+          {"SplitAndJoin", add_split_and_join},
+          {"Roll", add_roll},
+          {"PostNorm", add_post_norm},
+          {"SoftmaxAcross", add_softmax_across},
+          {"WindowAttention", add_window_attention},
+          {"FilledAttention", add_filled_attention},
+          {"TransposedAttention", add_transposed_attention},
+          {"LongAttention", add_long_attention},
+          {"RoundedAttention", add_rounded_attention},
+          {"NormalizedBytes", add_normalized_bytes}};
 }
 
 }  // namespace quantc::testing

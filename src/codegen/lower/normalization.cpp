@@ -1,5 +1,6 @@
 #include "codegen/lower/lowering.h"
 #include "kernels/integer/softmax.h"
+#include "ops/layer.h"
 
 namespace quantc::codegen {
 namespace {
@@ -52,7 +53,6 @@ void lower_float_norm(Lowering& to, const Step& step) {
   const Dim rows = count_of(result) / length;
   const auto p = Sized<kernels::FloatNormParams>::of(
       rows, length, norm.attributes.real("epsilon", 1e-5F),
-      quantize.input(1)->constant()->as_vector<float>()[0],
       step.outputs[0].row_stride(last_axis(result)), norm.output()->only_user() == nullptr ? 1 : 0,
       output_params(quantize));
   KernelCall call = to.kernel("normalize.h", {"quantize_normalized", to.isa, stored_type(result)},
@@ -60,6 +60,13 @@ void lower_float_norm(Lowering& to, const Step& step) {
                               row_scratch(Dim(length) * kernels::Standardizer::kRowsAtOnce));
   call.tables = {Tensor::list(padded_terms(norm.input(1), length)),
                  Tensor::list(padded_terms(norm.input(2), length))};
+  for (const auto& [position, absent] : {std::pair{1, 1.0F}, {2, 1.0F}, {3, 0.0F}}) {
+    const Value* given = quantize.input(position);
+    std::vector<float> terms =
+        given != nullptr ? per_channel(*given->constant(), length) : std::vector(length, absent);
+    terms.resize(length + kernels::kReadSlack / sizeof(float), absent);
+    call.tables.push_back(Tensor::list(terms));
+  }
   to.add(step, std::move(call));
 }
 

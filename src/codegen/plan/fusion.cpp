@@ -28,11 +28,10 @@ Chain prologue_chain(const Node& layer) {
   };
   const kernels::Window w = layer_window(layer).at();
   const Node* before = layer.input(0)->producer();
+  const Value* data = before != nullptr ? prologue_operands(*before).data : nullptr;
   const bool suits = is_plain(w.y) && is_plain(w.x) && layer.attributes.integer("group", 1) == 1 &&
-                     before != nullptr && layer.input(0)->only_user() != nullptr &&
-                     prologue_operands(*before).data != nullptr &&
-                     is_8bit(layer.input(0)->dtype()) &&
-                     is_8bit(prologue_operands(*before).data->dtype());
+                     data != nullptr && layer.input(0)->only_user() != nullptr &&
+                     is_8bit(layer.input(0)->dtype()) && is_8bit(data->dtype());
   return suits ? Chain{before, &layer} : Chain();
 }
 
@@ -133,10 +132,13 @@ Chain float_norm_chain(const Node& quantize) {
            terms->shape() == Shape{data->shape().back()};
   };
   const int64_t axis = norm->attributes.integer("axis", -1);
-  const bool suits = norm->outputs().size() == 1 && quantize.inputs().size() == 2 &&
-                     quantize.input(1)->constant() != nullptr && !quantize.attributes.has("axis") &&
-                     data->type.count() != 0 && (axis == -1 || axis == data->rank() - 1) &&
-                     is_row(norm->input(1)) &&
+  const bool rounds_rows =
+      quantize.attributes.has("axis")
+          ? axis_of(quantize) == last_axis(data) &&
+                std::ranges::all_of(std::span(quantize.inputs()).subspan(1), is_row)
+          : quantize.inputs().size() == 2 && quantize.input(1)->constant() != nullptr;
+  const bool suits = norm->outputs().size() == 1 && rounds_rows && data->type.count() != 0 &&
+                     (axis == -1 || axis == data->rank() - 1) && is_row(norm->input(1)) &&
                      (norm->input(2) == nullptr || is_row(norm->input(2)));
   if (!suits) return {};
   const Node* view = data->producer();

@@ -52,8 +52,9 @@ struct QuantizeNormalized : Warp {
           buffers.input<float>(3)[i];
       if (p.keeps_floats != 0)
         buffers.output<float>(addend != nullptr ? 2 : 1)[first + i] = normalized;
+      const float scaled = normalized * buffers.input<float>(5)[i] + buffers.input<float>(6)[i];
       buffers.output<Stored>()[row * p.output_stride + i] =
-          Plain<Stored>::stored(p.output, or_zero(normalized / p.output_scale));
+          Plain<Stored>::stored(p.output, or_zero(scaled / buffers.input<float>(4)[i]));
     }
   }
 };

@@ -88,16 +88,15 @@ struct FloatNormParams {
   int rows;
   int length;
   float epsilon;
-  float output_scale;
   int output_stride;
   int keeps_floats;
   OutputParams output;
 };
 
 /// A residual sum if there is an addend, float_layer_norm() and quantize_floats(), a row at a time.
-/// The inputs are the data, the addend, the scale and the bias; the outputs the quantized values,
-/// the sum if there is one, and with `keeps_floats` the unrounded values.
-/// Scratch holds Standardizer::kRowsAtOnce rows.
+/// The inputs are the data, the addend, the scale and the bias, and then the rounding's scales,
+/// factors and addends. The outputs are the quantized values, the sum if there is one, and with
+/// `keeps_floats` the LayerNorm's own result. Scratch holds Standardizer::kRowsAtOnce rows.
 template <class Isa, class Stored>
 void quantize_normalized(const FloatNormParams& params, const Task& task) {
   using Float = typename Isa::Float;
@@ -106,6 +105,10 @@ void quantize_normalized(const FloatNormParams& params, const Task& task) {
   const auto* addend = task.input<float>(1);
   const auto* scale = task.input<float>(2);
   const auto* bias = task.input<float>(3);
+  const auto in_steps = [scales = task.input<float>(4), factors = task.input<float>(5),
+                         addends = task.input<float>(6)](Float value, int i) {
+    return (value * load<Float>(factors + i) + load<Float>(addends + i)) / load<Float>(scales + i);
+  };
   float* floats = p.keeps_floats != 0 ? task.output<float>(addend != nullptr ? 2 : 1) : nullptr;
   const Range rows = task.share(p.rows);
   for (int index = rows.begin; index < rows.end; index += kRows) {
@@ -130,7 +133,7 @@ void quantize_normalized(const FloatNormParams& params, const Task& task) {
         store_first(floats + first + r * p.length + i, normalized(i), 4 * (p.length - i));
       Output<Isa, Stored, Activation::kNone>::write_run(
           p.output, task.output<Stored>() + (index + r) * p.output_stride, p.length,
-          [&](int i) { return or_zero(normalized(i) / p.output_scale); });
+          [&](int i) { return or_zero(in_steps(normalized(i), i)); });
     }
   }
 }

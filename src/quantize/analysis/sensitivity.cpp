@@ -101,7 +101,10 @@ class BackwardWalk {
   void go_back_through(const Node& node) {
     const PerChannel result = of(node.output());
     const ChannelAxis axis = channels_.of(node.output());
-    if (is_weighted_layer(node) && axis.axis) through_layer(node, result);
+    if (is_weighted_layer(node) && axis.axis) {
+      const PerChannel data = data_sensitivities(node, result);
+      add(node.input(0), {layer_axes(node).value().data_channels, data.size()}, data);
+    }
     for (auto& [operand, gains] : noise_gains_[&node]) {
       std::ranges::transform(gains, result, gains.begin(), std::multiplies());
       const bool mixes = (operator_of(node).depth != nullptr && axis.head_axes.empty()) ||
@@ -120,25 +123,6 @@ class BackwardWalk {
  private:
   static bool is_live_float(const Value* value) {
     return value->dtype() == DType::kF32 && value->type.count() > 0;
-  }
-
-  void through_layer(const Node& node, const PerChannel& result) {
-    const Filters filters = Filters::of(node, Scheme());
-    const size_t axis = layer_axes(node).value().data_channels;
-    PerChannel data(node.input(0)->shape()[axis]);
-    const size_t channels = filters.depth() / filters.taps();
-    const size_t group_filters = filters.count() * channels / data.size();
-    // Each result of a transposed convolution meets only some of the taps.
-    const double share = static_cast<double>(operator_of(node).depth(node).extent()) /
-                         static_cast<double>(filters.depth());
-    for (size_t filter = 0; filter < filters.count(); ++filter) {
-      double* group = &data[filter / group_filters * channels];
-      for (size_t column = 0; column < filters.depth(); ++column) {
-        const double weight = filters.at(filter, column);
-        group[column / filters.taps()] += share * result[filter] * weight * weight;
-      }
-    }
-    add(node.input(0), {axis, data.size()}, data);
   }
 
   /// Spreads `more` evenly unless it lies along the value's own channels.
@@ -160,6 +144,24 @@ class BackwardWalk {
 };
 
 }  // namespace
+
+std::vector<double> data_sensitivities(const Node& node, const std::vector<double>& result) {
+  const Filters filters = Filters::of(node, Scheme());
+  PerChannel data(node.input(0)->shape()[layer_axes(node).value().data_channels]);
+  const size_t channels = filters.depth() / filters.taps();
+  const size_t group_filters = filters.count() * channels / data.size();
+  // Each result of a transposed convolution meets only some of the taps.
+  const double share = static_cast<double>(operator_of(node).depth(node).extent()) /
+                       static_cast<double>(filters.depth());
+  for (size_t filter = 0; filter < filters.count(); ++filter) {
+    double* group = &data[filter / group_filters * channels];
+    for (size_t column = 0; column < filters.depth(); ++column) {
+      const double weight = filters.at(filter, column);
+      group[column / filters.taps()] += share * result[filter] * weight * weight;
+    }
+  }
+  return data;
+}
 
 Sensitivities estimate_sensitivities(const Graph& model, const Channels& channels,
                                      const Judge& judge, std::span<const Tensors> feeds) {

@@ -15,4 +15,7 @@ using Sensitivities = std::map<std::string, std::vector<double>>;
 Sensitivities estimate_sensitivities(const Graph& model, const Channels& channels,
                                      const Judge& judge, std::span<const Tensors> feeds);
 
+/// A weighted layer's part in its data's, from its result's.
+std::vector<double> data_sensitivities(const Node& node, const std::vector<double>& result);
+
 }  // namespace quantc::quantization

@@ -125,6 +125,9 @@ class Annotator {
     if (forms_.takes_channel_scales.contains(value) && !value->is_graph_output() &&
         (for_all_readers || readers.size() == value->users().size()))
       result_.takes_channel_scales.insert(value);
+    if (!for_all_readers && !forms_.by_node.contains(value->producer()) &&
+        std::ranges::all_of(readers, [](const Node* reader) { return is_weighted_layer(*reader); }))
+      result_.branches.insert(value);
     if (!passed) return;
     for (const Value* input : forms_.by_node.at(value->producer()).rounded) {
       const size_t own = first_of_group(index);

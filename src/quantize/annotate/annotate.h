@@ -39,6 +39,8 @@ struct Annotation {
   std::vector<Node*> look_ups;  ///< Gathers of rows from an embedding table.
   /// Points at which an epilogue or a float chain could still apply a scale to each channel.
   std::unordered_set<const Value*> takes_channel_scales;
+  /// Float results that are rounded only for layers, which could read them times such scales.
+  std::unordered_set<const Value*> branches;
   std::map<std::string, std::string> kept_float;  ///< Node name -> why.
 
   /// The names of the observed points, which calibration must give ranges for.

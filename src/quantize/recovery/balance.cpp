@@ -79,12 +79,13 @@ std::vector<bool> find_free_links(const ScalingProblem& problem,
     const std::string& name = node.output()->name();
     const ScaleRole role = problem.links.role(name);
     const auto tensor = problem.tensors.find(name);
-    const bool is_barred = (starts_scales(role) && std::ranges::count(roles, role) == 0) ||
-                           (role == ScaleRole::kActivation &&
-                            !problem.annotation.takes_channel_scales.contains(node.output())) ||
-                           (tensor != problem.tensors.end() && !tensor->second.is_ordinary()) ||
-                           problem.recipe.kept_float.contains(name) ||
-                           problem.recipe.rescaling.shifts.contains(name);
+    const bool is_barred =
+        (starts_scales(role) && std::ranges::count(roles, role) == 0) ||
+        (role == ScaleRole::kActivation &&
+         !problem.annotation.takes_channel_scales.contains(node.output())) ||
+        (role == ScaleRole::kBranch && !problem.annotation.branches.contains(node.output())) ||
+        (tensor != problem.tensors.end() && !tensor->second.is_ordinary()) ||
+        problem.recipe.kept_float.contains(name) || problem.recipe.rescaling.shifts.contains(name);
     if (!is_barred) continue;
     for (const size_t link : problem.links.of(name)) free[link] = false;
   }

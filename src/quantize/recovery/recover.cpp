@@ -58,6 +58,7 @@ class Recovery {
     const ScaleLinks links(graph_, trials_.shapes());
     sensitivities_ =
         estimate_sensitivities(graph_, links.channels(), trials_.judge(), survey_.judged.feeds);
+    count_only_rounded_branches(links);
     set_ranges(best_, survey_.tensors);
     best_.score = trials_.score(best_.recipe);
     trials_.record("minmax", best_.score.overall, true);
@@ -99,6 +100,21 @@ class Recovery {
                      next.recipe.layers);
       return true;
     });
+  }
+
+  /// The residual beside a branch reads the float values, so what it would suffer does not count.
+  void count_only_rounded_branches(const ScaleLinks& links) {
+    for (const Value* branch : annotation_.branches) {
+      const auto own = sensitivities_.find(branch->name());
+      if (own == sensitivities_.end() || links.role(own->first) != ScaleRole::kBranch) continue;
+      std::ranges::fill(own->second, 0);
+      for (const Node* layer : layers_reading_rows(branch)) {
+        const auto result = sensitivities_.find(layer->output()->name());
+        if (result == sensitivities_.end() || !links.channels().of(result->first).axis) continue;
+        std::ranges::transform(own->second, data_sensitivities(*layer, result->second),
+                               own->second.begin(), std::plus());
+      }
+    }
   }
 
   /// Weights that were exact at first no longer are with channel scales, so those are always tried

@@ -72,11 +72,19 @@ void give_scales(Graph& graph, Node& node, Node* next, ScaleRole role,
     apply_to_constant(graph, node, 1, "Mul",
                       along_axis(channel_scales, filter_axis, node.input(1)->rank()));
     apply_to_constant(graph, node, 2, "Mul", Tensor::list(channel_scales));
-  } else if (role == ScaleRole::kActivation) {
+  } else if (role == ScaleRole::kActivation || role == ScaleRole::kBranch) {
+    const std::vector<Node*> layers = layers_reading_rows(result);
+    const std::vector<Node*> readers = result->users();
     Builder build(graph, next, node.name);
     Value* product = build.add("Mul", {result, build.constant(broadcast, "gains")});
     graph.supersede(result, product);
     Graph::set_input(*product->producer(), 0, result);
+    for (Node* reader : readers) {
+      if (role != ScaleRole::kBranch || std::ranges::count(layers, reader) > 0) continue;
+      for (size_t i = 0; i < reader->inputs().size(); ++i) {
+        if (reader->input(i) == product) Graph::set_input(*reader, i, result);
+      }
+    }
   } else if (role != ScaleRole::kCarries) {
     apply_to_constant(graph, node, 1, "Mul", broadcast);
     apply_to_constant(graph, node, 2, "Mul", broadcast);

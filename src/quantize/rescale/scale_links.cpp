@@ -33,6 +33,15 @@ bool is_scalable_norm(const Node& node, const ChannelAxis& channels) {
 
 }  // namespace
 
+std::vector<Node*> layers_reading_rows(const Value* value) {
+  std::vector<Node*> layers = value->users();
+  std::erase_if(layers, [&](const Node* user) {
+    return !is_weighted_layer(*user) ||
+           std::cmp_not_equal(layer_axes(*user).value().data_channels, value->rank() - 1);
+  });
+  return layers;
+}
+
 ScaleLinks::ScaleLinks(const Graph& graph, const std::vector<Shape>& shapes) : channels_(graph) {
   const Graph bound = passes::bind_shapes(graph, shapes);
   std::map<std::string_view, const Node*> bound_nodes;
@@ -50,6 +59,7 @@ ScaleLinks::ScaleLinks(const Graph& graph, const std::vector<Shape>& shapes) : c
     for (const Value* output : node.outputs()) fix(output);
   }
   for (const Node& node : graph.nodes()) settle_gate(node);
+  for (const Node& node : graph.nodes()) free_branch(node);
   // A parent always comes before its children, so one sweep leads all to their roots.
   for (size_t& parent : parents_) parent = parents_[parent];
 }
@@ -140,6 +150,21 @@ void ScaleLinks::settle_gate(const Node& product) {
     return;
   fix(gate);
   gates_.erase(found);
+}
+
+/// Where a residual or a position code holds a result's channels fixed, its layers get a copy with
+/// links of its own.
+void ScaleLinks::free_branch(const Node& node) {
+  const Value* result = node.output();
+  const auto is_fixed = [](size_t link) { return link == kFixed; };
+  if ((node.op != "LayerNormalization" && node.op != "Add") || result->is_graph_output() ||
+      channels_.of(result).axis != result->rank() - 1 || layers_reading_rows(result).empty() ||
+      !std::ranges::all_of(of(result->name()), is_fixed))
+    return;
+  std::erase_if(gates_, [&](const auto& gate) { return gate.second == result->name(); });
+  first_entries_.erase(result->name());
+  entry(result, 0);
+  roles_[result->name()] = ScaleRole::kBranch;
 }
 
 ScaleRole ScaleLinks::link_moved(const Node& node, const Node& bound) {

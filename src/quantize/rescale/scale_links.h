@@ -13,9 +13,13 @@ enum class ScaleRole {
   kFactor,        ///< By its constant, likewise.
   kNorm,          ///< By a LayerNormalization's scale and shift.
   kActivation,    ///< By a Mul after it.
+  kBranch,        ///< By a Mul that layers alone read, as in a post-norm transformer.
 };
 
 inline bool starts_scales(ScaleRole role) { return role >= ScaleRole::kLayer; }
+
+/// The layers that sum over `value`'s last axis.
+std::vector<Node*> layers_reading_rows(const Value* value);
 
 /// Which channels of a graph must share a channel scale for its outputs to stay as they are. Those
 /// that do have one link number.
@@ -41,6 +45,7 @@ class ScaleLinks {
   ScaleRole link(const Node& node, const Node* bound);
   ScaleRole link_arithmetic(const Node& node);
   void settle_gate(const Node& product);
+  void free_branch(const Node& node);
   ScaleRole link_moved(const Node& node, const Node& bound);
   /// False, with nothing done, unless the two have the same channels.
   bool tie(const Value* input, const Value* result);

@@ -12,6 +12,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overflow
                       -Wno-stringop-overread)
 endif()
+# At -O0, fmt 9 raises the level by a pragma, under which Eigen's prefetch does not compile.
+add_compile_options("$<$<CONFIG:Debug>:-DFMT_GCC_PRAGMA(arg)=>")
 if(QUANTC_SANITIZE)
   add_compile_options(-fsanitize=${QUANTC_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${QUANTC_SANITIZE})

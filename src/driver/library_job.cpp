@@ -138,18 +138,24 @@ void LibraryJob::check_outputs(TakenFiles taken) const {
   }
 }
 
+std::optional<fs::path> LibraryJob::neighbour_with(const std::string& function) const {
+  for (const fs::path& other : fs::directory_iterator(fs::absolute(header_).parent_path())) {
+    if ((is_library(other) || extension_of(other) == ".a" || extension_of(other) == ".dll") &&
+        fs::is_regular_file(other) && !TakenFiles{options_.output}.holds(other) &&
+        read_file(other).find('\0' + options_.name + function + '\0') != std::string::npos)
+      return other;
+  }
+  return std::nullopt;
+}
+
 /// Libraries may share a header only while it describes them all.
 void LibraryJob::check_neighbours(const std::string& header) const {
   if (!fs::exists(header_) || port_lines(read_file(header_)) == port_lines(header)) return;
-  for (const fs::path& other : fs::directory_iterator(fs::absolute(header_).parent_path())) {
-    if ((!is_library(other) && extension_of(other) != ".a" && extension_of(other) != ".dll") ||
-        !fs::is_regular_file(other) || TakenFiles{options_.output}.holds(other) ||
-        read_file(other).find('\0' + options_.name + "_describe" + '\0') == std::string::npos)
-      continue;
+  if (const auto other = neighbour_with("_describe")) {
     fail_usage(
         "{}: it belongs to {}, whose inputs or outputs differ; give this library another --name or "
         "folder, or remove that one",
-        header_.string(), other.filename().string());
+        header_.string(), other->filename().string());
   }
 }
 
@@ -182,7 +188,9 @@ void LibraryJob::add_library(library::LibraryBuilder& builder,
   }
   if (!is_shared) binary = builder.static_library();
   files.add(options_.output, binary, /*executable=*/is_shared);
-  files.add(header_, sources.header());
+  const bool serves_a_gpu = fs::exists(header_) && neighbour_with("_enqueue");
+  files.add(header_, serves_a_gpu ? codegen::with_enqueue(sources.header(), options_.name)
+                                  : sources.header());
   add_companions(library::companion_files(sources, name, is_shared, import_library().filename()),
                  files);
   result.library_bytes = binary.size();

@@ -32,6 +32,8 @@ class LibraryJob {
     return form_ == Form::kDll ? fs::path(options_.output).replace_extension(".lib") : fs::path();
   }
   void check_outputs(TakenFiles taken) const;
+  /// Another library in the header's folder that has this function of the same prefix.
+  std::optional<fs::path> neighbour_with(const std::string& function) const;
   void check_neighbours(const std::string& header) const;
   void add_companions(const library::SourceFiles& companions, OutputFiles& files) const;
   bool has_runner() const { return !options_.runner.empty() || form_ == Form::kSources; }

@@ -61,6 +61,22 @@ TEST_F(KeptFiles, LibrariesShareAHeaderOnlyIfItSuitsThemAll) {
   EXPECT_NE(read_file(at("out/model.h")), header);
 }
 
+TEST_F(KeptFiles, ASharedHeaderKeepsWhatAGpusLibraryHas) {
+  save_dense(3);
+  json({"compile", "m.onnx", "--target", "cuda", "-o", "gpu/"});
+  const std::string header = read_file(at("gpu/model.h"));
+  put("out/model.h", header);
+  put("out/libgpu.a", fmt::format("{0}model_describe{0}model_enqueue{0}", '\0'));
+  const auto declarations = [](const std::string& text) {
+    return text.substr(text.find("#include"));
+  };
+  json({"compile", "m.onnx", "-o", "out/liba.so"});
+  EXPECT_EQ(declarations(read_file(at("out/model.h"))), declarations(header));
+  fs::remove(at("out/libgpu.a"));
+  json({"compile", "m.onnx", "-o", "out/liba.so"});
+  EXPECT_THAT(read_file(at("out/model.h")), ::testing::Not(HasSubstr("model_enqueue(")));
+}
+
 TEST_F(KeptFiles, OurOwnEarlierOutputsGo) {
   save_brightness_classifier();
   for (int i = 0; i < 3; ++i) put_image_of_class(fmt::format("photos/{}.png", i), i);

@@ -30,6 +30,8 @@ std::string emit_interface(const std::string& prefix, const Backend& backend);
 std::string emit_data(const std::string& prefix, const Description& description);
 std::string emit_header(const std::string& prefix, const Description& description,
                         const Backend& backend);
+/// The header for a folder that also has a GPU's library.
+std::string with_enqueue(std::string header, const std::string& prefix);
 std::string emit_entry(const std::string& prefix);
 /// The runner's main(). Its file of checks holds each one's inputs and then outputs, with no gaps.
 std::string emit_runner(const std::string& prefix, const Description& description,

@@ -242,6 +242,13 @@ std::string emit_embedded(const std::string& symbol, const std::string& file, si
   return fmt::format(fmt::runtime(kEmbeddedText), symbol, file, padding);
 }
 
+std::string with_enqueue(std::string header, const std::string& prefix) {
+  const std::string declaration = fmt::format(fmt::runtime(kEnqueueDeclaration), prefix);
+  if (header.find(declaration) == std::string::npos)
+    header.insert(header.rfind(fmt::format("\nvoid {}_destroy(", prefix)), declaration);
+  return header;
+}
+
 std::string emit_entry(const std::string& prefix) {
   return fmt::format(fmt::runtime(kEntryText), kAbiVersion, prefix);
 }

@@ -104,7 +104,7 @@ std::unordered_map<const Value*, std::string> name_values(const Graph& graph) {
 std::unordered_map<const Node*, std::string> name_nodes(const Graph& graph, UniqueNames& unique) {
   std::vector<const Node*> nodes;
   for (const Node& node : graph.nodes()) nodes.push_back(&node);
-  std::ranges::stable_partition(nodes, [](const Node* node) {
+  std::stable_partition(nodes.begin(), nodes.end(), [](const Node* node) {
     const Operator* op = find_operator(node->op);
     return op != nullptr && op->depth != nullptr;
   });

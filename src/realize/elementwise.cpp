@@ -28,10 +28,10 @@ std::vector<qdq::QuantizedValue> parts_behind(const Value* value, size_t axis) {
 /// `node` is arithmetic with a constant along `axis`, or an activation that alone reads `operand`.
 Refusal realize_affine(Graph& graph, Node& node, const Value* operand, size_t axis) {
   const std::vector<qdq::QuantizedValue> parts = parts_behind(operand, axis);
-  if (parts.empty()) return kFloatInput;
+  Node* start = qdq::is_arithmetic(node) ? &node : operand->producer();
+  if (parts.empty() || start == nullptr) return kFloatInput;
   const auto channels = static_cast<size_t>(operand->shape()[axis]);
-  const Ending ending = follow_to_end(qdq::is_arithmetic(node) ? node : *operand->producer(),
-                                      qdq::Epilogue::of_affine(axis));
+  const Ending ending = follow_to_end(*start, qdq::Epilogue::of_affine(axis));
   Affine affine{std::vector<double>(channels, 1), std::vector<double>(channels, 0)};
   if (qdq::is_arithmetic(node)) affine.absorb({&node});
   affine.absorb(ending.affine);

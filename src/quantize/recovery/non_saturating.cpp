@@ -102,7 +102,7 @@ std::pair<FittedLayers, double> NonSaturatingChoice::within(double error) const 
         best = {&own, &way};
       }
     }
-    if (most == 0) break;
+    if (best.second == nullptr) break;
     added += std::max(best.second->error - std::exchange(*best.first, best.second)->error, 1e-30);
   }
   FittedLayers fitted = plain_;

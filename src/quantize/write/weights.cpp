@@ -53,7 +53,7 @@ QuantizedWeights quantize_weights(const Filters& filters, std::span<const int8_t
   const auto quantized = result.integers.mutable_values<int8_t>();
 #pragma omp parallel for
   for (size_t filter = 0; filter < filters.count(); ++filter) {
-    const float scale = result.scales[filter % scale_count];
+    const float scale = result.scales[scale_count > 1 ? filter % scale_count : 0];
     const bool nudged = !nudges.empty() && scale == filters.scale(filter);
     WeightBudget budget(filters);
     for (size_t column = 0; column < filters.depth(); ++column) {

@@ -6,6 +6,7 @@
 #include "execute/metrics.h"
 #include "passes/bind_shapes.h"
 #include "quantize/recovery/budget.h"
+#include "quantize/recovery/rescue.h"
 #include "quantize/rescale/rescale.h"
 #include "support/json.h"
 #include "testing/fidelity.h"
@@ -339,6 +340,21 @@ TEST(TimeBudget, AnOfferThatOverstatesItsErrorDoesNotEndTheSpending) {
   EXPECT_THAT(recipe.wide, ElementsAre("a", "b"));
   EXPECT_FALSE(quantization::spend_time(offers, 0.1, 0.05, 0.01, recipe));
   EXPECT_TRUE(quantization::spend_time(offers, 0.13, 0.05, 0.01, recipe));
+}
+
+TEST(Rescue, LayersThatAreRankedTooLowBringNoOthersAlong) {
+  std::vector<quantization::MeasuredLayer> layers(90);
+  for (size_t i = 0; i < layers.size(); ++i) layers[i].result = std::to_string(i);
+  const std::set<std::string> needed{"0", "41", "87"};
+  std::set<std::string> kept;
+  EXPECT_TRUE(quantization::has_enough_among(layers, [&](auto chosen) {
+    std::set<std::string> names;
+    for (const quantization::MeasuredLayer& layer : chosen) names.insert(layer.result);
+    if (!std::ranges::includes(names, needed)) return false;
+    kept = names;
+    return true;
+  }));
+  EXPECT_EQ(kept, needed);
 }
 
 TEST(Rescaling, ScalesThatWouldChangeTheOutputsAreRefused) {

@@ -85,13 +85,14 @@ class Rescue {
     const std::vector<MeasuredLayer> candidates = float_candidates(layers);
     layers.pop_back();  // or it would be no int8 model
     const auto reaches = [&](double decibels, std::span<const MeasuredLayer> candidates) {
-      return 0 < fewest(candidates.size(), [&](size_t count) {
-               Calibration trial = ruined;
-               for (const MeasuredLayer& layer : candidates.first(count))
-                 trial.recipe.kept_float[layer.result] = "in int8 it ruined the outputs";
-               settle_missing_ranges(graph_, trial, scheme_, data_);
-               return keep_if(decibels, std::move(trial));
-             });
+      return has_enough_among(
+          {candidates.begin(), candidates.end()}, [&](std::span<const MeasuredLayer> chosen) {
+            Calibration trial = ruined;
+            for (const MeasuredLayer& layer : chosen)
+              trial.recipe.kept_float[layer.result] = "in int8 it ruined the outputs";
+            settle_missing_ranges(graph_, trial, scheme_, data_);
+            return keep_if(decibels, std::move(trial));
+          });
     };
     if (reaches(sound, candidates) ||
         reaches(sound, std::span(layers).first(std::min<size_t>(2, layers.size()))))
@@ -148,6 +149,20 @@ size_t fewest(size_t most, const std::function<bool(size_t)>& is_enough) {
     (is_enough(count) ? enough : too_few) = count;
   }
   return enough;
+}
+
+bool has_enough_among(std::vector<MeasuredLayer> layers,
+                      const std::function<bool(std::span<const MeasuredLayer>)>& is_enough) {
+  constexpr size_t kMostPromotions = 3;
+  const auto has_enough = [&](size_t count) { return is_enough(std::span(layers).first(count)); };
+  size_t count = fewest(layers.size(), has_enough);
+  if (count == 0) return false;
+  for (size_t promoted = 0; promoted < kMostPromotions && count > promoted + 1; ++promoted) {
+    const auto last = layers.begin() + static_cast<ptrdiff_t>(count) - 1;
+    std::rotate(layers.begin(), last, last + 1);
+    if (const size_t fewer = fewest(count - 1, has_enough); fewer > 0) count = fewer;
+  }
+  return true;
 }
 
 Score rescue_if_ruined(const Graph& graph, Calibration& calibration, const Scheme& scheme,

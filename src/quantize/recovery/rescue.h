@@ -19,4 +19,9 @@ std::vector<MeasuredLayer> float_candidates(std::vector<MeasuredLayer> layers);
 /// true is for that count.
 size_t fewest(size_t most, const std::function<bool(size_t)>& is_enough);
 
+/// Looks for few of the ranked `layers` that are enough; the last call that returns true is for
+/// those. The last that it needs may have been ranked far too low, so that one is then tried first.
+bool has_enough_among(std::vector<MeasuredLayer> layers,
+                      const std::function<bool(std::span<const MeasuredLayer>)>& is_enough);
+
 }  // namespace quantc::quantization

@@ -84,9 +84,9 @@ class Rescue {
     if (layers.empty()) return;
     const std::vector<MeasuredLayer> candidates = float_candidates(layers);
     layers.pop_back();  // or it would be no int8 model
-    const auto reaches = [&](double decibels, std::span<const MeasuredLayer> candidates) {
+    const auto reaches = [&](double decibels, std::span<const MeasuredLayer> ranked) {
       return has_enough_among(
-          {candidates.begin(), candidates.end()}, [&](std::span<const MeasuredLayer> chosen) {
+          {ranked.begin(), ranked.end()}, [&](std::span<const MeasuredLayer> chosen) {
             Calibration trial = ruined;
             for (const MeasuredLayer& layer : chosen)
               trial.recipe.kept_float[layer.result] = "in int8 it ruined the outputs";

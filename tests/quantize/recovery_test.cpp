@@ -209,29 +209,29 @@ TEST(Recovery, EqualizationCrossesTheHeadsOfAttention) {
   }
 }
 
-TEST(Recovery, SmoothingMovesALayerNormsOutliersIntoTheWeights) {
-  UnevenNet net;
+/// A LayerNorm with one outsize channel, and weights that make up for it.
+std::pair<Value*, Value*> norm_with_an_outlier(UnevenNet& net, int64_t filters) {
   std::vector<float> scales(32, 1);
   scales[5] = 60;
-  Tensor weights = net.random({32, 24})->constant()->clone();
-  for (float& weight : weights.mutable_values<float>().subspan(size_t{5} * 24, 24)) weight /= 60;
+  Tensor weights = net.random({32, filters})->constant()->clone();
+  for (float& weight : weights.mutable_values<float>().subspan(5 * filters, filters)) weight /= 60;
   Value* x = net.add("LayerNormalization",
                      {net.input({1, 12, 32}), net.floats({32}, scales), net.random({32})});
-  EXPECT_GT(gain_from("smoothing", net.finish({net.add("MatMul", {x, net.constant(weights)})})),
-            12);
+  return {x, net.constant(weights)};
+}
+
+TEST(Recovery, SmoothingMovesALayerNormsOutliersIntoTheWeights) {
+  UnevenNet net;
+  const auto [x, weights] = norm_with_an_outlier(net, 24);
+  EXPECT_GT(gain_from("smoothing", net.finish({net.add("MatMul", {x, weights})})), 12);
 }
 
 TEST(Recovery, SmoothingReachesALayerBesideAResidualAndAddsNoStep) {
   for (const bool adds_a_position_code : {false, true}) {
     UnevenNet net;
-    std::vector<float> scales(32, 1);
-    scales[5] = 60;
-    Tensor weights = net.random({32, 32})->constant()->clone();
-    for (float& weight : weights.mutable_values<float>().subspan(size_t{5} * 32, 32)) weight /= 60;
-    Value* x = net.add("LayerNormalization",
-                       {net.input({1, 12, 32}), net.floats({32}, scales), net.random({32})});
+    const auto [x, weights] = norm_with_an_outlier(net, 32);
     Value* data = adds_a_position_code ? net.add("Add", {x, net.input({1, 12, 32})}) : x;
-    Value* layer = net.add("MatMul", {data, net.constant(weights)});
+    Value* layer = net.add("MatMul", {data, weights});
     const Graph graph = net.finish(
         {layer, net.add("LayerNormalization",
                         {net.add("Add", {x, net.add("Tanh", {layer})}), net.random({32})})});

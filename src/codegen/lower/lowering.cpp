@@ -1,6 +1,7 @@
 #include "codegen/lower/lowering.h"
 
 #include "codegen/backend.h"
+#include "ops/layer.h"
 
 namespace quantc::codegen {
 
@@ -89,10 +90,10 @@ std::array<int, 2> stored_zero_points(const Node& node, size_t first) {
   return {of(first), of(1 - first)};
 }
 
-std::vector<float> padded_terms(const Value* terms, size_t count) {
+std::vector<float> padded_terms(const Value* terms, size_t count, float absent) {
   std::vector<float> values;
-  if (terms != nullptr) values = terms->constant()->as_vector<float>();
-  values.resize(count + kernels::kReadSlack / sizeof(float));
+  if (terms != nullptr) values = per_channel(*terms->constant(), static_cast<int64_t>(count));
+  values.resize(count + kernels::kReadSlack / sizeof(float), absent);
   return values;
 }
 

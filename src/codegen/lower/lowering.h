@@ -140,8 +140,8 @@ inline int stored_zero_point(DType dtype, int64_t zero_point) {
 /// Those of a node's two inputs, the one that is `first` first.
 std::array<int, 2> stored_zero_points(const Node& node, size_t first = 0);
 
-/// Float constants for each channel, followed by zeros that a whole vector can be read of.
-std::vector<float> padded_terms(const Value* terms, size_t count);
+/// Float constants for each channel, followed by `absent`, so that a whole vector can be read.
+std::vector<float> padded_terms(const Value* terms, size_t count, float absent = 0);
 
 /// For a kernel that takes a vector of elements at a time.
 inline Dim vector_tasks(const Dim& elements, const Dim& pieces) {

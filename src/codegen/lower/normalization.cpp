@@ -1,6 +1,5 @@
 #include "codegen/lower/lowering.h"
 #include "kernels/integer/softmax.h"
-#include "ops/layer.h"
 
 namespace quantc::codegen {
 namespace {
@@ -59,14 +58,10 @@ void lower_float_norm(Lowering& to, const Step& step) {
                               p, task_count(8 * count_of(result), rows),
                               row_scratch(Dim(length) * kernels::Standardizer::kRowsAtOnce));
   call.tables = {Tensor::list(padded_terms(norm.input(1), length)),
-                 Tensor::list(padded_terms(norm.input(2), length))};
-  for (const auto& [position, absent] : {std::pair{1, 1.0F}, {2, 1.0F}, {3, 0.0F}}) {
-    const Value* given = quantize.input(position);
-    std::vector<float> terms =
-        given != nullptr ? per_channel(*given->constant(), length) : std::vector(length, absent);
-    terms.resize(length + kernels::kReadSlack / sizeof(float), absent);
-    call.tables.push_back(Tensor::list(terms));
-  }
+                 Tensor::list(padded_terms(norm.input(2), length)),
+                 Tensor::list(padded_terms(quantize.input(1), length, 1)),
+                 Tensor::list(padded_terms(quantize.input(2), length, 1)),
+                 Tensor::list(padded_terms(quantize.input(3), length))};
   to.add(step, std::move(call));
 }
 
